@@ -1,0 +1,53 @@
+import { chmodSync, mkdirSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+
+export type Environment = Record<string, string | undefined>;
+
+/** Where everything lives in Holdfast's state folder. */
+export interface Home {
+  root: string;
+  store: string;
+  token: string;
+  logs: string;
+  /** Records of the running engine, worker and API: their pids and ports. */
+  run: string;
+  /** One folder for each supervised command. */
+  spools: string;
+  /** One folder for each session, with results that were too long to return. */
+  outputs: string;
+  worktrees: string;
+}
+
+export function homeAt(root: string): Home {
+  return {
+    root,
+    store: join(root, 'store.db'),
+    token: join(root, 'token'),
+    logs: join(root, 'logs'),
+    run: join(root, 'run'),
+    spools: join(root, 'spools'),
+    outputs: join(root, 'outputs'),
+    worktrees: join(root, 'worktrees'),
+  };
+}
+
+export function userHome(env: Environment): string {
+  return env.HOME || homedir();
+}
+
+/** Names the state folder without touching the disk. */
+export function locateHome(env: Environment = process.env): Home {
+  return homeAt(resolve(env.HOLDFAST_HOME || join(userHome(env), '.holdfast')));
+}
+
+/** Creates the state folder if need be, private to its owner, and returns it with links resolved. */
+export function createHome(env: Environment = process.env): Home {
+  const { root } = locateHome(env);
+  mkdirSync(root, { recursive: true, mode: 0o700 });
+  chmodSync(root, 0o700);
+  const home = homeAt(realpathSync(root));
+  for (const folder of [home.logs, home.run, home.spools, home.outputs])
+    mkdirSync(folder, { recursive: true });
+  return home;
+}

@@ -1,0 +1,128 @@
+// The shape of settings after all layers are merged. It is plain JSON, so a turn can keep a snapshot.
+import type { Options } from './options.js';
+
+export const MODES = [
+  'default',
+  'acceptEdits',
+  'plan',
+  'dontAsk',
+  'bypassPermissions',
+  'auto',
+  'bubble',
+] as const;
+export type Mode = (typeof MODES)[number];
+
+export type Behavior = 'allow' | 'ask' | 'deny';
+
+export interface Source {
+  layer: 'managed' | 'flag' | 'local' | 'project' | 'user' | 'grant';
+  /** The settings file, if it came from one. */
+  file?: string;
+  /** What a `/path` pattern starts from. Absent means the workspace, so that such rules follow a worktree. */
+  anchor?: string;
+}
+
+export interface RuleEntry {
+  text: string;
+  behavior: Behavior;
+  source: Source;
+}
+
+export const HOOK_EVENTS = [
+  'PreToolUse',
+  'PermissionRequest',
+  'PostToolUse',
+  'PostToolUseFailure',
+  'PermissionDenied',
+  'PostToolBatch',
+  'UserPromptSubmit',
+  'SessionStart',
+  'Stop',
+  'SubagentStop',
+] as const;
+export type HookEvent = (typeof HOOK_EVENTS)[number];
+
+export type HookHandler =
+  | {
+      type: 'command';
+      command: string;
+      args?: string[];
+      shell?: string;
+      async?: boolean;
+      asyncRewake?: boolean;
+    }
+  | { type: 'http'; url: string; headers?: Record<string, string>; allowedEnvVars?: string[] }
+  | { type: 'prompt' | 'agent'; prompt: string; model?: string }
+  | { type: 'mcp_tool'; server: string; tool: string; input?: Record<string, unknown> };
+
+export interface HookEntry {
+  event: HookEvent;
+  matcher?: string;
+  /** One permission rule that the call must match. */
+  if?: string;
+  handler: HookHandler;
+  timeoutSeconds?: number;
+  onFailure?: 'block';
+  statusMessage?: string;
+  source: Source;
+}
+
+export interface SandboxSettings {
+  enabled: boolean;
+  isolateFiles: boolean;
+  isolateNetwork: boolean;
+  allowedDomains: string[];
+  /** Absolute paths that may be written beside the working directories. */
+  allowWrite: string[];
+  /** Absolute paths to hide beside those that Read deny rules name. */
+  denyRead: string[];
+  /** Absolute paths to keep read-only although they lie in a writable folder. */
+  denyWrite: string[];
+}
+
+/** Sentences that extend the built-in rules of auto mode's classifier. */
+export interface AutoModeSettings {
+  model?: string;
+  environment: string[];
+  allow: string[];
+  deny: string[];
+}
+
+export interface Settings {
+  /** The folder whose `.claude/` and `.holdfast/` were read. For a git worktree, the original repository. */
+  projectRoot: string;
+  trusted: boolean;
+  rules: RuleEntry[];
+  defaultMode?: Mode;
+  additionalDirectories: string[];
+  bypassDisabled: boolean;
+  autoDisabled: boolean;
+  managedRulesOnly: boolean;
+  blockReadsOutside: boolean;
+  blockWritesOutside: boolean;
+  restricted: boolean;
+  /** From `--tools`: the only tools in the pool. */
+  tools?: string[];
+  env: Record<string, string>;
+  hooks: HookEntry[];
+  sandbox: SandboxSettings;
+  autoMode: AutoModeSettings;
+  options: Options;
+  /** What a person should hear: invalid rules, and what was ignored because the project is untrusted. */
+  notices: string[];
+}
+
+/** What the command line, or an API request, adds to the settings files. */
+export interface SettingsFlags {
+  mode?: Mode;
+  allow?: string[];
+  ask?: string[];
+  deny?: string[];
+  /** An absolute path. */
+  settingsFile?: string;
+  /** Trusts the project for this turn only. */
+  trust?: boolean;
+  sandbox?: boolean;
+  restricted?: boolean;
+  tools?: string[];
+}

@@ -1,0 +1,40 @@
+import type { Environment } from './home.js';
+import { InputError } from './input-error.js';
+
+const DEFAULTS = {
+  maxRequestBytes: 32 * 1024 * 1024,
+  maxCalls: 1000,
+  maxJsonDepth: 64,
+  /** How long a stage runs as a local activity before a regular, heartbeating one attaches to it. */
+  promoteAfterMs: 300,
+  heartbeatTimeoutMs: 2000,
+  workflowTaskTimeoutMs: 2000,
+  stickyTimeoutMs: 500,
+  /** The length of history at which a workflow continues as new. */
+  historyEvents: 1000,
+  sweepEveryMs: 30_000,
+  maxActivities: 500,
+  maxCachedWorkflows: 600,
+};
+
+/** The service's own limits and timeouts. `maxCalls` is set by `HOLDFAST_MAX_CALLS`, and so on. */
+export type Tuning = typeof DEFAULTS;
+
+export function variableFor(key: keyof Tuning): string {
+  return `HOLDFAST_${key.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+}
+
+export function readTuning(env: Environment = process.env): Tuning {
+  const tuning = { ...DEFAULTS };
+  for (const key of Object.keys(DEFAULTS) as (keyof Tuning)[]) {
+    const text = env[variableFor(key)];
+    if (!text) continue;
+    if (!/^[1-9]\d{0,14}$/.test(text)) {
+      throw new InputError(
+        `${variableFor(key)} must be a positive whole number; got ${JSON.stringify(text)}`,
+      );
+    }
+    tuning[key] = Number(text);
+  }
+  return tuning;
+}

@@ -1,0 +1,81 @@
+import type { AssistantBlock, Message, ToolUseBlock } from './messages.js';
+
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  input_schema: Record<string, unknown>;
+}
+
+export interface ModelRequest {
+  /** `anthropic/NAME` or `openai/NAME`. */
+  model: string;
+  system: string;
+  /** Never changed by a provider. Neighbours of one role are fine: they are joined. */
+  messages: readonly Message[];
+  tools: readonly ToolDefinition[];
+  maxOutputTokens: number;
+  /** Turns extended thinking on: adaptively, or with a budget of tokens. */
+  thinking?: 'adaptive' | number;
+  /** How long the stream may stay silent before the request fails as `transient`. */
+  stallMs?: number;
+  signal?: AbortSignal;
+  onText?: (delta: string) => void;
+  /** Called as soon as a call's block is complete, while the rest still streams. */
+  onToolUse?: (block: ToolUseBlock) => void;
+}
+
+export interface Usage {
+  /** Without the tokens that were read from or written to the cache. */
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+}
+
+export type StopReason =
+  /** The model has finished, or wants its calls answered: `content` says which. */
+  | 'done'
+  /** Cut off at `maxOutputTokens`. No call in it may run. */
+  | 'max_tokens'
+  /** Send the content back to let the model go on. */
+  | 'paused'
+  | 'refusal'
+  /** Cut off by the context window. No call in it may run. */
+  | 'context_full'
+  /** The provider says that the response is unusable. */
+  | 'discard';
+
+export interface ModelResponse {
+  content: AssistantBlock[];
+  stop: StopReason;
+  stopDetail?: string;
+  usage: Usage;
+}
+
+export type ModelErrorKind =
+  /** The key is missing or refused. */
+  | 'auth'
+  /** The request can never succeed: an unknown model, or a 400. */
+  | 'invalid'
+  /** A spending cap or an empty balance. Waiting does not help. */
+  | 'quota'
+  | 'context_full'
+  | 'rate_limit'
+  | 'overloaded'
+  /** A 5xx, a lost connection, a stalled or broken stream. */
+  | 'transient';
+
+export class ModelError extends Error {
+  override readonly name: string = 'ModelError';
+
+  constructor(
+    readonly kind: ModelErrorKind,
+    message: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}
+
+/** Makes one request and never retries. Rejects with a ModelError, or with the signal's reason when aborted. */
+export type Complete = (request: ModelRequest) => Promise<ModelResponse>;

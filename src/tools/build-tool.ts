@@ -1,0 +1,55 @@
+import type { Tool } from './tool.js';
+
+type Trait = 'isReadOnly' | 'isConcurrencySafe' | 'isDestructive';
+type Essential = 'name' | 'description' | 'input' | 'call';
+
+export type ToolSpec<Input, Output, Progress> = Pick<Tool<Input, Output, Progress>, Essential> &
+  Partial<Omit<Tool<Input, Output, Progress>, Essential | Trait>> &
+  Partial<Record<Trait, boolean | ((input: Input) => boolean)>>;
+
+const DEFAULT_RESULT_CHARS = 50_000;
+
+/**
+ * Completes a tool. The defaults fail closed: it runs alone, it writes, and after a crash its outcome is unknown.
+ * @throws if the name is not one that model APIs accept.
+ */
+export function buildTool<Input, Output, Progress = never>(
+  spec: ToolSpec<Input, Output, Progress>,
+): Tool<Input, Output, Progress> {
+  if (!/^[\w-]{1,128}$/.test(spec.name)) {
+    throw new Error(
+      `A tool's name must be 1 to 128 letters, digits, "_" or "-"; got ${JSON.stringify(spec.name)}`,
+    );
+  }
+  return {
+    ...spec,
+    aliases: spec.aliases ?? [],
+    recovery: spec.recovery ?? 'unknown',
+    maxResultSizeChars: spec.maxResultSizeChars ?? DEFAULT_RESULT_CHARS,
+    onCancel: spec.onCancel ?? 'abort',
+    failureCancelsSiblings: spec.failureCancelsSiblings ?? false,
+    isReadOnly: trait(spec.isReadOnly, false),
+    isConcurrencySafe: trait(spec.isConcurrencySafe, false),
+    isDestructive: trait(spec.isDestructive, true),
+    summary: spec.summary ?? (() => spec.name),
+    normalize: spec.normalize ?? ((input) => input),
+    validateInput: spec.validateInput ?? (() => undefined),
+    access: spec.access ?? (() => []),
+    checkPermissions: spec.checkPermissions ?? (() => undefined),
+    render: spec.render ?? ((data) => (typeof data === 'string' ? data : (JSON.stringify(data) ?? ''))),
+  };
+}
+
+function trait<Input>(
+  declared: boolean | ((input: Input) => boolean) | undefined,
+  whenItThrows: boolean,
+): (input: Input) => boolean {
+  if (typeof declared !== 'function') return () => declared ?? false;
+  return (input) => {
+    try {
+      return declared(input);
+    } catch {
+      return whenItThrows;
+    }
+  };
+}

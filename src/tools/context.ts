@@ -1,0 +1,57 @@
+import type { Options } from '../config/options.js';
+import type { SandboxPlan } from '../processes/sandbox/plan.js';
+
+/** Where a call happens. */
+export interface Place {
+  /** The session's current directory. */
+  cwd: string;
+  /** The session's starting directory (or its worktree), then any additional ones. */
+  workingDirectories: readonly string[];
+  /** What `~` stands for. */
+  userHome: string;
+}
+
+/** The call's entry in the journal. */
+export interface CallJournal {
+  /** What an earlier attempt passed to `recordIntent`, as JSON. */
+  intent: unknown;
+  /** True if an earlier attempt began before the host last started. Its files may not have reached the disk. */
+  begunBeforeReboot: boolean;
+  /** Resolves once the intent is durable. Call it before the effect. */
+  recordIntent(intent: unknown): Promise<void>;
+}
+
+export interface FileKnowledge {
+  /** The hash that a `knownFiles` change last recorded for this real path. */
+  knownHash(realPath: string): Promise<string | undefined>;
+  /** False if a deny rule, or the protection of Holdfast's home, covers this absolute path. */
+  mayRead(path: string): boolean;
+}
+
+export interface CommandSetup {
+  /** The submitter's environment with the settings' `env`, without Holdfast's secrets. */
+  env: Record<string, string>;
+  /** This call's own folder for a supervised command. The same on every attempt; it may not exist yet. */
+  spool: string;
+  /** Shell exports written by SessionStart hooks, to be read before each command. It may not exist. */
+  envFile?: string;
+  /** Present if commands must run in the sandbox. */
+  sandbox?: SandboxPlan;
+}
+
+export interface ToolContext<Progress = unknown> extends Place {
+  /** Aborted when the call is cancelled. Never aborted because a worker stops. */
+  signal: AbortSignal;
+  /** The same on every attempt of this call, and different for every other call. Safe as a file name. */
+  idempotencyKey: string;
+  /** Reaches the event log at once. */
+  progress(update: Progress): void;
+  /** The `pinned` value of the preview, if a person approved this call after seeing one. */
+  approved?: unknown;
+  /** The session's folder for saved output, which Read may open. It may not exist yet. */
+  outputs: string;
+  options: Options;
+  journal: CallJournal;
+  files: FileKnowledge;
+  commands: CommandSetup;
+}

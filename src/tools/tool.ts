@@ -1,0 +1,116 @@
+// The contract that every tool meets: built in, custom or MCP.
+import type { z } from 'zod';
+import type { Behavior, Mode } from '../config/settings.js';
+import type { ResultContent } from '../models/messages.js';
+import type { Place, ToolContext } from './context.js';
+
+/** What a retry does when the process that began the call has died. */
+export type Recovery =
+  /** Runs it again: it has no side effects, or they are idempotent. */
+  | 'repeat'
+  /** Calls it again; the tool compares its recorded intent with the world, then finishes or reports. */
+  | 'reconcile'
+  /** Calls it again; the tool attaches to a supervised process that outlived the worker. */
+  | 'reattach'
+  /** Reports `interrupted`. */
+  | 'unknown';
+
+/** What a call touches. Permission rules are matched against this, so they need not know any tool by name. */
+export type Access =
+  /** An absolute path. `tree` marks a search of everything below it. */
+  | { kind: 'read'; path: string; tree?: boolean }
+  | { kind: 'write'; path: string }
+  | { kind: 'command'; command: string }
+  | { kind: 'domain'; host: string }
+  /** The plain specifier of a rule such as `Agent(reviewer)` or `Skill(deploy)`. */
+  | { kind: 'name'; name: string };
+
+/** A tool's own view of a call. It never beats a deny rule, and its `allow` never beats an ask rule. */
+export interface ToolVerdict {
+  behavior: Behavior;
+  reason: string;
+  /** With `ask`: only a person's decision on this very call will do. No mode, hook, grant or classifier can. */
+  needsPerson?: boolean;
+}
+
+/** What a person is shown before they approve a call. */
+export interface Preview {
+  diff?: string;
+  text?: string;
+  /** Handed back as `context.approved`, so that the tool can do exactly what was shown, or nothing. */
+  pinned?: unknown;
+}
+
+/** Changes to the session. They are data, and apply after the call's parallel group, in call order. */
+export interface ContextChange {
+  cwd?: string;
+  mode?: Mode;
+  /** Files whose content the agent now knows, by real path, each with the hash of its bytes. */
+  knownFiles?: Record<string, string>;
+}
+
+export interface ToolResult<Output> {
+  data: Output;
+  /** Marks a call that ran and did not succeed, such as a command that exited with 1. */
+  errorKind?: ToolErrorKind;
+  /** A file that holds the whole output, where `data` holds only its start. The budget points to it. */
+  overflow?: { path: string; bytes: number };
+  /** Extra text for the model, placed after the results. */
+  messages?: string[];
+  contextChange?: ContextChange;
+}
+
+export type ToolErrorKind = 'invalid_input' | 'failed' | 'timeout' | 'cancelled' | 'interrupted';
+
+/** Thrown by a tool to end the call with an error result. Write the message for a model: what to do instead. */
+export class ToolError extends Error {
+  override readonly name: string = 'ToolError';
+
+  constructor(
+    message: string,
+    readonly kind: ToolErrorKind = 'failed',
+  ) {
+    super(message);
+  }
+}
+
+/** Thrown when Holdfast's own machinery fails under a tool. Unlike any other error it is retried, not reported. */
+export class MachineryError extends Error {
+  override readonly name: string = 'MachineryError';
+}
+
+export interface Tool<Input = unknown, Output = unknown, Progress = unknown> {
+  name: string;
+  aliases: readonly string[];
+  description: string;
+  input: z.ZodType<Input>;
+  recovery: Recovery;
+  /** Longer results are saved to a file and previewed. `Infinity` for a tool that limits itself. */
+  maxResultSizeChars: number;
+  /** `finish` lets a running call end by itself when its turn is cancelled. */
+  onCancel: 'abort' | 'finish';
+  /** When a call fails, cancel this tool's other calls in the same response. */
+  failureCancelsSiblings: boolean;
+  isReadOnly(input: Input): boolean;
+  isConcurrencySafe(input: Input): boolean;
+  isDestructive(input: Input): boolean;
+  /** One line for people. */
+  summary(input: Input): string;
+  /** Makes paths absolute. Hooks, rules and `call` get this copy; the transcript keeps the original. */
+  normalize(input: Input, place: Place): Input;
+  /** Returns what is wrong, if anything. Runs before permission is given, so it must not look at files. */
+  validateInput(input: Input, place: Place): string | undefined | Promise<string | undefined>;
+  access(input: Input): Access[];
+  checkPermissions(input: Input, place: Place): ToolVerdict | undefined;
+  call(input: Input, context: ToolContext<Progress>): Promise<ToolResult<Output>>;
+  /** What the model reads. */
+  render(data: Output): ResultContent;
+  /** Replaces the standard message for input that does not fit the schema; undefined keeps it. */
+  formatSchemaError?(error: z.ZodError, raw: unknown): string | undefined;
+  /** Called only when a person is asked. It has no side effects. Undefined if there is nothing to add. */
+  preview?(input: Input, place: Place): Promise<Preview | undefined>;
+  /** What auto mode's classifier is told about a call. Without it, a person is asked. */
+  describeForClassifier?(input: Input): string;
+  /** The shape of `data`. A PostToolUse hook's replacement must fit it. */
+  output?: z.ZodType<Output>;
+}
