@@ -1,0 +1,165 @@
+// Commands that run once and outlive the worker. Every function here may be called again, from any process,
+// at any time: the spool decides.
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { MachineryError } from '../tools/tool.js';
+import { isAlive, type ProcessIdentity } from './identity.js';
+import { type CommandSpec, launchSupervisor } from './launch.js';
+import { readOutput } from './output.js';
+import { appendState, type CommandEnd, createSpool, readState } from './state.js';
+import { watchSpool } from './watch.js';
+
+export type { CommandEnd, CommandSpec };
+
+export type CommandState = { kind: 'unstarted' } | { kind: 'running' } | CommandEnd;
+
+export interface WaitOptions {
+  /** Ends the wait with its reason. The command goes on. */
+  signal?: AbortSignal;
+  /** Gets new output a few times a second. Of a burst it gets only the last 8 KiB; `readOutput` has it all. */
+  onOutput?: (text: string) => void;
+}
+
+export interface RunOptions extends Pick<WaitOptions, 'onOutput'> {
+  /** Stops the command. */
+  signal?: AbortSignal;
+  /** A claim may have been lost with the machine's memory, so the command is never started. */
+  begunBeforeReboot?: boolean;
+}
+
+const OUTPUT_EVERY_MS = 100;
+const OUTPUT_BYTES = 8 * 1024;
+
+/**
+ * Starts the command, or attaches to it, and waits for its end.
+ * @throws MachineryError if the supervisor or its spool fails. Calling again is safe.
+ */
+export async function runCommand(spec: CommandSpec, options: RunOptions = {}): Promise<CommandEnd> {
+  const { signal } = options;
+  try {
+    if (options.begunBeforeReboot) forbidStart(spec.spool, 'end interrupted');
+    else if (!signal?.aborted) await startCommand(spec);
+    return await waitForCommand(spec.spool, options);
+  } catch (error) {
+    if (!signal?.aborted) throw asMachineryError(error);
+    return stopCommand(spec.spool);
+  }
+}
+
+/**
+ * Resolves once the command is claimed, by this call's supervisor or an earlier one.
+ * @throws MachineryError if no supervisor could start. The command has then not run.
+ */
+export async function startCommand(spec: CommandSpec): Promise<void> {
+  try {
+    if (readState(spec.spool).claimed) return;
+    createSpool(spec.spool);
+    const gone = new AbortController();
+    launchSupervisor(spec).then(
+      (reason) => gone.abort(reason),
+      (error: unknown) => gone.abort(error),
+    );
+    await watchSpool(spec.spool, () => readState(spec.spool).claimed || undefined, gone.signal);
+  } catch (error) {
+    if (!readState(spec.spool).claimed) throw asMachineryError(error);
+  }
+}
+
+/** Waits for the end. A command whose spool is empty or gone counts as `interrupted`. */
+export async function waitForCommand(spool: string, options: WaitOptions = {}): Promise<CommandEnd> {
+  const { signal, onOutput } = options;
+  let offset = 0;
+  let readAt = performance.now();
+  return watchSpool(
+    spool,
+    async () => {
+      const state = commandState(spool);
+      if (onOutput && (state.kind !== 'running' || performance.now() - readAt >= OUTPUT_EVERY_MS)) {
+        offset = await forwardOutput(spool, offset, onOutput);
+        readAt = performance.now();
+      }
+      if (state.kind === 'running') return undefined;
+      if (state.kind !== 'unstarted') return state;
+      signal?.throwIfAborted();
+      forbidStart(spool, 'end interrupted');
+      return undefined;
+    },
+    signal,
+  );
+}
+
+/**
+ * Ends the command and all that it started, or keeps it from ever starting. If it had already ended, that end
+ * is returned, and what it left running is stopped soon after.
+ */
+export async function stopCommand(spool: string): Promise<CommandEnd> {
+  try {
+    createSpool(spool);
+    appendState(spool, 'stop');
+    return await watchSpool(spool, () => {
+      const state = commandState(spool);
+      if (state.kind === 'unstarted') return { kind: 'interrupted' };
+      if (state.kind !== 'running') return state;
+      // On every round, since a shell can miss a signal that comes just as it begins to wait.
+      signalGroup(readState(spool).supervisor, 'SIGUSR1');
+      return undefined;
+    });
+  } catch (error) {
+    throw asMachineryError(error);
+  }
+}
+
+/** If the supervisor has died without an end, this records `interrupted` and kills the orphaned command. */
+export function commandState(spool: string): CommandState {
+  const { claimed, supervisor, end } = readState(spool);
+  if (!claimed) return { kind: 'unstarted' };
+  if (end && end.kind !== 'interrupted') return end;
+  if (!end && supervisor && isAlive(supervisor)) return { kind: 'running' };
+  // If the supervisor wrote its end just before it went, that line comes first and wins.
+  if (!end) appendState(spool, 'end interrupted');
+  const settled = readState(spool);
+  if (settled.end && settled.end.kind !== 'interrupted') return settled.end;
+  signalGroup(settled.group, 'SIGKILL');
+  return { kind: 'interrupted' };
+}
+
+/** Frees the input and output. The state stays, so that a worker that wakes up late cannot run the command again. */
+export async function releaseSpool(spool: string): Promise<void> {
+  const names = await readdir(spool).catch((error: NodeJS.ErrnoException) => {
+    if (error.code === 'ENOENT') return [];
+    throw error;
+  });
+  if (names.length > 0) forbidStart(spool, 'stop');
+  const bulky = names.filter((name) => /^(stdin|stdout|stderr|script|report)\b/.test(name));
+  await Promise.all(bulky.map((name) => rm(join(spool, name), { force: true })));
+}
+
+function forbidStart(spool: string, line: 'stop' | 'end interrupted'): void {
+  if (readState(spool).claimed) return;
+  createSpool(spool);
+  appendState(spool, line);
+}
+
+async function forwardOutput(spool: string, from: number, onOutput: (text: string) => void): Promise<number> {
+  let slice = await readOutput(spool, { offset: from, maxBytes: OUTPUT_BYTES });
+  if (slice.totalBytes - from > OUTPUT_BYTES) {
+    slice = await readOutput(spool, { offset: slice.totalBytes - OUTPUT_BYTES, maxBytes: OUTPUT_BYTES });
+  }
+  if (slice.text) onOutput(slice.text);
+  return slice.nextOffset;
+}
+
+function signalGroup(leader: ProcessIdentity | undefined, signal: NodeJS.Signals): void {
+  if (!leader || !isAlive(leader)) return;
+  try {
+    process.kill(-leader.pid, signal);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+  }
+}
+
+function asMachineryError(cause: unknown): MachineryError {
+  if (cause instanceof MachineryError) return cause;
+  const reason = cause instanceof Error ? cause.message : String(cause);
+  return new MachineryError(`The command's supervisor failed: ${reason}`, { cause });
+}

@@ -1,0 +1,111 @@
+import { randomUUID } from 'node:crypto';
+import { renameSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
+import { bootId } from './identity.js';
+import { outputPath, reportPath } from './output.js';
+import { bashPath, systemPath } from './programs.js';
+import { appendState, readState } from './state.js';
+
+export interface CommandSpec {
+  /** The command's own folder. Whoever names the same one means the same run. */
+  spool: string;
+  /** The program is looked up on the PATH of `env`. If it is missing, the exit code is 127. */
+  argv: string[];
+  /** If it is missing, the exit code is 126 and the output says why. */
+  cwd: string;
+  env: Record<string, string>;
+  stdin?: string;
+  /** Also the deadline for what the command leaves running. */
+  timeoutMs: number;
+  /** For each stream. It is rounded down to whole KiB, and is at least one. */
+  maxOutputBytes: number;
+  separateStderr?: boolean;
+  /** Text of any length to read on `SCRIPT_FD`. With it comes `REPORT_FD`, for `readReport`. */
+  script?: string;
+  /** A program that runs the command given after it, such as a sandbox. `env` has no effect on it. */
+  wrapper?: string[];
+}
+
+// High enough to be out of the way of a command's own redirections. supervisor.sh opens them.
+export const SCRIPT_FD = 198;
+export const REPORT_FD = 199;
+
+const SUPERVISOR = fileURLToPath(new URL('./supervisor.sh', import.meta.url));
+
+/** The longest wait that `read -t` takes everywhere: about three years. */
+const MAX_TIMEOUT_MS = 1e11;
+
+/** Starts a supervisor, which contends for the claim. Resolves, with the reason, when that process is gone. */
+export async function launchSupervisor(spec: CommandSpec): Promise<string> {
+  const command = withEnvironment(spec);
+  const args = [
+    resolve(spec.spool),
+    bootId(),
+    resolve(spec.cwd),
+    String(Math.min(MAX_TIMEOUT_MS, Math.max(1, Math.ceil(spec.timeoutMs)))),
+    String(Math.max(1, Math.floor(spec.maxOutputBytes / 1024))),
+    spec.separateStderr ? 'separate' : 'merged',
+    ...(spec.wrapper ?? []),
+    ...command.argv,
+  ];
+  if ([...args, ...Object.values(command.carriers)].some((text) => text.includes('\0'))) {
+    return refuse(spec, 'an argument or an environment variable holds a NUL character');
+  }
+  spoolInputs(spec);
+  const supervisor = execa(bashPath(), [SUPERVISOR, ...args], {
+    cwd: '/',
+    env: { PATH: systemPath(), ...command.carriers },
+    extendEnv: false,
+    stdio: 'ignore',
+    detached: true,
+    cleanup: false,
+    reject: false,
+  });
+  if (supervisor.pid !== undefined) supervisor.unref();
+  const { code, exitCode, signal } = await supervisor;
+  if (code === 'E2BIG') return refuse(spec, 'its arguments or environment are longer than the system allows');
+  return code ?? signal ?? (exitCode === 74 ? 'its spool cannot be written' : `exit code ${exitCode}`);
+}
+
+/**
+ * Values travel under neutral names, so they mean nothing to the supervisor or a wrapper, and reach no argv and
+ * no file. `env -S` gives them their own names back, which a shell could not do for `a.b` or `SHELLOPTS`.
+ */
+function withEnvironment({ argv, env }: CommandSpec): { argv: string[]; carriers: Record<string, string> } {
+  const carriers: Record<string, string> = {};
+  const assignments = Object.entries(env).map(([name, value], index) => {
+    carriers[`HF${index}`] = value;
+    return `'${name.replace(/['\\]/g, '\\$&')}='\${HF${index}}`;
+  });
+  // `env` would take a program with "=" in its path for one more variable.
+  const program = argv[0]?.includes('=') ? ['/usr/bin/nice', '-n', '0', ...argv] : argv;
+  return { argv: ['/usr/bin/env', '-S', ['-i', '--', ...assignments].join(' '), ...program], carriers };
+}
+
+function spoolInputs({ spool, stdin, script }: CommandSpec): void {
+  if (stdin !== undefined) publish(join(spool, 'stdin'), stdin);
+  if (script === undefined) return;
+  writeFileSync(reportPath(spool), '', { flag: 'a' });
+  publish(join(spool, 'script'), script);
+}
+
+/** An overlapping attempt writes the same file while the command may be reading it. */
+function publish(path: string, content: string): void {
+  const draft = `${path}.${randomUUID()}`;
+  writeFileSync(draft, content);
+  renameSync(draft, path);
+}
+
+/** Ends a command that no retry could start, as a shell would. */
+function refuse({ spool, separateStderr }: CommandSpec, reason: string): string {
+  if (!readState(spool).claimed) {
+    publish(
+      outputPath(spool, separateStderr ? 'stderr' : 'stdout'),
+      `The command did not start: ${reason}.\n`,
+    );
+    appendState(spool, 'end exited 126');
+  }
+  return reason;
+}
