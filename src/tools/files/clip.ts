@@ -1,0 +1,15 @@
+/** The first `most` UTF-16 units of a text. It never ends in half a character, which model APIs reject. */
+export function startOf(text: string, most: number): string {
+  return text.length <= most ? text : text.slice(0, most).replace(/[\ud800-\udbff]$/, '');
+}
+
+/** The text, or its start and how much is missing. */
+export function clip(text: string, most: number): string {
+  if (text.length <= most) return text;
+  const start = startOf(text, most);
+  return `${start}… [${text.length - start.length} more characters]`;
+}
+
+export function plural(count: number, one: string, many: string = `${one}s`): string {
+  return `${count} ${count === 1 ? one : many}`;
+}

@@ -1,0 +1,62 @@
+import type { ImageBlock } from '../../models/messages.js';
+
+type MediaType = ImageBlock['source']['media_type'];
+
+const MAX_SIDE = 2000;
+/** Just under 5 MB once it is base64. */
+const MAX_BYTES = 3_700_000;
+
+const SIGNATURES: [signature: string, at: number, type: MediaType | 'other'][] = [
+  ['\x89PNG\r\n\x1a\n', 0, 'image/png'],
+  ['\xff\xd8\xff', 0, 'image/jpeg'],
+  ['GIF87a', 0, 'image/gif'],
+  ['GIF89a', 0, 'image/gif'],
+  ['WEBPVP8', 8, 'image/webp'],
+  ['II*\0', 0, 'other'],
+  ['MM\0*', 0, 'other'],
+  ['ftypavif', 4, 'other'],
+];
+
+/** The raster format that the first bytes claim. `other` is one that model APIs take only once converted. */
+export function sniffImage(bytes: Uint8Array): MediaType | 'other' | undefined {
+  const head = Buffer.from(bytes.subarray(0, 16)).toString('latin1');
+  return SIGNATURES.find(([signature, at]) => head.startsWith(signature, at))?.[2];
+}
+
+/**
+ * An image that model APIs accept, or undefined if the bytes are no whole image. Every pixel is decoded,
+ * because one broken image in a transcript makes every later request fail.
+ */
+export async function toImageBlock(bytes: Uint8Array): Promise<ImageBlock | undefined> {
+  const claimed = sniffImage(bytes);
+  if (!claimed) return undefined;
+  const { default: sharp } = await import('sharp');
+  try {
+    const image = sharp(bytes, { failOn: 'error' });
+    const { width, height, orientation = 1, pages = 1 } = await image.metadata();
+    const fitted = image.rotate().resize(MAX_SIDE, MAX_SIDE, { fit: 'inside', withoutEnlargement: true });
+    const fits = Math.max(width, height) <= MAX_SIDE && bytes.length <= MAX_BYTES;
+    if (claimed !== 'other' && fits && orientation === 1 && pages === 1) {
+      await fitted.raw().toBuffer();
+      return block(claimed, bytes);
+    }
+    if (claimed !== 'image/jpeg') {
+      const png = await fitted.clone().png().toBuffer();
+      if (png.length <= MAX_BYTES) return block('image/png', png);
+    }
+    for (const quality of [85, 60, 30]) {
+      const jpeg = await fitted.clone().flatten({ background: 'white' }).jpeg({ quality }).toBuffer();
+      if (jpeg.length <= MAX_BYTES) return block('image/jpeg', jpeg);
+    }
+    return undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function block(type: MediaType, bytes: Uint8Array): ImageBlock {
+  return {
+    type: 'image',
+    source: { type: 'base64', media_type: type, data: Buffer.from(bytes).toString('base64') },
+  };
+}
