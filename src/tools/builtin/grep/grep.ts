@@ -1,0 +1,72 @@
+import { buildTool } from '../../build-tool.js';
+import { clip, plural } from '../../files/clip.js';
+import { absolutePath } from '../../files/paths.js';
+import { RipgrepError } from '../../files/ripgrep.js';
+import { ToolError } from '../../tool.js';
+import { searchContent } from './content.js';
+import { searchFiles } from './files.js';
+import { grepInput, grepOutput } from './schema.js';
+import type { GrepInput, GrepOutput } from './schema.js';
+import { prepareSearch } from './search.js';
+
+const ADVICE: [symptom: RegExp, advice: string][] = [
+  [/is not allowed in a regex/, 'To match across lines, set `multiline` to true.'],
+  [/look-around|backreferences/, 'Match the surrounding text as well, or run `rg --pcre2` in Bash.'],
+  [
+    /regex/,
+    'The pattern is not a valid regular expression. To match ( ) [ ] { } . * + ? | or \\ itself, put a backslash before it.',
+  ],
+  [/unrecognized file type/, 'Use a ripgrep type such as js, ts, py, go or rust, or filter with `glob`.'],
+];
+
+export const grepTool = buildTool<GrepInput, GrepOutput>({
+  name: 'Grep',
+  description:
+    'Searches the text of files with a regular expression (ripgrep). By default it lists the files that match; set output_mode to "content" for the lines. It searches hidden files, and skips binary and git-ignored ones unless `path` names them. Choose it over grep or rg in Bash. To find files by name use Glob; to see more of one file use Read.',
+  input: grepInput,
+  output: grepOutput,
+  recovery: 'repeat',
+  maxResultSizeChars: 100_000,
+  isReadOnly: true,
+  isConcurrencySafe: true,
+  summary: ({ pattern, path }) => `Grep ${JSON.stringify(clip(pattern, 80))} in ${path ?? '.'}`,
+  describeForClassifier: ({ pattern, path, glob }) =>
+    `Search ${glob ? `the files matching ${glob} in ` : ''}${path} for ${JSON.stringify(pattern)}`,
+  normalize: (input, place) => ({ ...input, path: absolutePath(input.path ?? '.', place) }),
+  access: ({ path = '.' }) => [{ kind: 'read', path, tree: true }],
+  call: async (input, context) => {
+    const search = await prepareSearch(input, context);
+    const mode = input.output_mode ?? 'files_with_matches';
+    try {
+      const data = await (mode === 'content'
+        ? searchContent(input, search, context)
+        : searchFiles(mode, search, context));
+      return { data: { ...data, appliedOffset: search.offset } };
+    } catch (error) {
+      throw error instanceof RipgrepError ? explain(error.message) : error;
+    }
+  },
+  render,
+});
+
+function explain(complaint: string): ToolError {
+  const advice = ADVICE.find(([symptom]) => symptom.test(complaint))?.[1];
+  // Ripgrep's later paragraphs suggest flags that this tool does not have.
+  return new ToolError(advice ? `${complaint.split('\n\n')[0]}\n${advice}` : complaint);
+}
+
+function render(data: GrepOutput): string {
+  const { mode, totalFiles, numMatches, appliedOffset, nextOffset } = data;
+  const body = mode === 'files_with_matches' ? data.filenames.join('\n') : (data.content ?? '');
+  if (body === '')
+    return appliedOffset ? `No matches at offset ${appliedOffset} or later.` : 'No matches found.';
+  const notes: string[] = [];
+  if (numMatches !== undefined && totalFiles !== undefined) {
+    notes.push(`[${plural(numMatches, 'matching line')} in ${plural(totalFiles, 'file')}.]`);
+  }
+  if (nextOffset !== undefined) {
+    const total = totalFiles === undefined ? 'there are more lines' : `${totalFiles} files match`;
+    notes.push(`[Truncated: ${total}. For the next page set offset to ${nextOffset}, or narrow the search.]`);
+  }
+  return [body, ...notes].join('\n\n');
+}

@@ -1,0 +1,85 @@
+// Turns Grep's input into ripgrep's flags, and a test for the files that it reports.
+import { lstat } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import type { ToolContext } from '../../context.js';
+import { globMatcher } from '../../files/glob-pattern.js';
+import { missingPath } from '../../files/missing-path.js';
+import { displayPath } from '../../files/paths.js';
+import { below, openSearchRoot } from '../../files/search-root.js';
+import { DEFAULT_HEAD_LIMIT } from './schema.js';
+import type { GrepInput } from './schema.js';
+
+export interface Search {
+  root: string;
+  flags: string[];
+  includes(path: string): boolean;
+  offset: number;
+  limit: number;
+}
+
+export async function prepareSearch(input: GrepInput, context: ToolContext): Promise<Search> {
+  const path = input.path ?? context.cwd;
+  const root = await openSearchRoot(path, context);
+  if (!root) throw await missingPath(path, context);
+  const globs = splitGlobs(input.glob ?? '');
+  const wanted = globFilter(globs);
+  const names = (found: string): string[] => [
+    below(path, found) || basename(found),
+    displayPath(found, context.cwd),
+    found,
+  ];
+  const flags = [...patternFlags(input), ...typeFlags(input.type, globs)];
+  // A copy of a project keeps its .gitignore, but one that lies above it says nothing about it.
+  if (!(await isInRepository(path))) flags.push('--no-require-git', '--no-ignore-parent');
+  return {
+    root: path,
+    flags,
+    includes: (found) => (globs.length === 0 || wanted(names(found))) && root.mayRead(found),
+    offset: input.offset ?? 0,
+    limit: (input.head_limit ?? DEFAULT_HEAD_LIMIT) || Infinity,
+  };
+}
+
+function patternFlags(input: GrepInput): string[] {
+  // With --crlf, `$` also matches before CRLF, but a pattern may not name CR itself.
+  const namesCarriageReturn = /\r|\\r|\\x0d/i.test(input.pattern);
+  return [
+    `--regexp=${input.pattern}`,
+    ...(namesCarriageReturn ? [] : ['--crlf']),
+    ...(input['-i'] ? ['--ignore-case'] : []),
+    ...(input.multiline ? ['--multiline', '--multiline-dotall'] : []),
+  ];
+}
+
+/** Ripgrep's own --glob would bring ignored files back. A file type narrows the search and does not. */
+function typeFlags(type: string | undefined, globs: string[]): string[] {
+  if (type) return [`--type=${type}`];
+  if (globs.length === 0 || !globs.every((glob) => /^(\*\*\/)?[\w*.-]+(\{[\w.]+(,[\w.]+)*\})?$/.test(glob)))
+    return [];
+  return [...globs.map((glob) => `--type-add=wanted:${basename(glob)}`), '--type=wanted'];
+}
+
+/** Models list several globs with commas or spaces, but a space may also be part of one name. */
+function splitGlobs(text: string): string[] {
+  return text
+    .trim()
+    .split(/,\s*(?![^{]*\})|\s+(?=[*!])/)
+    .filter((glob) => glob !== '' && glob !== '!');
+}
+
+/** A file has several names (from the root, from the current directory, absolute), and any may match. */
+function globFilter(globs: string[]): (names: string[]) => boolean {
+  const include = globs.filter((glob) => !glob.startsWith('!')).map((glob) => globMatcher(glob));
+  const exclude = globs
+    .filter((glob) => glob.startsWith('!'))
+    .map((glob) => glob.slice(1).replace(/(?<=.)\/$/, ''))
+    .flatMap((glob) => [globMatcher(glob), globMatcher(glob.includes('/') ? `${glob}/**` : `**/${glob}/**`)]);
+  return (names) =>
+    (include.length === 0 || include.some((matches) => names.some(matches))) &&
+    !exclude.some((matches) => names.some((name) => !name.startsWith('/') && matches(name)));
+}
+
+async function isInRepository(path: string): Promise<boolean> {
+  if (await lstat(join(path, '.git')).catch(() => undefined)) return true;
+  return dirname(path) !== path && isInRepository(dirname(path));
+}

@@ -1,0 +1,62 @@
+import { clip } from '../../files/clip.js';
+import { wellFormed } from '../../files/encoding.js';
+import { ToolError } from '../../tool.js';
+
+const MAX_PAGES = 20;
+
+/** The page numbers that `pages` names, in order, or what is wrong with it. */
+export function parsePages(pages: string): number[] | string {
+  const numbers = new Set<number>();
+  for (const part of pages.split(',')) {
+    const [, first, last = first] = /^\s*(\d{1,9})\s*(?:[-–]\s*(\d{1,9})\s*)?$/.exec(part) ?? [];
+    if (!(Number(first) >= 1 && Number(last) >= Number(first))) {
+      return `pages must look like "3", "1-5" or "2,7-9", counting from 1; got ${JSON.stringify(clip(pages, 80))}.`;
+    }
+    for (let page = Number(first); page <= Number(last); page++) {
+      if (numbers.add(page).size > MAX_PAGES)
+        return `pages may name at most ${MAX_PAGES} pages. Read the rest in further calls.`;
+    }
+  }
+  return [...numbers].sort((a, b) => a - b);
+}
+
+export async function readPdf(
+  path: string,
+  bytes: Buffer,
+  request: { pages: string | undefined; chars: number; signal: AbortSignal },
+): Promise<string> {
+  const wanted = parsePages(request.pages || `1-${MAX_PAGES}`);
+  if (typeof wanted === 'string') throw new ToolError(wanted, 'invalid_input');
+  const { getDocumentProxy } = await import('unpdf');
+  const unreadable = (error: Error): never => {
+    throw new ToolError(
+      `${path} cannot be read as a PDF; it may be damaged or need a password (${error.message}).`,
+    );
+  };
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch(unreadable);
+  try {
+    const parts: string[] = [];
+    let room = request.chars;
+    let last = 0;
+    for (const number of wanted.filter((page) => page <= pdf.numPages)) {
+      request.signal.throwIfAborted();
+      const { items } = await pdf
+        .getPage(number)
+        .then((page) => page.getTextContent())
+        .catch(unreadable);
+      const text = items.map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : '')).join('');
+      if (text.length > room && parts.length > 0) break;
+      const shown = wellFormed(clip(text.trim(), room)) || '(This page has no text. It may be a scan.)';
+      parts.push(`--- Page ${number} of ${pdf.numPages} ---\n${shown}`);
+      room -= text.length;
+      last = number;
+    }
+    if (last === 0)
+      throw new ToolError(`${path} ends at page ${pdf.numPages}. Ask for pages up to that one.`);
+    if (last < pdf.numPages)
+      parts.push(`[To read on, set pages to "${last + 1}-${Math.min(last + MAX_PAGES, pdf.numPages)}".]`);
+    return parts.join('\n\n');
+  } finally {
+    await pdf.loadingTask.destroy();
+  }
+}
