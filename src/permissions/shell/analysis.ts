@@ -1,0 +1,71 @@
+// What the analysis of a command line yields. It depends on the text alone, never on the disk.
+import type { Arg } from './words.js';
+
+/** The `cd` targets, in order, that lead from the session's directory to where a command runs. */
+export type Route = readonly Arg[];
+
+export interface PathUse {
+  arg: Arg;
+  /** `list` sees names and sizes only. `mention` is a word that may or may not be a path. */
+  access: 'list' | 'read' | 'write' | 'mention';
+  /** Everything below the path is touched too. */
+  tree?: boolean;
+  removes?: boolean;
+  followsLinks?: boolean;
+  skipsHidden?: boolean;
+  /** In a tree, only files with a name that fits one of these globs are opened. */
+  onlyNames?: string[];
+  /** What is copied, moved or linked to this path, or into it if it is a folder. */
+  source?: Arg;
+}
+
+export interface LocatedUse extends PathUse {
+  /** More than one where a `cd` may or may not have happened. */
+  routes: readonly Route[];
+}
+
+/** `edit` changes only the files that it names. `other` may do anything. */
+export type Effect = 'none' | 'read' | 'edit' | 'other';
+
+/** What is known about one run of a program. */
+export interface Conduct {
+  effect: Effect;
+  paths: PathUse[];
+  /** No wildcard rule may allow it. */
+  exactOnly?: boolean;
+  /** It obeys the configuration of the repository in this folder, which can name programs to run. */
+  repository?: Arg;
+}
+
+/** One command that needs permission. */
+export interface Part {
+  /** The program and its arguments, without wrappers. */
+  words: readonly Arg[];
+  /** The assignments and wrappers before it, as written. */
+  lead: string;
+  /** False if the lead can change what the program does, so that an allow rule must spell it out. */
+  leadIsHarmless: boolean;
+  effect: Effect;
+  exactOnly: boolean;
+  /** Every command line that deny and ask rules see in it: with each wrapper, without, and what it launches. */
+  forms: (readonly Arg[])[];
+  paths: LocatedUse[];
+  repository?: LocatedUse;
+}
+
+export interface Findings {
+  parts: Part[];
+  /** Redirect targets, and words outside any command that may be paths. */
+  paths: LocatedUse[];
+  /** Why the line is not fully understood. */
+  doubt?: string;
+  /** It may run a command that is not among `parts`. */
+  hidesCommands: boolean;
+}
+
+export interface ShellAnalysis extends Findings {
+  /** Fully understood, only reads, and leaves the shell's directory alone: safe beside other calls. */
+  readOnly: boolean;
+  /** The command whose exit status is the line's, without wrappers. */
+  lastProgram: { name: string; args: string[] } | undefined;
+}

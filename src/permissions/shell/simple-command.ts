@@ -1,0 +1,102 @@
+// Reads the assignments, words and redirects of one simple command.
+import type { Assignment, Command, Redirection } from 'unbash';
+import { addPart, bare, invoke } from './invocation.js';
+import { always, bind, type Outcome, type Scope } from './scope.js';
+import type { Survey } from './survey.js';
+import { isHarmlessExport, isPrivateVariable, steersPaths } from './variables.js';
+import { expandWord, has, isLiteral, literal, readWord, unknown, type Arg } from './words.js';
+
+export function walkCommand(command: Command, scope: Scope, survey: Survey): Outcome {
+  for (const redirect of command.redirects) noteRedirect(redirect, scope, survey);
+  const assignments = command.prefix.filter((node) => node.type === 'Assignment');
+  const words = readWords(command, scope);
+  if (words.length === 0) {
+    return always(assignments.reduce((current, node) => assign(node, current, survey), scope));
+  }
+  const lead = assignments.map((node) => readAssignment(node, scope));
+  const isHarmless = (arg: Arg): boolean =>
+    isLiteral(arg) && (isHarmlessExport(arg.text) || (arg.text === 'IFS=' && words[0]!.text === 'read'));
+  const call = {
+    words,
+    lead,
+    leadIsHarmless: lead.every(isHarmless),
+    outerForms: lead.length > 0 ? [[...lead, ...words]] : [],
+    input: readInput(command.redirects, scope),
+  };
+  return invoke(call, scope, survey);
+}
+
+export function readWords(command: Command, scope: Scope): Arg[] {
+  return [...(command.name ? [command.name] : []), ...command.args].flatMap((node) =>
+    node.type === 'Word' ? expandWord(node, scope.variables) : [readAssignment(node, scope)],
+  );
+}
+
+function readValue({ value, index, append }: Assignment, scope: Scope): Arg {
+  return value.type === 'Word' && !index && !append ? readWord(value, scope.variables) : unknown('…');
+}
+
+function readAssignment(node: Assignment, scope: Scope): Arg {
+  const value = readValue(node, scope);
+  const name = literal(`${node.name}=`);
+  const text = has(value, 'unknown') ? node.text : name.text + value.text;
+  return { text, raw: node.text, pieces: [...name.pieces, ...value.pieces] };
+}
+
+function assign(node: Assignment, scope: Scope, survey: Survey): Scope {
+  const value = readValue(node, scope);
+  // An assignment neither globs nor expands braces, and expands a tilde after a colon too.
+  const isKnown = !has(value, 'glob') && !/:~/.test(value.raw);
+  return setVariable(
+    node.name,
+    isKnown ? value : unknown(value.text),
+    scope,
+    survey,
+    readAssignment(node, scope),
+  );
+}
+
+/** Setting a variable that programs may see needs permission like a command. */
+export function setVariable(name: string, value: Arg, scope: Scope, survey: Survey, written: Arg): Scope {
+  survey.touch({ arg: value, access: 'mention' }, scope);
+  if (steersPaths(name)) survey.doubt(`${name} changes how paths are read`);
+  if (name === 'PS4') survey.evaluate('PS4 is evaluated as code');
+  if (!isPrivateVariable(name) && !(isLiteral(written) && isHarmlessExport(written.text))) {
+    addPart(bare([written]), { effect: 'other', paths: [] }, scope, survey);
+  }
+  const isStable =
+    !has(value, 'unknown') &&
+    !value.pieces.some((piece) => piece.kind === 'folder' && piece.folder === 'PWD');
+  return bind(scope, name, isStable ? value : undefined);
+}
+
+export function noteRedirect(redirect: Redirection, scope: Scope, survey: Survey): void {
+  if (redirect.type === 'HereDoc') {
+    // The shell joins lines before it looks for the end, so the body may end earlier than it seems to.
+    if (!redirect.delimiter?.quoted && redirect.body.text.includes('\\\n')) checkJoinedBody(redirect, survey);
+    return;
+  }
+  if (redirect.type !== 'Redirect' || !redirect.target) return;
+  const { operator, target } = redirect;
+  if (operator.endsWith('&') && /^(?:\d+-?|-)$/.test(target.value)) return;
+  for (const arg of expandWord(target, scope.variables)) {
+    if (operator.startsWith('<')) survey.touch({ arg, access: 'read' }, scope);
+    if (operator.includes('>')) survey.touch({ arg, access: 'write' }, scope);
+  }
+}
+
+function checkJoinedBody({ body, delimiter }: Redirection & { type: 'HereDoc' }, survey: Survey): void {
+  const joined = body.text.replaceAll('\\\n', '');
+  const endsEarly = joined.split('\n').some((line) => line.trim() === delimiter?.value);
+  if (endsEarly || /\$\\\n/.test(body.text)) survey.hide('a here-document can be read in two ways');
+}
+
+function readInput(redirects: readonly Redirection[], scope: Scope): Arg | undefined {
+  const inputs = redirects.filter(({ operator }) => operator.startsWith('<'));
+  const [input] = inputs;
+  if (inputs.length !== 1 || input?.descriptor) return undefined;
+  if (input?.type === 'HereString') return input.target && readWord(input.target, scope.variables);
+  if (input?.type !== 'HereDoc') return undefined;
+  const isVerbatim = input.delimiter?.quoted || !/[$`\\]/.test(input.body.text);
+  return isVerbatim ? literal(input.body.text) : unknown(input.body.text);
+}
