@@ -1,0 +1,49 @@
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { delimiter, isAbsolute, join, resolve } from 'node:path';
+import { userHome, type Environment } from '../config/home.js';
+import { InputError } from '../config/input-error.js';
+
+const SERVER_VERSION = '1.7.0';
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** Skips relative entries of PATH: they would run a program from whichever repository the user is in. */
+function findOnPath(name: string, env: Environment): string | undefined {
+  return (env.PATH ?? '')
+    .split(delimiter)
+    .filter((folder) => isAbsolute(folder))
+    .map((folder) => join(folder, name))
+    .find(isProgram);
+}
+
+function cacheFolder(env: Environment): string {
+  return resolve(env.HOLDFAST_CACHE || join(env.XDG_CACHE_HOME || join(userHome(env), '.cache'), 'holdfast'));
+}
+
+function checkConfigured(path: string): string {
+  if (isProgram(path)) return path;
+  const fault = existsSync(path) ? 'is not an executable file' : 'does not exist';
+  throw new InputError(
+    `HOLDFAST_TEMPORAL_BIN names ${path}, which ${fault}. Set it to the "temporal" program, or unset it.`,
+  );
+}
+
+/** The path of a `temporal` program: the configured one, the one on PATH, or the cache's, installed if need be. */
+export async function findServer(env: Environment): Promise<string> {
+  if (env.HOLDFAST_TEMPORAL_BIN) return checkConfigured(resolve(env.HOLDFAST_TEMPORAL_BIN));
+  const onPath = findOnPath('temporal', env);
+  if (onPath) return onPath;
+  const cached = join(cacheFolder(env), `temporal-${SERVER_VERSION}`);
+  if (!existsSync(cached)) {
+    const { installServer } = await import('./install-server.js');
+    await installServer(cached, { version: SERVER_VERSION, micromamba: findOnPath('micromamba', env), env });
+  }
+  return cached;
+}

@@ -1,0 +1,17 @@
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+
+// The package names itself, so this holds both for the sources and for the build, which is a folder deeper.
+function manifestPath(): string {
+  return createRequire(import.meta.url).resolve('holdfast/package.json');
+}
+
+/** The path of a file of the build, such as `worker.js`. */
+export function builtFile(name: string): string {
+  return join(dirname(manifestPath()), 'dist', name);
+}
+
+export function installedVersion(): string {
+  return (JSON.parse(readFileSync(manifestPath(), 'utf8')) as { version: string }).version;
+}

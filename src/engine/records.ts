@@ -1,0 +1,93 @@
+// The CLI loads this on every command, so it imports nothing heavy.
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Home } from '../config/home.js';
+import { identify, isAlive, type ProcessIdentity } from '../processes/identity.js';
+import { installedVersion } from './installation.js';
+import { readState, writeState } from './state-file.js';
+
+/** The supervisor is `up --foreground`. */
+export type Part = 'engine' | 'worker' | 'api' | 'supervisor';
+
+export interface ProcessRecord {
+  part: Part;
+  identity: ProcessIdentity;
+  /** Of the Holdfast that started it. */
+  version: string;
+  ready: boolean;
+  /** Where this process's output starts in its log. */
+  logOffset?: number;
+  /** The engine's gRPC address. */
+  address?: string;
+  /** The API, or the engine's web UI. */
+  url?: string;
+}
+
+/** The engine that the service was last started on. It outlives the processes. */
+export type EngineChoice =
+  { kind: 'embedded'; port: number; uiPort: number } | { kind: 'cluster'; address: string };
+
+const RECORD_NAME = /^[a-z]+-\d+\.json$/;
+
+function recordPath(home: Home, { part, identity }: ProcessRecord): string {
+  return join(home.run, `${part}-${identity.pid}.json`);
+}
+
+function recordPaths(home: Home): string[] {
+  if (!existsSync(home.run)) return [];
+  return readdirSync(home.run)
+    .filter((name) => RECORD_NAME.test(name))
+    .map((name) => join(home.run, name));
+}
+
+function readIfAlive(path: string): ProcessRecord | undefined {
+  const record = readState<ProcessRecord>(path);
+  return record?.identity && isAlive(record.identity) ? record : undefined;
+}
+
+/** The home's processes that are alive now, ready or not; only those of `parts`, if any are given. */
+export function liveRecords(home: Home, ...parts: Part[]): ProcessRecord[] {
+  return recordPaths(home)
+    .flatMap((path) => readIfAlive(path) ?? [])
+    .filter((record) => parts.length === 0 || parts.includes(record.part));
+}
+
+export function readyRecord(home: Home, part: Part): ProcessRecord | undefined {
+  return liveRecords(home, part).find((record) => record.ready);
+}
+
+export function writeRecord(home: Home, record: ProcessRecord): void {
+  writeState(recordPath(home, record), record);
+}
+
+export function dropDeadRecords(home: Home): void {
+  for (const path of recordPaths(home)) if (!readIfAlive(path)) rmSync(path, { force: true });
+}
+
+/** Records this process as a ready part of the service. */
+export function announce(home: Home, part: Exclude<Part, 'engine'>, details: { url?: string } = {}): void {
+  if (part === 'api' && details.url) writeState(apiPortPath(home), Number(new URL(details.url).port));
+  const identity = identify(process.pid)!;
+  writeRecord(home, { part, identity, version: installedVersion(), ready: true, ...details });
+}
+
+function apiPortPath(home: Home): string {
+  return join(home.run, 'api-port.json');
+}
+
+/** The port that the API used last, which it tries first. */
+export function recordedApiPort(home: Home): number | undefined {
+  return readState<number>(apiPortPath(home));
+}
+
+function engineChoicePath(home: Home): string {
+  return join(home.run, 'engine-choice.json');
+}
+
+export function recordedEngine(home: Home): EngineChoice | undefined {
+  return readState<EngineChoice>(engineChoicePath(home));
+}
+
+export function recordEngine(home: Home, choice: EngineChoice): void {
+  writeState(engineChoicePath(home), choice);
+}
