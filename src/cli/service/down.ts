@@ -1,0 +1,13 @@
+import { existsSync } from 'node:fs';
+import type { Home } from '../../config/home.js';
+import { liveRecords } from '../../engine/records.js';
+import { GRACE_MS, stopProcesses, stopService, withServiceLock } from './stop.js';
+
+/** Returns when the workers, the API and the engine are gone. Running commands go on, to be picked up again. */
+export async function down(home: Home): Promise<void> {
+  if (!existsSync(home.run)) return;
+  // A supervisor would start everything again. It stops the service itself, for which it needs time and the lock.
+  const supervisors = liveRecords(home, 'supervisor').filter(({ identity }) => identity.pid !== process.pid);
+  await stopProcesses(supervisors, 3 * GRACE_MS);
+  await withServiceLock(home, () => stopService(home));
+}

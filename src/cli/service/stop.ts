@@ -1,0 +1,42 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Home } from '../../config/home.js';
+import { withLock } from '../../engine/lock.js';
+import { dropDeadRecords, liveRecords, type ProcessRecord } from '../../engine/records.js';
+import { isAlive, type ProcessIdentity } from '../../processes/identity.js';
+
+export const GRACE_MS = 3000;
+
+/** Whatever starts or stops a home's processes takes its turn here. */
+export function withServiceLock<Result>(home: Home, work: () => Promise<Result>): Promise<Result> {
+  return withLock(join(home.run, 'service.lock'), work);
+}
+
+/** The engine goes last, so that the others can report what they finished. The caller holds the lock. */
+export async function stopService(home: Home): Promise<void> {
+  await stopProcesses(liveRecords(home, 'worker', 'api'));
+  await stopProcesses(liveRecords(home, 'engine'));
+  dropDeadRecords(home);
+}
+
+/** Signals the processes themselves, never their groups: commands that they started must go on. */
+export async function stopProcesses(records: ProcessRecord[], graceMs = GRACE_MS): Promise<void> {
+  await Promise.all(records.map(({ identity }) => stopProcess(identity, graceMs)));
+}
+
+async function stopProcess(identity: ProcessIdentity, graceMs: number): Promise<void> {
+  const deadline = performance.now() + graceMs;
+  signal(identity, 'SIGTERM');
+  while (isAlive(identity)) {
+    if (performance.now() > deadline) signal(identity, 'SIGKILL');
+    await sleep(20);
+  }
+}
+
+function signal(identity: ProcessIdentity, name: NodeJS.Signals): void {
+  try {
+    if (isAlive(identity)) process.kill(identity.pid, name);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+  }
+}

@@ -1,0 +1,45 @@
+import { createHome, type Environment, type Home } from '../../config/home.js';
+import { InputError } from '../../config/input-error.js';
+import { readTuning } from '../../config/tuning.js';
+import { configuredCluster } from '../../engine/cluster.js';
+import { dropDeadRecords, liveRecords, recordedEngine, recordEngine } from '../../engine/records.js';
+import { startParts } from './start.js';
+import { status, type ServiceStatus } from './status.js';
+import { stopService, withServiceLock } from './stop.js';
+
+export interface UpOptions {
+  /** Stop everything first. */
+  restart?: boolean;
+  /** Gives up waiting for the parts to be ready. */
+  signal?: AbortSignal;
+}
+
+/** Starts in the background whichever of engine, worker and API is not running, and returns when all are ready. */
+export async function up(at: Home, env: Environment, options: UpOptions = {}): Promise<ServiceStatus> {
+  // Bad settings are refused before anything is stopped or started.
+  readTuning(env);
+  const cluster = (await configuredCluster(env))?.options.address;
+  const home = createHome({ HOLDFAST_HOME: at.root });
+  return withServiceLock(home, async () => {
+    if (options.restart) await stopService(home);
+    dropDeadRecords(home);
+    refuseOtherEngine(home, cluster);
+    if (cluster) recordEngine(home, { kind: 'cluster', address: cluster });
+    await startParts(home, env, cluster ? ['worker', 'api'] : ['engine', 'worker', 'api'], options.signal);
+    return status(home, env);
+  });
+}
+
+/** A worker on one engine and an API on another would accept work that never runs. */
+function refuseOtherEngine(home: Home, wanted: string | undefined): void {
+  const choice = recordedEngine(home);
+  if (!choice || liveRecords(home, 'engine', 'worker', 'api').length === 0) return;
+  const used = choice.kind === 'cluster' ? choice.address : undefined;
+  if (used === wanted) return;
+  const describe = (address?: string): string =>
+    address ? `the cluster at ${address}` : 'the embedded engine';
+  throw new InputError(
+    `The service is running on ${describe(used)}, but this shell's TEMPORAL_ variables select ${describe(wanted)}. ` +
+      'Make them match, or switch with "holdfast up --restart".',
+  );
+}
