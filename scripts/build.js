@@ -1,0 +1,108 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { fingerprint, listFiles, replaceFile } from './files.js';
+
+const BIN = 'src/cli/main.js';
+const BUNDLE = 'workflow-bundle.js';
+const SETUP_STATE = '.setup';
+const BUILD_INPUTS = ['package.json', 'package-lock.json', 'tsconfig.json', 'scripts/build.js'];
+
+/**
+ * Brings dist/ up to date with the sources.
+ * @param {string} root
+ * @param {{force: boolean}} options
+ * @returns {Promise<void>}
+ */
+export async function build(root, { force }) {
+  const sources = [...BUILD_INPUTS, 'worker.ts', ...listFiles(root, 'src')];
+  await whenStale(root, 'compile', sources, force, () => compile(root, { checkTypes: force }));
+  // Workflows import only types from outside their folder, so nothing else can change the bundle.
+  const workflows = [...BUILD_INPUTS, ...listFiles(root, 'src/workflows')];
+  await whenStale(root, 'bundle', workflows, false, () => bundleWorkflows(root));
+}
+
+/**
+ * Runs a step if its inputs changed since it last succeeded, or one of its outputs is gone.
+ * @param {string} root
+ * @param {string} step
+ * @param {string[]} inputs
+ * @param {boolean} force
+ * @param {() => string[] | Promise<string[]>} run Returns its outputs, relative to dist/.
+ * @returns {Promise<void>}
+ */
+async function whenStale(root, step, inputs, force, run) {
+  const stamp = join(root, 'dist', SETUP_STATE, `${step}.json`);
+  const hash = fingerprint(root, inputs);
+  const last = existsSync(stamp) ? JSON.parse(readFileSync(stamp, 'utf8')) : undefined;
+  if (!force && last?.hash === hash && last.outputs.every((name) => existsSync(join(root, 'dist', name))))
+    return;
+  rmSync(stamp, { force: true });
+  replaceFile(stamp, JSON.stringify({ hash, outputs: await run() }));
+}
+
+/**
+ * @param {string} root
+ * @param {{checkTypes: boolean}} options
+ * @returns {string[]}
+ */
+function compile(root, { checkTypes }) {
+  console.error('Compiling');
+  const dist = join(root, 'dist');
+  const staging = join(dist, SETUP_STATE, 'compiled');
+  rmSync(staging, { recursive: true, force: true });
+  const tsc = join(root, 'node_modules', '.bin', 'tsc');
+  const flags = ['--outDir', staging, ...(checkTypes ? [] : ['--noCheck'])];
+  const { status, error } = spawnSync(tsc, flags, { cwd: root, stdio: ['ignore', 2, 2] });
+  if (status !== 0) throw new Error(`tsc failed${error ? `: ${error.message}` : ''}`);
+
+  const compiled = listFiles(staging, '.');
+  for (const name of compiled) {
+    replaceFile(join(dist, name), readCompiled(join(staging, name)), name === BIN ? 0o755 : 0o644);
+  }
+  const copied = listFiles(root, 'src').filter((name) => !name.endsWith('.ts'));
+  for (const name of copied) {
+    replaceFile(join(dist, name), readFileSync(join(root, name)), statSync(join(root, name)).mode);
+  }
+  rmSync(staging, { recursive: true });
+  dropStale(dist, new Set([...compiled, ...copied, BUNDLE]));
+  return [...compiled, ...copied];
+}
+
+/**
+ * @param {string} path
+ * @returns {string}
+ */
+function readCompiled(path) {
+  const text = readFileSync(path, 'utf8');
+  // A map points to its source from the staging folder, which is two levels deeper than dist/.
+  return path.endsWith('.map') ? text.replace('"sources":["../../', '"sources":["') : text;
+}
+
+/**
+ * @param {string} dist
+ * @param {Set<string>} current
+ * @returns {void}
+ */
+function dropStale(dist, current) {
+  for (const name of listFiles(dist, '.')) {
+    if (!current.has(name) && !name.startsWith(`${SETUP_STATE}/`)) rmSync(join(dist, name));
+  }
+}
+
+/**
+ * @param {string} root
+ * @returns {Promise<string[]>}
+ */
+async function bundleWorkflows(root) {
+  console.error('Bundling workflows');
+  const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+  const { code } = await bundleWorkflowCode({
+    workflowsPath: join(root, 'src', 'workflows', 'index.ts'),
+    logger: new DefaultLogger('WARN'),
+    // The worker needs an inline source map, and parses it at every start. The sources' text is most of its size.
+    webpackConfigHook: (config) => ({ ...config, devtool: 'inline-nosources-source-map' }),
+  });
+  replaceFile(join(root, 'dist', BUNDLE), code);
+  return [BUNDLE];
+}
