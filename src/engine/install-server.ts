@@ -76,8 +76,7 @@ async function fetchWithMicromamba(folder: string, { version, micromamba, env }:
   const places = ['--root-prefix', join(folder, 'root'), '--prefix', prefix];
   const wanted = ['--override-channels', '--channel', 'conda-forge', `temporalio-cli=${version}`];
   await execa(micromamba!, ['create', '--yes', '--quiet', ...places, ...wanted], {
-    // The environment is thrown away, so it stays out of the user's list of environments.
-    env: { ...env, MAMBA_REGISTER_ENVS: 'false' },
+    env,
     extendEnv: false,
     stdin: 'ignore',
   });
