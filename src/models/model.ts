@@ -10,7 +10,7 @@ export interface ModelRequest {
   /** `anthropic/NAME` or `openai/NAME`. */
   model: string;
   system: string;
-  /** Never changed by a provider. Neighbours of one role are fine: they are joined. */
+  /** Any order of roles is fine. Nobody may change a message once it was sent: its translation is cached. */
   messages: readonly Message[];
   tools: readonly ToolDefinition[];
   maxOutputTokens: number;

@@ -30,7 +30,7 @@ function summarize(body: AnthropicBody): Accepted['request'] {
     provider: 'anthropic',
     model: body.model,
     system: textIn(body.system),
-    tools: body.tools?.map((tool) => tool.name) ?? [],
+    tools: body.tool_choice?.type === 'none' ? [] : (body.tools?.map((tool) => tool.name) ?? []),
     maxTokens: body.max_tokens,
     step: messages.filter(({ role }) => role === 'assistant').length,
     prompt: textIn(messages[0]?.content),

@@ -12,6 +12,7 @@ export interface MockRequest {
   /** Without the provider's prefix. */
   model: string;
   system: string;
+  /** The names of the tools that the model may call. */
   tools: string[];
   maxTokens: number | undefined;
   /** The number of assistant messages so far. */

@@ -1,0 +1,104 @@
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import type { Endpoint } from '../endpoint.js';
+import { parseObject } from '../json.js';
+import { ModelError, type ModelRequest, type ModelResponse } from '../model.js';
+import type { Assembler, Provider } from '../provider.js';
+import { toModelError } from './errors.js';
+
+/** A model may think, or a local server load its weights, for minutes before the first byte. */
+const DEFAULT_STALL_MS = 300_000;
+
+export async function streamResponse(
+  provider: Provider,
+  model: string,
+  request: ModelRequest,
+): Promise<ModelResponse> {
+  const { signal, stallMs = DEFAULT_STALL_MS } = request;
+  signal?.throwIfAborted();
+  const body = provider.encode(model, request);
+  const controller = new AbortController();
+  const abort = (): void => controller.abort(signal?.reason);
+  const stall = setTimeout(() => {
+    const message = `${provider.endpoint.host} sent nothing for ${stallMs} ms`;
+    controller.abort(new ModelError('transient', message));
+  }, stallMs);
+  signal?.addEventListener('abort', abort);
+  try {
+    const response = await post(provider, body, controller.signal);
+    return await read(response, provider.assemble(request), provider.endpoint, stall);
+  } catch (error) {
+    controller.signal.throwIfAborted();
+    controller.abort();
+    throw error;
+  } finally {
+    clearTimeout(stall);
+    signal?.removeEventListener('abort', abort);
+  }
+}
+
+async function post(provider: Provider, body: Buffer, signal: AbortSignal): Promise<Response> {
+  try {
+    return await provider.post(body, signal);
+  } catch (error) {
+    const failure = provider.failureIn(error);
+    throw failure ? toModelError(failure, provider.endpoint) : lost(error, provider.endpoint);
+  }
+}
+
+// The SDKs' own iterators hide pings, which are the only sign of life while a model thinks.
+async function read(
+  response: Response,
+  assembler: Assembler,
+  endpoint: Endpoint,
+  stall: NodeJS.Timeout,
+): Promise<ModelResponse> {
+  let sawDone = false;
+  const parser = createParser({
+    onEvent(event) {
+      if (event.data.startsWith('[DONE]')) sawDone = true;
+      else if (event.data.trim() && !sawDone) assembler.take(parseEvent(event, endpoint));
+    },
+  });
+  let start = '';
+  for await (const text of readText(response, endpoint)) {
+    stall.refresh();
+    start ||= text;
+    parser.feed(text);
+  }
+  return assembler.finish(sawDone) ?? failUnfinished(start, endpoint);
+}
+
+async function* readText(response: Response, endpoint: Endpoint): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  try {
+    for await (const bytes of response.body ?? []) yield decoder.decode(bytes, { stream: true });
+  } catch (error) {
+    throw lost(error, endpoint);
+  }
+}
+
+function parseEvent({ event, data }: EventSourceMessage, endpoint: Endpoint): object {
+  const body = parseObject(data);
+  if (event === 'error' || body?.error || body?.object === 'error')
+    throw toModelError({ body: body ?? data }, endpoint);
+  if (body) return body;
+  if (event === 'ping') return {};
+  throw new ModelError('transient', `${endpoint.host} sent an event that is not JSON`);
+}
+
+function failUnfinished(start: string, endpoint: Endpoint): never {
+  const body = parseObject(start);
+  if (body?.error) throw toModelError({ body }, endpoint);
+  if (body || /^\s*</.test(start)) {
+    const advice = `Check that ${endpoint.urlVariable} names a model API that can stream.`;
+    throw new ModelError('invalid', `${endpoint.host} did not answer with a stream. ${advice}`);
+  }
+  throw new ModelError('transient', `The stream from ${endpoint.host} ended before the response did`);
+}
+
+function lost(error: unknown, endpoint: Endpoint): ModelError {
+  let cause = error;
+  while (cause instanceof Error && cause.cause) cause = cause.cause;
+  const { message, code } = cause as NodeJS.ErrnoException;
+  return new ModelError('transient', `The connection to ${endpoint.host} failed: ${message || code}`);
+}
