@@ -8,6 +8,14 @@ export function decodeText(bytes: Uint8Array): string {
   return text.replace(/^\uFEFF+/, '');
 }
 
+/** Encodes `text` as `original` was, with a byte-order mark only if that had one. */
+export function encodeLike(original: Uint8Array, text: string): Buffer {
+  const encoding = detectEncoding(original);
+  const isMarked = new TextDecoder(encoding, { ignoreBOM: true }).decode(original).startsWith('\uFEFF');
+  const bytes = Buffer.from(isMarked ? `\uFEFF${text}` : text, encoding === 'utf-8' ? 'utf8' : 'utf16le');
+  return encoding === 'utf-16be' ? bytes.swap16() : bytes;
+}
+
 function detectEncoding([first, second]: Uint8Array): string {
   if (first === 0xff && second === 0xfe) return 'utf-16le';
   if (first === 0xfe && second === 0xff) return 'utf-16be';

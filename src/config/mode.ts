@@ -2,7 +2,7 @@ import { InputError } from './input-error.js';
 import { nearNames } from './near-names.js';
 import { MODES, type Mode, type Settings } from './settings.js';
 
-type ModeLimits = Pick<Settings, 'restricted' | 'bypassDisabled' | 'autoDisabled'>;
+export type ModeLimits = Pick<Settings, 'restricted' | 'bypassDisabled' | 'autoDisabled'>;
 
 export function parseMode(text: string): Mode {
   if (text === 'manual') return 'default';

@@ -42,6 +42,15 @@ export const HOOK_EVENTS = [
 ] as const;
 export type HookEvent = (typeof HOOK_EVENTS)[number];
 
+/** The events that concern one tool call. */
+export const TOOL_EVENTS: readonly HookEvent[] = [
+  'PreToolUse',
+  'PermissionRequest',
+  'PostToolUse',
+  'PostToolUseFailure',
+  'PermissionDenied',
+];
+
 export type HookHandler =
   | {
       type: 'command';

@@ -1,0 +1,114 @@
+import { z } from 'zod';
+import { compileMatcher } from '../../hooks/match.js';
+import { checkRule } from '../../permissions/rules/check-rule.js';
+import type { Field } from '../field.js';
+import { ifTrusted, isManaged, strongest, type Layer } from '../layer.js';
+import { nearNames } from '../near-names.js';
+import { HOOK_EVENTS, TOOL_EVENTS, type HookEntry, type HookEvent, type Source } from '../settings.js';
+import { hookWarnings, matcherWarnings } from './hook-warnings.js';
+import { readManagedSwitch } from './limits.js';
+
+const text = z.string().regex(/\S/, 'it is empty');
+
+const handlerSchema = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('command'),
+    command: text,
+    args: z.array(z.string()).optional(),
+    shell: text.optional(),
+    async: z.boolean().optional(),
+    asyncRewake: z.boolean().optional(),
+  }),
+  z.object({
+    type: z.literal('http'),
+    url: z.url({ protocol: /^https?$/ }),
+    headers: z.record(z.string(), z.string()).optional(),
+    allowedEnvVars: z.array(z.string()).optional(),
+  }),
+  z.object({ type: z.enum(['prompt', 'agent']), prompt: text, model: text.optional() }),
+  z.object({
+    type: z.literal('mcp_tool'),
+    server: text,
+    tool: text,
+    input: z.record(z.string(), z.unknown()).optional(),
+  }),
+]);
+
+export function readHooks(layers: readonly Layer[]): HookEntry[] {
+  const managedOnly = readManagedSwitch(layers, (root) => root.get('allowManagedHooksOnly'));
+  // Hooks are often guards, so switching them off takes trust, and only managed settings reach managed hooks.
+  const isDisabledBy = (deciders: readonly Layer[]): boolean =>
+    strongest(deciders, (layer) => ifTrusted(layer, layer.root.get('disableAllHooks')).read(z.boolean())) ??
+    false;
+  const managedOff = isDisabledBy(layers.filter(isManaged));
+  const othersOff = isDisabledBy(layers);
+
+  return layers.flatMap((layer) => {
+    if (isManaged(layer) ? managedOff : othersOff) return [];
+    const hooks = ifTrusted(layer, layer.root.get('hooks'));
+    if (isManaged(layer) || !managedOnly) return readEvents(hooks, layer.source);
+    if (!hooks.isEmpty) hooks.note('these hooks are ignored: managed settings set allowManagedHooksOnly.');
+    return [];
+  });
+}
+
+function readEvents(hooks: Field, source: Source): HookEntry[] {
+  return hooks.keys().flatMap((name) => {
+    const groups = hooks.get(name);
+    const event = HOOK_EVENTS.find((known) => known === name);
+    if (event) return groups.items().flatMap((group) => readGroup(group, event, source));
+    const [near] = /^(Session|Subagent|Stop).[a-z]+$/.test(name) ? [] : nearNames(name, HOOK_EVENTS);
+    if (!groups.isEmpty)
+      groups.note(
+        `Holdfast has no ${name} event, so these hooks never run.${near ? ` Did you mean ${near}?` : ''}`,
+      );
+    return [];
+  });
+}
+
+function readGroup(group: Field, event: HookEvent, source: Source): HookEntry[] {
+  if (!group.keys().includes('hooks')) {
+    group.note(`${group.name} is ignored: write it as {"matcher": "...", "hooks": [{"type": ...}]}.`);
+    return [];
+  }
+  const field = group.get('matcher');
+  const matcher = field.read(z.string());
+  if (matcher === undefined && field.raw !== undefined) return [];
+  if (!compileMatcher(matcher)) {
+    field.note(
+      `the matcher ${JSON.stringify(matcher)} is not a valid regular expression, so its hooks never run.`,
+    );
+    return [];
+  }
+  for (const warning of matcherWarnings(event, matcher)) field.note(warning);
+  const entries = group.get('hooks').items();
+  return entries.flatMap((hook) => readHook(hook, { event, source, ...(matcher && { matcher }) }) ?? []);
+}
+
+function readHook(
+  hook: Field,
+  group: Pick<HookEntry, 'event' | 'matcher' | 'source'>,
+): HookEntry | undefined {
+  const handler = hook.read(handlerSchema);
+  if (!handler) return undefined;
+  const condition = hook.get('if').read(text);
+  if (condition && !TOOL_EVENTS.includes(group.event)) {
+    hook.note(`${hook.name} never runs: "if" tests a tool call, and ${group.event} has none.`);
+    return undefined;
+  }
+  const error = condition && checkRule(condition, 'ask').error;
+  if (error) hook.get('if').note(`"if" is invalid, so the hook runs whenever its matcher fits: ${error}`);
+  const timeoutSeconds = hook.get('timeout').read(z.number().positive());
+  const onFailure = hook.get('onFailure').read(z.enum(['block', 'continue']));
+  const statusMessage = hook.get('statusMessage').read(z.string());
+  const entry: HookEntry = {
+    ...group,
+    handler,
+    ...(condition && !error && { if: condition }),
+    ...(timeoutSeconds && { timeoutSeconds }),
+    ...(onFailure === 'block' && { onFailure }),
+    ...(statusMessage && { statusMessage }),
+  };
+  for (const warning of hookWarnings(entry)) hook.note(warning);
+  return entry;
+}

@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { checkRule } from '../../permissions/rules/check-rule.js';
+import type { Field } from '../field.js';
+import { InputError } from '../input-error.js';
+import { ifTrusted, isManaged, type Layer } from '../layer.js';
+import type { Behavior, RuleEntry, SettingsFlags } from '../settings.js';
+
+const BEHAVIORS = ['deny', 'ask', 'allow'] as const;
+const text = z.string();
+
+export function readRules(
+  layers: readonly Layer[],
+  flags: SettingsFlags,
+  managedOnly: boolean,
+  notices: string[],
+): RuleEntry[] {
+  const managed = layers.filter(isManaged).flatMap(rulesOfFile);
+  const others = layers.filter((layer) => !isManaged(layer)).flatMap(rulesOfFile);
+  const given = rulesOfFlags(flags, notices);
+  if (!managedOnly) return [...managed, ...given, ...others];
+
+  const narrowing = given.filter(({ behavior }) => behavior !== 'allow');
+  if (others.length > 0 || narrowing.length < given.length) {
+    notices.push(
+      'Managed settings set allowManagedPermissionRulesOnly, so --allow and the rules of other files are ignored.',
+    );
+  }
+  return [...managed, ...narrowing];
+}
+
+function rulesOfFile(layer: Layer): RuleEntry[] {
+  const permissions = layer.root.get('permissions').guard();
+  return BEHAVIORS.flatMap((behavior) => {
+    const list = permissions.get(behavior);
+    const items = (behavior === 'allow' ? ifTrusted(layer, list) : list.guard()).items();
+    return items.flatMap((item) => {
+      const rule = readRule(item, behavior);
+      return rule === undefined ? [] : [{ text: rule, behavior, source: layer.source }];
+    });
+  });
+}
+
+/** An invalid deny or ask rule stays, so that it can still guard what it literally names. */
+function readRule(item: Field, behavior: Behavior): string | undefined {
+  const rule = item.read(text);
+  if (rule === undefined) return undefined;
+  const { error, warnings } = checkRule(rule, behavior);
+  const label = `${behavior} rule ${JSON.stringify(rule)}`;
+  for (const warning of warnings) item.note(`${label}: ${warning}`);
+  if (!error) return rule;
+  item.note(`invalid ${label}${behavior === 'allow' ? ' is ignored' : ''}: ${error}`);
+  return behavior === 'allow' ? undefined : rule;
+}
+
+function rulesOfFlags(flags: SettingsFlags, notices: string[]): RuleEntry[] {
+  return BEHAVIORS.flatMap((behavior) =>
+    (flags[behavior] ?? []).map((rule): RuleEntry => {
+      const { error, warnings } = checkRule(rule, behavior);
+      const label = `--${behavior} ${JSON.stringify(rule)}`;
+      if (error) throw new InputError(`${label} is invalid: ${error}`);
+      notices.push(...warnings.map((warning) => `${label}: ${warning}`));
+      return { text: rule, behavior, source: { layer: 'flag' } };
+    }),
+  );
+}

@@ -1,0 +1,109 @@
+import { dirname } from 'node:path';
+import { z } from 'zod';
+import { Field } from './field.js';
+import { readAutoMode } from './keys/auto-mode.js';
+import { readDefaultMode } from './keys/default-mode.js';
+import { readEnv } from './keys/env.js';
+import { readHooks } from './keys/hooks.js';
+import { readLimits } from './keys/limits.js';
+import { noteMisspellings } from './keys/misspellings.js';
+import { readRules } from './keys/rules.js';
+import { readSandbox } from './keys/sandbox.js';
+import { ifTrusted, strongest, type Layer } from './layer.js';
+import { optionsSchema, type Options } from './options.js';
+import type { Project } from './project.js';
+import { resolvePath } from './resolve-path.js';
+import type { SettingsFile } from './settings-files.js';
+import type { Settings, SettingsFlags, Source } from './settings.js';
+
+/** Everything that the merged settings depend on. */
+export interface Ingredients {
+  /** Strongest first. */
+  files: SettingsFile[];
+  flags: SettingsFlags;
+  project: Project;
+  trusted: boolean;
+  cwd: string;
+  userHome: string;
+}
+
+export function mergeSettings(ingredients: Ingredients): Settings {
+  const { files, flags, project, trusted, userHome } = ingredients;
+  const notices: string[] = [];
+  const layers = files.map((file) => openLayer(file, ingredients, notices));
+  const limits = readLimits(layers, flags.restricted ?? false);
+  const defaultMode = readDefaultMode(layers, limits);
+  const merged = {
+    projectRoot: project.root.original,
+    trusted,
+    ...limits,
+    ...(defaultMode && { defaultMode }),
+    ...(flags.tools && { tools: [...flags.tools] }),
+    rules: readRules(layers, flags, limits.managedRulesOnly, notices),
+    additionalDirectories: limits.restricted ? [] : readDirectories(layers, userHome),
+    env: readEnv(layers),
+    hooks: readHooks(layers),
+    sandbox: readSandbox(layers, flags.sandbox ?? false, userHome),
+    autoMode: readAutoMode(layers),
+    options: readOptions(layers),
+  };
+  for (const { root } of layers) noteMisspellings(root);
+  return { ...merged, notices: [...new Set([...explainWithheld(layers, project), ...notices])] };
+}
+
+function openLayer(file: SettingsFile, { project, trusted, cwd }: Ingredients, notices: string[]): Layer {
+  return {
+    root: Field.parse(file, notices),
+    source: sourceOf(file, cwd),
+    folder: file.folder ?? project.root,
+    mayWiden: !file.folder || (trusted && file.folder === project.root),
+    withheld: new Set(),
+  };
+}
+
+function sourceOf({ layer, path, folder }: SettingsFile, cwd: string): Source {
+  if (layer === 'user' || layer === 'flag') return { layer, file: path, anchor: dirname(path) };
+  // Without an anchor a rule starts at the workspace, and follows it into a worktree made later.
+  return { layer, file: path, ...(folder && folder.checkout !== cwd && { anchor: folder.checkout }) };
+}
+
+function readDirectories(layers: readonly Layer[], userHome: string): string[] {
+  const paths = layers.flatMap((layer) =>
+    ifTrusted(layer, layer.root.get('permissions').get('additionalDirectories'))
+      .list(z.string().min(1))
+      .map((path) => resolvePath(path, layer.folder, userHome)),
+  );
+  return [...new Set(paths)];
+}
+
+function readOptions(layers: readonly Layer[]): Options {
+  const given = Object.entries<z.ZodType>(optionsSchema.shape).map(([key, schema]) => [
+    key,
+    strongest(layers, (layer) => {
+      const field = ifTrusted(layer, layer.root.get(key));
+      return field.read(schema) === undefined ? undefined : field.raw;
+    }),
+  ]);
+  return optionsSchema.parse(Object.fromEntries(given.filter(([, value]) => value !== undefined)));
+}
+
+function explainWithheld(layers: readonly Layer[], { root, trustRoot }: Project): string[] {
+  const describe = (some: readonly Layer[]): string =>
+    some
+      .filter(({ withheld }) => withheld.size > 0)
+      .map(({ withheld, source }) => `${[...withheld].join(', ')} in ${source.file}`)
+      .join('; ');
+  const own = describe(layers.filter(({ folder }) => folder === root));
+  const outer = describe(layers.filter(({ folder }) => folder !== root));
+  return [
+    own &&
+      `${trustRoot} is not trusted, so these settings are ignored: ${own}. Its deny and ask rules hold. To use the rest, run \`holdfast trust ${quote(trustRoot)}\` or pass --trust.`,
+    outer &&
+      `The project is ${root.original}, so only restrictions apply from the folders above it. Ignored: ${outer}.`,
+  ].filter(Boolean);
+}
+
+/** The notice is a command that people will paste into a shell. */
+function quote(path: string): string {
+  return /^[\w./+@:-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
+}

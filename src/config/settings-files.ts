@@ -1,0 +1,99 @@
+// Which settings files apply, and their text.
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { decodeText } from './decode-text.js';
+import type { Environment } from './home.js';
+import { InputError } from './input-error.js';
+import { isAbsent, realPath, SETTINGS_FOLDERS, type Project, type ProjectFolder } from './project.js';
+import type { SettingsFlags, Source } from './settings.js';
+
+const MAX_BYTES = 4 * 1024 * 1024;
+const MANAGED_FOLDERS = ['/etc/holdfast', '/etc/claude-code'];
+
+export interface SettingsFile {
+  path: string;
+  text: string;
+  layer: Exclude<Source['layer'], 'grant'>;
+  /** For a project or local file: the folder that it belongs to. */
+  folder?: ProjectFolder;
+}
+
+type Candidate = Omit<SettingsFile, 'text'>;
+
+interface Whereabouts {
+  project: Project;
+  flags: SettingsFlags;
+  env: Environment;
+  userHome: string;
+  holdfastHome: string;
+}
+
+/** The files that exist, strongest first. */
+export function readSettingsFiles(where: Whereabouts): SettingsFile[] {
+  const { project, flags } = where;
+  const candidates = managedFiles(where.env);
+  if (flags.settingsFile) candidates.push({ layer: 'flag', path: flags.settingsFile });
+  if (!flags.restricted) {
+    const user = userFiles(where);
+    const personal = [...user.map(({ path }) => path), join(where.userHome, '.claude', 'settings.json')];
+    const own = [project.root, ...project.outer].flatMap(projectFiles);
+    candidates.push(...own.filter(({ path }) => !personal.includes(path)), ...user);
+  }
+  return candidates.flatMap((candidate) => {
+    const bytes = readSettingsBytes(candidate.path);
+    if (!bytes && candidate.layer === 'flag')
+      throw new InputError(`The settings file ${candidate.path} does not exist.`);
+    return bytes ? [{ ...candidate, text: decodeText(bytes) }] : [];
+  });
+}
+
+/** Nothing if the file does not exist. */
+export function readSettingsBytes(path: string): Buffer | undefined {
+  return unlessAbsent(path, () => {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats) return undefined;
+    // A repository can link its settings to a pipe or a device, and reading one would never end.
+    if (!stats.isFile() && realPath(path) !== '/dev/null') throw new Error('it is not a regular file');
+    if (stats.size > MAX_BYTES) throw new Error(`it is larger than ${MAX_BYTES} bytes`);
+    return readFileSync(path);
+  });
+}
+
+function unlessAbsent<T>(path: string, read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (isAbsent(error)) return undefined;
+    throw new InputError(
+      `Cannot read the settings at ${path}: ${(error as Error).message}. They may hold deny rules, so fix or remove them.`,
+    );
+  }
+}
+
+function managedFiles(env: Environment): Candidate[] {
+  const named = env.HOLDFAST_MANAGED_SETTINGS || process.env.HOLDFAST_MANAGED_SETTINGS;
+  return (named ? [resolve(named)] : MANAGED_FOLDERS).flatMap((place) => {
+    const stats = unlessAbsent(place, () => statSync(place, { throwIfNoEntry: false }));
+    const isFile = stats ? !stats.isDirectory() : place.endsWith('.json');
+    const main = isFile ? place : join(place, 'managed-settings.json');
+    const folder = join(dirname(main), 'managed-settings.d');
+    const dropIns = (unlessAbsent(folder, () => readdirSync(folder)) ?? [])
+      .filter((name) => name.endsWith('.json') && !name.startsWith('.'))
+      .sort()
+      .map((name) => join(folder, name));
+    return [main, ...dropIns].reverse().map((path) => ({ layer: 'managed', path }));
+  });
+}
+
+function userFiles({ env, userHome, holdfastHome }: Whereabouts): Candidate[] {
+  const claude = env.CLAUDE_CONFIG_DIR?.replace(/^~(?=\/|$)/, () => userHome) || join(userHome, '.claude');
+  const folders = [holdfastHome, join(userHome, '.holdfast'), claude].map((folder) => resolve(folder));
+  const byRealPath = new Map(folders.map((folder) => [realPath(folder), folder]));
+  return [...byRealPath.values()].map((folder) => ({ layer: 'user', path: join(folder, 'settings.json') }));
+}
+
+function projectFiles(folder: ProjectFolder): Candidate[] {
+  const named = (layer: Candidate['layer'], name: string): Candidate[] =>
+    SETTINGS_FOLDERS.map((dot) => ({ layer, folder, path: join(folder.original, dot, name) }));
+  return [...named('local', 'settings.local.json'), ...named('project', 'settings.json')];
+}
