@@ -16,7 +16,10 @@ export type CommandState = { kind: 'unstarted' } | { kind: 'running' } | Command
 export interface WaitOptions {
   /** Ends the wait with its reason. The command goes on. */
   signal?: AbortSignal;
-  /** Gets new output a few times a second. Of a burst it gets only the last 8 KiB; `readOutput` has it all. */
+  /**
+   * A live view: new output a few times a second, only the last 8 KiB of a burst, and nothing of a command
+   * that ends at once. `readOutput` has it all.
+   */
   onOutput?: (text: string) => void;
 }
 
@@ -74,7 +77,8 @@ export async function waitForCommand(spool: string, options: WaitOptions = {}): 
     spool,
     async () => {
       const state = commandState(spool);
-      if (onOutput && (state.kind !== 'running' || performance.now() - readAt >= OUTPUT_EVERY_MS)) {
+      const isDue = performance.now() - readAt >= OUTPUT_EVERY_MS || (state.kind !== 'running' && offset > 0);
+      if (onOutput && isDue) {
         offset = await forwardOutput(spool, offset, onOutput);
         readAt = performance.now();
       }

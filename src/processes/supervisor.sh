@@ -84,11 +84,13 @@ terminate() {
   done
 }
 
+size_of() { [[ -f $1 ]] && wc -c <"$1" || echo 0; }
+
 # The kernel keeps the cap, so nothing is buffered. Past it, or on a full disk, the command is still read from.
 collect() {
   local file=$spool/$1
   (trap '' XFSZ; ulimit -f "$cap_kib"; exec cat -u >"$file") && return
-  if (($(wc -c <"$file") + 0 >= cap_kib * 1024)); then note "capped $1"; else note "unwritten $1"; fi
+  if (($(size_of "$file") >= cap_kib * 1024)); then note "capped $1"; else note "unwritten $1"; fi
   cat >/dev/null
 }
 
@@ -152,9 +154,9 @@ drain() {
     survey
     if [[ $busy ]]; then idle=0; elif ((++idle == 2)); then return; fi
     [[ $streams == merged ]] || continue # One stream's growth says nothing of the other; the cap ends the wait.
-    size=$(wc -c <"$spool/stdout")
+    size=$(size_of "$spool/stdout")
     ((size - ${first:=$size} > 2 * 1024 * 1024)) && return
-    noted capped && return
+    { noted capped || noted unwritten; } && return
   done
 }
 

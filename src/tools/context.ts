@@ -9,6 +9,8 @@ export interface Place {
   workingDirectories: readonly string[];
   /** What `~` stands for. */
   userHome: string;
+  /** The same plan as `commands.sandbox`, for what is decided before a call runs. */
+  sandbox?: SandboxPlan;
 }
 
 /** The call's entry in the journal. */
@@ -48,6 +50,10 @@ export interface ToolContext<Progress = unknown> extends Place {
   progress(update: Progress): void;
   /** The `pinned` value of the preview, if a person approved this call after seeing one. */
   approved?: unknown;
+  /** What a person answered, for a tool that declares `checkAnswers`. */
+  answers?: Record<string, string>;
+  /** Who is calling. */
+  caller: { session: string; turn: string };
   /** The session's folder for saved output, which Read may open. It may not exist yet. */
   outputs: string;
   options: Options;

@@ -1,0 +1,59 @@
+// What the proxy lets through. The .mjs files here run as programs of their own, so they are plain JavaScript
+// and import nothing but Node and each other.
+import { BlockList, isIPv6 } from 'node:net';
+
+/** @typedef {import('./domains.js').DomainRule} DomainRule */
+
+const LOOPBACK = subnets('127.0.0.0/8', '::1/128');
+/** This machine, and the link, where clouds serve credentials. */
+const LOCAL = subnets(
+  ...['127.0.0.0/8', '0.0.0.0/8', '169.254.0.0/16', '100.100.100.200/32'],
+  ...['::/96', 'fe80::/10', 'fd00:ec2::/32'],
+);
+const PRIVATE = subnets('10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10', 'fc00::/7');
+
+/**
+ * Judged before a name is looked up, since a look-up can itself carry data out.
+ * @param {DomainRule[]} rules
+ * @param {string} host
+ * @param {number} port
+ * @returns {boolean}
+ */
+export function allowsHost(rules, host, port) {
+  return hostsFor(rules, port).some((listed) =>
+    listed.startsWith('*.') ? host.endsWith(listed.slice(1)) : host === listed,
+  );
+}
+
+/**
+ * Whoever owns a name can point it anywhere. So a local address must itself be listed, and a private one
+ * needs at least its exact name.
+ * @param {DomainRule[]} rules
+ * @param {string} host
+ * @param {number} port
+ * @param {string} address what `host` resolved to
+ * @returns {boolean}
+ */
+export function allowsAddress(rules, host, port, address) {
+  const listed = hostsFor(rules, port);
+  const family = isIPv6(address) ? 'ipv6' : 'ipv4';
+  if (listed.includes(family === 'ipv6' ? `[${address}]` : address)) return true;
+  if (host === 'localhost' && LOOPBACK.check(address, family)) return listed.includes(host);
+  if (LOCAL.check(address, family)) return false;
+  return !PRIVATE.check(address, family) || listed.includes(host);
+}
+
+/** @type {(rules: DomainRule[], port: number) => string[]} */
+function hostsFor(rules, port) {
+  return rules.filter((rule) => (rule.port ?? port) === port).map((rule) => rule.host);
+}
+
+/** @type {(...ranges: string[]) => BlockList} */
+function subnets(...ranges) {
+  const list = new BlockList();
+  for (const range of ranges) {
+    const [address, bits] = range.split('/');
+    list.addSubnet(address, Number(bits), isIPv6(address) ? 'ipv6' : 'ipv4');
+  }
+  return list;
+}

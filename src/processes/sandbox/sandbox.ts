@@ -1,0 +1,76 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { ToolError } from '../../tools/tool.js';
+import type { CommandSpec } from '../command.js';
+import { bashPath } from '../programs.js';
+import { CONFINEMENT, findBubblewrap } from './bubblewrap.js';
+import { DOMAIN_FORMS, type DomainRule, parseDomain } from './domains.js';
+import { mountArguments } from './mounts.js';
+import type { SandboxPlan } from './plan.js';
+
+const PROXY = fileURLToPath(new URL('./proxy.mjs', import.meta.url));
+const BRIDGE = fileURLToPath(new URL('./bridge.mjs', import.meta.url));
+
+/** On the sandbox's own loopback. It is below the ports that the kernel hands out. */
+const PROXY_PORT = 31280;
+const PROXY_FOLDER = '/run/holdfast';
+
+// Each runs its first four arguments beside the rest. Bubblewrap holds descriptor 9 until the sandbox is empty.
+const WITH_PROXY = 'exec 9> >(exec "${@:1:4}" 198<&- 199>&-); exec "${@:5}"';
+const WITH_BRIDGE =
+  'read -r < <(exec "${@:1:4}") && exec "${@:5}"; ' +
+  `echo "The command did not start: the sandbox's proxy failed." >&2; exit 126`;
+
+/**
+ * The same command, confined by the plan.
+ * @throws ToolError if bubblewrap is missing or unusable, or a domain is malformed.
+ */
+export async function inSandbox(spec: CommandSpec, plan: SandboxPlan): Promise<CommandSpec> {
+  const bwrap = await findBubblewrap(plan.isolateNetwork);
+  const rules = plan.isolateNetwork ? plan.allowedDomains.map(toRule) : [];
+  const proxied = rules.length > 0;
+  const readOnly = proxied ? [...plan.readOnly, process.execPath, BRIDGE] : plan.readOnly;
+  const { mounting, sealing } = mountArguments({ ...plan, readOnly });
+  const network = plan.isolateNetwork ? ['--unshare-net'] : [];
+  // Without --chdir, a directory that is not visible would silently become the home folder.
+  const confine = [bwrap, ...CONFINEMENT, ...network, ...mounting, '--chdir', spec.cwd];
+  const env = plan.isolateFiles ? { ...spec.env, TMPDIR: '/tmp' } : spec.env;
+  if (!proxied) return { ...spec, env, wrapper: [...confine, ...sealing, '--'] };
+
+  const folder = join(spec.spool, 'network');
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const wrapper = [
+    ...beside(WITH_PROXY, PROXY, folder, JSON.stringify(rules)),
+    ...confine,
+    ...['--ro-bind', folder, PROXY_FOLDER, '--sync-fd', '9', ...sealing, '--'],
+    ...beside(WITH_BRIDGE, BRIDGE, join(PROXY_FOLDER, 'proxy.sock'), String(PROXY_PORT)),
+  ];
+  return { ...spec, env: { ...env, ...proxyVariables(rules) }, wrapper };
+}
+
+function beside(script: string, program: string, first: string, second: string): string[] {
+  return [bashPath(), '--norc', '-c', script, 'sandbox', process.execPath, program, first, second];
+}
+
+function toRule(entry: string): DomainRule {
+  const rule = parseDomain(entry);
+  if (rule) return rule;
+  throw new ToolError(
+    `The command did not run: the sandbox's allowed domain ${JSON.stringify(entry)} must be ${DOMAIN_FORMS}. ` +
+      'Ask the user to correct the setting.',
+  );
+}
+
+function proxyVariables(rules: DomainRule[]): Record<string, string> {
+  const url = `http://127.0.0.1:${PROXY_PORT}`;
+  // A loopback name means the sandbox's own servers, unless it is listed: then it means the host's.
+  const direct = ['localhost', '127.0.0.1', '::1']
+    .filter((name) => !rules.some(({ host }) => host === name || host === `[${name}]`))
+    .join(',');
+  return {
+    ...{ HTTP_PROXY: url, HTTPS_PROXY: url, ALL_PROXY: url, NO_PROXY: direct },
+    ...{ http_proxy: url, https_proxy: url, all_proxy: url, no_proxy: direct },
+    NODE_USE_ENV_PROXY: '1',
+  };
+}

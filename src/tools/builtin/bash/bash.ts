@@ -1,0 +1,48 @@
+import { analyzeCommand } from '../../../permissions/shell/analyze.js';
+import { buildTool } from '../../build-tool.js';
+import { type BashInput, bashInput, findInputProblem, MAX_TIMEOUT_MS } from './input.js';
+import { type BashOutput, bashOutput, MAX_RESULT_CHARS, renderOutput } from './output.js';
+import { type BashProgress, runInShell } from './run.js';
+import { checkLoosening } from './sandboxing.js';
+import { applyPinnedEdit, previewSedEdit } from './sed-edit.js';
+
+const DESCRIPTION = `Runs a bash command and returns what it printed, with stdout and stderr merged in order.
+- The directory carries over to later calls while it is inside the working directories. Variables and functions do not.
+- There is no terminal and no input, so use flags that avoid prompts, pagers and editors.
+- The command, and anything that it leaves running, is ended at the timeout: two minutes by default, at most ${MAX_TIMEOUT_MS} ms.
+- Output over ${MAX_RESULT_CHARS} characters is saved to a file that you can Read or Grep. If the whole output is an image, you see the image.
+- Prefer Read, Edit, Write, Glob and Grep for what they can do.
+- If a command fails, the other Bash calls of the same response are cancelled.
+- If the sandbox is on, only the working directories can be written, /tmp lasts for one command, and only allowed domains can be reached.`;
+
+export const bashTool = buildTool<BashInput, BashOutput, BashProgress>({
+  name: 'Bash',
+  description: DESCRIPTION,
+  input: bashInput,
+  output: bashOutput,
+  recovery: 'reattach',
+  failureCancelsSiblings: true,
+  maxResultSizeChars: MAX_RESULT_CHARS,
+  isReadOnly: ({ command }) => analyzeCommand(command).readOnly,
+  // A command that changes the directory does not count as read-only.
+  isConcurrencySafe: ({ command }) => analyzeCommand(command).readOnly,
+  summary: ({ command }) => summarize(command),
+  validateInput: findInputProblem,
+  access: ({ command }) => [{ kind: 'command', command }],
+  checkPermissions: checkLoosening,
+  describeForClassifier: ({ command }) => command,
+  preview: ({ command }, place) => previewSedEdit(command, place),
+  call: async (input, context) =>
+    (await applyPinnedEdit(input.command, context)) ?? runInShell(input, context),
+  render: renderOutput,
+});
+
+/** From the command itself: a description is only the model's claim about it. */
+function summarize(command: string): string {
+  const line = command
+    .trim()
+    .slice(0, 200)
+    .replace(/\s*\n\s*/g, ' ⏎ ')
+    .replace(/[\uD800-\uDBFF]$/, '');
+  return command.trim().length > 200 ? `${line}…` : line;
+}

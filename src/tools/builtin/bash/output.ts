@@ -1,0 +1,106 @@
+import { copyFile, link, mkdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { ImageBlock, ResultContent } from '../../../models/messages.js';
+import { type OutputSlice, outputPath, readOutput } from '../../../processes/output.js';
+import type { ToolContext } from '../../context.js';
+import { toImageBlock } from '../../files/image.js';
+import type { ToolResult } from '../../tool.js';
+
+export const MAX_RESULT_CHARS = 30_000;
+const MAX_IMAGE_BYTES = 20 * 1024 * 1024;
+
+export const bashOutput = z.object({
+  /** Both streams, in the order written. An image is a data URI. */
+  stdout: z.string(),
+  /** Empty, unless a hook fills it. */
+  stderr: z.string(),
+  interrupted: z.boolean(),
+  isImage: z.boolean(),
+  exitCode: z.int().optional(),
+  /** Holdfast's own lines, such as `Exit code 2`. They come first, where the preview of a long result keeps them. */
+  notices: z.array(z.string()).optional(),
+});
+
+export type BashOutput = z.infer<typeof bashOutput>;
+
+interface Collected extends Pick<ToolResult<BashOutput>, 'overflow'> {
+  stdout: string;
+  isImage: boolean;
+  notices: string[];
+}
+
+const IMAGE_URI = /^data:(image\/(?:png|jpeg|gif|webp));base64,/;
+/** How the formats begin once decoded as UTF-8. It only saves reading a file that cannot be an image. */
+const IMAGE_START = /^(\uFFFDPNG|\uFFFD{3}|GIF8|RIFF|data:image\/)/;
+
+export async function collectOutput(context: ToolContext, mayBeImage: boolean): Promise<Collected> {
+  const { spool } = context.commands;
+  // No UTF-16 unit takes more than three bytes.
+  const start = await readOutput(spool, { maxBytes: 3 * MAX_RESULT_CHARS + 4 });
+  const image = mayBeImage ? await readImage(spool, start) : undefined;
+  if (image) {
+    return {
+      stdout: `data:${image.source.media_type};base64,${image.source.data}`,
+      isImage: true,
+      notices: [],
+    };
+  }
+  const notices = describeLoss(start);
+  if (start.text.length <= MAX_RESULT_CHARS) return { stdout: start.text, isImage: false, notices };
+  const stdout = start.text.slice(0, MAX_RESULT_CHARS).replace(/[\uD800-\uDBFF]$/, '');
+  try {
+    const overflow = { path: await saveOutput(context), bytes: start.totalBytes };
+    return { stdout, isImage: false, notices, overflow };
+  } catch (error) {
+    notices.push(
+      `Only the start of ${start.totalBytes} bytes of output is here; saving them failed: ${(error as Error).message}`,
+    );
+    return { stdout, isImage: false, notices };
+  }
+}
+
+export function renderOutput({ stdout, stderr, isImage, notices = [] }: BashOutput): ResultContent {
+  const [prefix, mediaType] = (isImage && IMAGE_URI.exec(stdout)) || [];
+  const text = [...notices, prefix ? '' : stdout, stderr].filter(Boolean).join('\n');
+  if (!prefix) return text || '(no output)';
+  const media_type = mediaType as ImageBlock['source']['media_type'];
+  const image: ImageBlock = {
+    type: 'image',
+    source: { type: 'base64', media_type, data: stdout.slice(prefix.length) },
+  };
+  return text ? [{ type: 'text', text }, image] : [image];
+}
+
+async function readImage(spool: string, start: OutputSlice): Promise<ImageBlock | undefined> {
+  if (start.dropped || start.totalBytes > MAX_IMAGE_BYTES || !IMAGE_START.test(start.text)) return undefined;
+  let bytes = await readFile(outputPath(spool));
+  const prefix = IMAGE_URI.exec(start.text)?.[0];
+  if (prefix) {
+    const encoded = bytes.toString('latin1', prefix.length);
+    // Node's decoder skips what it does not know, which would swallow text after the image.
+    if (/[^A-Za-z0-9+/=\r\n]|=\s*[^=\s]/.test(encoded)) return undefined;
+    bytes = Buffer.from(encoded, 'base64');
+  }
+  return toImageBlock(bytes);
+}
+
+function describeLoss({ loss, totalBytes }: OutputSlice): string[] {
+  if (loss === undefined) return [];
+  const why =
+    loss === 'capped'
+      ? 'that is the limit for one command'
+      : 'it could not be written, so the disk may be full';
+  return [`Output after the first ${totalBytes} bytes was dropped: ${why}.`];
+}
+
+/** A link costs nothing, and leaves the spool whole for a retry. */
+async function saveOutput({ commands, outputs, idempotencyKey }: ToolContext): Promise<string> {
+  const source = outputPath(commands.spool);
+  const path = join(outputs, `${idempotencyKey}.out`);
+  await mkdir(outputs, { recursive: true });
+  await link(source, path).catch(async (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EEXIST') await copyFile(source, path);
+  });
+  return path;
+}

@@ -1,0 +1,74 @@
+import { commandState, runCommand } from '../../../processes/command.js';
+import { inSandbox } from '../../../processes/sandbox/sandbox.js';
+import type { ToolContext } from '../../context.js';
+import type { ToolResult } from '../../tool.js';
+import { followShell, leaveMissingDirectory, type Move } from './directory.js';
+import type { BashInput } from './input.js';
+import { type BashOutput, collectOutput } from './output.js';
+import { planFor } from './sandboxing.js';
+import { readShellReport, shellCommand } from './shell.js';
+import { judgeEnd } from './verdict.js';
+
+export interface BashProgress {
+  text: string;
+}
+
+/** Progress is kept in the event log, which one chatty command must not fill. */
+const MAX_PROGRESS_CHARS = 256 * 1024;
+
+export async function runInShell(
+  input: BashInput,
+  context: ToolContext<BashProgress>,
+): Promise<ToolResult<BashOutput>> {
+  const { signal, journal, commands } = context;
+  let spec = shellCommand(input, context);
+  // Looked at before the spool: if the command itself removed the directory, its claim is then sure to show.
+  const missing = leaveMissingDirectory(context);
+  if (!journal.begunBeforeReboot && commandState(spec.spool).kind === 'unstarted') {
+    if (missing) return refuse(missing);
+    const plan = planFor(input, commands);
+    if (plan) spec = await inSandbox(spec, plan);
+  }
+
+  const { begunBeforeReboot } = journal;
+  const end = await runCommand(spec, { signal, begunBeforeReboot, onOutput: reportProgress(context) });
+
+  const exited = end.kind === 'exited';
+  const report = await readShellReport(spec.spool);
+  const { errorKind, notice } = judgeEnd(end, { command: input.command, timeoutMs: spec.timeoutMs, report });
+  const move = exited ? followShell(report.cwd, context) : {};
+  const { stdout, isImage, overflow, ...output } = await collectOutput(context, errorKind === undefined);
+  const notices = [notice, move.notice, ...output.notices].filter((line) => line !== undefined);
+  return {
+    data: {
+      stdout,
+      stderr: '',
+      interrupted: !exited,
+      isImage,
+      ...(exited && { exitCode: end.exitCode }),
+      ...(notices.length > 0 && { notices }),
+    },
+    ...(errorKind && { errorKind }),
+    ...(overflow && { overflow }),
+    ...(move.cwd && { contextChange: { cwd: move.cwd } }),
+  };
+}
+
+function refuse({ cwd, notice = '' }: Move): ToolResult<BashOutput> {
+  return {
+    data: { stdout: '', stderr: '', interrupted: false, isImage: false, notices: [notice] },
+    errorKind: 'failed',
+    ...(cwd && { contextChange: { cwd } }),
+  };
+}
+
+function reportProgress(context: ToolContext<BashProgress>): (text: string) => void {
+  let sent = 0;
+  return (text) => {
+    if (sent >= MAX_PROGRESS_CHARS) return;
+    sent += text.length;
+    context.progress({
+      text: sent < MAX_PROGRESS_CHARS ? text : `${text}\n[further output is not shown live]\n`,
+    });
+  };
+}

@@ -1,0 +1,33 @@
+import { newDomains } from '../../../processes/sandbox/domains.js';
+import type { SandboxPlan } from '../../../processes/sandbox/plan.js';
+import type { CommandSetup, Place } from '../../context.js';
+import type { ToolVerdict } from '../../tool.js';
+import type { BashInput } from './input.js';
+
+/** Only a person can loosen the sandbox. If a mode or a rule could, it would not hold in bypassPermissions. */
+export function checkLoosening(input: BashInput, { sandbox }: Place): ToolVerdict | undefined {
+  if (input.dangerouslyDisableSandbox) {
+    return { behavior: 'ask', needsPerson: true, reason: 'The command asks to run outside the sandbox' };
+  }
+  const added = addedDomains(input, sandbox);
+  if (added.length === 0) return undefined;
+  return {
+    behavior: 'ask',
+    needsPerson: true,
+    reason: `The command asks to reach ${added.join(', ')}, which the sandbox does not allow`,
+  };
+}
+
+/** The sandbox for this call, if it has one. */
+export function planFor(input: BashInput, { sandbox, envFile }: CommandSetup): SandboxPlan | undefined {
+  if (!sandbox || input.dangerouslyDisableSandbox) return undefined;
+  return {
+    ...sandbox,
+    allowedDomains: [...sandbox.allowedDomains, ...addedDomains(input, sandbox)],
+    readOnly: envFile ? [...sandbox.readOnly, envFile] : sandbox.readOnly,
+  };
+}
+
+function addedDomains(input: BashInput, sandbox: SandboxPlan | undefined): string[] {
+  return sandbox?.isolateNetwork ? newDomains(input.allowed_domains ?? [], sandbox.allowedDomains) : [];
+}

@@ -1,0 +1,54 @@
+// The shell around a command: how it is started, and what it reports as it leaves.
+import type { CommandSpec } from '../../../processes/command.js';
+import { REPORT_FD, SCRIPT_FD } from '../../../processes/launch.js';
+import { readReport } from '../../../processes/output.js';
+import { bashPath } from '../../../processes/programs.js';
+import type { ToolContext } from '../../context.js';
+import type { BashInput } from './input.js';
+
+export interface ShellReport {
+  /** The real path of the directory in which the shell ended. Unknown after `exec` or a kill. */
+  cwd?: string;
+  /** True if a command failed in its own right, and not as an early link of an `&&` chain. */
+  chainReachedFailure: boolean;
+}
+
+// Redirecting the group keeps these out of the trace of a command that turns on `set -x`.
+const REPORT_CWD = `{ builtin printf "cwd=" && builtin pwd -P && builtin printf "\\0" || :; } 2>/dev/null >&${REPORT_FD}`;
+const REPORT_FAILURE = `{ builtin printf "failure\\0" || :; } 2>/dev/null >&${REPORT_FD}`;
+
+// One line, so that bash's messages count the command's own lines from 1. The command arrives on a descriptor,
+// because an argument is limited to 128 KB and visible to every user of the machine.
+const SHELL = [
+  `IFS= read -r -d '' __holdfast_command <&${SCRIPT_FD} || :`,
+  `exec ${SCRIPT_FD}<&-`,
+  'if [[ -f $1 ]]; then . "$1"; fi',
+  'set --',
+  `trap '${REPORT_CWD}' EXIT`,
+  `trap '${REPORT_FAILURE}' ERR`,
+  'eval "$__holdfast_command"',
+  // Again, in case the command has replaced the trap.
+  `{ __holdfast_status=$?; set +x; } 2>/dev/null; ${REPORT_CWD}`,
+  'exit "$__holdfast_status"',
+].join('; ');
+
+export function shellCommand(input: BashInput, { commands, cwd, options }: ToolContext): CommandSpec {
+  return {
+    spool: commands.spool,
+    argv: [bashPath(), '--norc', '-c', SHELL, 'bash', commands.envFile ?? ''],
+    script: input.command,
+    cwd,
+    env: { ...commands.env, PWD: cwd },
+    timeoutMs: input.timeout ?? options.bashTimeoutMs,
+    maxOutputBytes: options.maxCommandOutputBytes,
+  };
+}
+
+export async function readShellReport(spool: string): Promise<ShellReport> {
+  const records = (await readReport(spool)).split('\0');
+  return {
+    cwd: records.map((record) => /^cwd=(\/.*)\n$/s.exec(record)?.[1]).findLast(Boolean),
+    // The `eval` around the command accounts for one.
+    chainReachedFailure: records.filter((record) => record === 'failure').length > 1,
+  };
+}
