@@ -1,0 +1,95 @@
+// Finds what allows one subject: the mode, an allow rule or a grant.
+import type { RuleEntry } from '../config/settings.js';
+import type { Facts, Subject } from './facts.js';
+import { childOf } from './paths/links.js';
+import { GAP, type PathFact } from './paths/locate.js';
+import { isInside } from './paths/territory.js';
+import type { RuleSet } from './rules/rule-set.js';
+
+/** A rule, or `mode` if the mode needs none. */
+export type Cover = RuleEntry | 'mode';
+
+export function findCover(subject: Subject, facts: Facts): Cover | undefined {
+  const sets = facts.mode === 'plan' && !onlyReads(subject, facts) ? [] : [facts.rules.allow, facts.grants];
+  const known = coverKnownConduct(subject, sets, facts);
+  if (known) return known;
+  for (const rules of sets) {
+    const rule = findAllowRule(rules, subject, facts);
+    if (rule) return rule;
+  }
+  return undefined;
+}
+
+export function onlyReads(subject: Subject, facts: Facts): boolean {
+  if (subject.kind === 'file') return subject.path.access !== 'write';
+  if (subject.kind === 'part') return subject.part.effect === 'none' || subject.part.effect === 'read';
+  return subject.kind === 'line' ? subject.analysis.doubt === undefined : facts.isReadOnly;
+}
+
+/** For what does nothing but touch known paths: it is allowed if each of them is. */
+function coverKnownConduct(subject: Subject, sets: readonly RuleSet[], facts: Facts): Cover | undefined {
+  if (subject.kind === 'line') return subject.analysis.doubt === undefined ? 'mode' : undefined;
+  if (subject.kind === 'file') return coverPath(subject.path, sets, facts);
+  if (subject.kind !== 'part' || subject.inOtherRepository) return undefined;
+  const { effect } = subject.part;
+  if (effect === 'other' || (effect === 'edit' && facts.mode !== 'acceptEdits')) return undefined;
+  const covers = subject.paths.map((path) => coverPath(path, sets, facts));
+  return covers.includes(undefined) ? undefined : (covers.find((cover) => cover !== 'mode') ?? 'mode');
+}
+
+function coverPath(path: PathFact, sets: readonly RuleSet[], facts: Facts): Cover | undefined {
+  if (path.access === 'mention') return 'mode';
+  const writes = path.access === 'write';
+  if (
+    path.certain &&
+    isInside(path.real, writes, facts.territory) &&
+    (!writes || facts.mode === 'acceptEdits')
+  ) {
+    return 'mode';
+  }
+  return sets.map((rules) => findPathRule(rules, path, facts)).find(Boolean);
+}
+
+function findPathRule(
+  rules: RuleSet,
+  path: PathFact,
+  { territory, toolNames }: Facts,
+): RuleEntry | undefined {
+  if (!path.certain) return undefined;
+  const family = path.access === 'write' ? 'write' : 'read';
+  const paths = family === 'write' ? rules.writes : rules.reads;
+  // A search needs a rule that covers any name at any depth.
+  const deepen = (name: string): string => (path.tree ? childOf(name, `${GAP}/${GAP}`) : name);
+  const [given, real] = [path.names[0]!, path.real].map((name) =>
+    paths.find(deepen(name), territory, toolNames),
+  );
+  return (given && real) ?? rules.families.get(family);
+}
+
+export function findAllowRule(rules: RuleSet, subject: Subject, facts: Facts): RuleEntry | undefined {
+  const { toolNames } = facts;
+  // Letting a tool run commands does not open the network to them.
+  const isCommandsHost = subject.kind === 'domain' && facts.subjects.some(({ kind }) => kind === 'line');
+  const blanket = isCommandsHost ? undefined : rules.findTool(toolNames);
+  const line = 'line' in subject ? subject.line : undefined;
+  const whole =
+    line === undefined
+      ? undefined
+      : (rules.families.get('command') ?? rules.commands.findExact(line, toolNames));
+  return blanket ?? whole ?? findOwnRule(rules, subject, facts);
+}
+
+function findOwnRule(rules: RuleSet, subject: Subject, facts: Facts): RuleEntry | undefined {
+  switch (subject.kind) {
+    case 'part':
+      return rules.commands.findCover(subject.part, facts.toolNames);
+    case 'file':
+      return findPathRule(rules, subject.path, facts);
+    case 'domain':
+      return rules.findDomain(subject.host);
+    case 'name':
+      return rules.findName(facts.toolNames, subject.name);
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,105 @@
+// Matches deny and ask rules: one subject that fits is enough.
+import type { RuleEntry } from '../config/settings.js';
+import { pathsOf, type Facts, type Subject } from './facts.js';
+import type { PathFact } from './paths/locate.js';
+import type { RuleSet } from './rules/rule-set.js';
+import { nameSubject, nameTouch } from './wording.js';
+
+export interface Hit {
+  rule: RuleEntry;
+  /** What it matched, in words. */
+  what: string;
+  /** Absent if it matched the call as a whole. */
+  subject?: Subject;
+}
+
+export function findHits(rules: RuleSet, facts: Facts): Hit[] {
+  const { toolNames, subjects } = facts;
+  const whole = rules.findTool(toolNames) ?? rules.findParameter(toolNames, facts.input);
+  if (whole) return [{ rule: whole, what: `this ${toolNames[0]} call` }];
+  const hits = subjects.flatMap((subject) => matchSubject(rules, subject, facts) ?? []);
+  // A rule that fits one command usually fits the line that starts with it too, and that says nothing new.
+  const ofParts = new Set(hits.filter((hit) => hit.subject).map((hit) => hit.rule));
+  return hits.filter((hit) => hit.subject ?? !ofParts.has(hit.rule));
+}
+
+function matchSubject(rules: RuleSet, subject: Subject, facts: Facts): Hit | undefined {
+  const rule = findRule(rules, subject, facts);
+  if (rule)
+    return {
+      rule,
+      what: nameSubject(subject, facts),
+      subject: subject.kind === 'line' ? undefined : subject,
+    };
+  for (const path of pathsOf(subject)) {
+    for (const name of path.names) {
+      const guard = findPathGuard(rules, name, path.access, facts);
+      if (guard) return { rule: guard, what: nameTouch(path, subject, facts), subject };
+    }
+  }
+  return undefined;
+}
+
+function findRule(rules: RuleSet, subject: Subject, { toolNames }: Facts): RuleEntry | undefined {
+  switch (subject.kind) {
+    case 'part':
+      return rules.commands.findGuard(subject.part, toolNames);
+    case 'line':
+      return rules.families.get('command') ?? rules.commands.findText(subject.line, toolNames);
+    case 'file':
+      return subject.path.access === 'read' || subject.path.access === 'write'
+        ? rules.families.get(subject.path.access)
+        : undefined;
+    case 'domain':
+      return rules.findDomain(subject.host);
+    case 'name':
+      return rules.findName(toolNames, subject.name);
+    case 'tool':
+      return undefined;
+  }
+}
+
+function findPathGuard(
+  rules: RuleSet,
+  path: string,
+  access: PathFact['access'],
+  facts: Facts,
+): RuleEntry | undefined {
+  if (access === 'mention') return undefined;
+  const read = rules.reads.find(path, facts.territory, facts.toolNames);
+  if (access !== 'write') return read;
+  return (
+    rules.writes.find(path, facts.territory, facts.toolNames) ??
+    (read?.behavior === 'deny' ? read : undefined)
+  );
+}
+
+/** Rules that a line may break although nothing in its text does. */
+export function findPossibleHits(rules: RuleSet, facts: Facts): Hit[] {
+  return facts.subjects.flatMap((subject): Hit[] => {
+    if (subject.kind === 'line' && subject.analysis.hidesCommands) {
+      const rule = rules.commands.all.find(({ tool }) => !tool || facts.toolNames.includes(tool))?.entry;
+      return rule
+        ? [{ rule, subject, what: `${nameSubject(subject, facts)}, since ${subject.analysis.doubt}` }]
+        : [];
+    }
+    if (subject.kind !== 'part') return [];
+    const rule = rules.commands.findPossibleGuard(subject.part, facts.toolNames);
+    if (rule)
+      return [
+        {
+          rule,
+          subject,
+          what: `${nameSubject(subject, facts)}, whose arguments are only known when it runs`,
+        },
+      ];
+    for (const path of subject.paths) {
+      for (const file of facts.below.get(path) ?? []) {
+        const guard = findPathGuard(rules, file, path.access, facts);
+        if (guard)
+          return [{ rule: guard, subject, what: `${nameSubject(subject, facts)}, which reaches ${file}` }];
+      }
+    }
+    return [];
+  });
+}

@@ -1,0 +1,68 @@
+// The folders that matter to a decision, each as it was given and with its links resolved.
+import { homeAt } from '../../config/home.js';
+import type { Situation } from '../decision.js';
+import { isWithin, type Links } from './links.js';
+
+/** Every spelling of one folder. The real one is last. */
+export type Spellings = readonly string[];
+
+export interface Territory {
+  cwd: Spellings;
+  workspace: Spellings;
+  project: Spellings;
+  userHome: Spellings;
+  holdfastHome: Spellings;
+  /** Real paths. */
+  workingDirectories: readonly string[];
+  /** Inside Holdfast's home: what the session may write, and what it may only read. */
+  worktrees: Spellings;
+  ownFolders: Spellings;
+  /** The folders that rules from settings files start at. */
+  anchors: ReadonlyMap<string, Spellings>;
+}
+
+export function mapTerritory(situation: Situation, anchors: Iterable<string>, links: Links): Territory {
+  const spell = (folder: string): Spellings => links.resolve(folder).names;
+  const holdfastHome = spell(situation.holdfastHome);
+  const home = homeAt(holdfastHome.at(-1)!);
+  const working = situation.workingDirectories.map(spell);
+  // An additional directory must not open the rest of the home.
+  const worktrees = working.filter((spellings, at) => {
+    const parent = at === 0 ? home.root : home.worktrees;
+    return spellings.at(-1) !== parent && isWithin(parent, spellings.at(-1)!);
+  });
+  const withHomeSpellings = (folder: string): string[] =>
+    isWithin(home.root, folder) ? holdfastHome.map((root) => root + folder.slice(home.root.length)) : [];
+  return {
+    cwd: spell(situation.cwd),
+    workspace: working[0] ?? spell(situation.cwd),
+    project: spell(situation.settings.projectRoot),
+    userHome: spell(situation.userHome),
+    holdfastHome,
+    workingDirectories: working
+      .slice(0, situation.settings.restricted ? 1 : undefined)
+      .map((names) => names.at(-1)!),
+    worktrees: worktrees.flat().flatMap(withHomeSpellings),
+    ownFolders: situation.ownFolders.flatMap(spell).flatMap(withHomeSpellings),
+    anchors: new Map([...anchors].map((anchor) => [anchor, spell(anchor)])),
+  };
+}
+
+export function isInAny(folders: readonly string[], path: string): boolean {
+  return folders.some((folder) => isWithin(folder, path));
+}
+
+/** True if the path is Holdfast's own state, and no part of it that this session may use. */
+export function isClosedState(path: string, writes: boolean, territory: Territory): boolean {
+  return (
+    isInAny(territory.holdfastHome, path) &&
+    !isInAny(territory.worktrees, path) &&
+    (writes || !isInAny(territory.ownFolders, path))
+  );
+}
+
+export function isInside(realPath: string, writes: boolean, territory: Territory): boolean {
+  return (
+    isInAny(territory.workingDirectories, realPath) || (!writes && isInAny(territory.ownFolders, realPath))
+  );
+}

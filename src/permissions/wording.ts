@@ -1,0 +1,56 @@
+// How a decision names rules and the things that they matched.
+import type { RuleEntry } from '../config/settings.js';
+import type { Facts, Subject } from './facts.js';
+import type { PathFact } from './paths/locate.js';
+import type { Part } from './shell/analysis.js';
+
+const MAX_QUOTED_CHARS = 160;
+
+export function nameRule({ text, behavior, source }: RuleEntry): string {
+  if (source.layer === 'grant') return `the grant ${text}`;
+  const origin = source.file ?? (source.layer === 'flag' ? 'the command line' : `${source.layer} settings`);
+  return `the ${behavior} rule ${text} from ${origin}`;
+}
+
+export function quote(text: string): string {
+  const line = text
+    .slice(0, MAX_QUOTED_CHARS)
+    .replace(/\s+/g, ' ')
+    .replace(/[\uD800-\uDBFF]$/, '');
+  return `\`${line}${text.length > MAX_QUOTED_CHARS ? '…' : ''}\``;
+}
+
+export function spellPart({ lead, words }: Part): string {
+  return lead + words.map((word) => word.raw).join(' ');
+}
+
+export function namePath({ real, names, shown, certain }: PathFact): string {
+  if (!certain) return quote(shown);
+  return names[0] === real ? real : `${names[0]} (which leads to ${real})`;
+}
+
+export function nameSubject(subject: Subject, facts: Facts): string {
+  switch (subject.kind) {
+    case 'tool':
+      return facts.toolNames[0]!;
+    case 'file':
+      return `${subject.path.access === 'write' ? 'writing' : 'reading'} ${namePath(subject.path)}`;
+    case 'line':
+      return quote(subject.line);
+    case 'part':
+      return quote(spellPart(subject.part));
+    case 'domain':
+      return `the host ${subject.host}`;
+    case 'name':
+      return `${facts.toolNames[0]}(${subject.name})`;
+  }
+}
+
+/** Names a path together with the command that touches it. */
+export function nameTouch(path: PathFact, subject: Subject, facts: Facts): string {
+  return subject.kind === 'part' ? `${namePath(path)} in ${nameSubject(subject, facts)}` : namePath(path);
+}
+
+export function sentence(text: string): string {
+  return `${text.replace(/^(?:the|writing|reading|no) /, (word) => word[0]!.toUpperCase() + word.slice(1))}.`;
+}
