@@ -1,0 +1,87 @@
+import type { Options } from '../config/options.js';
+import type { HookEntry, HookEvent, HookHandler } from '../config/settings.js';
+import type { Complete } from '../models/model.js';
+import type { HookOpinion } from '../permissions/decision.js';
+import type { HookInput } from './input.js';
+
+/** What one firing of an event needs from its caller. */
+export interface HookHost {
+  /** A folder of this firing's own, the same on every retry. An async hook uses it after the firing returns. */
+  spool: string;
+  env: Record<string, string>;
+  projectRoot: string;
+  /** Where SessionStart hooks write exports for later commands. */
+  envFile?: string;
+  options: Options;
+  /** Stops the hooks, which then count as interrupted. */
+  signal: AbortSignal;
+  begunBeforeReboot: boolean;
+  /** Journals a hook that is not a command. Keys are unique within the firing, and values are plain JSON. */
+  once<T>(key: string, work: () => Promise<T>): Promise<T | 'interrupted'>;
+  complete: Complete;
+  defaultModel?: string;
+  /** Resolves to the sub-agent's final text. Without it, agent hooks fail. */
+  runAgent?: (request: { key: string; prompt: string; model?: string; timeoutMs: number }) => Promise<string>;
+  /** Hears of every run, again on a retry. An async hook's end is reported after the firing has returned. */
+  report(run: HookRun): void;
+}
+
+export interface HookRun {
+  /** The same on every retry. */
+  key: string;
+  event: HookEvent;
+  type: HookHandler['type'];
+  /** The command, the address without its secrets, or the start of the prompt. */
+  name: string;
+  file?: string;
+  statusMessage?: string;
+  status: 'ok' | 'blocked' | 'failed' | 'interrupted' | 'started';
+  exitCode?: number;
+  /** Why it blocked or failed. */
+  message?: string;
+  durationMs: number;
+}
+
+export interface HookOutcome {
+  /** For PreToolUse and PermissionRequest, where every form of blocking is also a `deny`. */
+  opinion?: HookOpinion;
+  /** The reason given with exit code 2, `decision: "block"`, `ok: false` or `onFailure: "block"`. */
+  block?: string;
+  /** A hook's outcome is unknown, and it was not run again. */
+  interrupted?: boolean;
+  updatedInput?: unknown;
+  updatedOutput?: unknown;
+  updatedMcpOutput?: unknown;
+  /** Valid allow rules from `updatedPermissions`. */
+  addRules?: string[];
+  retry?: boolean;
+  /** For the model. */
+  context: string[];
+  /** For the person: system messages and failures. */
+  notices: string[];
+  /** The turn must end, for this reason. */
+  stop?: string;
+}
+
+/** One hook about to run. */
+export interface Invocation {
+  hook: HookEntry;
+  input: HookInput;
+  host: HookHost;
+  key: string;
+  timeoutMs: number;
+}
+
+/** What came back from one hook, before the protocol gives it a meaning. */
+export type Reply =
+  | { kind: 'output'; stdout: string; stderr: string; exitCode?: number; remedy?: string }
+  | { kind: 'verdict'; ok: boolean; reason?: string }
+  | { kind: 'failed'; problem: string }
+  | { kind: 'interrupted' };
+
+/** Of a command's stream or a response's body. A rewritten tool result must fit. */
+export const MAX_REPLY_BYTES = 16 * 1024 * 1024;
+
+export function timedOut(timeoutMs: number): Reply {
+  return { kind: 'failed', problem: `it timed out after ${timeoutMs / 1000} s` };
+}

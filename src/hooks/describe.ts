@@ -1,0 +1,31 @@
+import type { HookEntry, HookHandler } from '../config/settings.js';
+
+const MAX_TEXT = 10_000;
+
+/** Bounds what a hook says, without splitting a character. */
+export function clip(text: string, most: number = MAX_TEXT): string {
+  return text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
+}
+
+export function nameOf(handler: HookHandler): string {
+  return clip(fullName(handler).replace(/\s+/g, ' ').trim(), 120);
+}
+
+/** How a sentence about this hook begins. */
+export function labelOf({ event, handler }: HookEntry): string {
+  return `The ${event} hook \`${nameOf(handler)}\``;
+}
+
+function fullName(handler: HookHandler): string {
+  switch (handler.type) {
+    case 'command':
+      return [handler.command, ...(handler.args ?? [])].join(' ');
+    case 'http':
+      // Tokens travel in the user name and the query, and this name reaches the log and the model.
+      return handler.url.replace(/\/\/[^/]*@/, '//').replace(/[?#].*/s, '');
+    case 'mcp_tool':
+      return `mcp__${handler.server}__${handler.tool}`;
+    default:
+      return handler.prompt;
+  }
+}

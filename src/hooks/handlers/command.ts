@@ -1,0 +1,86 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { HookHandler } from '../../config/settings.js';
+import {
+  runCommand,
+  startCommand,
+  waitForCommand,
+  type CommandEnd,
+  type CommandSpec,
+} from '../../processes/command.js';
+import { withoutSecrets } from '../../processes/environment.js';
+import { readOutput } from '../../processes/output.js';
+import { MAX_REPLY_BYTES, timedOut, type Invocation, type Reply } from '../contract.js';
+
+type CommandHandler = Extract<HookHandler, { type: 'command' }>;
+
+const PROJECT_DIR = /\$(?:\{CLAUDE_PROJECT_DIR\}|CLAUDE_PROJECT_DIR\b)/g;
+
+export async function runCommandHook(handler: CommandHandler, invocation: Invocation): Promise<Reply> {
+  const { signal, begunBeforeReboot, projectRoot } = invocation.host;
+  const spec = specOf(handler, invocation);
+  const end = await runCommand(spec, { signal, begunBeforeReboot });
+  return readReply(spec, end, remedyFor(handler, projectRoot));
+}
+
+/** Resolves, once the hook has started, to a function that waits for its end. Cancelling does not stop it. */
+export async function startCommandHook(
+  handler: CommandHandler,
+  invocation: Invocation,
+): Promise<() => Promise<Reply>> {
+  const { signal, begunBeforeReboot, projectRoot } = invocation.host;
+  const spec = specOf(handler, invocation);
+  if (!begunBeforeReboot && !signal.aborted) await startCommand(spec);
+  return async () => readReply(spec, await waitForCommand(spec.spool), remedyFor(handler, projectRoot));
+}
+
+function specOf(handler: CommandHandler, { input, host, key, timeoutMs }: Invocation): CommandSpec {
+  const env: Record<string, string> = {
+    ...withoutSecrets(host.env),
+    CLAUDE_PROJECT_DIR: host.projectRoot,
+    CLAUDECODE: '1',
+  };
+  delete env.CLAUDE_ENV_FILE;
+  if (input.hook_event_name === 'SessionStart' && host.envFile) {
+    mkdirSync(dirname(host.envFile), { recursive: true, mode: 0o700 });
+    env.CLAUDE_ENV_FILE = host.envFile;
+  }
+  return {
+    spool: join(host.spool, key),
+    argv: argvOf(handler, host.projectRoot),
+    // Removing the current directory must not switch the guards off.
+    cwd: [input.cwd, host.projectRoot].find(existsSync) ?? '/',
+    env,
+    stdin: `${JSON.stringify(input)}\n`,
+    timeoutMs,
+    maxOutputBytes: MAX_REPLY_BYTES,
+    separateStderr: true,
+  };
+}
+
+function argvOf({ command, args, shell }: CommandHandler, projectRoot: string): string[] {
+  if (args) return [command, ...args].map((word) => word.replace(PROJECT_DIR, () => projectRoot));
+  if (shell === 'powershell') return ['pwsh', '-NoProfile', '-NonInteractive', '-Command', command];
+  return [shell ?? '/bin/sh', '-c', command];
+}
+
+async function readReply(spec: CommandSpec, end: CommandEnd, remedy: string | undefined): Promise<Reply> {
+  if (end.kind === 'timeout') return timedOut(spec.timeoutMs);
+  if (end.kind !== 'exited') return { kind: 'interrupted' };
+  const { exitCode } = end;
+  const stdout = await readOutput(spec.spool, { stream: 'stdout', maxBytes: MAX_REPLY_BYTES });
+  const stderr = await readOutput(spec.spool, { stream: 'stderr', maxBytes: 64 * 1024 });
+  if (stdout.dropped && exitCode !== 2)
+    return {
+      kind: 'failed',
+      problem: `only the first ${stdout.totalBytes} bytes of its output could be kept`,
+    };
+  return { kind: 'output', exitCode, stdout: stdout.text, stderr: stderr.text, remedy };
+}
+
+/** The likely cause, should this hook fail. */
+function remedyFor({ command, args }: CommandHandler, projectRoot: string): string | undefined {
+  const unquoted = command.replace(/"(?:[^"\\]|\\.)*"|'[^']*'/g, '');
+  if (args || !/\s/.test(projectRoot) || unquoted.search(PROJECT_DIR) < 0) return undefined;
+  return `The project's path holds a space, which splits an unquoted $CLAUDE_PROJECT_DIR. Write "$CLAUDE_PROJECT_DIR" in quotes, or use "args".`;
+}
