@@ -96,7 +96,7 @@ function plan(given: Input, before: Buffer | undefined): { bytes: Buffer; data: 
       : updateCell(file.text, index, fields);
   const cell_id = cell ? cellId(cell, index) : (newId ?? `cell-${index + 1}`);
   return {
-    bytes: replaceSpans(file, [edit], edit.text, 'adapt'),
+    bytes: replaceSpans(file, [edit], 'adapt'),
     data: { notebook_path, new_source, cell_id, cell_type, edit_mode },
   };
 }

@@ -57,6 +57,6 @@ function encodeLike(before: Buffer | undefined, content: string): Buffer {
   const file = before && decodeFile(before);
   if (!file) return Buffer.from(content);
   const text = file.format.bomBytes > 0 ? content.replace(/^\ufeff/, '') : content;
-  const whole = { start: 0, end: file.text.length };
-  return replaceSpans(file, [whole], text, text.includes('\r\n') ? 'verbatim' : 'adapt');
+  const whole = { start: 0, end: file.text.length, text };
+  return replaceSpans(file, [whole], text.includes('\r\n') ? 'verbatim' : 'adapt');
 }

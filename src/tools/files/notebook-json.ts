@@ -3,11 +3,7 @@
 import { parseTree } from 'jsonc-parser';
 import type { Node } from 'jsonc-parser';
 import { ToolError } from '../tool.js';
-import type { Span } from './text-file.js';
-
-export interface JsonEdit extends Span {
-  text: string;
-}
+import type { Splice } from './text-file.js';
 
 interface CellFields {
   type: string;
@@ -21,7 +17,7 @@ export function insertCell(
   json: string,
   index: number,
   cell: CellFields & { id: string | undefined },
-): JsonEdit {
+): Splice {
   const { list, cells } = locateCells(json);
   const members: Members = new Map([['metadata', '{}']]);
   if (cell.id !== undefined) members.set('id', JSON.stringify(cell.id));
@@ -34,7 +30,7 @@ export function insertCell(
   return { start: list.offset, end: endOf(list), text: `[${indent}${text}${newline(json, 1)}]` };
 }
 
-export function deleteCell(json: string, index: number): JsonEdit {
+export function deleteCell(json: string, index: number): Splice {
   const { list, cells } = locateCells(json);
   const [previous, cell, next] = [cells[index - 1], cells[index], cells[index + 1]];
   if (cell && next) return { start: cell.offset, end: next.offset, text: '' };
@@ -42,7 +38,7 @@ export function deleteCell(json: string, index: number): JsonEdit {
   return { start: list.offset, end: endOf(list), text: '[]' };
 }
 
-export function updateCell(json: string, index: number, fields: CellFields): JsonEdit {
+export function updateCell(json: string, index: number, fields: CellFields): Splice {
   const cell = locateCells(json).cells[index];
   if (!cell) throw new ToolError(`The notebook has no cell at position ${index}.`);
   const members: Members = new Map();

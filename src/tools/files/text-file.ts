@@ -25,6 +25,11 @@ export interface Span {
   end: number;
 }
 
+/** New text for a span. */
+export interface Splice extends Span {
+  text: string;
+}
+
 interface Line {
   /** Without the line end. */
   text: string;
@@ -49,16 +54,15 @@ export function decodeFile(bytes: Buffer): TextFile | undefined {
  */
 export function replaceSpans(
   file: TextFile,
-  spans: readonly Span[],
-  replacement: string,
+  splices: readonly Splice[],
   lineEnds: 'adapt' | 'verbatim',
 ): Buffer {
   const { raw, format, bytes } = file;
-  const lines = splitLines(wellFormed(replacement));
   const endingNear = endingFinder(file);
   const parts: string[] = [];
   let done = 0;
-  for (const { start, end } of spans) {
+  for (const { start, end, text } of splices) {
+    const lines = splitLines(wellFormed(text));
     const old = splitLines(file.text.slice(start, end), raw.slice(start, end));
     const merged = mergeLines(file, old, lines, lineEnds === 'adapt' ? endingNear(end) : undefined);
     parts.push(raw.slice(done, start), merged);
@@ -105,7 +109,7 @@ function mergeLines(file: TextFile, old: Line[], lines: Line[], usualEnding: str
     const twin = twins[index];
     const displaced = old[twin ?? next];
     next = (twin ?? next) + 1;
-    const body = twin !== undefined && displaced ? displaced.raw : toRaw(file, line.text);
+    const body = displaced ? respell(file, displaced, line.text) : toRaw(file, line.text);
     return body + (line.ending === '\n' && usualEnding ? displaced?.ending || usualEnding : line.ending);
   });
   return merged.join('');
@@ -113,11 +117,10 @@ function mergeLines(file: TextFile, old: Line[], lines: Line[], usualEnding: str
 
 /** For each new line, the index of an old one with the same text: by position at the end, else in order. */
 function pairLines(old: Line[], lines: Line[]): (number | undefined)[] {
-  const shorter = Math.min(old.length, lines.length);
-  let head = 0;
-  while (head < shorter && old[head]?.text === lines[head]?.text) head++;
-  let tail = 0;
-  while (head + tail < shorter && old.at(-1 - tail)?.text === lines.at(-1 - tail)?.text) tail++;
+  const { head, tail } = sharedEnds(
+    old.map(({ text }) => text),
+    lines.map(({ text }) => text),
+  );
   const unpaired = new Map<string | undefined, number[]>();
   for (let index = old.length - tail - 1; index >= head; index--) {
     const same = unpaired.get(old[index]?.text) ?? [];
@@ -128,6 +131,23 @@ function pairLines(old: Line[], lines: Line[]): (number | undefined)[] {
     if (index < head) return index;
     return index >= lines.length - tail ? index + old.length - lines.length : unpaired.get(line.text)?.pop();
   });
+}
+
+/** What a line shares at either end with the one it displaces keeps its bytes, even if they are not UTF-8. */
+function respell(file: TextFile, old: Line, text: string): string {
+  if (old.raw === old.text) return toRaw(file, text);
+  const { head, tail } = sharedEnds(old.text, text);
+  const middle = toRaw(file, text.slice(head, text.length - tail));
+  return old.raw.slice(0, head) + middle + old.raw.slice(old.raw.length - tail);
+}
+
+function sharedEnds(a: ArrayLike<string>, b: ArrayLike<string>): { head: number; tail: number } {
+  const shorter = Math.min(a.length, b.length);
+  let head = 0;
+  while (head < shorter && a[head] === b[head]) head++;
+  let tail = 0;
+  while (head + tail < shorter && a[a.length - 1 - tail] === b[b.length - 1 - tail]) tail++;
+  return { head, tail };
 }
 
 function toRaw(file: TextFile, text: string): string {

@@ -9,7 +9,7 @@ import { absoluteTarget, osText } from '../../files/paths.js';
 import { decodeFile, replaceSpans } from '../../files/text-file.js';
 import { lenientObject } from '../../lenient.js';
 import { ToolError } from '../../tool.js';
-import { findMatches } from './match.js';
+import { findMatches, keepTrailingSpace } from './match.js';
 import type { Matches } from './match.js';
 import { ambiguousMatch, noMatch } from './mismatch.js';
 
@@ -78,7 +78,15 @@ function plan(given: Input, before: Buffer | undefined): { bytes: Buffer; data: 
   // CRLF in both strings, where the file has none, is a habit of the caller and not a request.
   const replacement =
     kind !== 'literal' && oldString.includes('\r\n') ? newString.replaceAll('\r\n', '\n') : newString;
-  const bytes = replaceSpans(file, spans, replacement, kind === 'literal' ? 'verbatim' : 'adapt');
+  const splices = spans.map(({ start, end }) => {
+    const matched = file.text.slice(start, end);
+    return {
+      start,
+      end,
+      text: kind === 'loose' ? keepTrailingSpace(matched, oldString, replacement) : replacement,
+    };
+  });
+  const bytes = replaceSpans(file, splices, kind === 'literal' ? 'verbatim' : 'adapt');
   if (before?.equals(bytes)) {
     throw new ToolError(`${filePath} already has new_string in that place, so there is no change to make.`);
   }

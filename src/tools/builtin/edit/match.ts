@@ -25,6 +25,23 @@ export function findMatches(text: string, wanted: string): Matches | undefined {
   );
 }
 
+/** After a loose match: a line that the edit only repeats keeps the trailing whitespace that it has in the file. */
+export function keepTrailingSpace(matched: string, wanted: string, replacement: string): string {
+  const found = matched.split(/\r?\n/);
+  const spaces = new Map<string, string[]>();
+  for (const [index, line] of wanted.split(/\r?\n/).slice(0, -1).entries()) {
+    const same = spaces.get(line) ?? [];
+    same.push(found[index]?.match(TRAILING_SPACE)?.[0] ?? '');
+    spaces.set(line, same);
+  }
+  const lines = replacement.split('\n');
+  const kept = lines.map((line, index) => {
+    const space = index < lines.length - 1 ? spaces.get(line)?.shift() : undefined;
+    return space === undefined ? line : line.replace(TRAILING_SPACE, '') + space;
+  });
+  return kept.join('\n');
+}
+
 function plainQuotes(text: string): string {
   return text.replace(/[‘’‚‛]/g, "'").replace(/[“”„‟]/g, '"');
 }

@@ -19,6 +19,7 @@ export function ambiguousMatch(path: string, text: string, { spans }: Matches): 
 }
 
 function diagnose(text: string, wanted: string): string {
+  if (text === '') return 'The file is empty; use Write to fill it.';
   const unnumbered = wanted.replace(LINE_NUMBERS, '');
   if (unnumbered !== wanted && unnumbered !== '' && findMatches(text, unnumbered)) {
     return 'Leave out the line numbers, and the tab after them, that Read puts before each line.';

@@ -44,11 +44,18 @@ function patternFlags(input: GrepInput): string[] {
   // With --crlf, `$` also matches before CRLF, but a pattern may not name CR itself.
   const namesCarriageReturn = /\r|\\r|\\x0d/i.test(input.pattern);
   return [
-    `--regexp=${input.pattern}`,
+    `--regexp=${input.multiline && !namesCarriageReturn ? acceptCrlf(input.pattern) : input.pattern}`,
     ...(namesCarriageReturn ? [] : ['--crlf']),
     ...(input['-i'] ? ['--ignore-case'] : []),
     ...(input.multiline ? ['--multiline', '--multiline-dotall'] : []),
   ];
+}
+
+/** Lets each newline in a pattern, outside a character class, match CRLF too. */
+function acceptCrlf(pattern: string): string {
+  return pattern.replace(/\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^[\]\\])*\]|\n/gs, (token) =>
+    token === '\\n' || token === '\n' ? '(?:\\r?\\n)' : token,
+  );
 }
 
 /** Ripgrep's own --glob would bring ignored files back. A file type narrows the search and does not. */

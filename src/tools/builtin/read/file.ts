@@ -81,7 +81,7 @@ function notText(path: string, size: number, claim: Kind | undefined): ToolError
       ? `is over ${MAX_WHOLE_FILE_BYTES / 2 ** 20} MiB, too large to decode`
       : claim === 'image'
         ? 'begins like an image, but is damaged or has too many pixels to decode'
-        : 'is a binary file, not text, an image or a PDF';
+        : 'has NUL bytes and is no image or PDF, so it is taken for a binary file';
   return new ToolError(
     `${path} (${size} bytes) ${what}. Inspect or convert it with Bash, for example with \`file\`.`,
   );

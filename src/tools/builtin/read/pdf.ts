@@ -1,8 +1,11 @@
 import { clip } from '../../files/clip.js';
 import { wellFormed } from '../../files/encoding.js';
 import { ToolError } from '../../tool.js';
+import { extractPages } from './pdf-thread.js';
+import type { PdfText } from './pdf-thread.js';
 
 const MAX_PAGES = 20;
+const TIMEOUT_SECONDS = 120;
 
 /** The page numbers that `pages` names, in order, or what is wrong with it. */
 export function parsePages(pages: string): number[] | string {
@@ -27,36 +30,36 @@ export async function readPdf(
 ): Promise<string> {
   const wanted = parsePages(request.pages || `1-${MAX_PAGES}`);
   if (typeof wanted === 'string') throw new ToolError(wanted, 'invalid_input');
-  const { getDocumentProxy } = await import('unpdf');
-  const unreadable = (error: Error): never => {
+  const timeout = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
+  const signal = AbortSignal.any([request.signal, timeout]);
+  const { totalPages, pages } = await extractPages(bytes, wanted, signal).catch((error: Error) => {
+    request.signal.throwIfAborted();
+    if (timeout.aborted)
+      throw new ToolError(
+        `${path} took over ${TIMEOUT_SECONDS} s to decode. Ask for fewer pages.`,
+        'timeout',
+      );
     throw new ToolError(
       `${path} cannot be read as a PDF; it may be damaged or need a password (${error.message}).`,
     );
-  };
-  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch(unreadable);
-  try {
-    const parts: string[] = [];
-    let room = request.chars;
-    let last = 0;
-    for (const number of wanted.filter((page) => page <= pdf.numPages)) {
-      request.signal.throwIfAborted();
-      const { items } = await pdf
-        .getPage(number)
-        .then((page) => page.getTextContent())
-        .catch(unreadable);
-      const text = items.map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : '')).join('');
-      if (text.length > room && parts.length > 0) break;
-      const shown = wellFormed(clip(text.trim(), room)) || '(This page has no text. It may be a scan.)';
-      parts.push(`--- Page ${number} of ${pdf.numPages} ---\n${shown}`);
-      room -= text.length;
-      last = number;
-    }
-    if (last === 0)
-      throw new ToolError(`${path} ends at page ${pdf.numPages}. Ask for pages up to that one.`);
-    if (last < pdf.numPages)
-      parts.push(`[To read on, set pages to "${last + 1}-${Math.min(last + MAX_PAGES, pdf.numPages)}".]`);
-    return parts.join('\n\n');
-  } finally {
-    await pdf.loadingTask.destroy();
+  });
+  if (pages.length === 0)
+    throw new ToolError(`${path} ends at page ${totalPages}. Ask for pages up to that one.`);
+  return showPages({ totalPages, pages }, request.chars);
+}
+
+function showPages({ totalPages, pages }: PdfText, chars: number): string {
+  const parts: string[] = [];
+  let room = chars;
+  let last = 0;
+  for (const { number, text } of pages) {
+    if (text.length > room && parts.length > 0) break;
+    const shown = wellFormed(clip(text.trim(), room)) || '(This page has no text. It may be a scan.)';
+    parts.push(`--- Page ${number} of ${totalPages} ---\n${shown}`);
+    room -= text.length;
+    last = number;
   }
+  if (last < totalPages)
+    parts.push(`[To read on, set pages to "${last + 1}-${Math.min(last + MAX_PAGES, totalPages)}".]`);
+  return parts.join('\n\n');
 }
