@@ -21,6 +21,11 @@ export class Field {
   /** Problems that do not stop a turn are added to `notices`. */
   static parse({ path, text }: JsonText, notices: string[]): Field {
     const root = parseJsonc({ path, text });
+    const garbled = text.indexOf('\uFFFD');
+    if (garbled >= 0)
+      notices.push(
+        `${placeOf({ path, text }, garbled)}: this is not UTF-8, so it may be misread. Save the file as UTF-8.`,
+      );
     return new Field({ path, text, notices }, '', root ? [root] : []);
   }
 
@@ -67,6 +72,8 @@ export class Field {
     if (this.nodes.length > 1) this.note(`${this.name} is set more than once; the last value holds.`);
     const result = schema.safeParse(this.raw);
     if (result.success) return result.data;
+    const unquoted = schema.safeParse(unquote(this.raw));
+    if (unquoted.success) return unquoted.data;
     const problems = result.error.issues.map(({ path, message }) =>
       [...path.map(String), message.replace(/^Invalid (input|option): /, '')].join(': '),
     );
@@ -96,4 +103,11 @@ export class Field {
       return [];
     });
   }
+}
+
+/** Templates and forms write `"30"` and `"true"`, which can mean only one thing where text does not fit. */
+function unquote(value: unknown): unknown {
+  return typeof value === 'string' && /^(true|false|(0|[1-9]\d*)(\.\d+)?)$/.test(value)
+    ? JSON.parse(value)
+    : value;
 }

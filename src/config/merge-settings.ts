@@ -79,10 +79,7 @@ function readDirectories(layers: readonly Layer[], userHome: string): string[] {
 function readOptions(layers: readonly Layer[]): Options {
   const given = Object.entries<z.ZodType>(optionsSchema.shape).map(([key, schema]) => [
     key,
-    strongest(layers, (layer) => {
-      const field = ifTrusted(layer, layer.root.get(key));
-      return field.read(schema) === undefined ? undefined : field.raw;
-    }),
+    strongest(layers, (layer) => ifTrusted(layer, layer.root.get(key)).read(schema)),
   ]);
   return optionsSchema.parse(Object.fromEntries(given.filter(([, value]) => value !== undefined)));
 }

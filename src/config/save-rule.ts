@@ -21,6 +21,8 @@ export function saveLocalRule(projectRoot: string, rule: string): string {
 
   const bytes = readSettingsBytes(target);
   const before = bytes ? decodeText(bytes) : '';
+  if (bytes && !encodeLike(bytes, before).equals(bytes))
+    throw new InputError(`${path} is not valid UTF-8, and rewriting would damage it. Save it as UTF-8.`);
   const after = addRule(path, before, rule);
   if (after === before) return path;
   mkdirSync(dirname(target), { recursive: true });

@@ -89,6 +89,25 @@ test('an invalid option gives way to the next file, with a notice', () => {
   ]);
 });
 
+test('a number, switch or mode that can mean only one thing is understood', () => {
+  const content = {
+    maxParallelCalls: '4',
+    sandbox: { enabled: 'true' },
+    permissions: { defaultMode: ' Accept-Edits' },
+  };
+  expect(world({ [USER]: content }).load()).toMatchObject({
+    options: { maxParallelCalls: 4 },
+    sandbox: { enabled: true },
+    defaultMode: 'acceptEdits',
+    notices: [],
+  });
+});
+
+test('text in an older encoding draws a notice', () => {
+  const content = Buffer.from('{"permissions": {"deny": ["Read(données)"]}}', 'latin1');
+  expect(world({ [USER]: content }).load().notices).toEqual(saying(':1:37: this is not UTF-8'));
+});
+
 test("auto mode's sentences add up under either name for deny", () => {
   const { autoMode } = world({
     [USER]: { autoMode: { model: 'openai/m', environment: ['$defaults', 'e'], deny: ['a'] } },
@@ -172,7 +191,7 @@ describe('hooks', () => {
     [{ hooks: { PreToolUse: [run('x')] } }, 0, 'write it as'],
     [hookOn('Stop', { ...run('x'), if: 'Bash' }), 0, 'never runs'],
     [hookOn('PreToolUse', { ...run('x'), if: 'Bash(a) b' }), 1, '"if" is invalid'],
-    [hookOn('PreToolUse', { ...run('x'), timeout: '5' }), 1, 'timeout is invalid'],
+    [hookOn('PreToolUse', { ...run('x'), timeout: 'soon' }), 1, 'timeout is invalid'],
     [hookOn('PreToolUse', run('x'), 'Bash(git commit*)'), 1, 'in the hook\'s "if"'],
     [hookOn('PreToolUse', run('x'), 'mcp__db'), 1, 'mcp__db__.*'],
     [hookOn('PreToolUse', { type: 'mcp_tool', server: 's', tool: 't' }), 1, 'not supported'],

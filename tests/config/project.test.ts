@@ -25,6 +25,25 @@ test('a subfolder with settings of its own is the project, and keeps the restric
   expect(settings.notices).toEqual([expect.stringContaining(`permissions.allow in ${at(PROJECT)}`)]);
 });
 
+test.each([
+  ['Read(./.env)', 'Read(/.env)'],
+  ['Read(*.pem)', 'Read(/**/*.pem)'],
+  ['Read(secrets/**)', 'Read(/**/secrets/**)'],
+  ['Edit(pkg/generated/**)', 'Edit(/pkg/generated/**)'],
+])('from a subfolder, a deny of %s also guards %s', (rule, twin) => {
+  const { load } = world({
+    [PROJECT]: { permissions: { deny: [rule, 'Bash(rm *)'], allow: [rule] } },
+    'repo/pkg/a': '',
+  });
+  expect(rulesOf(load({ trust: true }, 'repo/pkg'))).toEqual([
+    `deny ${rule}`,
+    `deny ${twin}`,
+    'deny Bash(rm *)',
+    `allow ${rule}`,
+  ]);
+  expect(rulesOf(load())).toEqual([`deny ${rule}`, 'deny Bash(rm *)']);
+});
+
 test('a submodule keeps the restrictions of the repository around it, but not its trust', () => {
   const { load, at, holdfastHome } = world({
     [PROJECT]: rules,

@@ -58,6 +58,11 @@ test.each([
   expect(readFileSync(at(LOCAL), 'utf8')).toBe(before);
 });
 
+test('a file in an older encoding is not damaged', () => {
+  const { at } = world({ [LOCAL]: Buffer.from('{} // données', 'latin1') });
+  expect(() => saveLocalRule(at('repo'), RULE)).toThrow('Save it as UTF-8');
+});
+
 test("a link cannot steer the rule into the user's settings", () => {
   const { at } = world({ [USER]: '{}' });
   mkdirSync(at('repo/.claude'));

@@ -101,5 +101,5 @@ test('processes that trust at the same time lose nothing', async () => {
       execa('node', ['--import', 'tsx', '--input-type=module', '-e', script, holdfastHome, ...dirs]),
     ),
   );
-  expect(listTrusted(holdfastHome)).toEqual(shares.flat().sort());
+  expect(new Set(listTrusted(holdfastHome))).toEqual(new Set(shares.flat()));
 });

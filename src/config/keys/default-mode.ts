@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Field } from '../field.js';
 import { ifTrusted, strongest, type Layer } from '../layer.js';
 import { parseMode, whyUnavailable, type ModeLimits } from '../mode.js';
-import type { Mode } from '../settings.js';
+import { MODES, type Mode } from '../settings.js';
 
 /** How much each mode lets through unasked. */
 const REACH: Record<Mode, number> = {
@@ -45,8 +45,14 @@ function readMode(layer: Layer, limits: ModeLimits): Mode | undefined {
 
 function parseOrNote(field: Field): Mode | undefined {
   const name = field.read(z.string());
+  if (name === undefined) return undefined;
+  // A flag is refused and typed again, but a file is only warned about, and to ignore `Plan` would widen rights.
+  const plain = name
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^a-z]/g, '');
   try {
-    return name === undefined ? undefined : parseMode(name);
+    return MODES.find((mode) => mode.toLowerCase() === plain) ?? parseMode(name);
   } catch (error) {
     field.note(`defaultMode is ignored. ${(error as Error).message}`);
     return undefined;

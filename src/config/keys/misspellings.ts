@@ -5,14 +5,27 @@ import { nearNames } from '../near-names.js';
 import { optionsSchema } from '../options.js';
 
 const TOP = [
-  ...['permissions', 'hooks', 'env', 'sandbox', 'autoMode', 'disableAllHooks', 'disableAutoMode'],
-  ...['allowManagedPermissionRulesOnly', 'allowManagedHooksOnly'],
+  'permissions',
+  'hooks',
+  'env',
+  'sandbox',
+  'autoMode',
+  'disableAllHooks',
+  'disableAutoMode',
+  'allowManagedPermissionRulesOnly',
+  'allowManagedHooksOnly',
   ...Object.keys(optionsSchema.shape),
 ];
 const PERMISSIONS = [
-  ...['allow', 'ask', 'deny', 'defaultMode', 'additionalDirectories'],
-  ...['disableBypassPermissionsMode', 'disableAutoMode'],
-  ...['blockReadsOutsideWorkingDirectories', 'blockWritesOutsideWorkingDirectories'],
+  'allow',
+  'ask',
+  'deny',
+  'defaultMode',
+  'additionalDirectories',
+  'disableBypassPermissionsMode',
+  'disableAutoMode',
+  'blockReadsOutsideWorkingDirectories',
+  'blockWritesOutsideWorkingDirectories',
 ];
 const FILESYSTEM = ['allowWrite', 'denyRead', 'denyWrite'];
 const NETWORK = ['allowedDomains', 'allowManagedDomainsOnly'];

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { checkRule } from '../../permissions/rules/check-rule.js';
+import { familyOf, parseRule } from '../../permissions/rules/parse-rule.js';
 import type { Field } from '../field.js';
 import { InputError } from '../input-error.js';
 import { ifTrusted, isManaged, type Layer } from '../layer.js';
@@ -35,9 +36,27 @@ function rulesOfFile(layer: Layer): RuleEntry[] {
     const items = (behavior === 'allow' ? ifTrusted(layer, list) : list.guard()).items();
     return items.flatMap((item) => {
       const rule = readRule(item, behavior);
-      return rule === undefined ? [] : [{ text: rule, behavior, source: layer.source }];
+      if (rule === undefined) return [];
+      const entry = { text: rule, behavior, source: layer.source };
+      return [entry, ...anchoredTwin(entry)];
     });
   });
+}
+
+/**
+ * `Read(./.env)` starts at the current directory, but its author meant the project's. When work begins in a
+ * subfolder, a twin that starts at the project keeps that file guarded.
+ */
+function anchoredTwin(entry: RuleEntry): RuleEntry[] {
+  const { layer, anchor } = entry.source;
+  if (entry.behavior === 'allow' || !anchor || (layer !== 'project' && layer !== 'local')) return [];
+  const rule = parseRule(entry.text);
+  if ('error' in rule || !rule.specifier || /^(\/|~(\/|$)|[\w-]+:)/.test(rule.specifier)) return [];
+  const family = familyOf(rule.tool);
+  if (family !== 'read' && family !== 'write') return [];
+  const atAnyDepth = /^[^/]+(\/(\*\*)?)?$/.test(rule.specifier);
+  const pattern = `${atAnyDepth ? '/**/' : '/'}${rule.specifier.replace(/^\.\//, '')}`;
+  return [{ ...entry, text: `${rule.tool}(${pattern})` }];
 }
 
 /** An invalid deny or ask rule stays, so that it can still guard what it literally names. */
