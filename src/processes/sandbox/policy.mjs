@@ -7,8 +7,13 @@ import { BlockList, isIPv6 } from 'node:net';
 const LOOPBACK = subnets('127.0.0.0/8', '::1/128');
 /** This machine, and the link, where clouds serve credentials. */
 const LOCAL = subnets(
-  ...['127.0.0.0/8', '0.0.0.0/8', '169.254.0.0/16', '100.100.100.200/32'],
-  ...['::/96', 'fe80::/10', 'fd00:ec2::/32'],
+  '127.0.0.0/8',
+  '0.0.0.0/8',
+  '169.254.0.0/16',
+  '100.100.100.200/32',
+  '::/96',
+  'fe80::/10',
+  'fd00:ec2::/32',
 );
 const PRIVATE = subnets('10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10', 'fc00::/7');
 

@@ -40,10 +40,13 @@ export async function inSandbox(spec: CommandSpec, plan: SandboxPlan): Promise<C
 
   const folder = join(spec.spool, 'network');
   mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const connection = ['--ro-bind', folder, PROXY_FOLDER, '--sync-fd', '9'];
   const wrapper = [
     ...beside(WITH_PROXY, PROXY, folder, JSON.stringify(rules)),
     ...confine,
-    ...['--ro-bind', folder, PROXY_FOLDER, '--sync-fd', '9', ...sealing, '--'],
+    ...connection,
+    ...sealing,
+    '--',
     ...beside(WITH_BRIDGE, BRIDGE, join(PROXY_FOLDER, 'proxy.sock'), String(PROXY_PORT)),
   ];
   return { ...spec, env: { ...env, ...proxyVariables(rules) }, wrapper };
@@ -68,9 +71,8 @@ function proxyVariables(rules: DomainRule[]): Record<string, string> {
   const direct = ['localhost', '127.0.0.1', '::1']
     .filter((name) => !rules.some(({ host }) => host === name || host === `[${name}]`))
     .join(',');
-  return {
-    ...{ HTTP_PROXY: url, HTTPS_PROXY: url, ALL_PROXY: url, NO_PROXY: direct },
-    ...{ http_proxy: url, https_proxy: url, all_proxy: url, no_proxy: direct },
-    NODE_USE_ENV_PROXY: '1',
-  };
+  const variables = { HTTP_PROXY: url, HTTPS_PROXY: url, ALL_PROXY: url, NO_PROXY: direct };
+  // Some programs read only the one spelling, and some only the other.
+  const lowerCase = Object.entries(variables).map(([name, value]) => [name.toLowerCase(), value]);
+  return { ...variables, ...Object.fromEntries(lowerCase), NODE_USE_ENV_PROXY: '1' };
 }

@@ -20,13 +20,13 @@ export async function runInShell(
   input: BashInput,
   context: ToolContext<BashProgress>,
 ): Promise<ToolResult<BashOutput>> {
-  const { signal, journal, commands } = context;
+  const { signal, journal } = context;
   let spec = shellCommand(input, context);
   // Looked at before the spool: if the command itself removed the directory, its claim is then sure to show.
   const missing = leaveMissingDirectory(context);
   if (!journal.begunBeforeReboot && commandState(spec.spool).kind === 'unstarted') {
     if (missing) return refuse(missing);
-    const plan = planFor(input, commands);
+    const plan = planFor(input, context);
     if (plan) spec = await inSandbox(spec, plan);
   }
 

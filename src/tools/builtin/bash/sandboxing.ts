@@ -1,6 +1,6 @@
 import { newDomains } from '../../../processes/sandbox/domains.js';
 import type { SandboxPlan } from '../../../processes/sandbox/plan.js';
-import type { CommandSetup, Place } from '../../context.js';
+import type { Place, ToolContext } from '../../context.js';
 import type { ToolVerdict } from '../../tool.js';
 import type { BashInput } from './input.js';
 
@@ -19,11 +19,13 @@ export function checkLoosening(input: BashInput, { sandbox }: Place): ToolVerdic
 }
 
 /** The sandbox for this call, if it has one. */
-export function planFor(input: BashInput, { sandbox, envFile }: CommandSetup): SandboxPlan | undefined {
+export function planFor(input: BashInput, context: ToolContext): SandboxPlan | undefined {
+  const { sandbox, envFile } = context.commands;
   if (!sandbox || input.dangerouslyDisableSandbox) return undefined;
   return {
     ...sandbox,
-    allowedDomains: [...sandbox.allowedDomains, ...addedDomains(input, sandbox)],
+    // Against the place, as in `checkLoosening`, so that only domains which a person was asked about are added.
+    allowedDomains: [...sandbox.allowedDomains, ...addedDomains(input, context.sandbox)],
     readOnly: envFile ? [...sandbox.readOnly, envFile] : sandbox.readOnly,
   };
 }

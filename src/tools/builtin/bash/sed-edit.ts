@@ -8,7 +8,7 @@ import { isWithin, mayWrite } from '../../../processes/sandbox/mounts.js';
 import type { Place, ToolContext } from '../../context.js';
 import { unifiedDiff } from '../../files/diff.js';
 import { hashBytes, replaceFile, resumeReplacement } from '../../files/replace-file.js';
-import type { Preview, ToolResult } from '../../tool.js';
+import { type Preview, ToolError, type ToolResult } from '../../tool.js';
 import type { BashOutput } from './output.js';
 import { parseSedCommand } from './sed-command.js';
 
@@ -59,6 +59,11 @@ export async function applyPinnedEdit(
   if (edit?.command !== command) return undefined;
   if (!(await resumeReplacement(context))) {
     const { path, expectedHash, content } = edit;
+    if ((await realpath(path).catch(() => undefined)) !== path) {
+      throw new ToolError(
+        `${path} has changed since the edit was shown: it is gone, or is now a link. Nothing was written.`,
+      );
+    }
     await replaceFile({ path, expectedHash, bytes: Buffer.from(content, 'base64') }, context);
   }
   return { data: { stdout: '', stderr: '', interrupted: false, isImage: false, exitCode: 0 } };

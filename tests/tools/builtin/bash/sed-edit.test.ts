@@ -1,4 +1,4 @@
-import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { bashTool } from '../../../../src/tools/builtin/bash/bash.js';
@@ -84,4 +84,13 @@ it('has no preview of a file that is missing, linked, outside, or read-only in t
   for (const file of ['missing', 'link', join(scratch({ file: 'a' }), 'file'), 'kept']) {
     expect(await preview(file)).toBeUndefined();
   }
+});
+
+it('writes nothing through a link that took the place of the file', async () => {
+  const command = "sed -i 's/a/b/' file";
+  const { root, run, given, read } = await approve(command);
+  rmSync(join(root, 'file'));
+  symlinkSync(join(scratch({ twin: TEXT }), 'twin'), join(root, 'file'));
+  await expect(run(command, given)).rejects.toThrow(/has changed/);
+  expect(read()).toBe(TEXT);
 });
