@@ -5,9 +5,10 @@ import { readAutoMode } from './keys/auto-mode.js';
 import { readDefaultMode } from './keys/default-mode.js';
 import { readEnv } from './keys/env.js';
 import { readHooks } from './keys/hooks.js';
+import { limitHttpHooks } from './keys/http-hook-limits.js';
 import { readLimits } from './keys/limits.js';
 import { noteMisspellings } from './keys/misspellings.js';
-import { readRules } from './keys/rules.js';
+import { anchoredTwin, readRules } from './keys/rules.js';
 import { readSandbox } from './keys/sandbox.js';
 import { ifTrusted, strongest, type Layer } from './layer.js';
 import { optionsSchema, type Options } from './options.js';
@@ -33,16 +34,17 @@ export function mergeSettings(ingredients: Ingredients): Settings {
   const layers = files.map((file) => openLayer(file, ingredients, notices));
   const limits = readLimits(layers, flags.restricted ?? false);
   const defaultMode = readDefaultMode(layers, limits);
+  const rules = readRules(layers, flags, limits.managedRulesOnly, notices);
   const merged = {
     projectRoot: project.root.original,
     trusted,
     ...limits,
     ...(defaultMode && { defaultMode }),
     ...(flags.tools && { tools: [...flags.tools] }),
-    rules: readRules(layers, flags, limits.managedRulesOnly, notices),
+    rules: rules.flatMap((rule) => [rule, ...anchoredTwin(rule, project.root.original)]),
     additionalDirectories: limits.restricted ? [] : readDirectories(layers, userHome),
     env: readEnv(layers),
-    hooks: readHooks(layers),
+    hooks: limitHttpHooks(readHooks(layers), layers, notices),
     sandbox: readSandbox(layers, flags.sandbox ?? false, userHome),
     autoMode: readAutoMode(layers),
     options: readOptions(layers),

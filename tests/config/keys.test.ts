@@ -214,6 +214,26 @@ describe('hooks', () => {
   });
 
   test.each([
+    ['https://*.corp.test/*', 'https://hooks.corp.test/a?b', 1],
+    ['https://*.corp.test/*', 'https://other.test/x.corp.test/a', 0],
+    ['http://localhost:*', 'http://localhost:81/a', 1],
+    ['http://localhost:*', 'http://localhost:81@other.test/', 0],
+    ['*', 'https://other.test/a', 1],
+  ])('allowedHttpHookUrls %s and the address %s load %i', (pattern, url, count) => {
+    const { hooks, notices } = world({
+      [MANAGED]: { allowedHttpHookUrls: [pattern] },
+      [USER]: hookOn('Stop', { type: 'http', url }),
+    }).load();
+    expect([hooks.length, notices.length]).toEqual([count, 1 - count]);
+  });
+
+  test("httpHookAllowedEnvVars narrows a hook's own list", () => {
+    const hook = hookOn('Stop', { type: 'http', url: 'https://a.test', allowedEnvVars: ['A', 'B'] });
+    const { hooks } = world({ [MANAGED]: { httpHookAllowedEnvVars: ['B', 'C'] }, [USER]: hook }).load();
+    expect(hooks[0]?.handler).toMatchObject({ allowedEnvVars: ['B'] });
+  });
+
+  test.each([
     [{}, {}, ['managed', 'user']],
     [{}, { disableAllHooks: true }, ['managed']],
     [{ allowManagedHooksOnly: true }, {}, ['managed']],

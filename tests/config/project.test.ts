@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { trust } from '../../src/config/trust.js';
+import { readFilter } from '../../src/permissions/visibility.js';
 import { missing } from '../support/programs.js';
 import { PROJECT, rulesOf, USER, world } from './world.js';
 
@@ -26,22 +27,28 @@ test('a subfolder with settings of its own is the project, and keeps the restric
 });
 
 test.each([
-  ['Read(./.env)', 'Read(/.env)'],
-  ['Read(*.pem)', 'Read(/**/*.pem)'],
-  ['Read(secrets/**)', 'Read(/**/secrets/**)'],
-  ['Edit(pkg/generated/**)', 'Edit(/pkg/generated/**)'],
-])('from a subfolder, a deny of %s also guards %s', (rule, twin) => {
-  const { load } = world({
-    [PROJECT]: { permissions: { deny: [rule, 'Bash(rm *)'], allow: [rule] } },
-    'repo/pkg/a': '',
+  ['Read(./.env)', '.env'],
+  ['Read(*.pem)', 'keys/a.pem'],
+  ['Read(/secrets/**)', 'secrets/a'],
+  ['Read(pkg/private/**)', 'pkg/private/a'],
+])("the root's deny of %s guards %s wherever work begins", (rule, file) => {
+  const { load, at, holdfastHome } = world({
+    [PROJECT]: { permissions: { deny: [rule] } },
+    'repo/pkg/.claude/settings.json': {},
+    'repo/lib/a': '',
   });
-  expect(rulesOf(load({ trust: true }, 'repo/pkg'))).toEqual([
-    `deny ${rule}`,
-    `deny ${twin}`,
-    'deny Bash(rm *)',
-    `allow ${rule}`,
-  ]);
-  expect(rulesOf(load())).toEqual([`deny ${rule}`, 'deny Bash(rm *)']);
+  for (const start of ['repo', 'repo/lib', 'repo/pkg']) {
+    const place = { cwd: at(start), workingDirectories: [at(start)], userHome: at('home') };
+    const mayRead = readFilter({
+      ...place,
+      settings: load({}, start),
+      mode: 'default',
+      holdfastHome,
+      ownFolders: [],
+      grants: [],
+    });
+    expect([start, mayRead(at(`repo/${file}`)), mayRead(at('repo/lib/a'))]).toEqual([start, false, true]);
+  }
 });
 
 test('a submodule keeps the restrictions of the repository around it, but not its trust', () => {

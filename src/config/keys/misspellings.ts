@@ -14,6 +14,8 @@ const TOP = [
   'disableAutoMode',
   'allowManagedPermissionRulesOnly',
   'allowManagedHooksOnly',
+  'allowedHttpHookUrls',
+  'httpHookAllowedEnvVars',
   ...Object.keys(optionsSchema.shape),
 ];
 const PERMISSIONS = [

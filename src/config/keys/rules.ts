@@ -36,27 +36,26 @@ function rulesOfFile(layer: Layer): RuleEntry[] {
     const items = (behavior === 'allow' ? ifTrusted(layer, list) : list.guard()).items();
     return items.flatMap((item) => {
       const rule = readRule(item, behavior);
-      if (rule === undefined) return [];
-      const entry = { text: rule, behavior, source: layer.source };
-      return [entry, ...anchoredTwin(entry)];
+      return rule === undefined ? [] : [{ text: rule, behavior, source: layer.source }];
     });
   });
 }
 
 /**
- * `Read(./.env)` starts at the current directory, but its author meant the project's. When work begins in a
- * subfolder, a twin that starts at the project keeps that file guarded.
+ * A deny of `Read(./.env)` is tried at the current directory, the workspace and the project. A file may belong
+ * to none of them (above the project, or at the top of a worktree), and then a twin guards its own folder.
  */
-function anchoredTwin(entry: RuleEntry): RuleEntry[] {
-  const { layer, anchor } = entry.source;
-  if (entry.behavior === 'allow' || !anchor || (layer !== 'project' && layer !== 'local')) return [];
+export function anchoredTwin(entry: RuleEntry, projectRoot: string): RuleEntry[] {
+  const { layer, anchor = projectRoot } = entry.source;
+  if (entry.behavior === 'allow' || anchor === projectRoot || (layer !== 'project' && layer !== 'local'))
+    return [];
   const rule = parseRule(entry.text);
   if ('error' in rule || !rule.specifier || /^(\/|~(\/|$)|[\w-]+:)/.test(rule.specifier)) return [];
   const family = familyOf(rule.tool);
   if (family !== 'read' && family !== 'write') return [];
-  const atAnyDepth = /^[^/]+(\/(\*\*)?)?$/.test(rule.specifier);
-  const pattern = `${atAnyDepth ? '/**/' : '/'}${rule.specifier.replace(/^\.\//, '')}`;
-  return [{ ...entry, text: `${rule.tool}(${pattern})` }];
+  const pattern = rule.specifier.replace(/^\.\//, '');
+  const atAnyDepth = /^[^/]+(\/(\*\*)?)?$/.test(pattern) && !pattern.startsWith('..');
+  return [{ ...entry, text: `${rule.tool}(${atAnyDepth ? '/**/' : '/'}${pattern})` }];
 }
 
 /** An invalid deny or ask rule stays, so that it can still guard what it literally names. */
