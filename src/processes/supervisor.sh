@@ -161,7 +161,12 @@ drain() {
 }
 
 has_leftovers() {
-  ((group > 0)) && kill -0 -- "-$group" && return
+  if ((group > 0)) && kill -0 -- "-$group"; then
+    # `kill` also counts zombies, which a container's pid 1 may never reap. Now and then, look closer.
+    ((++polls % 10 == 2)) || return 0
+    survey
+    [[ $groups ]] && return
+  fi
   [[ $event != closed ]] && await 1
   [[ $event != closed ]]
 }
