@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { chmodSync, mkdirSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -50,4 +51,13 @@ export function createHome(env: Environment = process.env): Home {
   for (const folder of [home.logs, home.run, home.spools, home.outputs])
     mkdirSync(folder, { recursive: true });
   return home;
+}
+
+/** A session's name is the user's text, so it is used as a folder's name only where that is plainly safe. */
+export function sessionFolder(home: Home, sessionId: string): string {
+  const plain = /^[a-z0-9][a-z0-9_-]{0,63}$/.test(sessionId);
+  return join(
+    home.outputs,
+    plain ? sessionId : `_${createHash('sha256').update(sessionId).digest('hex').slice(0, 32)}`,
+  );
 }

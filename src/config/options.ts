@@ -9,6 +9,8 @@ export const optionsSchema = z.object({
   maxResponseResultChars: count.default(200_000),
   maxCommandOutputBytes: count.default(256 * 1024 * 1024),
   maxOutputTokens: count.default(16_000),
+  maxModelRetries: z.int().nonnegative().default(8),
+  approvalExpiryMs: count.optional(),
   bashTimeoutMs: count.default(120_000),
 });
 

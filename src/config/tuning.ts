@@ -14,6 +14,7 @@ const DEFAULTS = {
   historyEvents: 1000,
   sweepEveryMs: 30_000,
   maxActivities: 500,
+  maxWorkflowTasks: 16,
   maxCachedWorkflows: 600,
 };
 

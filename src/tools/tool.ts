@@ -79,6 +79,18 @@ export class MachineryError extends Error {
   override readonly name: string = 'MachineryError';
 }
 
+/**
+ * Thrown by a tool to park its call, at no cost, until the topic is announced or the time has come. The tool is
+ * then called again, and may also be called early, so it must check for itself. Its recovery cannot be `unknown`.
+ */
+export class Wait extends Error {
+  override readonly name: string = 'Wait';
+
+  constructor(readonly until: { topic?: string; time?: number }) {
+    super('The call is waiting');
+  }
+}
+
 export interface Tool<Input = unknown, Output = unknown, Progress = unknown> {
   name: string;
   aliases: readonly string[];
@@ -111,6 +123,10 @@ export interface Tool<Input = unknown, Output = unknown, Progress = unknown> {
   preview?(input: Input, place: Place): Promise<Preview | undefined>;
   /** What auto mode's classifier is told about a call. Without it, a person is asked. */
   describeForClassifier?(input: Input): string;
+  /** For a tool that puts questions to a person: what is wrong with their answers, if anything. */
+  checkAnswers?(input: Input, answers: Record<string, string>): string | undefined;
+  /** It runs commands or reaches the network, so `--restricted` leaves it out unless `--tools` names it. */
+  unconfined?: boolean;
   /** The shape of `data`. A PostToolUse hook's replacement must fit it. */
   output?: z.ZodType<Output>;
 }

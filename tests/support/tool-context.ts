@@ -24,6 +24,7 @@ export function toolSession(root: string) {
         userHome: process.env.HOME!,
         signal: new AbortController().signal,
         idempotencyKey: key,
+        caller: { session: 's', turn: 't' },
         progress: () => {},
         outputs: join(state, 'outputs'),
         options: optionsSchema.parse({}),

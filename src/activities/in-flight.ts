@@ -1,0 +1,67 @@
+// A stage's work belongs to the process, not to an activity: a local activity starts it, and if it is slow a
+// regular one attaches to it. Neither a timeout nor a lost activity ever stops or repeats it.
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import type { Logger } from 'pino';
+import type { Tuning } from '../config/tuning.js';
+
+export class InFlight {
+  readonly #running = new Map<string, Promise<unknown>>();
+
+  constructor(
+    private readonly tuning: Tuning,
+    private readonly log: Logger,
+  ) {}
+
+  /** Makes an activity of a stage. */
+  activity<T>(name: string, stage: (id: string) => Promise<T>): (id: string) => Promise<T | 'slow'> {
+    return (id) => {
+      const context = Context.current();
+      const work = this.#join(`${name} ${id}`, () => stage(id));
+      return context.info.isLocal ? this.#briefly(work) : this.#heartbeating(work, context);
+    };
+  }
+
+  /** Resolves when the work that is running now has ended. */
+  async drained(): Promise<void> {
+    await Promise.allSettled(this.#running.values());
+  }
+
+  #join<T>(key: string, start: () => Promise<T>): Promise<T> {
+    const running = this.#running.get(key) as Promise<T> | undefined;
+    if (running) return running;
+    const work = start()
+      .catch((error: unknown) => {
+        this.log.error({ err: error, stage: key }, 'a stage failed, and will be retried');
+        // The error's own text may quote a user's content, which must not enter Temporal.
+        throw ApplicationFailure.retryable("A fault in Holdfast's machinery; the worker's log has it");
+      })
+      .finally(() => this.#running.delete(key));
+    this.#running.set(key, work);
+    return work;
+  }
+
+  async #briefly<T>(work: Promise<T>): Promise<T | 'slow'> {
+    let timer: NodeJS.Timeout | undefined;
+    const slow = new Promise<'slow'>(
+      (resolve) => (timer = setTimeout(resolve, this.tuning.promoteAfterMs, 'slow')),
+    );
+    try {
+      return await Promise.race([work, slow]);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  async #heartbeating<T>(work: Promise<T>, context: Context): Promise<T> {
+    const timer = setInterval(() => context.heartbeat(), (context.info.heartbeatTimeoutMs ?? 2000) / 8);
+    try {
+      // Workflows never cancel a stage, so this is a worker that stops or an attempt that has timed out.
+      const dropped = context.cancelled.catch(() =>
+        Promise.reject(ApplicationFailure.retryable('The attempt was dropped')),
+      );
+      return await Promise.race([work, dropped]);
+    } finally {
+      clearInterval(timer);
+    }
+  }
+}

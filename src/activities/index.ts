@@ -1,0 +1,46 @@
+// Activities are thin: load by id, call a module below, and hand back flags.
+import { pipeline } from '../pipeline/pipeline.js';
+import type { Runtime } from '../pipeline/runtime.js';
+import { cancellationOf, loadCallScope } from '../pipeline/scope.js';
+import { cancelTurn } from '../sessions/cancel.js';
+import { admitNextTurn } from '../sessions/queue.js';
+import { stepTurn } from '../sessions/step.js';
+import { findCall } from '../store/calls.js';
+import { findTurn } from '../store/turns.js';
+import type { Activities, CallOutcome, CallStage } from '../workflows/protocol.js';
+import { Cancellations } from './cancellations.js';
+import type { InFlight } from './in-flight.js';
+
+export function createActivities(runtime: Runtime, inFlight: InFlight): Activities {
+  const { store } = runtime;
+  const cancellations = new Cancellations(runtime);
+
+  const callStage = (name: CallStage): Activities[CallStage] =>
+    inFlight.activity(name, async (key): Promise<CallOutcome> => {
+      const call = await findCall(store.db, key);
+      if (!call || call.result !== null) return { next: 'settled' };
+      const scope = await loadCallScope(runtime, call);
+      const subject = { turn: call.turnId, call: key, cancelledFor: cancellationOf(scope) };
+      return cancellations.during(subject, (signal) => pipeline[name](runtime, scope, signal));
+    });
+
+  return {
+    step: inFlight.activity('step', (turn) =>
+      cancellations.during({ turn }, (signal) => stepTurn(runtime, turn, signal)),
+    ),
+    preHooks: callStage('preHooks'),
+    permission: callStage('permission'),
+    tool: callStage('tool'),
+    postHooks: callStage('postHooks'),
+    nextTurn: inFlight.activity('nextTurn', async (session) => ({
+      turn: await admitNextTurn(store, session),
+    })),
+    cancelTurn: inFlight.activity('cancelTurn', (id) =>
+      store.write(async (tx) => {
+        const turn = await findTurn(tx.db, id);
+        if (turn) await cancelTurn(tx, turn, 'its workflow was cancelled in Temporal');
+        return {};
+      }),
+    ),
+  };
+}

@@ -1,0 +1,132 @@
+import type { Command } from 'commander';
+import type { ApprovalView, DecisionRequest } from '../../client/index.js';
+import { parseJson } from '../../config/json-text.js';
+import { readTuning } from '../../config/tuning.js';
+import { connect } from '../connect.js';
+import { wantsJson } from '../flags.js';
+import { personName } from '../person.js';
+import { describeApproval } from '../terminal/approval.js';
+import { colorsFor, print, printJson, printTable, tell, visible } from '../terminal/output.js';
+
+interface DecisionOptions extends Pick<DecisionRequest, 'reason' | 'group' | 'always' | 'save'> {
+  input?: string;
+}
+
+const SHOWN_OF_A_GROUP = 5;
+
+export function addApprovalCommands(program: Command): void {
+  program
+    .command('approvals')
+    .description('list the requests that wait for a person, or show one')
+    .argument('[id]', 'a request or a group')
+    .option('--session <name>', 'only this session and its sub-agents')
+    .action(async (id: string | undefined, options: { session?: string }, command: Command) => {
+      const client = await connect();
+      const isRequest = id !== undefined && !id.startsWith('grp_');
+      const listed = isRequest ? [await client.approvals.get(id)] : await client.approvals.list(options);
+      const approvals = id === undefined || isRequest ? listed : listed.filter(({ group }) => group === id);
+      if (wantsJson(command)) printJson({ approvals });
+      else printInbox(approvals, id === undefined);
+    });
+
+  withDecisionOptions(program.command('approve'))
+    .description('allow a waiting call')
+    .option(
+      '--always [rule]',
+      'also grant a rule to its root session (repeatable; default: the suggested one)',
+      collectRule,
+    )
+    .option('--save', "also save the rule to the project's local settings")
+    .option('--input <json>', 'run the call with this input in place of its own')
+    .action((id: string, options: DecisionOptions, command: Command) =>
+      decide(id, 'allow', options, command),
+    );
+
+  withDecisionOptions(program.command('deny'))
+    .description('refuse a waiting call; the model reads the reason')
+    .action((id: string, options: DecisionOptions, command: Command) => decide(id, 'deny', options, command));
+
+  addGrantCommands(
+    program.command('grants').description('list or revoke the rules that people have granted'),
+  );
+}
+
+function withDecisionOptions(command: Command): Command {
+  return command
+    .argument('<id>', 'a request or a group')
+    .option('--group', 'decide all waiting requests like it')
+    .option('--reason <text>', 'why');
+}
+
+function collectRule(rule: string, earlier?: string[] | true): string[] {
+  return [...(Array.isArray(earlier) ? earlier : []), rule];
+}
+
+async function decide(
+  id: string,
+  behavior: 'allow' | 'deny',
+  options: DecisionOptions,
+  command: Command,
+): Promise<void> {
+  const input =
+    options.input === undefined ? undefined : await parseJson(options.input, '--input', readTuning());
+  await sendDecision(id, { ...options, behavior, input: input as DecisionRequest['input'] }, command);
+}
+
+export async function sendDecision(id: string, decision: DecisionRequest, command: Command): Promise<void> {
+  const outcome = await (await connect()).approvals.decide(id, { ...decision, by: personName() });
+  const { decided, released, granted, savedTo, notices } = outcome;
+  notices.forEach(tell);
+  if (wantsJson(command)) return printJson(outcome);
+  print(
+    `${decision.behavior === 'allow' ? 'Approved' : 'Denied'} ${decided.length === 1 ? decided[0] : `${decided.length} requests`}.`,
+  );
+  if (granted.length > 0)
+    print(visible(`Granted ${granted.join(', ')}, which released ${released.length} more.`));
+  if (savedTo) print(visible(`Saved to ${savedTo}.`));
+}
+
+function printInbox(approvals: ApprovalView[], grouped: boolean): void {
+  if (approvals.length === 0) return print('Nothing waits for a person.');
+  const colors = colorsFor(process.stdout);
+  const groups = new Map<string, [ApprovalView, ...ApprovalView[]]>();
+  for (const approval of approvals) {
+    const key = grouped ? approval.group : approval.id;
+    if (!groups.get(key)?.push(approval)) groups.set(key, [approval]);
+  }
+  for (const [first, ...others] of groups.values()) {
+    print(describeApproval(first, colors));
+    if (first.decision) print(visible(`  ${first.status} by ${first.decision.by} at ${first.decision.at}`));
+    if (others.length > 0) {
+      print(colors.bold(`  ${others.length} more like it. See all: holdfast approvals ${first.group}`));
+      for (const { id, summary } of others.slice(0, SHOWN_OF_A_GROUP))
+        print(`    ${id}  ${visible(summary)}`);
+      print(`  Approve all ${others.length + 1}: holdfast approve --group ${first.group}`);
+    }
+    print('');
+  }
+}
+
+function addGrantCommands(grants: Command): void {
+  grants
+    .command('list', { isDefault: true })
+    .description('list the grants in force')
+    .option('--session <name>', 'only those of this root session')
+    .action(async (options: { session?: string }, command: Command) => {
+      const listed = await (await connect()).grants.list(options);
+      if (wantsJson(command)) return printJson({ grants: listed });
+      printTable(
+        ['GRANT', 'SESSION', 'RULE', 'BY', 'AT'],
+        listed.map(({ id, session, rule, by, createdAt }) => [id, session, rule, by, createdAt]),
+      );
+    });
+  grants
+    .command('revoke')
+    .description('revoke a grant; later calls are asked about again')
+    .argument('<id>')
+    .action(async (id: string, _options: unknown, command: Command) => {
+      const grant = await (await connect()).grants.revoke(id, personName());
+      if (wantsJson(command)) printJson(grant);
+      else print(visible(`Revoked ${grant.rule}.`));
+    });
+}

@@ -1,0 +1,89 @@
+// Commands that need no service.
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import { createHome, locateHome } from '../../config/home.js';
+import { InputError } from '../../config/input-error.js';
+import { requireDirectory } from '../../config/require-directory.js';
+import { readTuning } from '../../config/tuning.js';
+import { readCalls } from '../../sessions/read-calls.js';
+import { settingsFlags, wantsJson, withPermissionOptions, type PermissionOptions } from '../flags.js';
+import { readCallsInput } from '../input.js';
+import { colorsFor, indent, print, printJson, tell, visible } from '../terminal/output.js';
+
+export function addPermissionCommands(program: Command): void {
+  withPermissionOptions(program.command('check'))
+    .description('explain the permission decision for each call; runs no tool and no hook')
+    .argument('[file]', 'calls, as for exec (default: stdin)')
+    .action(check);
+
+  program
+    .command('trust')
+    .description(
+      "let a project's own settings allow calls and run hooks; with no folder, list the trusted ones",
+    )
+    .argument('[dir]')
+    .option('--revoke', 'stop trusting it')
+    .action(trust);
+
+  withPermissionOptions(program.command('auto-mode'))
+    .description("print the rules of auto mode's classifier")
+    .action(printAutoMode);
+}
+
+function cwdOf(options: PermissionOptions): string {
+  return requireDirectory(resolve(options.cwd ?? '.'), '--cwd');
+}
+
+async function check(file: string | undefined, options: PermissionOptions, command: Command): Promise<void> {
+  const request = { cwd: cwdOf(options), flags: settingsFlags(options), env: process.env };
+  const calls = readCalls(await readCallsInput(file), readTuning());
+  const [{ checkCalls }, { builtinTools }] = await Promise.all([
+    import('../../pipeline/check.js'),
+    import('../../tools/registry.js'),
+  ]);
+  const report = await checkCalls(locateHome(), builtinTools(), { ...request, calls });
+  report.notices.forEach(tell);
+  if (wantsJson(command)) return printJson(report);
+  const colors = colorsFor(process.stdout);
+  const paints = { allow: colors.green, ask: colors.yellow, deny: colors.red };
+  for (const { id, name, summary = '', behavior, reason } of report.decisions) {
+    print(
+      `${paints[behavior](behavior.padEnd(5))} ${visible(`${id} ${name} ${summary}`)}\n${indent(visible(reason), '      ')}`,
+    );
+  }
+}
+
+async function trust(
+  dir: string | undefined,
+  options: { revoke?: boolean },
+  command: Command,
+): Promise<void> {
+  const trusted = await import('../../config/trust.js');
+  const { root } = createHome();
+  const json = wantsJson(command);
+  if (dir === undefined && options.revoke)
+    throw new InputError('Name the folder that is no longer to be trusted.');
+  if (dir !== undefined) {
+    const project = options.revoke ? trusted.distrust(root, resolve(dir)) : trusted.trust(root, resolve(dir));
+    if (project === undefined) throw new InputError(`${resolve(dir)} is not trusted.`);
+    if (!json) return print(visible(`${project} is ${options.revoke ? 'no longer' : 'now'} trusted.`));
+  }
+  if (json) printJson({ trusted: trusted.listTrusted(root) });
+  else trusted.listTrusted(root).map(visible).forEach(print);
+}
+
+async function printAutoMode(options: PermissionOptions, command: Command): Promise<void> {
+  const { loadSettings } = await import('../../config/load-settings.js');
+  const { classifierRules } = await import('../../permissions/classifier/rules.js');
+  const settings = loadSettings({
+    cwd: cwdOf(options),
+    flags: settingsFlags(options),
+    env: process.env,
+    holdfastHome: locateHome().root,
+  });
+  settings.notices.forEach(tell);
+  const rules = classifierRules(settings.autoMode);
+  if (wantsJson(command)) return printJson(rules);
+  for (const [heading, lines] of Object.entries<string[]>({ ...rules }))
+    print(visible(`${heading}:\n${indent(lines.join('\n'), '  - ')}`));
+}

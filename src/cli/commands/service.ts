@@ -1,0 +1,65 @@
+import type { Command } from 'commander';
+import { locateHome } from '../../config/home.js';
+import { wantsJson } from '../flags.js';
+import type { ServiceStatus } from '../service/status.js';
+import { print, printJson } from '../terminal/output.js';
+
+export function addServiceCommands(program: Command): void {
+  program
+    .command('up')
+    .description('start whichever of engine, worker and API is not running')
+    .option('--foreground', 'stay, restart parts that die, and stop them all on Ctrl-C')
+    .option('--restart', 'stop the service first, so that it takes up new keys and settings')
+    .action(
+      async ({ foreground, restart }: { foreground?: boolean; restart?: boolean }, command: Command) => {
+        const onReady = (status: ServiceStatus): void => printStatus(status, command);
+        if (foreground)
+          await (
+            await import('../service/foreground.js')
+          ).upForeground(locateHome(), process.env, { restart, onReady });
+        else onReady(await (await import('../service/up.js')).up(locateHome(), process.env, { restart }));
+      },
+    );
+
+  program
+    .command('down')
+    .description('stop the service; running commands and parked work are picked up at the next start')
+    .action(async (_options: unknown, command: Command) => {
+      await (await import('../service/down.js')).down(locateHome());
+      await showStatus(command);
+    });
+
+  program
+    .command('status')
+    .description('show which parts of the service run')
+    .action((_options: unknown, command: Command) => showStatus(command));
+
+  program
+    .command('worker')
+    .description('run a worker in the foreground')
+    .action(async () => {
+      const [{ serve }, { startWorker }] = await Promise.all([
+        import('../../engine/serve.js'),
+        import('../../engine/worker.js'),
+      ]);
+      await serve(startWorker);
+    });
+}
+
+async function showStatus(command: Command): Promise<void> {
+  printStatus(await (await import('../service/status.js')).status(locateHome(), process.env), command);
+}
+
+function printStatus(status: ServiceStatus, command: Command): void {
+  if (wantsJson(command)) return printJson(status);
+  const { api, engine, workers } = status;
+  const engineDetails = [
+    engine?.pid ? `pid ${engine.pid}` : 'an existing cluster',
+    engine?.ui && `UI at ${engine.ui}`,
+  ];
+  print(
+    `engine  ${engine ? `${engine.address} (${engineDetails.filter(Boolean).join(', ')})` : 'not running'}`,
+  );
+  print(`worker  ${workers.map(({ pid }) => `pid ${pid}`).join(', ') || 'not running'}`);
+  print(`api     ${api ? `${api.url} (pid ${api.pid})` : 'not running'}`);
+}

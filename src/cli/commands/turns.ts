@@ -1,0 +1,118 @@
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import type { HoldfastClient, TurnRequest, TurnView } from '../../client/index.js';
+import { requireDirectory } from '../../config/require-directory.js';
+import { readTuning } from '../../config/tuning.js';
+import { parseModelName } from '../../models/model-name.js';
+import { withoutSecrets } from '../../processes/environment.js';
+import { readCalls } from '../../sessions/read-calls.js';
+import { connect, isRemote } from '../connect.js';
+import { settingsFlags, wantsJson, withPermissionOptions, type PermissionOptions } from '../flags.js';
+import { readCallsInput, readInput } from '../input.js';
+import { tell } from '../terminal/output.js';
+import { exitCodeOf, printTurn } from '../terminal/turn.js';
+
+interface TurnOptions extends PermissionOptions {
+  session?: string;
+  key?: string;
+  detach?: boolean;
+  keepGoing?: boolean;
+  model?: string;
+}
+
+/** A turn that ends this quickly is answered by the request that submits it. */
+const QUICK_MS = 250;
+
+export function addTurnCommands(program: Command): void {
+  withTurnOptions(program.command('exec'))
+    .description('run calls as one turn')
+    .argument('[file]', 'a JSON array, one object or JSON Lines of {id?, name, input} (default: stdin)')
+    .action(async (file: string | undefined, options: TurnOptions, command: Command) => {
+      const calls = await readCallsInput(file);
+      // The service checks them too, but bad input should not have to start it.
+      readCalls(calls, readTuning());
+      await submit({ calls }, options, wantsJson(command));
+    });
+
+  withTurnOptions(program.command('run'))
+    .description('let a model work on a prompt, as one turn')
+    .argument('<prompt>', 'what to do, or - to read it from stdin')
+    .option('--model <name>', "anthropic/NAME or openai/NAME (default: the session's)")
+    .action(async (prompt: string, options: TurnOptions, command: Command) => {
+      const { model } = options;
+      if (model !== undefined) parseModelName(model);
+      await submit(
+        { prompt: prompt === '-' ? await readInput('-') : prompt, model },
+        options,
+        wantsJson(command),
+      );
+    });
+
+  program
+    .command('wait')
+    .description('wait for a turn to end')
+    .argument('<turn>')
+    .action(async (id: string, _options: unknown, command: Command) => {
+      const client = await connect();
+      await finish(client, await client.turns.get(id), wantsJson(command));
+    });
+
+  program
+    .command('cancel')
+    .description('cancel a turn, and wait until each of its calls has a result')
+    .argument('<turn>')
+    .action(async (id: string, _options: unknown, command: Command) => {
+      const client = await connect();
+      await client.turns.cancel(id);
+      printTurn(await client.turns.wait(id), { json: wantsJson(command) });
+    });
+}
+
+function withTurnOptions(command: Command): Command {
+  return withPermissionOptions(command)
+    .option('--session <name>', 'go on in this session, or start it')
+    .option('--key <key>', 'makes submitting twice harmless')
+    .option('--detach', 'return once the turn is accepted')
+    .option('--keep-going', 'a failed command does not cancel the others');
+}
+
+async function submit(work: Partial<TurnRequest>, options: TurnOptions, json: boolean): Promise<void> {
+  const { session, key, detach, keepGoing } = options;
+  const request = { ...work, ...settingsFlags(options), ...placeOf(options), session, keepGoing, key };
+  const client = await connect();
+  const submitted = client.turns.submit(
+    request,
+    detach || (!json && work.prompt !== undefined) ? undefined : QUICK_MS,
+  );
+  if (detach) return show(await submitted, json);
+
+  const cancel = (): void => {
+    tell('\nCancelling. Press Ctrl-C again to stop waiting.');
+    submitted.then(({ turn }) => client.turns.cancel(turn)).catch((error: Error) => tell(error.message));
+  };
+  process.once('SIGINT', cancel);
+  await finish(client, await submitted, json);
+  process.off('SIGINT', cancel);
+}
+
+function placeOf({ cwd }: TurnOptions): Partial<TurnRequest> {
+  if (isRemote()) return { cwd: cwd === undefined ? undefined : resolve(cwd), defaultCwd: process.cwd() };
+  const env = withoutSecrets(process.env);
+  return cwd === undefined
+    ? { env, defaultCwd: process.cwd() }
+    : { env, cwd: requireDirectory(resolve(cwd), '--cwd') };
+}
+
+async function finish(client: HoldfastClient, turn: TurnView, json: boolean): Promise<void> {
+  if (turn.status !== 'running') return show(turn, json);
+  const { followTurn } = await import('../follow.js');
+  const ended = await followTurn(client, turn, json);
+  printTurn(ended.turn, { json, textShown: ended.textShown });
+  process.exitCode = exitCodeOf(ended.turn);
+}
+
+function show(turn: TurnView, json: boolean): void {
+  turn.notices.forEach(tell);
+  printTurn(turn, { json });
+  process.exitCode = exitCodeOf(turn);
+}

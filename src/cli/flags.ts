@@ -1,0 +1,52 @@
+// The flags that `exec`, `run` and `check` share.
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import { parseMode } from '../config/mode.js';
+import type { SettingsFlags } from '../config/settings.js';
+
+export interface PermissionOptions extends Omit<SettingsFlags, 'mode' | 'settingsFile' | 'tools'> {
+  cwd?: string;
+  mode?: string;
+  settings?: string;
+  tools?: string[];
+}
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function withPermissionOptions(command: Command): Command {
+  return command
+    .option('--cwd <dir>', "the working directory (default: the session's, or this one)")
+    .option('--mode <mode>', 'default, acceptEdits, plan, dontAsk, bypassPermissions or auto')
+    .option('--allow <rule>', 'allow calls that match, such as "Bash(npm test *)" (repeatable)', collect)
+    .option('--ask <rule>', 'ask about calls that match (repeatable)', collect)
+    .option('--deny <rule>', 'deny calls that match (repeatable)', collect)
+    .option('--settings <file>', 'another settings file')
+    .option('--trust', "trust the project's own settings and hooks, this time")
+    .option('--sandbox', 'run commands under bubblewrap')
+    .option(
+      '--restricted',
+      'no commands, no files outside the working directory, no user or project settings',
+    )
+    .option('--tools <names>', 'only these tools, separated by commas (repeatable)', collect);
+}
+
+export function settingsFlags(options: PermissionOptions): SettingsFlags {
+  const { mode, allow, ask, deny, settings, trust, sandbox, restricted, tools } = options;
+  return {
+    mode: mode === undefined ? undefined : parseMode(mode),
+    settingsFile: settings === undefined ? undefined : resolve(settings),
+    tools: tools?.flatMap((list) => list.split(/[\s,]+/)).filter(Boolean),
+    allow,
+    ask,
+    deny,
+    trust,
+    sandbox,
+    restricted,
+  };
+}
+
+export function wantsJson(command: Command): boolean {
+  return command.optsWithGlobals<{ json?: boolean }>().json === true;
+}

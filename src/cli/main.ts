@@ -1,0 +1,47 @@
+#!/usr/bin/env node
+// Every command starts here, so the modules that declare commands import nothing heavy until their action runs.
+import { Command, CommanderError } from 'commander';
+import { HoldfastError } from '../client/transport.js';
+import { InputError } from '../config/input-error.js';
+import { installedVersion } from '../engine/installation.js';
+import { addApprovalCommands } from './commands/approvals.js';
+import { addPermissionCommands } from './commands/permissions.js';
+import { addServiceCommands } from './commands/service.js';
+import { addSessionCommands } from './commands/sessions.js';
+import { addTurnCommands } from './commands/turns.js';
+import { printJson, tell } from './terminal/output.js';
+
+const program = new Command('holdfast')
+  .description("Runs AI agents' tool calls durably: once, through any crash.")
+  .version(installedVersion())
+  .option('--json', 'print one JSON object, and nothing else, on stdout')
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride();
+
+addTurnCommands(program);
+addApprovalCommands(program);
+addSessionCommands(program);
+addPermissionCommands(program);
+addServiceCommands(program);
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+  process.exit(error.code === 'EPIPE' ? process.exitCode : 1),
+);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError && error.exitCode === 0) return 0;
+  const message = error instanceof Error ? error.message : String(error);
+  const refused = error instanceof HoldfastError && error.status !== undefined && error.status < 500;
+  const isUsers = refused || error instanceof InputError || error instanceof CommanderError;
+  const code = error instanceof HoldfastError ? error.code : isUsers ? 'invalid_request' : 'internal';
+  if (!(error instanceof CommanderError)) tell(`holdfast: ${message}`);
+  if (process.argv.includes('--json')) printJson({ error: { code, message } });
+  return isUsers ? 2 : 1;
+}

@@ -1,0 +1,28 @@
+import type { ApprovalView } from '../../client/index.js';
+import { colorDiff, indent, visible, type Colors } from './output.js';
+
+/** The whole input is shown, since a summary could leave out the part that matters. */
+export function describeApproval(approval: ApprovalView, colors: Colors): string {
+  const { id, tool, lineage, diff, text, reason, suggestions, expiresAt } = approval;
+  const lines = [
+    // A diff or a plan says all that the long fields do.
+    ...(text === undefined
+      ? describeInput(approval.input, diff === undefined ? Infinity : 200)
+      : [visible(text)]),
+    ...(diff === undefined ? [] : [colorDiff(visible(diff), colors).trimEnd()]),
+    colors.dim(visible(`Why: ${reason}`)),
+    ...(suggestions.length > 0 ? [colors.dim(visible(`--always grants: ${suggestions.join(', ')}`))] : []),
+    ...(expiresAt ? [colors.dim(`Denied if not answered by ${expiresAt}`)] : []),
+  ];
+  return `${colors.yellow(id)}  ${colors.bold(visible(tool))}  ${colors.dim(visible(lineage.join(' › ')))}\n${indent(lines.join('\n'))}`;
+}
+
+function describeInput(input: unknown, mostChars: number): string[] {
+  const fields =
+    typeof input === 'object' && input !== null ? Object.entries(input) : [['input', input] as const];
+  return fields.flatMap(([name, value]) => {
+    const text = typeof value === 'string' ? value : JSON.stringify(value);
+    if (text.length > mostChars) return [];
+    return visible(text.includes('\n') ? `${name}:\n${indent(text, '  │ ')}` : `${name}: ${text}`);
+  });
+}

@@ -1,0 +1,47 @@
+import type { ResultView, TurnView } from '../../client/index.js';
+import { colorsFor, print, printJson, tell, visible } from './output.js';
+
+/** 0 if all went well. What a model's calls did is the model's business, so only an `exec` answers for its calls. */
+export function exitCodeOf(turn: TurnView): number {
+  if (turn.status === 'running') return 0;
+  const callFailed = turn.kind === 'exec' && turn.results.some(({ isError }) => isError);
+  return turn.status !== 'completed' || turn.stopped !== undefined || callFailed ? 1 : 0;
+}
+
+export function printTurn(turn: TurnView, { json, textShown }: { json: boolean; textShown?: boolean }): void {
+  const trouble =
+    turn.stopped ??
+    (turn.error === undefined
+      ? undefined
+      : `The turn ${turn.status === 'failed' ? 'failed' : 'was cancelled'}: ${turn.error}`);
+  if (json) {
+    printJson(turn);
+  } else if (turn.status === 'running') {
+    print(turn.turn);
+    tell(`Running in session ${turn.session}. Follow it with: holdfast wait ${turn.turn}`);
+  } else if (turn.kind === 'exec') {
+    for (const result of turn.results) printResult(result, turn.results.length > 1);
+    for (const message of turn.messages) tell(message);
+  } else if (turn.text && !textShown) {
+    print(forStdout(turn.text));
+  }
+  if (trouble) tell(trouble);
+}
+
+function printResult({ id, name, content, errorKind }: ResultView, withHeading: boolean): void {
+  const colors = colorsFor(process.stdout);
+  const heading = visible(`${errorKind ? '✗' : '✓'} ${id} ${name}${errorKind ? ` (${errorKind})` : ''}`);
+  if (withHeading || errorKind) print(errorKind ? colors.red(heading) : colors.green(heading));
+  const blocks =
+    typeof content === 'string'
+      ? [content]
+      : content.map((block) =>
+          block.type === 'text' ? block.text : `[${block.source.media_type}; --json has its data]`,
+        );
+  print(forStdout(blocks.join('\n')).replace(/\n$/, ''));
+}
+
+/** A pipe gets the text as it is. */
+function forStdout(text: string): string {
+  return process.stdout.isTTY ? visible(text) : text;
+}

@@ -1,0 +1,36 @@
+import type { ApprovalView, DecisionRequest, DecisionView, GrantView } from '../server/schemas/approvals.js';
+import { pathTo, type Transport } from './transport.js';
+
+export class Approvals {
+  constructor(private readonly transport: Transport) {}
+
+  /** The requests that wait for a person, oldest first. */
+  list(filter: { session?: string } = {}): Promise<ApprovalView[]> {
+    return this.transport.list('/v1/approvals', 'approvals', filter);
+  }
+
+  get(id: string): Promise<ApprovalView> {
+    return this.transport.json('GET', pathTo('approvals', id));
+  }
+
+  /**
+   * Decides a request or a group.
+   * @throws {HoldfastError} `not_found`, or `conflict` if someone was first.
+   */
+  decide(id: string, decision: DecisionRequest): Promise<DecisionView> {
+    return this.transport.json('POST', pathTo('approvals', id, 'decision'), { body: decision });
+  }
+}
+
+export class Grants {
+  constructor(private readonly transport: Transport) {}
+
+  async list(filter: { session?: string } = {}): Promise<GrantView[]> {
+    return (await this.transport.json<{ grants: GrantView[] }>('GET', '/v1/grants', { query: filter }))
+      .grants;
+  }
+
+  revoke(id: string, by?: string): Promise<GrantView> {
+    return this.transport.json('DELETE', pathTo('grants', id), { query: { by } });
+  }
+}

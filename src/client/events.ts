@@ -1,0 +1,44 @@
+import type { HoldfastEvent } from '../store/event-types.js';
+import type { Transport } from './transport.js';
+
+export interface EventQuery {
+  /** Only this session and its sub-agents. */
+  session?: string;
+  /** Only this turn and its sub-agents. The stream ends with the turn. */
+  turn?: string;
+  /** The id of the last event seen. */
+  after?: number;
+  types?: HoldfastEvent['type'][];
+  /** False ends the stream at the end of the log. */
+  follow?: boolean;
+  signal?: AbortSignal;
+}
+
+/** Yields each event once, in order, through any number of lost connections. */
+export async function* streamEvents(
+  transport: Transport,
+  { signal, types, ...query }: EventQuery,
+): AsyncGenerator<HoldfastEvent> {
+  const { createParser } = await import('eventsource-parser');
+  for (;;) {
+    const frames: { event?: string; data: string }[] = [];
+    const parser = createParser({ onEvent: (frame) => frames.push(frame) });
+    const open = (): ReturnType<Transport['open']> =>
+      transport.open('GET', '/v1/events', { query: { ...query, types: types?.join() }, signal });
+    const response = await transport.patiently(open, signal);
+    try {
+      for await (const chunk of response.setEncoding('utf8')) {
+        parser.feed(chunk as string);
+        for (const frame of frames.splice(0)) {
+          if (frame.event === 'end') return;
+          const event = JSON.parse(frame.data) as HoldfastEvent;
+          query.after = event.id;
+          yield event;
+        }
+      }
+      throw new Error('the stream was closed');
+    } catch (error) {
+      await transport.recover(transport.unreachable(error), signal);
+    }
+  }
+}

@@ -1,0 +1,34 @@
+// The typed client. It imports only types from the rest of Holdfast, so it loads neither Temporal nor the store.
+import type { HoldfastEvent } from '../store/event-types.js';
+import { Approvals, Grants } from './approvals.js';
+import { streamEvents, type EventQuery } from './events.js';
+import { Sessions } from './sessions.js';
+import { Transport, type ClientOptions } from './transport.js';
+import { Turns } from './turns.js';
+
+export type { ApprovalView, DecisionRequest, DecisionView, GrantView } from '../server/schemas/approvals.js';
+export type { SessionView } from '../server/schemas/sessions.js';
+export type { ResultView, TurnRequest, TurnView } from '../server/schemas/turns.js';
+export { HoldfastError } from './transport.js';
+export type { ClientOptions, EventQuery, HoldfastEvent };
+
+export class HoldfastClient {
+  readonly turns: Turns;
+  readonly approvals: Approvals;
+  readonly grants: Grants;
+  readonly sessions: Sessions;
+  readonly #transport: Transport;
+
+  constructor(options: ClientOptions) {
+    this.#transport = new Transport(options);
+    this.turns = new Turns(this.#transport);
+    this.approvals = new Approvals(this.#transport);
+    this.grants = new Grants(this.#transport);
+    this.sessions = new Sessions(this.#transport);
+  }
+
+  /** Yields each event once, in order, through any number of lost connections. */
+  events(query: EventQuery = {}): AsyncGenerator<HoldfastEvent> {
+    return streamEvents(this.#transport, query);
+  }
+}

@@ -1,0 +1,137 @@
+// Plain node:http, because loading `fetch` costs a short-lived CLI more than its whole request.
+import type { IncomingMessage } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export interface Endpoint {
+  url: string;
+  token: string;
+}
+
+export interface ClientOptions extends Endpoint {
+  /** Asked after a lost connection, in case the service has come back at another address. */
+  relocate?: () => string | undefined;
+  /** Told once each time that the service goes away while something is being waited for. */
+  onAway?: () => void;
+}
+
+/** The service's refusal, or with the code `unreachable`, no answer at all. */
+export class HoldfastError extends Error {
+  override readonly name: string = 'HoldfastError';
+
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly status?: number,
+    /** The connection was lost after it was made. */
+    readonly mayHaveArrived: boolean = false,
+  ) {
+    super(message);
+  }
+}
+
+export interface Call {
+  query?: Record<string, string | number | boolean | undefined>;
+  body?: unknown;
+  signal?: AbortSignal;
+}
+
+const RECONNECT_MS = 250;
+
+export class Transport {
+  #url: string;
+  #away = false;
+
+  constructor(private readonly options: ClientOptions) {
+    this.#url = options.url;
+  }
+
+  async json<T>(method: string, path: string, call: Call = {}): Promise<T> {
+    return JSON.parse(await this.#read(await this.open(method, path, call))) as T;
+  }
+
+  /** Every item of a paged list. */
+  async list<T>(path: string, field: string, query: Call['query'] = {}): Promise<T[]> {
+    const items: T[] = [];
+    let after: string | undefined;
+    do {
+      const page = await this.json<{ next?: string }>('GET', path, {
+        query: { ...query, after, limit: 1000 },
+      });
+      items.push(...((page as Record<string, T[]>)[field] ?? []));
+      after = page.next;
+    } while (after !== undefined);
+    return items;
+  }
+
+  /** Resolves to a successful response, whose body is still to be read. */
+  async open(method: string, path: string, { query = {}, body, signal }: Call): Promise<IncomingMessage> {
+    const url = new URL(this.#url.replace(/\/+$/, '') + path);
+    for (const [name, value] of Object.entries(query))
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    const { request } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
+    const headers = { authorization: `Bearer ${this.options.token}`, 'content-type': 'application/json' };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      request(url, { method, headers, signal }, resolve)
+        .on('error', (error) => reject(signal?.aborted ? signal.reason : this.unreachable(error)))
+        .end(body === undefined ? undefined : JSON.stringify(body));
+    });
+    this.#away = false;
+    if (response.statusCode === 200) return response;
+    throw refusalOf(response.statusCode, await this.#read(response));
+  }
+
+  /** Repeats a harmless request for as long as the service is away. */
+  async patiently<T>(attempt: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    for (;;) {
+      try {
+        return await attempt();
+      } catch (error) {
+        await this.recover(error, signal);
+      }
+    }
+  }
+
+  /** Pauses before another try if the service was unreachable, and throws any other error again. */
+  async recover(error: unknown, signal?: AbortSignal): Promise<void> {
+    signal?.throwIfAborted();
+    if (!(error instanceof HoldfastError) || error.code !== 'unreachable') throw error;
+    if (!this.#away) this.options.onAway?.();
+    this.#away = true;
+    await sleep(RECONNECT_MS, undefined, { signal });
+    this.#url = this.options.relocate?.() ?? this.#url;
+  }
+
+  unreachable(cause: unknown): HoldfastError {
+    const { code, message } = cause as NodeJS.ErrnoException;
+    const wasCut = code === 'ECONNRESET';
+    return new HoldfastError(
+      'unreachable',
+      `Cannot reach Holdfast at ${this.#url}: ${message}`,
+      undefined,
+      wasCut,
+    );
+  }
+
+  async #read(response: IncomingMessage): Promise<string> {
+    try {
+      return Buffer.concat((await response.toArray()) as Buffer[]).toString('utf8');
+    } catch (error) {
+      throw this.unreachable(error);
+    }
+  }
+}
+
+function refusalOf(status: number | undefined, text: string): HoldfastError {
+  try {
+    const { error } = JSON.parse(text) as { error: { code: string; message: string } };
+    return new HoldfastError(error.code, error.message, status);
+  } catch {
+    // Not Holdfast's own answer: a proxy's, for one.
+    const code = status !== undefined && status >= 502 ? 'unreachable' : 'unexpected';
+    return new HoldfastError(code, `The server answered ${status}: ${text.slice(0, 200)}`, status);
+  }
+}
+
+export function pathTo(collection: string, id: string, action?: string): string {
+  return ['/v1', collection, encodeURIComponent(id), ...(action ? [action] : [])].join('/');
+}

@@ -1,0 +1,40 @@
+import { randomUUID } from 'node:crypto';
+import type { TurnRequest, TurnView } from '../server/schemas/turns.js';
+import { HoldfastError, pathTo, type Transport } from './transport.js';
+
+const LONG_POLL_MS = 25_000;
+
+export class Turns {
+  constructor(private readonly transport: Transport) {}
+
+  /** Resolves once the turn is stored, or after `waitMs` if it has not ended by then. */
+  submit(request: TurnRequest, waitMs?: number): Promise<TurnView> {
+    // With a key, a request whose answer was lost can be sent again.
+    const body = { ...request, key: request.key ?? randomUUID() };
+    const send = (): Promise<TurnView> =>
+      this.transport.json('POST', '/v1/turns', { body, query: { wait: waitMs } });
+    return send().catch((error: unknown) => {
+      if (!(error instanceof HoldfastError && error.mayHaveArrived)) throw error;
+      return this.transport.patiently(send);
+    });
+  }
+
+  get(id: string): Promise<TurnView> {
+    return this.transport.json('GET', pathTo('turns', id));
+  }
+
+  /** Resolves when the turn has ended, however long that takes and however often the service restarts. */
+  async wait(id: string, signal?: AbortSignal): Promise<TurnView> {
+    const poll = (): Promise<TurnView> =>
+      this.transport.json('GET', pathTo('turns', id), { query: { wait: LONG_POLL_MS }, signal });
+    for (;;) {
+      const turn = await this.transport.patiently(poll, signal);
+      if (turn.status !== 'running') return turn;
+    }
+  }
+
+  /** Resolves once the request is stored. The turn ends when each of its calls has a result. */
+  cancel(id: string): Promise<TurnView> {
+    return this.transport.json('POST', pathTo('turns', id, 'cancel'));
+  }
+}

@@ -1,0 +1,95 @@
+// Takes the outbox's mail to Temporal. Delivering twice is harmless, so any process may do it at any time.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError, type Client } from '@temporalio/client';
+import pLimit from 'p-limit';
+import type { Tuning } from '../config/tuning.js';
+import type { Service } from '../pipeline/runtime.js';
+import { derivedId } from '../store/ids.js';
+import { fromJson } from '../store/json.js';
+import type { Mail } from '../store/outbox.js';
+import type { WorkflowInput } from '../workflows/protocol.js';
+
+const BATCH = 200;
+const AT_ONCE = 16;
+const LONGEST_PAUSE_MS = 1000;
+
+export interface Courier {
+  /** Delivers all mail, in the background, and keeps trying while Temporal is away. */
+  flush(): void;
+  stop(): void;
+}
+
+export function startCourier({ store, log }: Service, client: Client, tuning: Tuning): Courier {
+  const limit = pLimit(AT_ONCE);
+  let state: 'idle' | 'busy' | 'busy, with more' | 'stopped' = 'idle';
+
+  async function deliverBatch(): Promise<number> {
+    const rows = await store.db.selectFrom('outbox').selectAll().orderBy('id').limit(BATCH).execute();
+    const sent = await Promise.allSettled(
+      rows.map((row) => limit(() => send(client, tuning, row.host, fromJson(row.mail)))),
+    );
+    const delivered = rows.filter((_, index) => sent[index]?.status === 'fulfilled').map(({ id }) => id);
+    if (delivered.length > 0)
+      await store.write(({ db }) => db.deleteFrom('outbox').where('id', 'in', delivered).execute());
+    for (const result of sent) if (result.status === 'rejected') throw result.reason;
+    return rows.length;
+  }
+
+  async function deliverAll(): Promise<void> {
+    for (let failures = 0; state === 'busy, with more';) {
+      state = 'busy';
+      try {
+        if ((await deliverBatch()) === BATCH) flush();
+        failures = 0;
+      } catch (error) {
+        if (failures++ === 0) log.warn({ err: error }, 'mail was not delivered, and will be sent again');
+        await sleep(Math.min(LONGEST_PAUSE_MS, 100 * failures), undefined, { ref: false });
+        flush();
+      }
+    }
+    if (state === 'busy') state = 'idle';
+  }
+
+  function flush(): void {
+    if (state === 'stopped') return;
+    const wasIdle = state === 'idle';
+    state = 'busy, with more';
+    if (wasIdle) void deliverAll();
+  }
+
+  store.onMail = flush;
+  flush();
+  return { flush, stop: () => void (state = 'stopped') };
+}
+
+async function send(client: Client, tuning: Tuning, taskQueue: string, mail: Mail): Promise<void> {
+  const { heartbeatTimeoutMs, workflowTaskTimeoutMs, historyEvents } = tuning;
+  const options = (
+    id: string,
+  ): { taskQueue: string; workflowTaskTimeout: number; args: [WorkflowInput] } => ({
+    taskQueue,
+    workflowTaskTimeout: workflowTaskTimeoutMs,
+    args: [{ id, timing: { heartbeatTimeoutMs, workflowTaskTimeoutMs, historyEvents } }],
+  });
+  try {
+    switch (mail.action) {
+      case 'start':
+        await client.workflow.start(mail.workflow, { ...options(mail.id), workflowId: mail.id });
+        break;
+      case 'wake':
+        await client.workflow.getHandle(mail.id).signal('wake', mail.call);
+        break;
+      case 'drain':
+        await client.workflow.signalWithStart('session', {
+          ...options(mail.session),
+          workflowId: derivedId('session', `${taskQueue}/${mail.session}`),
+          signal: 'wake',
+          signalArgs: [],
+        });
+    }
+  } catch (error) {
+    // A workflow that is not there has ended, or has yet to start and will look at the store when it does.
+    if (!(error instanceof WorkflowExecutionAlreadyStartedError || error instanceof WorkflowNotFoundError))
+      throw error;
+  }
+}

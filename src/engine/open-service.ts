@@ -1,0 +1,41 @@
+import { linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createHome, type Environment } from '../config/home.js';
+import type { Service } from '../pipeline/runtime.js';
+import { newId } from '../store/ids.js';
+import { openStore } from '../store/store.js';
+import { builtinTools } from '../tools/registry.js';
+import { createLog } from './log.js';
+
+/** Opens the home folder, its store and a log under the given name. */
+export async function openService(name: string, env: Environment): Promise<Service> {
+  const home = createHome(env);
+  return {
+    home,
+    env,
+    // Not the machine's name, which changes with its network, and which two homes would share.
+    host: readOrCreate(join(home.root, 'host'), () => newId('holdfast')),
+    log: createLog(home, name),
+    store: await openStore(home.store),
+    tools: builtinTools(),
+  };
+}
+
+/** Of two processes that create the file at once, both get the first one's text. Only its owner can read it. */
+export function readOrCreate(path: string, create: () => string): string {
+  const draft = `${path}.${process.pid}`;
+  try {
+    return readFileSync(path, 'utf8').trim();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+  }
+  writeFileSync(draft, `${create()}\n`, { mode: 0o600, flush: true });
+  try {
+    linkSync(draft, path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+  } finally {
+    rmSync(draft);
+  }
+  return readFileSync(path, 'utf8').trim();
+}

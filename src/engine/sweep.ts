@@ -1,0 +1,56 @@
+// Finds open work whose workflow is gone. Workflows keep no state, so starting one again loses and repeats nothing.
+import { WorkflowNotFoundError, type Client } from '@temporalio/client';
+import type { Service } from '../pipeline/runtime.js';
+import { cancelTurn } from '../sessions/cancel.js';
+import { post } from '../store/outbox.js';
+import { findTurn } from '../store/turns.js';
+
+export async function sweep(service: Service, client: Client): Promise<void> {
+  const { store, host } = service;
+  const open = await store.db
+    .selectFrom('turns')
+    .innerJoin('sessions', 'sessions.id', 'turns.sessionId')
+    .select(['turns.id', 'turns.status', 'turns.sessionId'])
+    .where('turns.status', 'in', ['running', 'queued'])
+    .where('sessions.host', '=', host)
+    .execute();
+  if (open.length === 0) return;
+
+  const running = open.filter(({ status }) => status === 'running');
+  const listed = await listRunning(client, host);
+  for (const { id } of running) if (!listed.has(id)) await revive(service, client, id);
+
+  const busy = new Set(running.map(({ sessionId }) => sessionId));
+  for (const session of new Set(open.map(({ sessionId }) => sessionId))) {
+    if (!busy.has(session)) await store.write((tx) => post(tx, host, { action: 'drain', session }));
+  }
+}
+
+/** One request for a thousand workflows. The list may lag, so whatever it leaves out is asked about by id. */
+async function listRunning(client: Client, host: string): Promise<Set<string>> {
+  const ids = new Set<string>();
+  const query = `ExecutionStatus = "Running" AND TaskQueue = ${JSON.stringify(host)}`;
+  for await (const { workflowId } of client.workflow.list({ query, pageSize: 1000 })) ids.add(workflowId);
+  return ids;
+}
+
+async function revive({ store, host, log }: Service, client: Client, id: string): Promise<void> {
+  const status = await statusOf(client, id);
+  if (status === 'RUNNING' || status === 'CONTINUED_AS_NEW') return;
+  await store.write(async (tx) => {
+    const turn = await findTurn(tx.db, id);
+    if (turn?.status !== 'running') return;
+    log.warn({ turn: id, workflow: status }, 'an open turn has no workflow; starting one');
+    if (status === 'TERMINATED') await cancelTurn(tx, turn, 'its workflow was terminated in Temporal');
+    await post(tx, host, { action: 'start', workflow: 'turn', id });
+  });
+}
+
+async function statusOf(client: Client, id: string): Promise<string> {
+  try {
+    return (await client.workflow.getHandle(id).describe()).status.name;
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return 'GONE';
+    throw error;
+  }
+}

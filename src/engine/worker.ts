@@ -1,0 +1,103 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  makeTelemetryFilterString,
+  Runtime as TemporalRuntime,
+  Worker,
+  type Logger,
+} from '@temporalio/worker';
+import { InFlight } from '../activities/in-flight.js';
+import { createActivities } from '../activities/index.js';
+import type { Environment } from '../config/home.js';
+import { readTuning } from '../config/tuning.js';
+import { connectModels } from '../models/connect.js';
+import type { Runtime } from '../pipeline/runtime.js';
+import type { Tool } from '../tools/tool.js';
+import { connectClient, connectWorker } from './connect.js';
+import { startCourier } from './deliver.js';
+import { builtFile } from './installation.js';
+import { openService } from './open-service.js';
+import { announce } from './records.js';
+import { sweep } from './sweep.js';
+
+export interface WorkerOptions {
+  /** Defaults to this process's. */
+  env?: Environment;
+  /** Tools beside the built-in ones, which win a clash of names. */
+  tools?: readonly Tool[];
+}
+
+export interface RunningWorker {
+  /** Rejects if the worker fails. */
+  stopped: Promise<void>;
+  /** Takes no more work, and gives calls in this process a moment to end. Commands go on without it. */
+  stop(): Promise<void>;
+}
+
+const DRAIN_MS = 1000;
+
+/** Starts a worker for the home's host, and resolves once it is taking work. */
+export async function startWorker({
+  env = process.env,
+  tools = [],
+}: WorkerOptions = {}): Promise<RunningWorker> {
+  const tuning = readTuning(env);
+  const service = await openService('worker', env);
+  const runtime: Runtime = { ...service, tools: [...service.tools, ...tools], complete: connectModels(env) };
+  const { home, log } = runtime;
+  installRuntime(runtime);
+  const [{ connection, namespace }, client] = await Promise.all([
+    connectWorker(home, env),
+    connectClient(home, env),
+  ]);
+  const inFlight = new InFlight(tuning, log);
+  const worker = await Worker.create({
+    connection,
+    namespace,
+    taskQueue: runtime.host,
+    workflowBundle: { codePath: builtFile('workflow-bundle.js') },
+    activities: createActivities(runtime, inFlight),
+    stickyQueueScheduleToStartTimeout: tuning.stickyTimeoutMs,
+    maxHeartbeatThrottleInterval: tuning.heartbeatTimeoutMs / 4,
+    maxCachedWorkflows: tuning.maxCachedWorkflows,
+    maxConcurrentActivityTaskExecutions: tuning.maxActivities,
+    maxConcurrentLocalActivityExecutions: tuning.maxActivities,
+    maxConcurrentWorkflowTaskExecutions: tuning.maxWorkflowTasks,
+  });
+
+  const courier = startCourier(runtime, client, tuning);
+  const tidy = (): void => {
+    courier.flush();
+    sweep(runtime, client).catch((error: unknown) => log.warn({ err: error }, 'the sweep failed'));
+  };
+  const sweeping = setInterval(tidy, tuning.sweepEveryMs);
+  const stopped = worker.run().finally(() => clearInterval(sweeping));
+  tidy();
+  announce(home, 'worker');
+  log.info({ host: runtime.host }, 'the worker is ready');
+
+  return {
+    stopped,
+    async stop() {
+      worker.shutdown();
+      await Promise.race([Promise.all([stopped, inFlight.drained()]), sleep(DRAIN_MS)]);
+      courier.stop();
+    },
+  };
+}
+
+function installRuntime({ log }: Runtime): void {
+  const logger: Logger = {
+    log: (level, message, meta) => logger[level.toLowerCase() as 'info'](message, meta),
+    trace: () => {},
+    debug: () => {},
+    info: (message, meta) => log.info(meta ?? {}, message),
+    warn: (message, meta) => log.warn(meta ?? {}, message),
+    error: (message, meta) => log.error(meta ?? {}, message),
+  };
+  const logging = { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} };
+  try {
+    TemporalRuntime.install({ logger, shutdownSignals: [], telemetryOptions: { logging } });
+  } catch (error) {
+    log.debug({ err: error }, 'the program that embeds this worker has set up Temporal already');
+  }
+}

@@ -1,0 +1,13 @@
+export * from './client/index.js';
+export { buildTool, type ToolSpec } from './tools/build-tool.js';
+export type { Place, ToolContext } from './tools/context.js';
+export { ToolError } from './tools/tool.js';
+export type {
+  Access,
+  ContextChange,
+  Preview,
+  Recovery,
+  Tool,
+  ToolResult,
+  ToolVerdict,
+} from './tools/tool.js';

@@ -1,0 +1,117 @@
+// Opens a request in the inbox and parks the call on it.
+import type { Decision, Situation } from '../permissions/decision.js';
+import { suggestRules } from '../permissions/suggest.js';
+import { latestApproval, settleApproval, type Approval, type ApprovalRequest } from '../store/approvals.js';
+import { getCall } from '../store/calls.js';
+import { emit } from '../store/events.js';
+import { grantedRules } from '../store/grants.js';
+import { derivedId, newId } from '../store/ids.js';
+import { toJson } from '../store/json.js';
+import { ancestry, labelOf } from '../store/sessions.js';
+import type { Tx } from '../store/store.js';
+import { getTurn } from '../store/turns.js';
+import type { CallOutcome } from '../workflows/protocol.js';
+import { summarize, type Prepared } from './prepare.js';
+import { logDecision } from './record-decision.js';
+import type { Service } from './runtime.js';
+import { cancellationOf, identityOf, type CallScope } from './scope.js';
+import { stageOf } from './settle.js';
+
+export interface Question {
+  prepared: Prepared;
+  decision: Decision;
+  /** What the decision was made in. */
+  situation: Situation;
+  /** The call's latest approval, when the decision was made. */
+  approval?: Approval;
+}
+
+const LOOK_AGAIN: CallOutcome = { next: 'permission' };
+
+export async function askPerson(
+  service: Service,
+  scope: CallScope,
+  question: Question,
+): Promise<CallOutcome> {
+  if (question.approval?.status === 'pending') return keepWaiting(service, question.approval);
+  const request = await describeRequest(service, scope, question);
+  const { call, turn, session, settings } = scope;
+  const { approvalExpiryMs } = settings.options;
+  const id = newId('a');
+  // Calls that one rule would allow are alike. Others are alike only if they are the same.
+  const likeness = request.suggestions.length > 0 ? request.suggestions : request.input;
+  const group = derivedId('grp', JSON.stringify([settings.projectRoot, request.tool, likeness]));
+
+  return service.store.write(async (tx) => {
+    if (await isOutdated(tx, scope, question)) return LOOK_AGAIN;
+    const createdAt = Date.now();
+    await tx.db
+      .insertInto('approvals')
+      .values({
+        id,
+        callKey: call.key,
+        turnId: turn.id,
+        sessionId: session.id,
+        rootId: session.rootId,
+        groupId: group,
+        status: 'pending',
+        createdAt,
+        expiresAt: approvalExpiryMs === undefined ? null : createdAt + approvalExpiryMs,
+        request: toJson(request),
+      })
+      .execute();
+    await logDecision(tx, scope, question.prepared, question.decision);
+    const { summary, reason } = request;
+    await emit(tx, scope, {
+      type: 'approval.opened',
+      ...identityOf(call),
+      approval: id,
+      group,
+      summary,
+      reason,
+    });
+    return { next: 'park', wakeAfterMs: approvalExpiryMs };
+  });
+}
+
+/** Checked in the transaction that opens the request, so that no grant or cancellation can slip past it. */
+async function isOutdated({ db }: Tx, scope: CallScope, { situation, approval }: Question): Promise<boolean> {
+  const call = await getCall(db, scope.call.key);
+  const turn = await getTurn(db, call.turnId);
+  return (
+    stageOf(call) !== 'permission' ||
+    cancellationOf({ turn, call }) !== undefined ||
+    (await latestApproval(db, call.key))?.id !== approval?.id ||
+    JSON.stringify(await grantedRules(db, scope.session.rootId)) !== JSON.stringify(situation.grants)
+  );
+}
+
+async function keepWaiting({ store }: Service, approval: Approval): Promise<CallOutcome> {
+  if (approval.expiresAt === null) return { next: 'park' };
+  if (approval.expiresAt > Date.now()) return { next: 'park', wakeAfterMs: approval.expiresAt - Date.now() };
+  await store.write((tx) => expire(tx, approval));
+  return LOOK_AGAIN;
+}
+
+export function expire(tx: Tx, approval: Approval): Promise<boolean> {
+  return settleApproval(tx, approval, 'expired', { by: 'holdfast', reason: 'nobody answered in time' });
+}
+
+async function describeRequest(
+  service: Service,
+  scope: CallScope,
+  question: Question,
+): Promise<ApprovalRequest> {
+  const { prepared, decision, situation } = question;
+  const { tool, input } = prepared;
+  return {
+    call: identityOf(scope.call).call,
+    tool: tool.name,
+    input,
+    summary: summarize(prepared),
+    reason: decision.reason,
+    lineage: (await ancestry(service.store.db, scope.session)).map(labelOf),
+    preview: await tool.preview?.(input, scope.place).catch(() => undefined),
+    suggestions: suggestRules(prepared, situation),
+  };
+}

@@ -1,0 +1,75 @@
+// Auto mode: a model answers in place of a person, until it has blocked too often.
+import { sql } from 'kysely';
+import { classify } from '../permissions/classifier/classify.js';
+import type { Decision } from '../permissions/decision.js';
+import { digest } from '../store/ids.js';
+import { journaled } from '../store/journal.js';
+import type { Tx } from '../store/store.js';
+import { readTranscript } from '../store/transcript.js';
+import type { Prepared } from './prepare.js';
+import type { Runtime } from './runtime.js';
+import type { CallScope } from './scope.js';
+
+const MOST_BLOCKS_IN_A_ROW = 3;
+const MOST_BLOCKS = 20;
+
+/** Turns an `ask` into the classifier's decision. One input is classified once, however often this is called. */
+export async function consultClassifier(
+  runtime: Runtime,
+  scope: CallScope,
+  { tool, input }: Prepared,
+  asked: Decision,
+  signal: AbortSignal,
+): Promise<Decision> {
+  const { session, settings } = scope;
+  const stillAsk = (why: string): Decision => ({
+    ...asked,
+    reason: `${asked.reason} ${why}`,
+    classifiable: false,
+  });
+  const model = settings.autoMode.model ?? scope.request.model ?? session.model;
+  const action = tool.describeForClassifier?.(input);
+  if (!action) return stillAsk('The tool offers the classifier nothing to judge.');
+  if (!model) return stillAsk('Auto mode has no model here; set autoMode.model.');
+  if (session.classifierStreak >= MOST_BLOCKS_IN_A_ROW || session.classifierBlocks >= MOST_BLOCKS) {
+    return stillAsk('The classifier has blocked several calls, so a person decides.');
+  }
+  const key = `${scope.call.key}.classifier.${digest(action).slice(0, 16)}`;
+  const { verdict, reason } = await journaled(runtime.store, key, async () =>
+    classify({
+      action,
+      model,
+      signal,
+      toolName: tool.name,
+      transcript: await readTranscript(runtime.store.db, session.id),
+      cwd: session.cwd,
+      settings: settings.autoMode,
+      complete: runtime.complete,
+    }),
+  );
+  if (verdict === 'unsure') return stillAsk(`The classifier was unsure: ${reason}`);
+  const allowed = verdict === 'allow';
+  return {
+    behavior: allowed ? 'allow' : 'deny',
+    by: 'classifier',
+    reason: `Auto mode's classifier ${allowed ? 'allowed' : 'blocked'} it: ${reason}`,
+  };
+}
+
+/** Keeps the count of blocks. A person's approval hands the decisions back to the classifier. */
+export async function tallyDecision(
+  { db }: Tx,
+  { session, mode }: CallScope,
+  decision: Decision,
+): Promise<void> {
+  if (mode !== 'auto') return;
+  const update = db.updateTable('sessions').where('id', '=', session.id);
+  if (decision.behavior === 'deny' && decision.by === 'classifier') {
+    await update
+      .set({ classifierStreak: sql`classifier_streak + 1`, classifierBlocks: sql`classifier_blocks + 1` })
+      .execute();
+  } else if (decision.behavior === 'allow' && (decision.by === 'classifier' || decision.by === 'person')) {
+    const spent = decision.by === 'person' && session.classifierBlocks >= MOST_BLOCKS;
+    await update.set({ classifierStreak: 0, classifierBlocks: spent ? 0 : undefined }).execute();
+  }
+}

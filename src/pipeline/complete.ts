@@ -1,0 +1,64 @@
+// Steps 10 to 12 for a call whose tool has run.
+import { join } from 'node:path';
+import type { ResultContent } from '../models/messages.js';
+import { releaseSpool } from '../processes/command.js';
+import { getCall, type CallEffects, type Execution } from '../store/calls.js';
+import { fromJson, toJson } from '../store/json.js';
+import { wake } from '../store/outbox.js';
+import { rememberFiles } from '../store/sessions.js';
+import type { Tx } from '../store/store.js';
+import { namesOf } from '../tools/pool.js';
+import type { Tool } from '../tools/tool.js';
+import { previewOf, saveOutput, sizeOf } from './budget.js';
+import { spoolOf } from './context.js';
+import type { Service } from './runtime.js';
+import type { CallScope } from './scope.js';
+import { addEffects, storeResult } from './settle.js';
+
+export function savedResultPath(scope: { outputs: string }, key: string): string {
+  return join(scope.outputs, `${key}.result.txt`);
+}
+
+export async function completeCall(
+  service: Service,
+  scope: CallScope,
+  tool: Tool,
+  execution: Execution,
+  fromHooks: CallEffects = {},
+): Promise<void> {
+  const { errorKind, messages, contextChange: { knownFiles, ...change } = {} } = execution;
+  const result = { content: await withinBudget(scope, tool, execution), errorKind };
+  const own = { messages, contextChange: Object.keys(change).length > 0 ? change : undefined };
+  await service.store.write(async (tx) => {
+    const call = await getCall(tx.db, scope.call.key);
+    if (!(await storeResult(tx, scope, call, result, addEffects(call, own, fromHooks)))) return;
+    if (knownFiles) await rememberFiles(tx, scope.session.id, knownFiles);
+    const failed = errorKind !== undefined && errorKind !== 'cancelled';
+    if (failed && tool.failureCancelsSiblings && !scope.request.keepGoing)
+      await cancelSiblings(tx, scope, tool);
+  });
+  if (tool.recovery === 'reattach') await releaseSpool(spoolOf(service, scope.call.key));
+}
+
+async function withinBudget(
+  scope: CallScope,
+  tool: Tool,
+  { content, overflow }: Execution,
+): Promise<ResultContent> {
+  if (overflow) return previewOf(content, overflow);
+  if (sizeOf(content) <= tool.maxResultSizeChars) return content;
+  return previewOf(content, await saveOutput(content, savedResultPath(scope, scope.call.key)));
+}
+
+async function cancelSiblings(tx: Tx, { call }: CallScope, tool: Tool): Promise<void> {
+  const { numUpdatedRows } = await tx.db
+    .updateTable('calls')
+    .set({ cancelReason: toJson(`${tool.name} call ${fromJson(call.id)} of the same response failed`) })
+    .where('turnId', '=', call.turnId)
+    .where('step', '=', call.step)
+    .where('name', 'in', namesOf(tool).map(toJson))
+    .where('result', 'is', null)
+    .where('cancelReason', 'is', null)
+    .executeTakeFirstOrThrow();
+  if (numUpdatedRows > 0n) await wake(tx, call.turnId);
+}

@@ -1,0 +1,82 @@
+// What a tool is handed.
+import { join } from 'node:path';
+import { planSandbox } from '../permissions/sandbox-plan.js';
+import { readFilter } from '../permissions/visibility.js';
+import type { Permit } from '../store/calls.js';
+import { emit } from '../store/events.js';
+import type { Attempt } from '../store/journal.js';
+import { knownHash } from '../store/sessions.js';
+import type { ToolContext } from '../tools/context.js';
+import { MachineryError } from '../tools/tool.js';
+import { messageOf } from './prepare.js';
+import type { Service } from './runtime.js';
+import { bareSituation, identityOf, type CallScope } from './scope.js';
+
+/** The most progress that one call may put in the event log. Its result is not affected. */
+const PROGRESS_CHARS = 1_000_000;
+
+export function spoolOf(service: Service, key: string): string {
+  return join(service.home.spools, key);
+}
+
+/** Beside the session's saved outputs, which an agent can read but not write. */
+export function envFileOf(scope: { outputs: string }): string {
+  return join(scope.outputs, 'environment.sh');
+}
+
+export function toolContext(
+  service: Service,
+  scope: CallScope,
+  { permit, attempt, signal }: { permit: Permit; attempt: Attempt; signal: AbortSignal },
+): ToolContext {
+  const { call, session, turn } = scope;
+  const situation = bareSituation(service.home, scope);
+  let mayRead: ((path: string) => boolean) | undefined;
+  return {
+    ...scope.place,
+    signal,
+    idempotencyKey: call.key,
+    caller: { session: session.id, turn: turn.id },
+    progress: progressReporter(service, scope),
+    approved: permit.approved,
+    answers: permit.answers,
+    outputs: scope.outputs,
+    options: scope.settings.options,
+    journal: {
+      get intent() {
+        return attempt.intent;
+      },
+      begunBeforeReboot: attempt.begunBeforeReboot,
+      recordIntent: (intent) => asMachinery(attempt.recordIntent(intent)),
+    },
+    files: {
+      knownHash: (path) => asMachinery(knownHash(service.store.db, session.id, path)),
+      mayRead: (path) => (mayRead ??= readFilter(situation))(path),
+    },
+    commands: {
+      env: scope.env,
+      spool: spoolOf(service, call.key),
+      envFile: envFileOf(scope),
+      get sandbox() {
+        return planSandbox(situation);
+      },
+    },
+  };
+}
+
+function progressReporter({ store, log }: Service, scope: CallScope): (update: unknown) => void {
+  let budget = PROGRESS_CHARS;
+  return (update) => {
+    budget -= JSON.stringify(update ?? null).length + 100;
+    if (budget < 0) return;
+    store
+      .write((tx) => emit(tx, scope, { type: 'call.progress', ...identityOf(scope.call), update }))
+      .catch((error: unknown) => log.warn({ err: error, call: scope.call.key }, 'progress was not stored'));
+  };
+}
+
+function asMachinery<T>(work: Promise<T>): Promise<T> {
+  return work.catch((cause: unknown) => {
+    throw new MachineryError(messageOf(cause), { cause });
+  });
+}

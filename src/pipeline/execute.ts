@@ -1,0 +1,65 @@
+// Step 8: the tool is called, and whatever it does becomes a result.
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Execution } from '../store/calls.js';
+import type { ToolContext } from '../tools/context.js';
+import { MachineryError, ToolError, Wait, type ToolErrorKind, type ToolResult } from '../tools/tool.js';
+import { messageOf, type Prepared } from './prepare.js';
+
+/** How long a cancelled tool may take to stop before its outcome is given up as unknown. */
+const STOP_GRACE_MS = 15_000;
+
+export function failure(content: string, errorKind: ToolErrorKind): Execution {
+  return { content, errorKind, durationMs: 0 };
+}
+
+export function interrupted(cause: string): Execution {
+  return failure(
+    `The call was interrupted: ${cause}. Its outcome is unknown, and it was not run again. Check whether it took effect before you repeat it.`,
+    'interrupted',
+  );
+}
+
+/** @throws {MachineryError} which is retried. */
+export async function execute({ tool, input }: Prepared, context: ToolContext): Promise<Execution | Wait> {
+  const started = performance.now();
+  const timed = (execution: Omit<Execution, 'durationMs'>): Execution => ({
+    ...execution,
+    durationMs: Math.round(performance.now() - started),
+  });
+  try {
+    const result = await unlessStuck(tool.call(input, context), context.signal);
+    if (!result) return timed(interrupted(`${tool.name} did not stop when it was cancelled`));
+    return timed({ ...result, content: tool.render(result.data) });
+  } catch (error) {
+    if (error instanceof MachineryError) throw error;
+    if (error instanceof ToolError && error.kind !== 'cancelled')
+      return timed(failure(error.message, error.kind));
+    if (context.signal.aborted) {
+      return timed(failure(`The call was cancelled: ${messageOf(context.signal.reason)}.`, 'cancelled'));
+    }
+    if (error instanceof Wait) return error;
+    return timed(failure(`${tool.name} failed: ${messageOf(error)}`, 'failed'));
+  }
+}
+
+async function unlessStuck(
+  running: Promise<ToolResult<unknown>>,
+  signal: AbortSignal,
+): Promise<ToolResult<unknown> | undefined> {
+  const ended = new AbortController();
+  const giveUp = async (): Promise<undefined> => {
+    if (!signal.aborted) await once(signal, 'abort', { signal: ended.signal });
+    return sleep(STOP_GRACE_MS, undefined, { signal: ended.signal });
+  };
+  try {
+    return await Promise.race([running.then(requireResult), giveUp()]);
+  } finally {
+    ended.abort(null);
+  }
+}
+
+function requireResult(result: ToolResult<unknown> | undefined): ToolResult<unknown> {
+  if (typeof result !== 'object' || result === null) throw new Error('it must return an object with `data`');
+  return result;
+}

@@ -1,0 +1,75 @@
+// Gives the hook runner what it needs of the store: a journal, the event log and a transcript file.
+import { join } from 'node:path';
+import type { HookEntry } from '../config/settings.js';
+import type { HookOutcome, HookRun } from '../hooks/contract.js';
+import type { HookEventFields } from '../hooks/input.js';
+import { runHooks } from '../hooks/run-hooks.js';
+import { releaseSpool } from '../processes/command.js';
+import type { EventBody } from '../store/event-types.js';
+import { emit } from '../store/events.js';
+import { journaled } from '../store/journal.js';
+import { labelOf } from '../store/sessions.js';
+import { envFileOf, spoolOf } from './context.js';
+import type { Runtime } from './runtime.js';
+import type { TurnScope } from './scope.js';
+import { writeTranscriptFile } from './transcript-file.js';
+
+export interface Firing {
+  /** What the event is about: a call's key, or a turn's id and version. One event fires once for each. */
+  subject: string;
+  hooks: readonly HookEntry[];
+  input: HookEventFields;
+  signal: AbortSignal;
+}
+
+/** Runs the hooks once. A retry gets the recorded outcome, or attaches to the commands that still run. */
+export async function fireHooks(runtime: Runtime, scope: TurnScope, firing: Firing): Promise<HookOutcome> {
+  if (firing.hooks.length === 0) return { context: [], notices: [] };
+  const { store } = runtime;
+  const { session, settings } = scope;
+  const key = `${firing.subject}.${firing.input.hook_event_name}`;
+  const spool = spoolOf(runtime, key);
+  const call = 'tool_use_id' in firing.input ? firing.input.tool_use_id : undefined;
+  const log = (event: EventBody): Promise<void> => store.write((tx) => emit(tx, scope, event));
+  const ended: HookRun[] = [];
+
+  const outcome = await journaled(store, key, async ({ begunBeforeReboot }) => {
+    const common = {
+      session_id: session.rootId,
+      transcript_path: await writeTranscriptFile(store.db, scope),
+      cwd: session.cwd,
+      permission_mode: scope.mode,
+      ...(session.parentId !== null && { agent_id: session.id, agent_type: labelOf(session) }),
+    };
+    const result = await runHooks(
+      firing.hooks,
+      { ...common, ...firing.input },
+      {
+        spool,
+        begunBeforeReboot,
+        env: scope.env,
+        projectRoot: settings.projectRoot,
+        envFile: envFileOf(scope),
+        options: settings.options,
+        signal: firing.signal,
+        complete: runtime.complete,
+        defaultModel: scope.request.model ?? session.model ?? undefined,
+        once: <T>(name: string, work: () => Promise<T>) =>
+          journaled<T | 'interrupted'>(store, `${key}.${name}`, async ({ isRetry }) =>
+            isRetry ? 'interrupted' : work(),
+          ),
+        report(hook) {
+          if (hook.status !== 'started') ended.push(hook);
+          log({ type: 'hook.ran', call, hook }).catch((err: unknown) =>
+            runtime.log.warn({ err, hook }, 'hook not logged'),
+          );
+        },
+      },
+    );
+    for (const text of result.notices) await log({ type: 'notice', text });
+    return result;
+  });
+  // A hook's input may hold what another hook has redacted.
+  await Promise.all(ended.map((hook) => releaseSpool(join(spool, hook.key))));
+  return outcome;
+}

@@ -1,0 +1,120 @@
+// Step 7: rules and modes first, then the classifier, then hooks that answer for a person, then a person.
+import type { PermissionSuggestion } from '../hooks/input.js';
+import type { Decision, JudgedCall, Situation } from '../permissions/decision.js';
+import { judge } from '../permissions/judge.js';
+import { suggestRules } from '../permissions/suggest.js';
+import { latestApproval } from '../store/approvals.js';
+import type { CallEffects } from '../store/calls.js';
+import { commitGrant } from '../store/grants.js';
+import { fromJson } from '../store/json.js';
+import type { CallOutcome } from '../workflows/protocol.js';
+import { askPerson } from './ask-person.js';
+import { consultClassifier } from './classifier.js';
+import { fireHooks } from './fire-hooks.js';
+import { parseCall, type Prepared } from './prepare.js';
+import { recordDecision } from './record-decision.js';
+import type { Runtime } from './runtime.js';
+import { requestOf, situationOf, type CallScope } from './scope.js';
+import { callFields, hooksFor } from './tool-hooks.js';
+import { allowAfterAnswer, applyVerdict, denialNow } from './verdict.js';
+
+/** The call with its input from before any hook rewrote it, which deny rules judge too. */
+export function withOriginal(scope: CallScope, prepared: Prepared): JudgedCall {
+  if (fromJson(scope.call.hooked)?.updatedInput === undefined) return prepared;
+  const original = parseCall(requestOf(scope.call), scope);
+  return original.refusal ? prepared : { ...prepared, originalInput: original.input };
+}
+
+export async function decide(
+  runtime: Runtime,
+  scope: CallScope,
+  prepared: Prepared,
+  signal: AbortSignal,
+): Promise<CallOutcome> {
+  const approval = await latestApproval(runtime.store.db, scope.call.key);
+  if (approval && approval.status !== 'pending' && approval.status !== 'granted') {
+    return applyVerdict(runtime, scope, prepared, approval);
+  }
+  const call = withOriginal(scope, prepared);
+  const situation = await situationOf(runtime, scope);
+  const permit = { input: fromJson(scope.call.hooked)?.updatedInput };
+  let decision = (approval && (await denialNow(runtime, scope, call))) ?? judge(call, situation);
+
+  if (!approval && decision.behavior === 'ask' && decision.classifiable) {
+    decision = await consultClassifier(runtime, scope, prepared, decision, signal);
+  }
+  if (decision.behavior !== 'ask') {
+    const blocked = decision.by === 'classifier' && decision.behavior === 'deny';
+    const effects = blocked ? await fireDeniedHooks(runtime, scope, prepared, decision, signal) : undefined;
+    return recordDecision(runtime, scope, { prepared, decision, permit, effects });
+  }
+  const answered = approval
+    ? undefined
+    : await askHooks(runtime, scope, prepared, situation, decision, signal);
+  return answered ?? askPerson(runtime, scope, { prepared, decision, situation, approval });
+}
+
+/** PermissionRequest hooks answer in a person's place. Undefined if none does. */
+async function askHooks(
+  runtime: Runtime,
+  scope: CallScope,
+  prepared: Prepared,
+  situation: Situation,
+  asked: Decision,
+  signal: AbortSignal,
+): Promise<CallOutcome | undefined> {
+  const hooks = hooksFor(runtime, scope, prepared, 'PermissionRequest');
+  if (hooks.length === 0) return undefined;
+  const {
+    opinion,
+    updatedInput,
+    addRules = [],
+    stop,
+  } = await fireHooks(runtime, scope, {
+    subject: scope.call.key,
+    hooks,
+    input: {
+      hook_event_name: 'PermissionRequest',
+      tool_name: prepared.tool.name,
+      tool_input: prepared.input,
+      permission_suggestions: suggestRules(prepared, situation).map(asSuggestion),
+    },
+    signal,
+  });
+  signal.throwIfAborted();
+  if (opinion?.behavior === 'deny' || stop !== undefined) {
+    const decision: Decision = { behavior: 'deny', by: 'hook', reason: opinion?.reason ?? stop ?? '' };
+    return recordDecision(runtime, scope, { prepared, decision, effects: { stop } });
+  }
+  // A hook's allow never beats an ask rule, here any more than before the call.
+  if (opinion?.behavior !== 'allow' || asked.needsPerson || asked.by === 'rule') return undefined;
+  const plan = { rootIds: [scope.session.rootId], rules: addRules, covers: new Map<string, boolean>() };
+  if (addRules.length > 0)
+    await runtime.store.write((tx) => commitGrant(tx, plan, 'a PermissionRequest hook'));
+  const decision: Decision = { behavior: 'allow', by: 'hook', reason: opinion.reason };
+  return allowAfterAnswer(runtime, scope, { prepared, decision, permit: { input: updatedInput } });
+}
+
+function asSuggestion(rule: string): PermissionSuggestion {
+  const [, toolName = rule, ruleContent] = /^([^(]+)\((.*)\)$/s.exec(rule) ?? [];
+  return { type: 'addRules', rules: [{ toolName, ruleContent }], behavior: 'allow', destination: 'session' };
+}
+
+async function fireDeniedHooks(
+  runtime: Runtime,
+  scope: CallScope,
+  prepared: Prepared,
+  { reason }: Decision,
+  signal: AbortSignal,
+): Promise<CallEffects> {
+  const { retry, stop } = await fireHooks(runtime, scope, {
+    subject: scope.call.key,
+    hooks: hooksFor(runtime, scope, prepared, 'PermissionDenied'),
+    input: { hook_event_name: 'PermissionDenied', ...callFields(scope, prepared), reason },
+    signal,
+  });
+  return {
+    stop,
+    messages: retry ? [`A hook says that you may try the blocked ${prepared.tool.name} call again.`] : [],
+  };
+}

@@ -1,0 +1,52 @@
+import type { Decision } from '../permissions/decision.js';
+import { withdrawApprovals } from '../store/approvals.js';
+import { getCall, updateOpenCall, type CallEffects, type Permit } from '../store/calls.js';
+import { emit } from '../store/events.js';
+import { toJson } from '../store/json.js';
+import type { Tx } from '../store/store.js';
+import type { CallOutcome } from '../workflows/protocol.js';
+import { tallyDecision } from './classifier.js';
+import { summarize, type Prepared } from './prepare.js';
+import type { Service } from './runtime.js';
+import { identityOf, type CallScope } from './scope.js';
+import { addEffects, refuse, stageOf } from './settle.js';
+
+export interface Ruling {
+  prepared: Prepared;
+  decision: Decision;
+  permit?: Permit;
+  effects?: CallEffects;
+}
+
+/** Stores an allow, or a denial as the call's result. Of two attempts, the first one's decision stands. */
+export function recordDecision(service: Service, scope: CallScope, ruling: Ruling): Promise<CallOutcome> {
+  const { prepared, decision, permit = {}, effects = {} } = ruling;
+  const { key } = scope.call;
+  // A call that was changed after it joined a parallel group may no longer be safe in one.
+  const alone = !prepared.tool.isConcurrencySafe(prepared.input);
+  return service.store.write(async (tx) => {
+    const call = await getCall(tx.db, key);
+    if (stageOf(call) !== 'permission') return { next: stageOf(call), alone };
+    await logDecision(tx, scope, prepared, decision);
+    await tallyDecision(tx, scope, decision);
+    if (decision.behavior !== 'allow') {
+      const blocked = decision.by === 'hook';
+      const content = `${blocked ? 'A hook blocked this call.' : 'Permission denied.'} ${decision.reason} ${ADVICE}`;
+      return {
+        next: await refuse(tx, scope, key, { content, errorKind: blocked ? 'blocked' : 'denied' }, effects),
+      };
+    }
+    if (decision.by === 'grant') await withdrawApprovals(tx, { callKey: key }, 'a grant covers it');
+    await updateOpenCall(tx, key, { permit: toJson(permit), effects: toJson(addEffects(call, effects)) });
+    return { next: 'tool', alone };
+  });
+}
+
+const ADVICE =
+  'Nothing was run. Do not work around this: go on without the call, or tell the user what you need.';
+
+export function logDecision(tx: Tx, scope: CallScope, prepared: Prepared, decision: Decision): Promise<void> {
+  const { behavior, reason, by } = decision;
+  const summary = summarize(prepared);
+  return emit(tx, scope, { type: 'call.decided', ...identityOf(scope.call), summary, behavior, reason, by });
+}

@@ -1,0 +1,92 @@
+// Step 8 under the journal's claim: at most one attempt calls the tool, and a retry recovers as the tool declares.
+import { getCall, updateOpenCall, type Execution, type Permit } from '../store/calls.js';
+import { emit } from '../store/events.js';
+import { underClaim, type Attempt } from '../store/journal.js';
+import { toJson } from '../store/json.js';
+import { Wait } from '../tools/tool.js';
+import type { CallOutcome } from '../workflows/protocol.js';
+import { completeCall } from './complete.js';
+import { toolContext } from './context.js';
+import { execute, interrupted } from './execute.js';
+import { summarize, type Prepared } from './prepare.js';
+import type { Runtime } from './runtime.js';
+import { identityOf, type CallScope } from './scope.js';
+import { stageOf } from './settle.js';
+import { postHooksFor } from './tool-hooks.js';
+
+/** Results that the store could not take yet. The retry stores them, in place of reporting `interrupted`. */
+const unstored = new Map<string, Execution>();
+
+export function runTool(
+  runtime: Runtime,
+  scope: CallScope,
+  prepared: Prepared,
+  permit: Permit,
+  cancelled: AbortSignal,
+): Promise<CallOutcome> {
+  const { key } = scope.call;
+  const { tool } = prepared;
+  const signal = tool.onCancel === 'finish' ? new AbortController().signal : cancelled;
+
+  async function callTool(attempt: Attempt): Promise<Execution | Wait> {
+    if (attempt.isRetry && tool.recovery === 'unknown') return interrupted('the worker stopped while it ran');
+    return execute(prepared, toolContext(runtime, scope, { permit, attempt, signal }));
+  }
+
+  return underClaim<CallOutcome>(runtime.store, {
+    key,
+    supervised: tool.recovery === 'reattach',
+    async recorded(db) {
+      const next = stageOf(await getCall(db, key));
+      return next === 'tool' ? undefined : { next };
+    },
+    async onFirstClaim(tx) {
+      await updateOpenCall(tx, key, { status: 'executing' });
+      await emit(tx, scope, {
+        type: 'call.started',
+        ...identityOf(scope.call),
+        summary: summarize(prepared),
+      });
+    },
+    async work(attempt) {
+      const ended = unstored.get(key) ?? (await callTool(attempt));
+      if (ended instanceof Wait) return park(runtime, scope, ended);
+      unstored.set(key, ended);
+      const outcome = await storeExecution(runtime, scope, prepared, ended);
+      unstored.delete(key);
+      return outcome;
+    },
+  });
+}
+
+async function storeExecution(
+  runtime: Runtime,
+  scope: CallScope,
+  prepared: Prepared,
+  execution: Execution,
+): Promise<CallOutcome> {
+  if (postHooksFor(runtime, scope, prepared, execution).length === 0) {
+    await completeCall(runtime, scope, prepared.tool, execution);
+    return { next: 'settled' };
+  }
+  await runtime.store.write(({ db }) =>
+    db
+      .updateTable('calls')
+      .set({ execution: toJson(execution) })
+      .where('key', '=', scope.call.key)
+      .where('execution', 'is', null)
+      .where('result', 'is', null)
+      .execute(),
+  );
+  return { next: 'postHooks' };
+}
+
+async function park({ store }: Runtime, { call }: CallScope, { until }: Wait): Promise<CallOutcome> {
+  const topic = until.topic ?? 'time';
+  if (call.waitsFor === topic) {
+    return { next: 'park', wakeAfterMs: until.time === undefined ? undefined : until.time - Date.now() };
+  }
+  await store.write((tx) => updateOpenCall(tx, call.key, { waitsFor: topic }));
+  // The topic may have been announced just before it was stored, so the tool looks once more.
+  return { next: 'tool' };
+}

@@ -1,0 +1,127 @@
+// Activities get ids. These load what an id stands for.
+import { sessionFolder, userHome, type Environment, type Home } from '../config/home.js';
+import { loadSettings } from '../config/load-settings.js';
+import type { Mode, Settings, SettingsFlags } from '../config/settings.js';
+import type { Situation } from '../permissions/decision.js';
+import { withoutSecrets } from '../processes/environment.js';
+import type { Call, CallRequest } from '../store/calls.js';
+import { loadDocument } from '../store/documents.js';
+import { grantedRules } from '../store/grants.js';
+import { fromJson } from '../store/json.js';
+import { getSession, type Session } from '../store/sessions.js';
+import { getTurn, type Turn, type TurnRequest, type TurnState } from '../store/turns.js';
+import type { Place } from '../tools/context.js';
+import type { Bench } from './prepare.js';
+import type { Service } from './runtime.js';
+
+/** A turn that has begun, as it stood when it was loaded. */
+export interface TurnScope extends Bench {
+  turn: Turn;
+  session: Session;
+  request: TurnRequest;
+  state: TurnState;
+  mode: Mode;
+  /** What commands and hooks get. */
+  env: Record<string, string>;
+  /** The session's folder for saved output. */
+  outputs: string;
+}
+
+export interface CallScope extends TurnScope {
+  call: Call;
+}
+
+export async function loadTurnScope(service: Service, turn: Turn): Promise<TurnScope> {
+  const { db } = service.store;
+  if (turn.settings === null) throw new Error(`Turn ${turn.id} has not begun`);
+  const session = await getSession(db, turn.sessionId);
+  const settings = await loadDocument(db, turn.settings);
+  const env = await submitterEnvironment(service, turn);
+  return {
+    turn,
+    session,
+    settings,
+    tools: service.tools,
+    request: fromJson(turn.request),
+    state: fromJson(turn.state),
+    mode: session.mode ?? settings.defaultMode ?? 'default',
+    place: placeOf(session, settings, env),
+    env: withoutSecrets({ ...env, ...settings.env }),
+    outputs: sessionFolder(service.home, session.id),
+  };
+}
+
+export async function loadCallScope(service: Service, call: Call): Promise<CallScope> {
+  return { ...(await loadTurnScope(service, await getTurn(service.store.db, call.turnId))), call };
+}
+
+/** The environment of the shell that submitted the turn, or this process's for a remote one. */
+export async function submitterEnvironment({ store, env }: Service, turn: Turn): Promise<Environment> {
+  const submitted = await loadDocument(store.db, turn.environment);
+  return Object.keys(submitted).length > 0 ? submitted : env;
+}
+
+/**
+ * Reads the settings files as they are now.
+ * @throws {InputError} if one cannot be parsed.
+ */
+export function readSettings(
+  service: Service,
+  cwd: string,
+  flags: SettingsFlags,
+  env: Environment,
+): Settings {
+  // Whoever runs the service chooses the managed settings; a submitter cannot point away from them.
+  const managed = service.env.HOLDFAST_MANAGED_SETTINGS || env.HOLDFAST_MANAGED_SETTINGS;
+  return loadSettings({
+    cwd,
+    flags,
+    env: { ...env, HOLDFAST_MANAGED_SETTINGS: managed },
+    holdfastHome: service.home.root,
+  });
+}
+
+export function placeOf(
+  session: Pick<Session, 'cwd' | 'workspace'>,
+  settings: Settings,
+  env: Environment,
+): Place {
+  return {
+    cwd: session.cwd,
+    workingDirectories: [session.workspace, ...settings.additionalDirectories],
+    userHome: userHome(env),
+  };
+}
+
+/** The situation without grants, which only ever widen it. */
+export function bareSituation(
+  home: Home,
+  scope: Pick<TurnScope, 'place' | 'settings' | 'mode' | 'outputs'>,
+): Situation {
+  const { place, settings, mode, outputs } = scope;
+  return { ...place, settings, mode, holdfastHome: home.root, ownFolders: [outputs], grants: [] };
+}
+
+export async function situationOf({ store, home }: Service, scope: CallScope): Promise<Situation> {
+  return {
+    ...bareSituation(home, scope),
+    grants: await grantedRules(store.db, scope.session.rootId),
+    hook: fromJson(scope.call.hooked)?.opinion,
+  };
+}
+
+/** The call as it was asked, or with `input` in place of its own. */
+export function requestOf(call: Call, input?: unknown): CallRequest {
+  const asked = input === undefined ? fromJson(call.input) : { input };
+  return { id: fromJson(call.id), name: fromJson(call.name), ...asked };
+}
+
+/** How events name a call. */
+export function identityOf(call: Call): { call: string; tool: string } {
+  return { call: fromJson(call.id), tool: fromJson(call.name) };
+}
+
+/** Why the call is to stop, if it is. */
+export function cancellationOf({ turn, call }: Pick<CallScope, 'turn' | 'call'>): string | undefined {
+  return fromJson(call.cancelReason ?? turn.cancelReason);
+}

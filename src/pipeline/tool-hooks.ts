@@ -1,0 +1,103 @@
+// Steps 6 and 9: the hooks around a call.
+import { rm } from 'node:fs/promises';
+import type { HookEntry, HookEvent } from '../config/settings.js';
+import type { HookOutcome } from '../hooks/contract.js';
+import { matchingHooks } from '../hooks/match.js';
+import { textOf } from '../models/messages.js';
+import { matchesRule } from '../permissions/judge.js';
+import type { CallEffects, Execution } from '../store/calls.js';
+import { emit } from '../store/events.js';
+import { fromJson } from '../store/json.js';
+import { namesOf } from '../tools/pool.js';
+import type { Tool } from '../tools/tool.js';
+import { fireHooks } from './fire-hooks.js';
+import type { Prepared } from './prepare.js';
+import type { Runtime, Service } from './runtime.js';
+import { bareSituation, type CallScope, type TurnScope } from './scope.js';
+
+export function hooksFor(
+  service: Service,
+  scope: TurnScope,
+  prepared: Prepared,
+  event: HookEvent,
+): HookEntry[] {
+  return matchingHooks(scope.settings.hooks, event, {
+    names: namesOf(prepared.tool),
+    matchesRule: (rule) => matchesRule(rule, prepared, bareSituation(service.home, scope)),
+  });
+}
+
+export function postHooksFor(
+  service: Service,
+  scope: TurnScope,
+  prepared: Prepared,
+  ran: Execution,
+): HookEntry[] {
+  return hooksFor(service, scope, prepared, ran.errorKind ? 'PostToolUseFailure' : 'PostToolUse');
+}
+
+export function callFields(
+  { call }: CallScope,
+  { tool, input }: Prepared,
+): { tool_name: string; tool_input: unknown; tool_use_id: string } {
+  return { tool_name: tool.name, tool_input: input, tool_use_id: fromJson(call.id) };
+}
+
+export function firePreHooks(
+  runtime: Runtime,
+  scope: CallScope,
+  prepared: Prepared,
+  signal: AbortSignal,
+): Promise<HookOutcome> {
+  return fireHooks(runtime, scope, {
+    subject: scope.call.key,
+    hooks: hooksFor(runtime, scope, prepared, 'PreToolUse'),
+    input: { hook_event_name: 'PreToolUse', ...callFields(scope, prepared) },
+    signal,
+  });
+}
+
+export async function firePostHooks(
+  runtime: Runtime,
+  scope: CallScope,
+  prepared: Prepared,
+  ran: Execution,
+): Promise<{ execution: Execution; effects: CallEffects }> {
+  const fields = { ...callFields(scope, prepared), duration_ms: ran.durationMs };
+  const outcome = await fireHooks(runtime, scope, {
+    subject: scope.call.key,
+    hooks: postHooksFor(runtime, scope, prepared, ran),
+    input: ran.errorKind
+      ? {
+          hook_event_name: 'PostToolUseFailure',
+          ...fields,
+          error: textOf(ran.content),
+          is_interrupt: ran.errorKind === 'cancelled' || ran.errorKind === 'interrupted',
+        }
+      : { hook_event_name: 'PostToolUse', ...fields, tool_response: ran.data },
+    // The tool has run, and a hook may be there to redact what it returned, so cancelling does not stop it.
+    signal: new AbortController().signal,
+  });
+  const feedback =
+    outcome.block === undefined ? [] : [`A hook on ${prepared.tool.name} says: ${outcome.block}`];
+  const effects = { messages: [...feedback, ...outcome.context], stop: outcome.stop };
+  if (outcome.updatedOutput === undefined) return { execution: ran, effects };
+
+  const replaced = replaceOutput(prepared.tool, ran, outcome.updatedOutput);
+  if (!replaced) {
+    const text = `A hook's updatedToolOutput was dropped: it does not have the shape of ${prepared.tool.name}'s output.`;
+    await runtime.store.write((tx) => emit(tx, scope, { type: 'notice', text }));
+  } else if (ran.overflow) {
+    await rm(ran.overflow.path, { force: true });
+  }
+  return { execution: replaced ?? ran, effects };
+}
+
+function replaceOutput(tool: Tool, ran: Execution, output: unknown): Execution | undefined {
+  try {
+    const data = tool.output ? tool.output.parse(output) : output;
+    return { ...ran, data, content: tool.render(data), overflow: undefined };
+  } catch {
+    return undefined;
+  }
+}

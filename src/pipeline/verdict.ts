@@ -1,0 +1,81 @@
+// What becomes of a call once it has been answered, perhaps days after it was judged.
+import { InputError } from '../config/input-error.js';
+import type { Decision, JudgedCall } from '../permissions/decision.js';
+import { findDenial } from '../permissions/judge.js';
+import type { Approval } from '../store/approvals.js';
+import { fromJson } from '../store/json.js';
+import type { CallOutcome } from '../workflows/protocol.js';
+import { prepareCall, type Prepared } from './prepare.js';
+import { recordDecision, type Ruling } from './record-decision.js';
+import type { Service } from './runtime.js';
+import { bareSituation, readSettings, requestOf, submitterEnvironment, type CallScope } from './scope.js';
+import { refuse } from './settle.js';
+
+export function applyVerdict(
+  service: Service,
+  scope: CallScope,
+  prepared: Prepared,
+  approval: Approval,
+): Promise<CallOutcome> {
+  const { by, reason, input, answers } = fromJson(approval.verdict) ?? { by: 'nobody' };
+  const because = reason ? `: ${reason}` : '.';
+  if (approval.status !== 'approved') {
+    const what =
+      approval.status === 'denied' ? `${by} denied it` : `The request for approval was ${approval.status}`;
+    return recordDecision(service, scope, {
+      prepared,
+      decision: { behavior: 'deny', by: 'person', reason: what + because },
+    });
+  }
+  // The preview was of the old input, so it says nothing about a changed one.
+  const approved = input === undefined ? fromJson(approval.request).preview?.pinned : undefined;
+  const told = `${by} changed the input of call ${fromJson(scope.call.id)} before approving it, to: ${JSON.stringify(input)}`;
+  return allowAfterAnswer(service, scope, {
+    prepared,
+    decision: { behavior: 'allow', by: 'person', reason: `${by} approved it${because}` },
+    permit: { input, approved, answers },
+    effects: input === undefined ? undefined : { messages: [told.slice(0, 10_000).toWellFormed()] },
+  });
+}
+
+/** Records an allow, unless its changed input is invalid, or a deny rule now covers either input. */
+export async function allowAfterAnswer(
+  service: Service,
+  scope: CallScope,
+  ruling: Ruling,
+): Promise<CallOutcome> {
+  const changed = ruling.permit?.input;
+  const prepared =
+    changed === undefined ? ruling.prepared : await prepareCall(requestOf(scope.call, changed), scope);
+  if (prepared.refusal) {
+    return { next: await service.store.write((tx) => refuse(tx, scope, scope.call.key, prepared.refusal)) };
+  }
+  const denial = await denialNow(service, scope, { ...prepared, originalInput: ruling.prepared.input });
+  const permit = { ...ruling.permit, input: changed ?? fromJson(scope.call.hooked)?.updatedInput };
+  return recordDecision(
+    service,
+    scope,
+    denial ? { prepared, decision: denial } : { ...ruling, prepared, permit },
+  );
+}
+
+/** Looks for a denial in the turn's settings, and in the files as they are now. */
+export async function denialNow(
+  service: Service,
+  scope: CallScope,
+  call: JudgedCall,
+): Promise<Decision | undefined> {
+  const situation = bareSituation(service.home, scope);
+  const env = await submitterEnvironment(service, scope.turn);
+  try {
+    const settings = readSettings(service, scope.session.workspace, scope.request.flags, env);
+    return findDenial(call, situation) ?? findDenial(call, { ...situation, settings });
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return {
+      behavior: 'deny',
+      by: 'protection',
+      reason: `The settings can no longer be read. ${error.message}`,
+    };
+  }
+}

@@ -1,0 +1,73 @@
+import type { Context } from 'hono';
+import { z } from 'zod';
+import { InputError } from '../config/input-error.js';
+import { parseJson } from '../config/json-text.js';
+import { describeIssues } from '../config/schema-errors.js';
+import type { Tuning } from '../config/tuning.js';
+import type { Service } from '../pipeline/runtime.js';
+
+export interface Api extends Service {
+  tuning: Tuning;
+}
+
+type Shape = z.ZodObject;
+
+interface Request<Params, Query, Body> {
+  params: Params;
+  query: Query;
+  body: Body;
+  /** Aborted when the client goes away. */
+  signal: AbortSignal;
+  http: Context;
+}
+
+interface RouteSpec<Params extends Shape, Query extends Shape, Body extends Shape, Answer> {
+  method: 'GET' | 'POST' | 'DELETE';
+  path: string;
+  summary: string;
+  params?: Params;
+  query?: Query;
+  body?: Body;
+  /** Absent for a stream. */
+  response?: z.ZodType<Answer>;
+  handle(
+    api: Api,
+    request: Request<z.output<Params>, z.output<Query>, z.output<Body>>,
+  ): Promise<NoInfer<Answer> | Response>;
+}
+
+export interface Route extends Omit<RouteSpec<Shape, Shape, Shape, unknown>, 'handle'> {
+  serve(api: Api, http: Context): Promise<Response>;
+}
+
+/** A request wraps the user's JSON in an object and a list. */
+const WRAPPING = 2;
+
+/** One description of a route gives its validation and its types. */
+export function route<Params extends Shape, Query extends Shape, Body extends Shape, Answer>(
+  spec: RouteSpec<Params, Query, Body, Answer>,
+): Route {
+  return {
+    ...spec,
+    async serve(api, http) {
+      const text = spec.body ? await http.req.text() : '';
+      const body = text.trim() === '' ? {} : await parseJson(text, 'The request', api.tuning, WRAPPING);
+      const answer = await spec.handle(api, {
+        params: validate(spec.params, http.req.param()),
+        query: validate(spec.query, http.req.query()),
+        body: validate(spec.body, body),
+        get signal() {
+          return http.req.raw.signal;
+        },
+        http,
+      });
+      return answer instanceof Response ? answer : http.json(answer as object);
+    },
+  };
+}
+
+function validate<Schema extends Shape>(schema: Schema | undefined, raw: unknown): z.output<Schema> {
+  const parsed = (schema ?? z.object({})).safeParse(raw);
+  if (parsed.success) return parsed.data as z.output<Schema>;
+  throw new InputError(`${describeIssues(parsed.error, raw, Object.keys(schema?.shape ?? {})).join('; ')}.`);
+}

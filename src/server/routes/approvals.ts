@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import { decideApproval } from '../../approvals/decide.js';
+import { findApproval } from '../../store/approvals.js';
+import { found } from '../../store/errors.js';
+import { activeGrants, revokeGrant } from '../../store/grants.js';
+import { route, type Route } from '../route.js';
+import { approvalView, decisionRequest, decisionView, grantView } from '../schemas/approvals.js';
+import { byId, name, next, page, paged } from '../schemas/basics.js';
+import { viewApproval, viewGrant } from '../views.js';
+
+const ANONYMOUS = 'the user';
+
+export const approvalRoutes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/v1/approvals',
+    summary: 'List the requests that wait for a person, oldest first',
+    query: z.object({ ...page, session: name.optional().describe('This session and its sub-agents') }),
+    response: z.object({ approvals: z.array(approvalView), next }),
+    async handle({ store }, { query: { limit, after, session } }) {
+      let waiting = store.db
+        .selectFrom('approvals')
+        .selectAll()
+        .where('status', '=', 'pending')
+        .where('position', '>', Number(after) || 0);
+      if (session)
+        waiting = waiting.where((where) => where('rootId', '=', session).or('sessionId', '=', session));
+      const fetched = await waiting
+        .orderBy('position')
+        .limit(limit + 1)
+        .execute();
+      const { rows, ...more } = paged(fetched, limit, ({ position }) => String(position));
+      return { approvals: rows.map(viewApproval), ...more };
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/approvals/:id',
+    summary: 'Get a request, and what became of it',
+    params: byId,
+    response: approvalView,
+    handle: async ({ store }, { params: { id } }) =>
+      viewApproval(found(await findApproval(store.db, id), 'approval', id)),
+  }),
+  route({
+    method: 'POST',
+    path: '/v1/approvals/:id/decision',
+    summary: 'Decide a request, or a group of them',
+    params: byId,
+    body: decisionRequest,
+    response: decisionView,
+    handle: (api, { params, body }) => decideApproval(api, params.id, { ...body, by: body.by ?? ANONYMOUS }),
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/grants',
+    summary: 'List the grants in force',
+    query: z.object({ session: name.optional() }),
+    response: z.object({ grants: z.array(grantView) }),
+    handle: async ({ store }, { query }) => ({
+      grants: (await activeGrants(store.db, query.session)).map(viewGrant),
+    }),
+  }),
+  route({
+    method: 'DELETE',
+    path: '/v1/grants/:id',
+    summary: 'Revoke a grant',
+    params: byId,
+    query: z.object({ by: name.default(ANONYMOUS) }),
+    response: grantView,
+    handle: async ({ store }, { params: { id }, query: { by } }) =>
+      viewGrant(found(await store.write((tx) => revokeGrant(tx, id, by)), 'grant in force with the id', id)),
+  }),
+];

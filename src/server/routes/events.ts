@@ -1,0 +1,75 @@
+// The event log as server-sent events. A reader that comes back with Last-Event-ID misses nothing and sees nothing twice.
+import { streamSSE } from 'hono/streaming';
+import { z } from 'zod';
+import { found } from '../../store/errors.js';
+import type { HoldfastEvent } from '../../store/event-types.js';
+import { readEvents, type EventFilter } from '../../store/events.js';
+import { findSession } from '../../store/sessions.js';
+import type { Db } from '../../store/store.js';
+import { findTurn, isOpen, type Turn } from '../../store/turns.js';
+import { watchStore } from '../../store/watch.js';
+import { route, type Route } from '../route.js';
+import { name } from '../schemas/basics.js';
+
+const PAGE = 500;
+const KEEP_ALIVE_MS = 15_000;
+
+const query = z.object({
+  session: name.optional().describe('Only this session and its sub-agents'),
+  turn: name
+    .optional()
+    .describe('Only this turn and the sub-agents of its session; the stream ends with the turn'),
+  after: z.coerce.number().int().min(0).default(0).describe('The id of the last event seen'),
+  types: z.string().optional().describe('Only these types, separated by commas'),
+  follow: z.stringbool().default(true).describe('False ends the stream at the end of the log'),
+});
+
+export const eventRoutes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/v1/events',
+    summary: 'Stream the event log',
+    query,
+    async handle({ store }, { query: { turn: turnId, types, follow, ...asked }, http, signal }) {
+      const { db } = store;
+      const turn = turnId === undefined ? undefined : found(await findTurn(db, turnId), 'turn', turnId);
+      const sessionId = turn?.sessionId ?? asked.session;
+      const session =
+        sessionId === undefined ? undefined : found(await findSession(db, sessionId), 'session', sessionId);
+      const after = Math.max(Number(http.req.header('last-event-id')) || asked.after, turn?.eventsAfter ?? 0);
+      const filter: EventFilter = { session, after, limit: PAGE };
+      const wanted = (event: HoldfastEvent): boolean =>
+        (!turn || event.turn === turn.id || event.session !== turn.sessionId) &&
+        (types?.split(',').includes(event.type) ?? true);
+
+      return streamSSE(http, async (stream) => {
+        while (!signal.aborted) {
+          const look = (): Promise<HoldfastEvent[] | undefined> => nextPage(db, filter, turn, follow);
+          const events = await watchStore(store, look, { timeoutMs: KEEP_ALIVE_MS, signal });
+          const ending =
+            events?.findIndex((event) => event.type === 'turn.finished' && event.turn === turn?.id) ?? -1;
+          const shown = (events ?? []).slice(0, ending === -1 ? undefined : ending + 1).filter(wanted);
+          await stream.write(shown.map(frame).join('') || ':\n\n');
+          if (ending !== -1 || events?.length === 0)
+            return void (await stream.write('event: end\ndata: {}\n\n'));
+          filter.after = events?.at(-1)?.id ?? filter.after;
+        }
+      });
+    },
+  }),
+];
+
+/** Empty if no more will come; undefined if there are none yet. */
+async function nextPage(
+  db: Db,
+  filter: EventFilter,
+  turn: Turn | undefined,
+  follow: boolean,
+): Promise<HoldfastEvent[] | undefined> {
+  const events = await readEvents(db, filter);
+  return events.length > 0 || !follow || (turn && !isOpen(turn)) ? events : undefined;
+}
+
+function frame(event: HoldfastEvent): string {
+  return `id: ${event.id}\nevent: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
+}

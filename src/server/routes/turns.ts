@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { cancelTurn } from '../../sessions/cancel.js';
+import { submitTurn } from '../../sessions/submit.js';
+import { found } from '../../store/errors.js';
+import { findTurn, getTurn, isOpen } from '../../store/turns.js';
+import { watchStore } from '../../store/watch.js';
+import { admitTurn } from '../admit.js';
+import { route, type Api, type Route } from '../route.js';
+import { byId } from '../schemas/basics.js';
+import { turnRequest, turnView, type TurnView } from '../schemas/turns.js';
+import { viewTurn } from '../views.js';
+
+const query = z.object({
+  wait: z.coerce
+    .number()
+    .int()
+    .min(0)
+    .max(60_000)
+    .default(0)
+    .describe('Milliseconds to wait for the turn to end'),
+});
+
+export const turnRoutes: Route[] = [
+  route({
+    method: 'POST',
+    path: '/v1/turns',
+    summary: 'Submit calls or a prompt as one turn',
+    query,
+    body: turnRequest,
+    response: turnView,
+    async handle(api, request) {
+      const submission = await admitTurn(api, request.body);
+      const id = await api.store.write((tx) => submitTurn(tx, api.host, submission));
+      return viewWhenEnded(api, id, request.query.wait);
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/turns/:id',
+    summary: 'Get a turn, or wait for it',
+    params: byId,
+    query,
+    response: turnView,
+    handle: (api, request) => viewWhenEnded(api, request.params.id, request.query.wait),
+  }),
+  route({
+    method: 'POST',
+    path: '/v1/turns/:id/cancel',
+    summary: 'Cancel a turn',
+    params: byId,
+    query,
+    response: turnView,
+    async handle(api, { params: { id }, query: { wait } }) {
+      await api.store.write(async (tx) =>
+        cancelTurn(tx, found(await findTurn(tx.db, id), 'turn', id), 'the user cancelled the turn'),
+      );
+      return viewWhenEnded(api, id, wait);
+    },
+  }),
+];
+
+async function viewWhenEnded({ store }: Api, id: string, waitMs: number): Promise<TurnView> {
+  const hasEnded = async (): Promise<true | undefined> => {
+    const turn = await store.db.selectFrom('turns').select('status').where('id', '=', id).executeTakeFirst();
+    return !isOpen(found(turn, 'turn', id)) || undefined;
+  };
+  await (waitMs > 0 ? watchStore(store, hasEnded, { timeoutMs: waitMs }) : hasEnded());
+  return viewTurn(store.db, await getTurn(store.db, id));
+}

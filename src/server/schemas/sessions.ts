@@ -1,0 +1,15 @@
+import { z } from 'zod';
+
+export const sessionView = z.object({
+  id: z.string(),
+  parent: z.string().optional(),
+  label: z.string().optional(),
+  status: z.enum(['idle', 'running', 'waiting']),
+  waitingFor: z.array(z.string()),
+  turn: z.string().optional().describe('The running turn, or else the latest'),
+  cwd: z.string(),
+  mode: z.string().optional(),
+  model: z.string().optional(),
+  createdAt: z.string(),
+});
+export type SessionView = z.infer<typeof sessionView>;

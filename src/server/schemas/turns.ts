@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import { MODES } from '../../config/settings.js';
+import type { ResultContent } from '../../models/messages.js';
+import { approvalView } from './approvals.js';
+import { absolutePath, name } from './basics.js';
+
+const rules = z.array(z.string()).optional();
+
+export const settingsFlags = {
+  mode: z.enum(MODES).optional(),
+  allow: rules,
+  ask: rules,
+  deny: rules,
+  settingsFile: absolutePath.optional(),
+  trust: z.boolean().optional(),
+  sandbox: z.boolean().optional(),
+  restricted: z.boolean().optional(),
+  tools: z.array(z.string()).optional(),
+};
+
+export const turnRequest = z.strictObject({
+  calls: z.unknown().optional().describe('Calls, tool_use blocks, tool_calls or an assistant message'),
+  prompt: z.string().optional(),
+  model: name.optional(),
+  session: name.optional().describe('Created on first use; its turns queue'),
+  key: name.optional().describe('Makes submitting twice harmless'),
+  cwd: absolutePath.optional().describe('Moves an existing session that was started elsewhere'),
+  defaultCwd: absolutePath.optional().describe('Used only by a new session without `cwd`'),
+  env: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("For commands and hooks; the worker's by default"),
+  keepGoing: z.boolean().optional(),
+  ...settingsFlags,
+});
+export type TurnRequest = z.input<typeof turnRequest>;
+
+const image = z.object({
+  type: z.literal('image'),
+  source: z.object({
+    type: z.literal('base64'),
+    media_type: z.enum(['image/jpeg', 'image/png', 'image/gif', 'image/webp']),
+    data: z.string(),
+  }),
+});
+
+const content: z.ZodType<ResultContent> = z.union([
+  z.string(),
+  z.array(z.union([z.object({ type: z.literal('text'), text: z.string() }), image])),
+]);
+
+export const resultView = z.object({
+  id: z.string(),
+  name: z.string(),
+  content,
+  isError: z.boolean(),
+  errorKind: z
+    .enum([
+      'unknown_tool',
+      'invalid_input',
+      'denied',
+      'blocked',
+      'failed',
+      'timeout',
+      'cancelled',
+      'interrupted',
+    ])
+    .optional(),
+});
+export type ResultView = z.infer<typeof resultView>;
+
+export const turnView = z.object({
+  session: z.string(),
+  turn: z.string(),
+  kind: z.enum(['exec', 'run']),
+  status: z.enum(['running', 'completed', 'failed', 'cancelled']),
+  text: z.string().optional().describe("The model's last words"),
+  results: z.array(resultView).describe('In the order asked'),
+  omittedResults: z
+    .number()
+    .optional()
+    .describe('How many earlier results of a long run are only in the transcript'),
+  approvals: z.array(approvalView).describe('What a running turn, or one of its sub-agents, waits for'),
+  messages: z.array(z.string()).describe("Hook context and task notices, for the caller's own model"),
+  notices: z.array(z.string()).describe('For a person'),
+  error: z.string().optional(),
+  stopped: z.string().optional().describe('Why a completed turn ended before its work was done'),
+});
+export type TurnView = z.infer<typeof turnView>;

@@ -1,0 +1,95 @@
+// From the store's rows to what the API shows.
+import { pendingApprovals, type Approval } from '../store/approvals.js';
+import type { Call } from '../store/calls.js';
+import type { Grant } from '../store/grants.js';
+import { fromJson } from '../store/json.js';
+import type { Db } from '../store/store.js';
+import type { Turn } from '../store/turns.js';
+import type { ApprovalView, GrantView } from './schemas/approvals.js';
+import type { ResultView, TurnView } from './schemas/turns.js';
+
+const MOST_RUN_RESULTS = 1000;
+
+export function isoTime(time: number): string {
+  return new Date(time).toISOString();
+}
+
+export async function viewTurn(db: Db, turn: Turn): Promise<TurnView> {
+  const { text, messages = [], notices = [] } = fromJson(turn.state);
+  const kind = fromJson(turn.request).prompt === undefined ? 'exec' : 'run';
+  const waiting = turn.status === 'running' ? await pendingApprovals(db, { turnId: turn.id }) : [];
+  return {
+    session: turn.sessionId,
+    turn: turn.id,
+    kind,
+    status: turn.status === 'queued' ? 'running' : turn.status,
+    text: kind === 'run' ? (text ?? '') : undefined,
+    ...(await viewResults(db, turn, kind === 'run' ? MOST_RUN_RESULTS : Number.MAX_SAFE_INTEGER)),
+    approvals: waiting.map(viewApproval),
+    messages,
+    notices,
+    ...fromJson(turn.ending),
+  };
+}
+
+async function viewResults(
+  db: Db,
+  turn: Turn,
+  most: number,
+): Promise<Pick<TurnView, 'results' | 'omittedResults'>> {
+  const settled = db
+    .selectFrom('calls')
+    .where('turnId', '=', turn.id)
+    .where('status', 'in', ['completed', 'yielded']);
+  const latest = await settled
+    .select(['id', 'name', 'result'])
+    .orderBy('step', 'desc')
+    .orderBy('position', 'desc')
+    .limit(most)
+    .execute();
+  const results = latest.reverse().map(viewResult);
+  if (results.length < most) return { results };
+  const { count } = await settled
+    .select(({ fn }) => fn.countAll<number>().as('count'))
+    .executeTakeFirstOrThrow();
+  return { results, omittedResults: count - most || undefined };
+}
+
+function viewResult(call: Pick<Call, 'id' | 'name' | 'result'>): ResultView {
+  const { content = '', errorKind } = fromJson(call.result) ?? {};
+  return {
+    id: fromJson(call.id),
+    name: fromJson(call.name),
+    content,
+    isError: errorKind !== undefined,
+    errorKind,
+  };
+}
+
+export function viewApproval(approval: Approval): ApprovalView {
+  const { preview, ...request } = fromJson(approval.request);
+  const verdict = fromJson(approval.verdict);
+  return {
+    id: approval.id,
+    session: approval.sessionId,
+    turn: approval.turnId,
+    ...request,
+    group: approval.groupId,
+    diff: preview?.diff,
+    text: preview?.text,
+    status: approval.status,
+    createdAt: isoTime(approval.createdAt),
+    expiresAt: approval.expiresAt === null ? undefined : isoTime(approval.expiresAt),
+    decision: verdict && { by: verdict.by, at: isoTime(verdict.at), reason: verdict.reason },
+  };
+}
+
+export function viewGrant({ id, rootId, rule, grantedBy, createdAt }: Grant): GrantView {
+  return {
+    id,
+    session: rootId,
+    rule: fromJson(rule),
+    by: fromJson(grantedBy),
+    createdAt: isoTime(createdAt),
+  };
+}

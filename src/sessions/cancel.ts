@@ -1,0 +1,18 @@
+import { withdrawApprovals } from '../store/approvals.js';
+import { toJson } from '../store/json.js';
+import { wake } from '../store/outbox.js';
+import type { Tx } from '../store/store.js';
+import { isOpen, updateTurn, type Turn } from '../store/turns.js';
+import { finishTurn } from './finish.js';
+
+/** Asks a turn to stop. A running one ends once each of its calls has a result. One that has ended stays as it is. */
+export async function cancelTurn(tx: Tx, turn: Turn, reason: string): Promise<void> {
+  if (!isOpen(turn) || turn.cancelReason !== null) return;
+  await updateTurn(tx, turn.id, { cancelReason: toJson(reason) });
+  if (turn.phase === 'new') {
+    await finishTurn(tx, turn, 'cancelled', { error: reason });
+    return;
+  }
+  await withdrawApprovals(tx, { turnId: turn.id }, 'its turn was cancelled');
+  await wake(tx, turn.id);
+}

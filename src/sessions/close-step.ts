@@ -1,0 +1,109 @@
+// Step 11, and the end of a batch of calls: their results enter the transcript together, in the order asked.
+import { matchingHooks } from '../hooks/match.js';
+import type { HookOutcome } from '../hooks/contract.js';
+import { fitResponse } from '../pipeline/budget.js';
+import { savedResultPath } from '../pipeline/complete.js';
+import { fireHooks } from '../pipeline/fire-hooks.js';
+import type { Runtime } from '../pipeline/runtime.js';
+import { requestOf, type TurnScope } from '../pipeline/scope.js';
+import { callsOfStep, type Call, type CallResult } from '../store/calls.js';
+import { fromJson, toJson } from '../store/json.js';
+import { updateSession } from '../store/sessions.js';
+import type { Tx } from '../store/store.js';
+import { appendMessage, userText } from '../store/transcript.js';
+import { getTurn } from '../store/turns.js';
+import { findTool } from '../tools/pool.js';
+import { finishTurn } from './finish.js';
+import { momentOf, transition } from './transition.js';
+
+interface Answered {
+  call: Call;
+  result: CallResult;
+}
+
+/** Applies the context changes of a finished group, in call order. */
+export async function yieldCalls(tx: Tx, { session }: TurnScope, group: readonly Call[]): Promise<void> {
+  for (const call of group) {
+    const change = fromJson(call.effects)?.contextChange;
+    if (change) await updateSession(tx, session.id, { cwd: change.cwd, mode: change.mode });
+    await tx.db.updateTable('calls').set({ status: 'yielded' }).where('key', '=', call.key).execute();
+  }
+}
+
+export async function closeStep(
+  runtime: Runtime,
+  scope: TurnScope,
+  lastGroup: readonly Call[],
+  signal: AbortSignal,
+): Promise<undefined> {
+  const { store } = runtime;
+  const { turn, request } = scope;
+  const calls = lastGroup[0]?.position === 0 ? lastGroup : await callsOfStep(store.db, turn.id, turn.step);
+  const answered = calls.map((call): Answered => ({ call, result: fromJson(call.result) as CallResult }));
+  const shortened = await shorten(scope, answered);
+  const batch = await fireBatchHooks(runtime, scope, answered, signal);
+  const effects = calls.map((call) => fromJson(call.effects) ?? {});
+  const messages = [...effects.flatMap((effect) => effect.messages ?? []), ...batch.context];
+  const stop = effects.find((effect) => effect.stop !== undefined)?.stop ?? batch.stop ?? batch.block;
+  const isExec = request.prompt === undefined;
+  const state = {
+    ...scope.state,
+    messages: isExec ? [...(scope.state.messages ?? []), ...messages] : undefined,
+  };
+
+  return transition(store, turn, { phase: 'model', step: turn.step + 1, state }, async (tx) => {
+    await yieldCalls(tx, scope, lastGroup);
+    for (const { call, result } of shortened) {
+      await tx.db
+        .updateTable('calls')
+        .set({ result: toJson(result) })
+        .where('key', '=', call.key)
+        .execute();
+    }
+    await appendMessage(tx, turn, userText(messages), turn.step);
+    if (!isExec && stop === undefined) return;
+    const closed = await getTurn(tx.db, turn.id);
+    if (closed.cancelReason !== null)
+      await finishTurn(tx, closed, 'cancelled', { error: fromJson(closed.cancelReason) });
+    else
+      await finishTurn(
+        tx,
+        closed,
+        'completed',
+        stop === undefined ? {} : { stopped: `A hook stopped the turn: ${stop}` },
+      );
+  });
+}
+
+/** The results that had to give way to the budget of the whole response. */
+async function shorten(scope: TurnScope, answered: readonly Answered[]): Promise<Answered[]> {
+  const contents = await fitResponse(
+    answered.map(({ call, result }) => {
+      const limitsItself = findTool(scope.tools, fromJson(call.name))?.maxResultSizeChars === Infinity;
+      return {
+        content: result.content,
+        path: limitsItself ? undefined : savedResultPath(scope, `${call.key}.batch`),
+      };
+    }),
+    scope.settings.options.maxResponseResultChars,
+  );
+  return answered.flatMap(({ call, result }, index) => {
+    const content = contents.get(index);
+    return content === undefined ? [] : [{ call, result: { ...result, content } }];
+  });
+}
+
+function fireBatchHooks(
+  runtime: Runtime,
+  scope: TurnScope,
+  answered: readonly Answered[],
+  signal: AbortSignal,
+): Promise<HookOutcome> {
+  const hooks = scope.turn.cancelReason === null ? matchingHooks(scope.settings.hooks, 'PostToolBatch') : [];
+  const tool_calls = (hooks.length > 0 ? answered : []).map(({ call, result }) => {
+    const { id, name, input } = requestOf(call);
+    return { tool_name: name, tool_input: input, tool_use_id: id, tool_response: result.content };
+  });
+  const input = { hook_event_name: 'PostToolBatch', tool_calls } as const;
+  return fireHooks(runtime, scope, { subject: momentOf(scope.turn), hooks, input, signal });
+}

@@ -1,0 +1,50 @@
+import { cancelledResult, refuse } from '../pipeline/settle.js';
+import { emit, type Origin } from '../store/events.js';
+import { toJson } from '../store/json.js';
+import { post, wakeWaiters } from '../store/outbox.js';
+import { getSession } from '../store/sessions.js';
+import type { Tx } from '../store/store.js';
+import {
+  advanceVersion,
+  firstOpenTurn,
+  type FinalStatus,
+  type Turn,
+  type TurnEnding,
+  type TurnState,
+} from '../store/turns.js';
+
+/** Announced when the turn ends, for tools that wait for it. */
+export function turnTopic(turnId: string): string {
+  return `turn:${turnId}`;
+}
+
+/** Ends a turn that has no call in progress, and lets the session's next one begin. False if it has moved on. */
+export async function finishTurn(
+  tx: Tx,
+  turn: Turn,
+  status: FinalStatus,
+  ending: TurnEnding = {},
+  state?: TurnState,
+): Promise<boolean> {
+  const changes = { status, ending: toJson(ending), finishedAt: Date.now(), state: state && toJson(state) };
+  if (!(await advanceVersion(tx, turn, changes))) return false;
+  const session = await getSession(tx.db, turn.sessionId);
+  await cancelQueuedCalls(tx, { session, turn }, turn, ending.error ?? 'its turn has ended');
+  await emit(tx, { session, turn }, { type: 'turn.finished', status, ...ending });
+  await wakeWaiters(tx, turnTopic(turn.id));
+  const next = await firstOpenTurn(tx.db, session.id);
+  if (next?.status === 'queued') await post(tx, session.host, { action: 'drain', session: session.id });
+  return true;
+}
+
+export async function cancelQueuedCalls(tx: Tx, origin: Origin, turn: Turn, reason: string): Promise<void> {
+  const queued = await tx.db
+    .selectFrom('calls')
+    .select('key')
+    .where('turnId', '=', turn.id)
+    .where('step', '=', turn.step)
+    .where('status', '=', 'queued')
+    .orderBy('position')
+    .execute();
+  for (const { key } of queued) await refuse(tx, origin, key, cancelledResult(reason.replace(/\.$/, '')));
+}

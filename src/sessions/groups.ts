@@ -1,0 +1,80 @@
+// Scheduling: consecutive concurrency-safe calls form a group and run together; any other call is a group alone.
+import { parseCall } from '../pipeline/prepare.js';
+import type { Runtime } from '../pipeline/runtime.js';
+import { requestOf, type TurnScope } from '../pipeline/scope.js';
+import { stageOf } from '../pipeline/settle.js';
+import { hooksFor } from '../pipeline/tool-hooks.js';
+import type { Call } from '../store/calls.js';
+import { fromJson } from '../store/json.js';
+import type { Db } from '../store/store.js';
+import type { Turn } from '../store/turns.js';
+import type { PlannedCall } from '../workflows/protocol.js';
+import { closeStep, yieldCalls } from './close-step.js';
+import { cancelQueuedCalls } from './finish.js';
+import { transition, type Phase } from './transition.js';
+
+const PAGE = 20;
+
+export const nextGroup: Phase = async (runtime, scope, signal) => {
+  const { store } = runtime;
+  const { turn, state } = scope;
+  const ending =
+    fromJson(turn.cancelReason) ??
+    (state.stop === undefined ? undefined : `a hook stopped the turn: ${state.stop}`);
+  if (ending !== undefined) await store.write((tx) => cancelQueuedCalls(tx, scope, turn, ending));
+
+  const { group, isLast } = await firstGroup(store.db, scope);
+  const calls = group.flatMap((call) => plan(runtime, scope, call));
+  if (calls.length > 0) return { next: 'calls', calls, parallel: scope.settings.options.maxParallelCalls };
+  if (isLast) return closeStep(runtime, scope, group, signal);
+  const stop =
+    state.stop ?? group.map((call) => fromJson(call.effects)?.stop).find((reason) => reason !== undefined);
+  return transition(store, turn, { state: { ...state, stop } }, (tx) => yieldCalls(tx, scope, group));
+};
+
+/** The first group that has not been yielded. Which calls are in it depends only on how they were asked. */
+async function firstGroup(db: Db, scope: TurnScope): Promise<{ group: Call[]; isLast: boolean }> {
+  const group: Call[] = [];
+  let parallel = true;
+  for await (const call of unyieldedCalls(db, scope.turn)) {
+    const parsed = parseCall(requestOf(call), scope);
+    // A call that will be refused does nothing, so it splits no group.
+    const safe = parsed.refusal !== undefined || parsed.tool.isConcurrencySafe(parsed.input);
+    if (group.length > 0 && !(parallel && safe)) return { group, isLast: false };
+    group.push(call);
+    parallel = safe;
+  }
+  return { group, isLast: true };
+}
+
+async function* unyieldedCalls(db: Db, turn: Turn): AsyncGenerator<Call> {
+  for (let after = -1; ;) {
+    const page = await db
+      .selectFrom('calls')
+      .selectAll()
+      .where('turnId', '=', turn.id)
+      .where('step', '=', turn.step)
+      .where('position', '>', after)
+      .where('status', '!=', 'yielded')
+      .orderBy('position')
+      .limit(PAGE)
+      .execute();
+    yield* page;
+    const last = page[PAGE - 1];
+    if (!last) return;
+    after = last.position;
+  }
+}
+
+function plan(runtime: Runtime, scope: TurnScope, call: Call): PlannedCall[] {
+  const stage = stageOf(call);
+  if (stage === 'settled') return [];
+  const parsed = parseCall(requestOf(call), scope);
+  // The name goes into Temporal's history, so it is a tool's own and never a caller's text.
+  if (parsed.refusal) return [{ key: call.key, tool: 'invalid call', stage }];
+  const hooked =
+    stage === 'permission' &&
+    call.hooked === null &&
+    hooksFor(runtime, scope, parsed, 'PreToolUse').length > 0;
+  return [{ key: call.key, tool: parsed.tool.name, stage: hooked ? 'preHooks' : stage }];
+}

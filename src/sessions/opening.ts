@@ -1,0 +1,64 @@
+// The start of a turn: session and prompt hooks, then the prompt or the calls enter the transcript.
+import { matchingHooks } from '../hooks/match.js';
+import type { HookOutcome } from '../hooks/contract.js';
+import { fireHooks } from '../pipeline/fire-hooks.js';
+import type { Runtime } from '../pipeline/runtime.js';
+import { requestOf, type TurnScope } from '../pipeline/scope.js';
+import { callsOfStep } from '../store/calls.js';
+import { appendMessage, transcriptLength, userText } from '../store/transcript.js';
+import { finishTurn } from './finish.js';
+import { momentOf, transition, type Phase } from './transition.js';
+
+export const openTurn: Phase = async (runtime, scope, signal) => {
+  const { store } = runtime;
+  const { turn, state, settings } = scope;
+  const { prompt } = scope.request;
+  const started = await fireSessionStart(runtime, scope, signal);
+  const submitted = await fireHooks(runtime, scope, {
+    subject: momentOf(turn),
+    hooks:
+      prompt === undefined || scope.session.parentId !== null
+        ? []
+        : matchingHooks(settings.hooks, 'UserPromptSubmit'),
+    input: { hook_event_name: 'UserPromptSubmit', prompt: prompt ?? '' },
+    signal,
+  });
+  if (signal.aborted) return undefined;
+  const rejection = started.stop ?? submitted.stop ?? submitted.block;
+  if (rejection !== undefined) {
+    await store.write((tx) =>
+      finishTurn(tx, turn, 'failed', { error: `A hook rejected the turn: ${rejection}` }),
+    );
+    return undefined;
+  }
+  const context = [...started.context, ...submitted.context];
+  if (prompt !== undefined) {
+    return transition(store, turn, { phase: 'model' }, (tx) =>
+      appendMessage(tx, turn, userText([prompt, ...context])),
+    );
+  }
+  return transition(store, turn, { phase: 'calls', state: { ...state, messages: context } }, async (tx) => {
+    const calls = (await callsOfStep(tx.db, turn.id, turn.step)).map((call) => requestOf(call));
+    await appendMessage(tx, turn, {
+      role: 'assistant',
+      content: calls.map((call) => ({ type: 'tool_use', ...call })),
+    });
+  });
+};
+
+/** A session starts with its first turn, and resumes with each later prompt. More calls only continue it. */
+async function fireSessionStart(
+  runtime: Runtime,
+  scope: TurnScope,
+  signal: AbortSignal,
+): Promise<HookOutcome> {
+  const { session, settings, request, turn } = scope;
+  const source = (await transcriptLength(runtime.store.db, session.id)) === 0 ? 'startup' : 'resume';
+  const fires = session.parentId === null && (source === 'startup' || request.prompt !== undefined);
+  return fireHooks(runtime, scope, {
+    subject: momentOf(turn),
+    hooks: fires ? matchingHooks(settings.hooks, 'SessionStart', { names: [source] }) : [],
+    input: { hook_event_name: 'SessionStart', source },
+    signal,
+  });
+}

@@ -1,0 +1,41 @@
+import type { Runtime } from '../pipeline/runtime.js';
+import { loadTurnScope } from '../pipeline/scope.js';
+import { fromJson } from '../store/json.js';
+import { findTurn, type TurnPhase } from '../store/turns.js';
+import type { StepOutcome } from '../workflows/protocol.js';
+import { beginTurn } from './begin.js';
+import { finishTurn } from './finish.js';
+import { nextGroup } from './groups.js';
+import { askModel } from './model-step.js';
+import { openTurn } from './opening.js';
+import { stopTurn } from './stopping.js';
+import type { Phase } from './transition.js';
+
+const PHASES: Record<Exclude<TurnPhase, 'new'>, Phase> = {
+  opening: openTurn,
+  model: askModel,
+  calls: nextGroup,
+  stopping: stopTurn,
+};
+
+/** Takes a turn from wherever the store says that it is, until it has calls to run, must wait, or is over. */
+export async function stepTurn(
+  runtime: Runtime,
+  turnId: string,
+  cancelled: AbortSignal,
+): Promise<StepOutcome> {
+  const { store } = runtime;
+  for (;;) {
+    const turn = await findTurn(store.db, turnId);
+    if (turn?.status !== 'running') return { next: 'end' };
+    // In the phase `calls`, every call must get its result first.
+    if (turn.cancelReason !== null && turn.phase !== 'calls') {
+      await store.write((tx) => finishTurn(tx, turn, 'cancelled', { error: fromJson(turn.cancelReason) }));
+    } else if (turn.phase === 'new') {
+      await beginTurn(runtime, turn);
+    } else {
+      const outcome = await PHASES[turn.phase](runtime, await loadTurnScope(runtime, turn), cancelled);
+      if (outcome) return outcome;
+    }
+  }
+}

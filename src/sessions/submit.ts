@@ -1,0 +1,95 @@
+import type { Mode } from '../config/settings.js';
+import { InputError } from '../config/input-error.js';
+import { addCalls, type CallRequest } from '../store/calls.js';
+import { saveDocument } from '../store/documents.js';
+import { lastEventId } from '../store/events.js';
+import { digest, newId } from '../store/ids.js';
+import { fromJson, toJson } from '../store/json.js';
+import { post } from '../store/outbox.js';
+import { findSession } from '../store/sessions.js';
+import type { Tx } from '../store/store.js';
+import { firstOpenTurn, type Turn, type TurnRequest } from '../store/turns.js';
+
+export interface Submission {
+  /** Created on first use. Without it, the turn gets a session of its own. */
+  session?: string;
+  idempotencyKey?: string;
+  /** Where a new session starts, unless the request names a directory. */
+  defaultCwd: string;
+  /** Empty for a remote submitter. */
+  env: Record<string, string>;
+  request: TurnRequest;
+  calls: CallRequest[];
+}
+
+/** Stores a turn, which from the commit on survives any crash. The same key gives the same turn again. */
+export async function submitTurn(tx: Tx, host: string, submission: Submission): Promise<string> {
+  const { idempotencyKey, request, calls } = submission;
+  const fingerprint = idempotencyKey && digest(JSON.stringify([submission.session, request.prompt, calls]));
+  if (idempotencyKey !== undefined) {
+    const earlier = await tx.db
+      .selectFrom('turns')
+      .selectAll()
+      .where('idempotencyKey', '=', idempotencyKey)
+      .executeTakeFirst();
+    if (earlier) return sameTurn(earlier, fingerprint);
+  }
+  const sessionId = submission.session ?? newId('s');
+  const session = await findSession(tx.db, sessionId);
+  if (!session)
+    await createSession(tx, { id: sessionId, host, workspace: request.cwd ?? submission.defaultCwd });
+
+  const id = newId('t');
+  const isFirst = await addTurn(tx, { ...submission, id, sessionId, request: { ...request, fingerprint } });
+  if (isFirst) await post(tx, session?.host ?? host, { action: 'start', workflow: 'turn', id });
+  return id;
+}
+
+function sameTurn(earlier: Turn, fingerprint: string | undefined): string {
+  if (fromJson(earlier.request).fingerprint === fingerprint) return earlier.id;
+  throw new InputError(`This key was already used for different work, turn ${earlier.id}. Use a new key.`);
+}
+
+export async function createSession(
+  { db }: Tx,
+  session: { id: string; host: string; workspace: string; mode?: Mode },
+): Promise<void> {
+  await db
+    .insertInto('sessions')
+    .values({ ...session, rootId: session.id, cwd: session.workspace, createdAt: Date.now() })
+    .execute();
+}
+
+export interface NewTurn extends Pick<Submission, 'idempotencyKey' | 'env' | 'request' | 'calls'> {
+  id: string;
+  sessionId: string;
+}
+
+/** Puts a turn at the end of its session. True if nothing is ahead of it; the caller must then start it. */
+export async function addTurn(tx: Tx, turn: NewTurn): Promise<boolean> {
+  const { id, sessionId, idempotencyKey } = turn;
+  const isFirst = (await firstOpenTurn(tx.db, sessionId)) === undefined;
+  const { last } = await tx.db
+    .selectFrom('turns')
+    .select(({ fn }) => fn.max<number | null>('position').as('last'))
+    .where('sessionId', '=', sessionId)
+    .executeTakeFirstOrThrow();
+  await tx.db
+    .insertInto('turns')
+    .values({
+      id,
+      sessionId,
+      idempotencyKey,
+      position: (last ?? 0) + 1,
+      status: isFirst ? 'running' : 'queued',
+      phase: 'new',
+      eventsAfter: await lastEventId(tx.db),
+      createdAt: Date.now(),
+      environment: await saveDocument(tx, turn.env),
+      state: toJson({}),
+      request: toJson(turn.request),
+    })
+    .execute();
+  await addCalls(tx, id, 0, turn.calls);
+  return isFirst;
+}

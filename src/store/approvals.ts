@@ -1,0 +1,114 @@
+import type { Generated, Selectable } from 'kysely';
+import type { Preview } from '../tools/tool.js';
+import { emit } from './events.js';
+import { toJson, type Json } from './json.js';
+import type { Db, Tx } from './store.js';
+
+export type ApprovalStatus =
+  | 'pending'
+  | 'approved'
+  | 'denied'
+  /** A grant covers it. The worker judges the call again, and has the last word. */
+  | 'granted'
+  | 'expired'
+  /** Its call ended without it. */
+  | 'withdrawn';
+
+export interface ApprovalRequest {
+  /** The id that the caller or the model gave the call. */
+  call: string;
+  tool: string;
+  input: unknown;
+  summary: string;
+  reason: string;
+  /** From the root down to the agent that asks. */
+  lineage: string[];
+  preview?: Preview;
+  /** The narrowest rules that would allow this call and its likes. */
+  suggestions: string[];
+}
+
+export interface Verdict {
+  by: string;
+  at: number;
+  reason?: string;
+  /** A changed input, to be checked again before it runs. */
+  input?: unknown;
+  answers?: Record<string, string>;
+}
+
+export interface ApprovalsTable {
+  position: Generated<number>;
+  id: string;
+  callKey: string;
+  turnId: string;
+  sessionId: string;
+  rootId: string;
+  /** Shared by like requests under one root. */
+  groupId: string;
+  status: ApprovalStatus;
+  createdAt: number;
+  expiresAt: number | null;
+  verdict: Json<Verdict> | null;
+  request: Json<ApprovalRequest>;
+}
+
+export type Approval = Selectable<ApprovalsTable>;
+
+export function findApproval(db: Db, id: string): Promise<Approval | undefined> {
+  return db.selectFrom('approvals').selectAll().where('id', '=', id).executeTakeFirst();
+}
+
+export function latestApproval(db: Db, callKey: string): Promise<Approval | undefined> {
+  return db
+    .selectFrom('approvals')
+    .selectAll()
+    .where('callKey', '=', callKey)
+    .orderBy('position', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+}
+
+export function pendingApprovals(
+  db: Db,
+  filter: Partial<Pick<Approval, 'id' | 'rootId' | 'turnId' | 'groupId' | 'callKey' | 'sessionId'>>,
+): Promise<Approval[]> {
+  return db
+    .selectFrom('approvals')
+    .selectAll()
+    .where((where) => where.and({ ...filter, status: 'pending' }))
+    .orderBy('position')
+    .execute();
+}
+
+/** The first verdict wins: false if the approval is no longer pending. The caller wakes the call. */
+export async function settleApproval(
+  tx: Tx,
+  approval: Approval,
+  status: Exclude<ApprovalStatus, 'pending'>,
+  verdict: Omit<Verdict, 'at'>,
+): Promise<boolean> {
+  const { numUpdatedRows } = await tx.db
+    .updateTable('approvals')
+    .set({ status, verdict: toJson({ ...verdict, at: Date.now() }) })
+    .where('id', '=', approval.id)
+    .where('status', '=', 'pending')
+    .executeTakeFirstOrThrow();
+  if (numUpdatedRows === 0n) return false;
+  await emit(
+    tx,
+    { session: { id: approval.sessionId, rootId: approval.rootId }, turn: { id: approval.turnId } },
+    { type: 'approval.settled', approval: approval.id, status, by: verdict.by, reason: verdict.reason },
+  );
+  return true;
+}
+
+export async function withdrawApprovals(
+  tx: Tx,
+  filter: { turnId: string } | { callKey: string },
+  reason: string,
+): Promise<void> {
+  for (const approval of await pendingApprovals(tx.db, filter)) {
+    await settleApproval(tx, approval, 'withdrawn', { by: 'holdfast', reason });
+  }
+}

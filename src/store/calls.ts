@@ -1,0 +1,140 @@
+import type { Selectable, Updateable } from 'kysely';
+import type { ResultContent } from '../models/messages.js';
+import type { HookOpinion } from '../permissions/decision.js';
+import type { ContextChange, ToolErrorKind, ToolResult } from '../tools/tool.js';
+import { toJson, type Json } from './json.js';
+import type { Db, Tx } from './store.js';
+
+export type CallStatus =
+  /** The tool has not been called. */
+  | 'queued'
+  | 'executing'
+  /** It has its one result. */
+  | 'completed'
+  /** Its group is over, and its context change is applied. */
+  | 'yielded';
+
+export type ErrorKind = ToolErrorKind | 'unknown_tool' | 'denied' | 'blocked';
+
+export interface CallResult {
+  content: ResultContent;
+  errorKind?: ErrorKind;
+}
+
+export interface CallRequest {
+  id: string;
+  name: string;
+  input: unknown;
+  /** Arguments that were not JSON. Such a call gets an error, and does not run. */
+  malformedInput?: string;
+}
+
+/** What the PreToolUse hooks left. */
+export interface Hooked {
+  opinion?: HookOpinion;
+  updatedInput?: unknown;
+}
+
+/** The stored `allow`. Without it no tool is called. */
+export interface Permit {
+  /** The input that was allowed, where a hook or a person changed it. */
+  input?: unknown;
+  /** The pinned part of the preview that a person approved. */
+  approved?: unknown;
+  /** A person's answers, for a tool that asks them something. */
+  answers?: Record<string, string>;
+}
+
+/** What a call adds to its turn beside its result. */
+export interface CallEffects {
+  messages?: string[];
+  contextChange?: ContextChange;
+  /** A hook has asked for the turn to end. */
+  stop?: string;
+}
+
+/** What the tool returned, kept only until the PostToolUse hooks have seen it. */
+export interface Execution extends Omit<ToolResult<unknown>, 'data'> {
+  /** Absent if the tool threw. */
+  data?: unknown;
+  content: ResultContent;
+  durationMs: number;
+}
+
+export interface CallsTable {
+  /** `TURN.STEP.POSITION`. Unlike `id`, it is unique everywhere and safe as a file name. */
+  key: string;
+  turnId: string;
+  step: number;
+  position: number;
+  status: CallStatus;
+  cancelReason: Json<string> | null;
+  /** The topic on which a parked tool waits. */
+  waitsFor: string | null;
+  id: Json<string>;
+  name: Json<string>;
+  hooked: Json<Hooked> | null;
+  permit: Json<Permit> | null;
+  effects: Json<CallEffects> | null;
+  input: Json<Pick<CallRequest, 'input' | 'malformedInput'>>;
+  execution: Json<Execution> | null;
+  result: Json<CallResult> | null;
+}
+
+export type Call = Selectable<CallsTable>;
+
+export async function addCalls(
+  { db }: Tx,
+  turnId: string,
+  step: number,
+  calls: CallRequest[],
+): Promise<void> {
+  for (const [position, { id, name, input, malformedInput }] of calls.entries()) {
+    await db
+      .insertInto('calls')
+      .values({
+        key: `${turnId}.${step}.${position}`,
+        turnId,
+        step,
+        position,
+        status: 'queued',
+        id: toJson(id),
+        name: toJson(name),
+        input: toJson({ input, malformedInput }),
+      })
+      .execute();
+  }
+}
+
+export function findCall(db: Db, key: string): Promise<Call | undefined> {
+  return db.selectFrom('calls').selectAll().where('key', '=', key).executeTakeFirst();
+}
+
+export function getCall(db: Db, key: string): Promise<Call> {
+  return db.selectFrom('calls').selectAll().where('key', '=', key).executeTakeFirstOrThrow();
+}
+
+export function callsOfStep(db: Db, turnId: string, step: number): Promise<Call[]> {
+  return db
+    .selectFrom('calls')
+    .selectAll()
+    .where('turnId', '=', turnId)
+    .where('step', '=', step)
+    .orderBy('position')
+    .execute();
+}
+
+/** Changes a call that has no result yet. False if it has one: a result is final. */
+export async function updateOpenCall(
+  { db }: Tx,
+  key: string,
+  changes: Updateable<CallsTable>,
+): Promise<boolean> {
+  const { numUpdatedRows } = await db
+    .updateTable('calls')
+    .set(changes)
+    .where('key', '=', key)
+    .where('result', 'is', null)
+    .executeTakeFirstOrThrow();
+  return numUpdatedRows > 0n;
+}

@@ -1,0 +1,93 @@
+import type { RuleEntry } from '../config/settings.js';
+import { pendingApprovals, settleApproval } from './approvals.js';
+import { emit, type Origin } from './events.js';
+import { newId } from './ids.js';
+import { fromJson, toJson, type Json } from './json.js';
+import { wake } from './outbox.js';
+import type { Db, Tx } from './store.js';
+
+export interface GrantsTable {
+  id: string;
+  rootId: string;
+  rule: Json<string>;
+  grantedBy: Json<string>;
+  createdAt: number;
+  revokedAt: number | null;
+}
+
+export type Grant = GrantsTable;
+
+/** The grants in force, under one root or everywhere, oldest first. */
+export function activeGrants(db: Db, rootId?: string): Promise<Grant[]> {
+  const query = db
+    .selectFrom('grants')
+    .selectAll()
+    .where('revokedAt', 'is', null)
+    .orderBy('createdAt')
+    .orderBy('id');
+  return (rootId === undefined ? query : query.where('rootId', '=', rootId)).execute();
+}
+
+export function grantedRule(text: string): RuleEntry {
+  return { text, behavior: 'allow', source: { layer: 'grant' } };
+}
+
+export async function grantedRules(db: Db, rootId: string): Promise<RuleEntry[]> {
+  return (await activeGrants(db, rootId)).map((grant) => grantedRule(fromJson(grant.rule)));
+}
+
+export interface GrantPlan {
+  rootIds: string[];
+  rules: string[];
+  /** By approval id: whether the rules cover it. Absent if that is not known. */
+  covers: Map<string, boolean | undefined>;
+}
+
+/** Adds the grants, wakes every waiting call that they may cover, and returns the approvals that it released. */
+export async function commitGrant(
+  tx: Tx,
+  { rootIds, rules, covers }: GrantPlan,
+  by: string,
+): Promise<string[]> {
+  const released: string[] = [];
+  for (const rootId of rootIds) {
+    await addGrants(tx, { session: { id: rootId, rootId } }, rules, by);
+    for (const approval of await pendingApprovals(tx.db, { rootId })) {
+      const covered = covers.get(approval.id);
+      if (covered && (await settleApproval(tx, approval, 'granted', { by, reason: rules.join(', ') }))) {
+        released.push(approval.id);
+      }
+      if (covered !== false) await wake(tx, approval.turnId, approval.callKey);
+    }
+  }
+  return released;
+}
+
+async function addGrants(tx: Tx, origin: Origin, rules: readonly string[], by: string): Promise<void> {
+  const { rootId } = origin.session;
+  const existing = new Set((await grantedRules(tx.db, rootId)).map(({ text }) => text));
+  for (const rule of new Set(rules)) {
+    if (existing.has(rule)) continue;
+    const id = newId('g');
+    await tx.db
+      .insertInto('grants')
+      .values({ id, rootId, rule: toJson(rule), grantedBy: toJson(by), createdAt: Date.now() })
+      .execute();
+    await emit(tx, origin, { type: 'grant.added', grant: id, rule, by });
+  }
+}
+
+/** Undefined if no such grant is in force. */
+export async function revokeGrant(tx: Tx, id: string, by: string): Promise<Grant | undefined> {
+  const grant = await tx.db
+    .updateTable('grants')
+    .set({ revokedAt: Date.now() })
+    .where('id', '=', id)
+    .where('revokedAt', 'is', null)
+    .returningAll()
+    .executeTakeFirst();
+  if (!grant) return undefined;
+  const session = { id: grant.rootId, rootId: grant.rootId };
+  await emit(tx, { session }, { type: 'grant.revoked', grant: id, rule: fromJson(grant.rule), by });
+  return grant;
+}

@@ -1,0 +1,135 @@
+// The journal makes retries safe: work is claimed before it begins, and a claim ends only with its owner.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { bootId, identify, isAlive, type ProcessIdentity } from '../processes/identity.js';
+import { fromJson, toJson, type Json } from './json.js';
+import type { Db, Store, Tx } from './store.js';
+
+export interface JournalTable {
+  key: string;
+  /** Null once the owner has let go without an outcome. Only the session's own host ever claims its work. */
+  owner: Json<ProcessIdentity> | null;
+  firstBoot: string;
+  intent: Json<unknown> | null;
+  outcome: Json<{ value: unknown }> | null;
+}
+
+export interface Attempt {
+  /** An earlier attempt began this work and left no outcome. */
+  isRetry: boolean;
+  begunBeforeReboot: boolean;
+  intent: unknown;
+  /** @throws if another attempt has taken over. */
+  recordIntent(intent: unknown): Promise<void>;
+}
+
+export interface ClaimedWork<T> {
+  key: string;
+  /** Looks for the outcome, in the claim's own transaction. If there is one, `work` is not called. */
+  recorded(db: Db): Promise<T | undefined>;
+  /** Runs in the claim's transaction, the first time only. */
+  onFirstClaim?(tx: Tx): Promise<void>;
+  /** A supervisor holds the real claim, so a live owner need not be waited for, until it records an intent. */
+  supervised?: boolean;
+  /** Must store its outcome where `recorded` finds it. */
+  work(attempt: Attempt): Promise<T>;
+}
+
+type Claim<T> =
+  { state: 'recorded'; outcome: T } | { state: 'held' } | { state: 'won'; earlier?: JournalTable };
+
+const self = toJson(identify(process.pid) as ProcessIdentity);
+const heldHere = new Set<string>();
+
+/** Does the work under its claim, or waits for whichever living attempt holds the claim, however long that takes. */
+export async function underClaim<T>(store: Store, job: ClaimedWork<T>): Promise<T> {
+  for (let pause = 10; ; pause = Math.min(pause * 2, 250)) {
+    if (!heldHere.has(job.key)) {
+      heldHere.add(job.key);
+      try {
+        const claim = await store.write((tx) => tryClaim(tx, job));
+        if (claim.state === 'recorded') return claim.outcome;
+        if (claim.state === 'won') return await workThenRelease(store, job, claim.earlier);
+      } finally {
+        heldHere.delete(job.key);
+      }
+    }
+    await sleep(pause);
+  }
+}
+
+async function tryClaim<T>(tx: Tx, job: ClaimedWork<T>): Promise<Claim<T>> {
+  const outcome = await job.recorded(tx.db);
+  if (outcome !== undefined) return { state: 'recorded', outcome };
+  const earlier = await findEntry(tx.db, job.key);
+  if (!earlier) {
+    await tx.db.insertInto('journal').values({ key: job.key, owner: self, firstBoot: bootId() }).execute();
+    await job.onFirstClaim?.(tx);
+    return { state: 'won' };
+  }
+  const mustWait = !job.supervised || earlier.intent !== null;
+  if (mustWait && earlier.owner !== null && earlier.owner !== self && isAlive(fromJson(earlier.owner))) {
+    return { state: 'held' };
+  }
+  await tx.db.updateTable('journal').set({ owner: self }).where('key', '=', job.key).execute();
+  return { state: 'won', earlier };
+}
+
+async function workThenRelease<T>(store: Store, job: ClaimedWork<T>, earlier?: JournalTable): Promise<T> {
+  const attempt: Attempt = {
+    isRetry: earlier !== undefined,
+    begunBeforeReboot: earlier !== undefined && earlier.firstBoot !== bootId(),
+    intent: fromJson(earlier?.intent ?? null),
+    async recordIntent(intent) {
+      if (!(await changeOwnEntry(store, job.key, { intent: toJson(intent) }))) {
+        throw new Error(`Another attempt has taken over ${job.key}`);
+      }
+      attempt.intent = intent;
+    },
+  };
+  try {
+    return await job.work(attempt);
+  } finally {
+    // Work that ends well has removed its entry. Otherwise a living owner would keep other processes waiting.
+    if ((await findEntry(store.db, job.key))?.owner === self)
+      await changeOwnEntry(store, job.key, { owner: null });
+  }
+}
+
+function findEntry(db: Db, key: string): Promise<JournalTable | undefined> {
+  return db.selectFrom('journal').selectAll().where('key', '=', key).executeTakeFirst();
+}
+
+async function changeOwnEntry(store: Store, key: string, changes: Partial<JournalTable>): Promise<boolean> {
+  const { numUpdatedRows } = await store.write(({ db }) =>
+    db
+      .updateTable('journal')
+      .set(changes)
+      .where('key', '=', key)
+      .where('owner', '=', self)
+      .executeTakeFirstOrThrow(),
+  );
+  return numUpdatedRows > 0n;
+}
+
+/** Call it in the transaction that stores the work's outcome elsewhere. */
+export async function removeEntry({ db }: Tx, key: string): Promise<void> {
+  await db.deleteFrom('journal').where('key', '=', key).execute();
+}
+
+/** Does work whose outcome has no other home, and keeps that outcome in the journal for every later attempt. */
+export async function journaled<T>(
+  store: Store,
+  key: string,
+  work: (attempt: Attempt) => Promise<T>,
+): Promise<T> {
+  const { value } = await underClaim<{ value: unknown }>(store, {
+    key,
+    recorded: async (db) => fromJson((await findEntry(db, key))?.outcome ?? null),
+    async work(attempt) {
+      const outcome = { value: (await work(attempt)) as unknown };
+      await changeOwnEntry(store, key, { owner: null, intent: null, outcome: toJson(outcome) });
+      return outcome;
+    },
+  });
+  return value as T;
+}

@@ -1,0 +1,29 @@
+import type { Db } from '../store.js';
+import { createCore } from './001-core.js';
+
+/** Append only. A migration that has been released never changes. */
+const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [createCore];
+
+/** Runs inside one transaction, so a crash or a second process can never leave half a schema. */
+export async function migrate(db: Db): Promise<void> {
+  await db.schema
+    .createTable('migrations')
+    .ifNotExists()
+    .addColumn('version', 'integer', (column) => column.primaryKey())
+    .addColumn('appliedAt', 'bigint')
+    .execute();
+  const applied = (await db.selectFrom('migrations').select('version').execute()).length;
+  if (applied > MIGRATIONS.length) {
+    throw new Error(
+      `it has schema version ${applied}, and this Holdfast knows only ${MIGRATIONS.length}. Upgrade Holdfast`,
+    );
+  }
+  for (const [index, migration] of MIGRATIONS.entries()) {
+    if (index < applied) continue;
+    await migration(db);
+    await db
+      .insertInto('migrations')
+      .values({ version: index + 1, appliedAt: Date.now() })
+      .execute();
+  }
+}

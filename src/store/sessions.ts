@@ -1,0 +1,91 @@
+import type { Generated, Selectable, Updateable } from 'kysely';
+import type { Mode } from '../config/settings.js';
+import type { ToolDefinition } from '../models/model.js';
+import type { DocumentHash } from './documents.js';
+import { fromJson, type Json } from './json.js';
+import type { Db, Tx } from './store.js';
+
+/** What every model request of a session begins with. It is frozen, so that the provider's cache keeps hitting. */
+export interface Profile {
+  system: string;
+  tools: ToolDefinition[];
+}
+
+export interface SessionsTable {
+  id: string;
+  /** The top of the agent tree, which holds the grants. A session that a person started is its own root. */
+  rootId: string;
+  parentId: string | null;
+  /** What a sub-agent is called in a lineage. */
+  label: Json<string> | null;
+  /** The host that has the session's files and processes. */
+  host: string;
+  /** The directory that the session was started in, or its worktree. */
+  workspace: string;
+  cwd: string;
+  /** Null until a turn or a tool chooses one; the settings' default holds meanwhile. */
+  mode: Mode | null;
+  model: string | null;
+  profile: DocumentHash<Profile> | null;
+  classifierBlocks: Generated<number>;
+  classifierStreak: Generated<number>;
+  createdAt: number;
+}
+
+export type Session = Selectable<SessionsTable>;
+
+export interface KnownFilesTable {
+  sessionId: string;
+  path: string;
+  hash: string;
+}
+
+export function findSession(db: Db, id: string): Promise<Session | undefined> {
+  return db.selectFrom('sessions').selectAll().where('id', '=', id).executeTakeFirst();
+}
+
+export function getSession(db: Db, id: string): Promise<Session> {
+  return db.selectFrom('sessions').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
+}
+
+export async function updateSession(
+  { db }: Tx,
+  id: string,
+  changes: Updateable<SessionsTable>,
+): Promise<void> {
+  await db.updateTable('sessions').set(changes).where('id', '=', id).execute();
+}
+
+/** From the root down to this session. */
+export async function ancestry(db: Db, session: Session): Promise<Session[]> {
+  if (session.parentId === null) return [session];
+  return [...(await ancestry(db, await getSession(db, session.parentId))), session];
+}
+
+export function labelOf(session: Session): string {
+  return fromJson(session.label) ?? session.id;
+}
+
+export async function knownHash(db: Db, sessionId: string, path: string): Promise<string | undefined> {
+  const row = await db
+    .selectFrom('knownFiles')
+    .select('hash')
+    .where('sessionId', '=', sessionId)
+    .where('path', '=', path)
+    .executeTakeFirst();
+  return row?.hash;
+}
+
+export async function rememberFiles(
+  { db }: Tx,
+  sessionId: string,
+  files: Record<string, string>,
+): Promise<void> {
+  for (const [path, hash] of Object.entries(files)) {
+    await db
+      .insertInto('knownFiles')
+      .values({ sessionId, path, hash })
+      .onConflict((conflict) => conflict.columns(['sessionId', 'path']).doUpdateSet({ hash }))
+      .execute();
+  }
+}

@@ -1,0 +1,58 @@
+import type { Kysely } from 'kysely';
+import pLimit from 'p-limit';
+import { fileDoorbell, type Doorbell } from './doorbell.js';
+import { migrate } from './migrations/migrate.js';
+import { connectSqlite } from './sqlite.js';
+import type { Tables } from './tables.js';
+
+export type Db = Kysely<Tables>;
+
+/** A write transaction. They run one at a time across all processes, so keep slow work outside. */
+export interface Tx {
+  db: Db;
+  /** Set by `emit`, so that readers are told after the commit. */
+  hasEvents: boolean;
+  /** Set by `post`, so that the outbox is delivered after the commit. */
+  hasMail: boolean;
+}
+
+export interface Store {
+  /** For reading. It sees only what is committed. */
+  db: Db;
+  /** Durable once it resolves. Never call it from inside another write. */
+  write<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
+  doorbell: Doorbell;
+  /** Called after a commit that added to the outbox. */
+  onMail?: () => void;
+  close(): Promise<void>;
+}
+
+/** Opens the store, creating it or bringing its schema up to date. */
+export async function openStore(file: string): Promise<Store> {
+  const reader = connectSqlite(file);
+  const writer = connectSqlite(file);
+  const oneAtATime = pLimit(1);
+  const store: Store = {
+    db: reader,
+    doorbell: fileDoorbell(`${file}-bell`),
+    write: (work) =>
+      oneAtATime(async () => {
+        const tx: Tx = { db: writer, hasEvents: false, hasMail: false };
+        const result = await writer.transaction().execute((db) => work(Object.assign(tx, { db })));
+        if (tx.hasEvents) store.doorbell.ring();
+        if (tx.hasMail) store.onMail?.();
+        return result;
+      }),
+    async close() {
+      await oneAtATime(() => Promise.all([reader.destroy(), writer.destroy()]));
+      store.doorbell.close();
+    },
+  };
+  try {
+    await store.write(({ db }) => migrate(db));
+  } catch (cause) {
+    await store.close();
+    throw new Error(`Cannot open the store at ${file}: ${(cause as Error).message}`, { cause });
+  }
+  return store;
+}

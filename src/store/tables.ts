@@ -1,0 +1,26 @@
+// Each table's row type lives beside its queries.
+import type { ApprovalsTable } from './approvals.js';
+import type { CallsTable } from './calls.js';
+import type { DocumentsTable } from './documents.js';
+import type { EventsTable } from './events.js';
+import type { GrantsTable } from './grants.js';
+import type { JournalTable } from './journal.js';
+import type { OutboxTable } from './outbox.js';
+import type { KnownFilesTable, SessionsTable } from './sessions.js';
+import type { MessagesTable } from './transcript.js';
+import type { TurnsTable } from './turns.js';
+
+export interface Tables {
+  approvals: ApprovalsTable;
+  calls: CallsTable;
+  documents: DocumentsTable;
+  events: EventsTable;
+  grants: GrantsTable;
+  journal: JournalTable;
+  knownFiles: KnownFilesTable;
+  messages: MessagesTable;
+  migrations: { version: number; appliedAt: number };
+  outbox: OutboxTable;
+  sessions: SessionsTable;
+  turns: TurnsTable;
+}

@@ -1,0 +1,82 @@
+// A session's transcript only grows. A call's result is stored once, with the call, and joined in on reading.
+import type { Message, ToolResultBlock } from '../models/messages.js';
+import { callsOfStep } from './calls.js';
+import { fromJson, toJson, type Json } from './json.js';
+import type { Db, Tx } from './store.js';
+import type { Turn } from './turns.js';
+
+export interface MessagesTable {
+  sessionId: string;
+  /** From 0, without gaps. */
+  position: number;
+  turnId: string;
+  /** The step of `turnId` whose results open this message. */
+  resultsOf: number | null;
+  message: Json<Message>;
+}
+
+export async function transcriptLength(db: Db, sessionId: string): Promise<number> {
+  const last = await db
+    .selectFrom('messages')
+    .select('position')
+    .where('sessionId', '=', sessionId)
+    .orderBy('position', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  return (last?.position ?? -1) + 1;
+}
+
+export async function appendMessage(
+  { db }: Tx,
+  turn: Turn,
+  message: Message,
+  resultsOf?: number,
+): Promise<void> {
+  await db
+    .insertInto('messages')
+    .values({
+      sessionId: turn.sessionId,
+      position: await transcriptLength(db, turn.sessionId),
+      turnId: turn.id,
+      resultsOf: resultsOf ?? null,
+      message: toJson(message),
+    })
+    .execute();
+}
+
+export function userText(texts: readonly string[]): Message {
+  return { role: 'user', content: texts.map((text) => ({ type: 'text', text })) };
+}
+
+/** The messages from position `from` on. */
+export async function readTranscript(db: Db, sessionId: string, from: number = 0): Promise<Message[]> {
+  const rows = await db
+    .selectFrom('messages')
+    .selectAll()
+    .where('sessionId', '=', sessionId)
+    .where('position', '>=', from)
+    .orderBy('position')
+    .execute();
+  const messages: Message[] = [];
+  for (const row of rows) {
+    const message = fromJson(row.message);
+    if (message.role === 'user' && row.resultsOf !== null) {
+      message.content = [...(await resultBlocks(db, row.turnId, row.resultsOf)), ...message.content];
+    }
+    messages.push(message);
+  }
+  return messages;
+}
+
+async function resultBlocks(db: Db, turnId: string, step: number): Promise<ToolResultBlock[]> {
+  return (await callsOfStep(db, turnId, step)).map((call) => {
+    const result = fromJson(call.result);
+    if (!result) throw new Error(`The transcript answers call ${call.key}, which has no result`);
+    return {
+      type: 'tool_result',
+      tool_use_id: fromJson(call.id),
+      content: result.content,
+      ...(result.errorKind && { is_error: true }),
+    };
+  });
+}

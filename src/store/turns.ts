@@ -1,0 +1,130 @@
+import type { Generated, Selectable, Updateable } from 'kysely';
+import type { Settings, SettingsFlags } from '../config/settings.js';
+import type { DocumentHash } from './documents.js';
+import type { Json } from './json.js';
+import type { Db, Tx } from './store.js';
+
+export type FinalStatus = 'completed' | 'failed' | 'cancelled';
+
+/** At most one turn of a session is `running`; the others wait as `queued`. */
+export type TurnStatus = 'queued' | 'running' | FinalStatus;
+
+export type TurnPhase =
+  /** Nothing has happened, and the settings have not been read. */
+  | 'new'
+  /** The settings are fixed. The prompt or the calls are not yet in the transcript. */
+  | 'opening'
+  /** Every call in the transcript has its result, and the model is to speak. */
+  | 'model'
+  /** The transcript ends in the calls of `step`, which have yet to be answered. */
+  | 'calls'
+  /** The model has said its last words, unless a Stop hook sends it back. */
+  | 'stopping';
+
+export interface TurnRequest {
+  /** Absent for a turn of calls. */
+  prompt?: string;
+  model?: string;
+  /** Moves the session, if it is not its workspace already. */
+  cwd?: string;
+  flags: SettingsFlags;
+  keepGoing?: boolean;
+  /** Tells a repeated request from a different one with the same idempotency key. */
+  fingerprint?: string;
+}
+
+/** What a turn carries from one step to the next. */
+export interface TurnState {
+  /** The model's latest words. */
+  text?: string;
+  /** Hook context and notices, for the model of whoever submitted the calls. */
+  messages?: string[];
+  /** What a person should hear about the settings. */
+  notices?: string[];
+  /** Model requests that have failed in a row, and when to try again. */
+  retry?: { failures: number; notBefore: number };
+  /** Raised after a response was cut off. */
+  maxOutputTokens?: number;
+  /** A hook has asked for the turn to end, for this reason. */
+  stop?: string;
+  /** How many times in a row a Stop hook has sent the model back. */
+  stopsRefused?: number;
+}
+
+export interface TurnEnding {
+  /** Why the turn failed or was cancelled. */
+  error?: string;
+  /** Why a completed turn ended before its work was done. */
+  stopped?: string;
+}
+
+export interface TurnsTable {
+  id: string;
+  sessionId: string;
+  position: number;
+  /** The call that started this turn, for a sub-agent. */
+  parentCall: string | null;
+  idempotencyKey: string | null;
+  status: TurnStatus;
+  phase: TurnPhase;
+  /** Rises with every transition, so that of two attempts at one transition only the first is stored. */
+  version: Generated<number>;
+  /** Numbers the turn's batches of calls. */
+  step: Generated<number>;
+  /** The last event before the turn was submitted. */
+  eventsAfter: number;
+  cancelReason: Json<string> | null;
+  createdAt: number;
+  finishedAt: number | null;
+  /** The submitter's environment, without secrets. Empty for a remote one. */
+  environment: DocumentHash<Record<string, string>>;
+  settings: DocumentHash<Settings> | null;
+  state: Json<TurnState>;
+  ending: Json<TurnEnding> | null;
+  request: Json<TurnRequest>;
+}
+
+export type Turn = Selectable<TurnsTable>;
+
+export function findTurn(db: Db, id: string): Promise<Turn | undefined> {
+  return db.selectFrom('turns').selectAll().where('id', '=', id).executeTakeFirst();
+}
+
+export function getTurn(db: Db, id: string): Promise<Turn> {
+  return db.selectFrom('turns').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
+}
+
+export function isOpen(turn: Pick<Turn, 'status'>): boolean {
+  return turn.status === 'queued' || turn.status === 'running';
+}
+
+/** The running turn of a session, or else the one that is next. */
+export function firstOpenTurn(db: Db, sessionId: string): Promise<Turn | undefined> {
+  return db
+    .selectFrom('turns')
+    .selectAll()
+    .where('sessionId', '=', sessionId)
+    .where('finishedAt', 'is', null)
+    .orderBy('position')
+    .limit(1)
+    .executeTakeFirst();
+}
+
+export async function updateTurn({ db }: Tx, id: string, changes: Updateable<TurnsTable>): Promise<void> {
+  await db.updateTable('turns').set(changes).where('id', '=', id).execute();
+}
+
+/** Takes the turn to its next version. False if another attempt has done so since `turn` was read. */
+export async function advanceVersion(
+  { db }: Tx,
+  turn: Turn,
+  changes: Updateable<TurnsTable>,
+): Promise<boolean> {
+  const { numUpdatedRows } = await db
+    .updateTable('turns')
+    .set({ ...changes, version: turn.version + 1 })
+    .where('id', '=', turn.id)
+    .where('version', '=', turn.version)
+    .executeTakeFirstOrThrow();
+  return numUpdatedRows > 0n;
+}

@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { InputError } from '../config/input-error.js';
+import { nearNames } from '../config/near-names.js';
+import type { Settings } from '../config/settings.js';
+import type { ToolDefinition } from '../models/model.js';
+import { isToolHidden } from '../permissions/visibility.js';
+import type { Tool } from './tool.js';
+
+export function namesOf(tool: Tool): string[] {
+  return [tool.name, ...tool.aliases];
+}
+
+export function findTool(tools: readonly Tool[], name: string): Tool | undefined {
+  return tools.find((tool) => tool.name === name) ?? tools.find((tool) => tool.aliases.includes(name));
+}
+
+/** False if `--tools` or `--restricted` leaves the tool out. */
+export function isInPool(tool: Tool, { tools, restricted }: Settings): boolean {
+  if (tools) return namesOf(tool).some((name) => tools.includes(name));
+  return !(restricted && tool.unconfined);
+}
+
+/** The tools that a model is told about. */
+export function offeredTools(tools: readonly Tool[], settings: Settings): Tool[] {
+  return tools.filter((tool) => isInPool(tool, settings) && !isToolHidden(tool, settings));
+}
+
+const definitions = new WeakMap<Tool, ToolDefinition>();
+
+export function definitionOf(tool: Tool): ToolDefinition {
+  let definition = definitions.get(tool);
+  if (!definition) {
+    const { $schema: _dialect, ...schema } = z.toJSONSchema(tool.input, {
+      io: 'input',
+      unrepresentable: 'any',
+    });
+    definition = { name: tool.name, description: tool.description, input_schema: schema };
+    definitions.set(tool, definition);
+  }
+  return definition;
+}
+
+/** @throws {InputError} for a name in `--tools` that is a misspelling. Others may be tools that only a worker has. */
+export function checkToolNames(tools: readonly Tool[], names: readonly string[]): void {
+  for (const name of names.filter((candidate) => !findTool(tools, candidate))) {
+    const near = nearNames(name, tools.flatMap(namesOf)).find(
+      (known) => Math.abs(known.length - name.length) < 2,
+    );
+    if (near)
+      throw new InputError(
+        `--tools names ${JSON.stringify(name)}, which is not a tool. Did you mean ${near}?`,
+      );
+  }
+}

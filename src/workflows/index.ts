@@ -1,0 +1,2 @@
+export { session } from './session.js';
+export { turn } from './turn.js';

@@ -1,0 +1,57 @@
+// All that passes through Temporal: ids and a few small flags. Content stays in the store.
+
+/** Workflows get their timeouts as an argument, so that changing a setting never changes a replay. */
+export interface Timing {
+  heartbeatTimeoutMs: number;
+  workflowTaskTimeoutMs: number;
+  historyEvents: number;
+}
+
+export interface WorkflowInput {
+  /** The id of the turn or session in the store. */
+  id: string;
+  timing: Timing;
+}
+
+export type CallStage = 'preHooks' | 'permission' | 'tool' | 'postHooks';
+
+export interface PlannedCall {
+  key: string;
+  tool: string;
+  stage: CallStage;
+}
+
+/** A workflow that the store says should be running. */
+export interface Child {
+  workflow: 'turn';
+  id: string;
+}
+
+/** Nothing can be done until a signal comes, or the time is up. Then the same stage runs again. */
+export interface Parked {
+  next: 'park';
+  wakeAfterMs?: number;
+}
+
+export type StepOutcome =
+  { next: 'calls'; calls: PlannedCall[]; parallel: number } | { next: 'end' } | Parked;
+
+export type CallOutcome = ({ next: CallStage | 'settled'; alone?: boolean } | Parked) & {
+  children?: Child[];
+};
+
+export interface Stages {
+  /** Takes a turn as far as it can go without running a call. The model is asked here. */
+  step: StepOutcome;
+  preHooks: CallOutcome;
+  permission: CallOutcome;
+  tool: CallOutcome;
+  postHooks: CallOutcome;
+  /** The turn of a session that should run now, if any. */
+  nextTurn: { turn?: string };
+  /** Records that a turn's workflow was cancelled in Temporal. */
+  cancelTurn: Record<string, never>;
+}
+
+/** Every stage is an activity of this form. A local one answers `slow` if the work is still going on. */
+export type Activities = { [Name in keyof Stages]: (id: string) => Promise<Stages[Name] | 'slow'> };

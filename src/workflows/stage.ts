@@ -1,0 +1,26 @@
+import { scheduleActivity, scheduleLocalActivity, type RetryPolicy } from '@temporalio/workflow';
+import type { Stages, Timing } from './protocol.js';
+
+// An activity fails only when the machinery does; what a tool gets wrong is a result. So it is retried for ever.
+const retry: RetryPolicy = { initialInterval: 100, maximumInterval: 2000 };
+
+/** Runs a stage as a local activity. If it proves slow, a regular, heartbeating activity attaches to it. */
+export async function runStage<Name extends keyof Stages>(
+  name: Name,
+  id: string,
+  timing: Timing,
+  summary?: string,
+): Promise<Stages[Name]> {
+  const outcome = await scheduleLocalActivity<Stages[Name] | 'slow'>(name, [id], {
+    startToCloseTimeout: '5 minutes',
+    retry,
+    summary,
+  });
+  if (outcome !== 'slow') return outcome;
+  return scheduleActivity<Stages[Name]>(name, [id], {
+    startToCloseTimeout: '365 days',
+    heartbeatTimeout: timing.heartbeatTimeoutMs,
+    retry,
+    summary,
+  });
+}

@@ -1,0 +1,27 @@
+import { CancellationScope } from '@temporalio/workflow';
+import { runCalls } from './calls.js';
+import { Parking, renewIfLong } from './parking.js';
+import type { WorkflowInput } from './protocol.js';
+import { runStage } from './stage.js';
+
+/** One turn: ask the store what is next, run that group of calls, and ask again. */
+export async function turn(input: WorkflowInput): Promise<void> {
+  const { id, timing } = input;
+  const parking = new Parking();
+
+  // A cancellation in Temporal becomes an ordinary one, so that every call still gets its result.
+  CancellationScope.current().cancelRequested.catch(() =>
+    CancellationScope.nonCancellable(() => runStage('cancelTurn', id, timing)),
+  );
+
+  await CancellationScope.nonCancellable(async () => {
+    for (;;) {
+      const ticket = parking.ticket(id);
+      const step = await runStage('step', id, timing);
+      if (step.next === 'end') return;
+      if (step.next === 'park') await parking.wait(id, ticket, step);
+      else await runCalls(input, parking, step.calls, step.parallel);
+      await renewIfLong(input);
+    }
+  });
+}
