@@ -1,6 +1,7 @@
 // Finds what allows one subject: the mode, an allow rule or a grant.
 import type { RuleEntry } from '../config/settings.js';
-import type { Facts, Subject } from './facts.js';
+import type { Facts } from './facts.js';
+import type { Subject } from './subjects.js';
 import { childOf } from './paths/links.js';
 import { GAP, type PathFact } from './paths/locate.js';
 import { isInside } from './paths/territory.js';

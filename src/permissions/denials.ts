@@ -1,6 +1,7 @@
 // What no mode, hook, grant or person can allow.
 import type { Decision } from './decision.js';
-import { pathsOf, type Facts } from './facts.js';
+import type { Facts } from './facts.js';
+import { pathsOf } from './subjects.js';
 import { findHits } from './guards.js';
 import { findOwnStateBreach } from './own-state.js';
 import { isInside } from './paths/territory.js';
@@ -20,9 +21,9 @@ export function deny(facts: Facts): Decision | undefined {
   return reason === undefined ? undefined : { behavior: 'deny', by: 'protection', reason: sentence(reason) };
 }
 
-function findRestrictedTool({ settings, subjects, toolNames }: Facts): string | undefined {
+function findRestrictedTool({ settings, subjects, toolNames, isUnconfined }: Facts): string | undefined {
   if (!settings.restricted || toolNames.some((name) => settings.tools?.includes(name))) return undefined;
-  const reachesOut = subjects.some(({ kind }) => kind === 'line' || kind === 'domain');
+  const reachesOut = isUnconfined || subjects.some(({ kind }) => kind === 'line' || kind === 'domain');
   return reachesOut ? `${toolNames[0]} is off under --restricted unless --tools names it` : undefined;
 }
 

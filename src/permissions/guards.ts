@@ -1,6 +1,7 @@
 // Matches deny and ask rules: one subject that fits is enough.
 import type { RuleEntry } from '../config/settings.js';
-import { pathsOf, type Facts, type Subject } from './facts.js';
+import type { Facts } from './facts.js';
+import { pathsOf, type Subject } from './subjects.js';
 import type { PathFact } from './paths/locate.js';
 import type { RuleSet } from './rules/rule-set.js';
 import { nameSubject, nameTouch } from './wording.js';

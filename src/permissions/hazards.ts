@@ -1,6 +1,7 @@
 // Calls that need a person whatever the allow rules say.
 import { dirname } from 'node:path';
-import { pathsOf, type Facts } from './facts.js';
+import type { Facts } from './facts.js';
+import { pathsOf } from './subjects.js';
 import { holdsState, mayReachState } from './own-state.js';
 import { isWithin } from './paths/links.js';
 import { GAP, type PathFact } from './paths/locate.js';

@@ -1,5 +1,6 @@
 // Keeps agents away from Holdfast's state and from the commands with which a person decides.
-import { pathsOf, type Facts, type Subject } from './facts.js';
+import type { Facts } from './facts.js';
+import { pathsOf, type Subject } from './subjects.js';
 import { GAP, type PathFact } from './paths/locate.js';
 import { isWithin } from './paths/links.js';
 import { isClosedState, type Territory } from './paths/territory.js';

@@ -19,9 +19,9 @@ const listings = new LRUCache<string, string[]>({ max: 32, ttl: 2_000 });
 export function planSandbox(situation: Situation): SandboxPlan | undefined {
   const { sandbox, rules } = situation.settings;
   if (!sandbox.enabled) return undefined;
-  const { deny, anchors } = compileRules(rules);
+  const { deny, sources } = compileRules(rules);
   const links = new Links();
-  const territory = mapTerritory(situation, anchors, links);
+  const territory = mapTerritory(situation, sources, links);
   const real = (paths: readonly string[]): string[] => [
     ...new Set(paths.map((path) => links.resolve(path).real)),
   ];
@@ -29,22 +29,27 @@ export function planSandbox(situation: Situation): SandboxPlan | undefined {
   const denied = existing([...sandbox.denyRead, ...listNamedPaths(deny.reads, territory)]);
   const frozen = existing([
     ...sandbox.denyWrite,
+    ...territory.settingsFiles,
     ...listNamedPaths(deny.writes, territory),
     ...territory.workingDirectories.flatMap((folder) => listSteering(folder, links)),
   ]);
   // A writable or read-only path shows through a hidden folder, so none may lie in one by accident.
   const isVisible = (path: string): boolean =>
     !isInAny(denied, path) && !isClosedState(path, false, territory);
+  const writable = real([...territory.workingDirectories, ...sandbox.allowWrite]).filter(
+    (path) =>
+      (isVisible(path) && !isInAny(frozen, path)) || isOwnWorkspace(path, [...denied, ...frozen], territory),
+  );
   return {
     isolateFiles: sandbox.isolateFiles,
     isolateNetwork: sandbox.isolateNetwork,
     allowedDomains: sandbox.allowedDomains,
-    writable: real([...territory.workingDirectories, ...sandbox.allowWrite]).filter(
-      (path) =>
-        (isVisible(path) && !isInAny(frozen, path)) ||
-        isOwnWorkspace(path, [...denied, ...frozen], territory),
-    ),
-    readOnly: [...real(situation.ownFolders), ...frozen.filter(isVisible)],
+    writable,
+    // Only where it could be written: a link that a repository plants must not bring anything else into view.
+    readOnly: [
+      ...real(situation.ownFolders),
+      ...frozen.filter((path) => isVisible(path) && isInAny(writable, path)),
+    ],
     hidden: outermost([territory.holdfastHome.at(-1)!, ...denied], territory),
   };
 }

@@ -1,6 +1,7 @@
 // How a decision names rules and the things that they matched.
 import type { RuleEntry } from '../config/settings.js';
-import type { Facts, Subject } from './facts.js';
+import type { Facts } from './facts.js';
+import type { Subject } from './subjects.js';
 import type { PathFact } from './paths/locate.js';
 import type { Part } from './shell/analysis.js';
 

@@ -2,6 +2,7 @@ import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 
 const MAX_HOPS = 40;
+const MAX_PATH_CHARS = 4_096;
 
 export interface Resolved {
   /** With every link resolved, even where the file does not exist yet. */
@@ -70,6 +71,7 @@ export class Links {
 }
 
 function inspect(path: string): Entry {
+  if (path.length > MAX_PATH_CHARS) return 'missing';
   try {
     const stats = lstatSync(path, { throwIfNoEntry: false });
     if (!stats) return 'missing';

@@ -26,6 +26,10 @@ function list(folder: string): Dirent[] {
   }
 }
 
+export function listLinkNames(folder: string): Set<string> {
+  return new Set(list(folder).flatMap((entry) => (entry.isSymbolicLink() ? [entry.name] : [])));
+}
+
 /** Expands an absolute glob as Bash does by default: `**` is `*`, and only a written dot matches a leading one. */
 export function expandGlob(glob: string): Listing<string> {
   let paths = ['/'];

@@ -19,7 +19,8 @@ export interface PathFact extends Resolved, Omit<PathUse, 'arg' | 'source'> {
   isReplaced?: boolean;
 }
 
-const STREAM = /^\/dev\/(?:null|stdin|stdout|stderr|zero|u?random|fd\/[012])$/;
+const INPUT_STREAM = /^\/dev\/(?:null|stdin|zero|u?random|fd\/0)$/;
+const OUTPUT_STREAM = /^\/dev\/(?:null|stdout|stderr|fd\/[12])$/;
 
 export class Locator {
   constructor(
@@ -28,14 +29,15 @@ export class Locator {
   ) {}
 
   locate({ routes, arg, source, ...use }: LocatedUse): PathFact[] {
-    if (STREAM.test(arg.text) && !use.removes && !source) return [];
+    const isStream = (use.access === 'write' ? OUTPUT_STREAM : INPUT_STREAM).test(arg.text);
+    if (isStream && !use.removes && !source) return [];
     const folders = new Set(routes.map((route) => this.follow(route)));
     const facts = [...folders].flatMap((folder) => {
       const found = this.expand(arg, folder, use);
       if (use.access === 'mention') return [...found, ...this.findEmbedded(arg, folder, use)];
       return source ? found.flatMap((target) => this.listArrivals(target, source, folder)) : found;
     });
-    return use.followsLinks ? facts.flatMap((fact) => this.withLinksBelow(fact)) : facts;
+    return facts.flatMap((fact) => (fact.followsLinks ? this.withLinksBelow(fact) : [fact]));
   }
 
   /** `cd` reads `..` from the text of the path, and from the disk only if that leads nowhere. */
@@ -63,7 +65,11 @@ export class Locator {
     const path = absolute(folder, text);
     const splits =
       arg.pieces.some((piece) => piece.kind === 'folder' && piece.splits) && /[\s*?[]/.test(text);
-    const written = this.describe(path, arg, use, !splits);
+    // Commands may well run without this variable.
+    const mayBeUnset = arg.pieces.some(
+      (piece) => piece.kind === 'folder' && piece.folder === 'HOLDFAST_HOME',
+    );
+    const written = this.describe(path, arg, use, !splits && !mayBeUnset);
     if (!has(arg, 'glob')) return [written];
     const { items, complete } = expandGlob(
       absolute(escapeGlob(folder), this.render(arg, folder, escapeGlob)),
@@ -110,7 +116,8 @@ export class Locator {
     }));
     const into = arrivals.map(({ path, from }) => {
       const arrival = this.describe(path, source, { access: 'write' }, target.certain);
-      return { ...arrival, shown: arrival.names[0]!, tree: this.links.isFolder(from.real), isReplaced: true };
+      const tree = this.links.isFolder(from.real);
+      return { ...arrival, shown: arrival.names[0]!, tree, followsLinks: tree, isReplaced: true };
     });
     return [
       { ...target, isReplaced: !isFolder },

@@ -13,6 +13,6 @@ const SETTINGS =
 export function findProtection(path: string, territory: Territory): 'settings' | 'tooling' | undefined {
   const worktree = territory.worktrees.find((folder) => isWithin(folder, path));
   const judged = path.slice(worktree?.length ?? 0);
-  if (SETTINGS.test(judged)) return 'settings';
+  if (SETTINGS.test(judged) || territory.settingsFiles.includes(path)) return 'settings';
   return FOLDERS.test(judged) || FILES.test(judged) ? 'tooling' : undefined;
 }

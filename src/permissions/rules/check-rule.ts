@@ -43,7 +43,7 @@ function listWarnings(tool: string, specifier: string, behavior: Behavior): (str
   if (family === 'command') {
     return [
       isAllow &&
-        /^(?:\S+ (?:-\S+ )*)?\* +[^\s*-]/.test(specifier) &&
+        /^(?:\S+ (?:-\S+ )*)?\* +\w/.test(specifier) &&
         'a wildcard before the subcommand also matches any options there, and some options run programs',
       /:\*./s.test(specifier) && '":*" is special only at the end; here the colon must be in the command',
       isAllow &&

@@ -50,11 +50,7 @@ export class CommandRules {
         pieces.findIndex(({ kind }) => kind === 'unknown'),
       );
       const known = [programName(words[0]), ...texts(words.slice(1, at)), texts(start).join('')].join(' ');
-      const entry = this.find(
-        known,
-        tools,
-        ([head]) => head!.length > known.length && head!.startsWith(known),
-      );
+      const entry = this.find(known, tools, ([head]) => head !== known && `${head} `.startsWith(known));
       if (entry) return entry;
     }
     return undefined;

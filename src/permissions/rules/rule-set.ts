@@ -1,6 +1,7 @@
 // Rules compiled once for each list that settings or grants hold.
 import { domainToASCII } from 'node:url';
 import type { Behavior, RuleEntry } from '../../config/settings.js';
+import type { Sources } from '../paths/territory.js';
 import { CommandRules } from './command-rules.js';
 import {
   familyOf,
@@ -123,7 +124,7 @@ function splitHost(host: string): string[] {
   return (/[^ -~]/.test(plain) ? domainToASCII(plain) || plain : plain).split('.');
 }
 
-export type Rulebook = Record<Behavior, RuleSet> & { anchors: ReadonlySet<string> };
+export type Rulebook = Record<Behavior, RuleSet> & { sources: Sources };
 
 const rulebooks = new WeakMap<readonly RuleEntry[], Rulebook>();
 
@@ -131,8 +132,11 @@ const rulebooks = new WeakMap<readonly RuleEntry[], Rulebook>();
 export function compileRules(entries: readonly RuleEntry[]): Rulebook {
   const known = rulebooks.get(entries);
   if (known) return known;
-  const anchors = new Set(entries.flatMap(({ source }) => source.anchor ?? []));
-  const rulebook = { allow: new RuleSet(), ask: new RuleSet(), deny: new RuleSet(), anchors };
+  const list = (field: 'anchor' | 'file'): string[] => [
+    ...new Set(entries.flatMap(({ source }) => source[field] ?? [])),
+  ];
+  const sources = { anchors: list('anchor'), files: list('file') };
+  const rulebook = { allow: new RuleSet(), ask: new RuleSet(), deny: new RuleSet(), sources };
   for (const entry of entries) rulebook[entry.behavior].add(entry);
   rulebooks.set(entries, rulebook);
   return rulebook;

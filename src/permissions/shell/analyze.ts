@@ -5,7 +5,7 @@ import { either, hasMoved, START } from './scope.js';
 import { readWords } from './simple-command.js';
 import { Survey } from './survey.js';
 import { walkText } from './walk.js';
-import { isLiteral, programName, type Arg } from './words.js';
+import { has, isLiteral, programName, type Arg } from './words.js';
 import { unwrap } from './wrappers.js';
 
 export type { ShellAnalysis } from './analysis.js';
@@ -34,11 +34,22 @@ function analyze(command: string): ShellAnalysis {
     const moves = hasMoved(START, either(survey.walkText(command, START)));
     if (survey.evaluatesValues && DORMANT_CODE.test(command))
       survey.hide('it may evaluate quoted text as code');
+    dropIdleMentions(survey.findings);
     const readOnly = !moves && onlyReads(survey.findings);
     return { ...survey.findings, readOnly, lastProgram: findLastProgram(command) };
   } catch (error) {
     survey.hide(`it is too complex to follow (${error instanceof Error ? error.message : String(error)})`);
     return { ...survey.findings, readOnly: false, lastProgram: undefined };
+  }
+}
+
+/** What `echo` prints can be a path only if another command takes words that are not known, as in `cat $(echo x)`. */
+function dropIdleMentions({ parts, paths }: Findings): void {
+  const acting = parts.filter(({ effect }) => effect !== 'none').flatMap(({ forms }) => forms.flat());
+  const opened = paths.filter(({ access }) => access !== 'mention').map(({ arg }) => arg);
+  if ([...acting, ...opened].some((arg) => has(arg, 'unknown'))) return;
+  for (const part of parts.filter(({ effect }) => effect === 'none')) {
+    part.paths = part.paths.filter(({ access }) => access !== 'mention');
   }
 }
 

@@ -14,7 +14,9 @@ export function expandBraces(word: Word): Word[] | undefined {
       done.push(next);
       continue;
     }
-    const choices = listChoices(parts[at]!.text.slice(1, -1));
+    // An earlier brace may pair with this one's in ways that the parser does not see.
+    const isClear = !parts.slice(0, at).some((part) => part.type === 'Literal' && part.text.includes('{'));
+    const choices = isClear ? listChoices(parts[at]!.text.slice(1, -1)) : undefined;
     if (!choices || steps + pending.length + choices.length > MAX_WORDS) return undefined;
     const texts = parts.map((part) => part.text);
     const words = choices.map((choice) => texts.with(at, choice).join('')).filter(Boolean);
@@ -32,7 +34,7 @@ function listChoices(body: string): string[] | undefined {
     const length = Math.min(Math.abs(to - from), MAX_WORDS) + 1;
     return Array.from({ length }, (_, step) => String(from + Math.sign(to - from) * step));
   }
-  if (!/^[\w.,/@:+=~*?{}-]*$/.test(body)) return undefined;
+  if (!/^[\w.,/@:+=~*?{}-]*$/.test(body) || /\{[^,]*\}/.test(body)) return undefined;
   const choices = [''];
   let depth = 0;
   for (const char of body) {

@@ -18,6 +18,8 @@ export interface Invocation {
   outerForms: readonly (readonly Arg[])[];
   /** A here-document or here-string on its standard input. */
   input?: Arg;
+  /** Its standard input is the command before it in a pipeline. */
+  isPiped?: boolean;
 }
 
 const SHELL = /^(?:r?bash|sh|dash|ash|zsh|m?ksh|fish|t?csh)$/;
@@ -67,7 +69,7 @@ export function invoke(call: Invocation, scope: Scope, survey: Survey): Outcome 
 export function addPart(call: Invocation, conduct: Conduct, scope: Scope, survey: Survey): Part {
   const { routes } = scope;
   const effect = call.leadIsHarmless ? conduct.effect : 'other';
-  const mentions = effect === 'other' ? [...call.lead, ...call.words] : [];
+  const mentions = effect === 'other' || effect === 'none' ? [...call.lead, ...call.words] : [];
   const part: Part = {
     words: call.words,
     lead: call.lead.map((arg) => `${arg.raw} `).join(''),
@@ -88,7 +90,7 @@ export function addPart(call: Invocation, conduct: Conduct, scope: Scope, survey
 function runProgram(call: Invocation, scope: Scope, survey: Survey): void {
   const [program, ...args] = call.words as [Arg, ...Arg[]];
   const name = programName(program);
-  const conduct = describeProgram(program, args);
+  const conduct = describeProgram(program, args, call.isPiped);
   const part = addPart(
     call,
     { ...conduct, exactOnly: conduct.exactOnly || EXACT_ONLY.test(name) },
@@ -141,10 +143,7 @@ function changeDirectory(call: Invocation, scope: Scope, survey: Survey): Outcom
 function runShell(call: Invocation, scope: Scope, survey: Survey): void {
   const [program, ...args] = call.words as [Arg, ...Arg[]];
   const name = programName(program);
-  const dashed = args.map((arg) =>
-    /^\+[a-zA-Z]+$/.test(arg.text) ? { ...arg, text: `-${arg.text.slice(1)}` } : arg,
-  );
-  const { options, operands } = splitArguments(dashed, '-o -O --rcfile --init-file', true);
+  const { options, operands } = splitArguments(args.map(asGetopt), '-o -O --rcfile --init-file', true);
   const isInline = hasOption(options, '-c');
   const readsInput = !isInline && (hasOption(options, '-s') || isStream(operands[0]));
   const script = isInline ? operands[0] : readsInput ? call.input : undefined;
@@ -169,6 +168,13 @@ function runShell(call: Invocation, scope: Scope, survey: Survey): void {
   if (!script && args.some((arg) => has(arg, 'unknown')) && !operands.slice(0, 1).some(isLiteral)) {
     survey.hide(`what ${name} runs is only known when it runs`);
   }
+}
+
+/** A shell also takes `+e` and a lone `-`, and the value of `-o` from the next word even inside a cluster. */
+function asGetopt(arg: Arg): Arg {
+  if (!/^[-+][a-zA-Z]*$/.test(arg.text)) return arg;
+  const letters = arg.text.slice(1).replace(/([oO])(.+)/, '$2$1');
+  return { ...arg, text: `-${letters || '-'}` };
 }
 
 function runScript(script: Arg, scope: Scope, survey: Survey): Outcome {

@@ -15,6 +15,8 @@ const DIRECT =
 const AFTER_OPERAND = /^(?:timeout|flock|chroot|taskset|chrt|sg|ssh)$/;
 const AFTER_SUBCOMMAND =
   /^(?:(?:npm|pnpm|yarn|bun) (?:exec|dlx|x)|(?:uv|poetry|pipenv|pdm|pipx|conda) run|(?:bundle|mise|asdf) exec)$/;
+/** These join their arguments and hand them to a shell. */
+const JOINS_WORDS = /^(?:watch|ssh|parallel)$/;
 const SCRIPT_OPTION = /^(?:-[a-zA-Z]*c|-S|--command|--call|--split-string)$/;
 
 export function findLaunch(words: readonly Arg[]): Launch {
@@ -22,6 +24,7 @@ export function findLaunch(words: readonly Arg[]): Launch {
   const args = words.slice(1);
   if (name === 'find') return { commands: listFindCommands(args), scripts: [] };
   if (name === 'git') return findGitLaunch(args);
+  if (name === 'at' || name === 'batch') return { commands: [[literal('sh')]], scripts: [] };
   if (name === 'trap') return { commands: [], scripts: args.slice(0, -1).filter((arg) => arg.text !== '--') };
   if (name === 'alias') return { commands: [], scripts: args.map(afterEquals) };
   if (name === 'command' && /^-[vV]$/.test(args[0]?.text ?? '')) return { commands: [], scripts: [] };
@@ -50,15 +53,20 @@ function guessLaunch(name: string, args: readonly Arg[], operands: number): Laun
     if (/^--(?:command|call|split-string)=/.test(arg.text)) launch.scripts.push(afterEquals(arg));
     else if (/^-S./s.test(arg.text) && name === 'env') launch.scripts.push(dropStart(arg, 2));
     else if (SCRIPT_OPTION.test(before) && /\s/.test(arg.text) && sureOperands <= 1) launch.scripts.push(arg);
-    if (sureOperands > operands || /^-|^\w+=/.test(arg.text)) continue;
+    if (sureOperands > operands || /^-|^\w+=[^\s;&|$`]*$/.test(arg.text)) continue;
+    if (/^\w+=/.test(arg.text) && !JOINS_WORDS.test(name)) continue;
     if (possibleOperands++ >= operands) {
       const rest = args.slice(at);
       launch.commands.push([...rest, ...fed]);
-      // These join their arguments and hand them to a shell.
-      if (/^(?:watch|ssh|parallel)$/.test(name)) launch.scripts.push(joinWords(rest));
+      if (JOINS_WORDS.test(name)) launch.scripts.push(joinWords(rest));
+      else if (/\s/.test(arg.text)) launch.scripts.push(arg);
     }
     if (!/^-[^=]*$/.test(before) || before === '--') sureOperands++;
   }
+  const opensShell =
+    name === 'su' || (/^(?:sudo|doas)$/.test(name) && args.some((arg) => /^-[a-zA-Z]*[si]$/.test(arg.text)));
+  if (opensShell && sureOperands <= Number(name === 'su') && launch.scripts.length === 0)
+    launch.commands.push([literal('sh')]);
   return launch;
 }
 

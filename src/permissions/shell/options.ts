@@ -1,5 +1,5 @@
 // Splits arguments as getopt does. What it does not know to take a value, it takes for an operand: the safe side.
-import { dropStart, type Arg } from './words.js';
+import { dropStart, literal, type Arg } from './words.js';
 
 export interface Option {
   /** With its dashes. */
@@ -59,4 +59,25 @@ export function hasOnly(options: readonly Option[], names: string): boolean {
 
 export function valuesOf(options: readonly Option[], names?: string): Arg[] {
   return options.flatMap((option) => (option.value && isAmong(option, names) ? [option.value] : []));
+}
+
+const MAX_UNCLEAR_OPTIONS = 4;
+
+/**
+ * Every way to read the arguments, given that a long option which is not listed may take the next option as its
+ * value and so shift all that follows. Undefined if there are too many.
+ */
+export function listReadings(args: readonly Arg[], valued: string): Arguments[] | undefined {
+  const mayBeValue = (arg: Arg, at: number): boolean => {
+    const before = args[at - 1]?.text ?? '';
+    if (!arg.text.startsWith('-') || !/^--[^=]+$/.test(before) || ` ${valued} `.includes(` ${before} `))
+      return false;
+    // Only a word that itself changes how the next one is read can shift anything.
+    return splitArguments([arg, literal('-x')], valued).options.at(-1)?.name !== '-x';
+  };
+  const unclear = args.filter(mayBeValue);
+  if (unclear.length > MAX_UNCLEAR_OPTIONS) return undefined;
+  return unclear
+    .reduce((lists, value) => lists.flatMap((list) => [list, list.filter((arg) => arg !== value)]), [args])
+    .map((list) => splitArguments(list, valued));
 }

@@ -14,6 +14,7 @@ export interface Outcome {
 }
 
 const MAX_ROUTES = 16;
+const MAX_VALUE_CHARS = 2_000;
 const LOST: Route = [unknown('$PWD')];
 
 export const START: Scope = { routes: [[]], variables: new Map() };
@@ -51,7 +52,7 @@ export function loseTrack(scope: Scope): Scope {
 export function bind(scope: Scope, name: string, value: Arg | undefined): Scope {
   const variables = new Map(scope.variables);
   // An empty value can be replaced from inside a word, by `${name:=other}`.
-  if (value?.text) variables.set(name, value);
+  if (value?.text && value.text.length <= MAX_VALUE_CHARS) variables.set(name, value);
   else variables.delete(name);
   return { ...scope, variables };
 }

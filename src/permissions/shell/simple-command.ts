@@ -6,7 +6,7 @@ import type { Survey } from './survey.js';
 import { isHarmlessExport, isPrivateVariable, steersPaths } from './variables.js';
 import { expandWord, has, isLiteral, literal, readWord, unknown, type Arg } from './words.js';
 
-export function walkCommand(command: Command, scope: Scope, survey: Survey): Outcome {
+export function walkCommand(command: Command, scope: Scope, survey: Survey, followsPipe: boolean): Outcome {
   for (const redirect of command.redirects) noteRedirect(redirect, scope, survey);
   const assignments = command.prefix.filter((node) => node.type === 'Assignment');
   const words = readWords(command, scope);
@@ -22,6 +22,7 @@ export function walkCommand(command: Command, scope: Scope, survey: Survey): Out
     leadIsHarmless: lead.every(isHarmless),
     outerForms: lead.length > 0 ? [[...lead, ...words]] : [],
     input: readInput(command.redirects, scope),
+    isPiped: followsPipe && command.redirects.length === 0,
   };
   return invoke(call, scope, survey);
 }
@@ -60,7 +61,7 @@ function assign(node: Assignment, scope: Scope, survey: Survey): Scope {
 export function setVariable(name: string, value: Arg, scope: Scope, survey: Survey, written: Arg): Scope {
   survey.touch({ arg: value, access: 'mention' }, scope);
   if (steersPaths(name)) survey.doubt(`${name} changes how paths are read`);
-  if (name === 'PS4') survey.evaluate('PS4 is evaluated as code');
+  if (/^(?:PS4|S?RANDOM|OPTIND|HISTCMD|SECONDS)$/.test(name)) survey.evaluate(`${name} is evaluated as code`);
   if (!isPrivateVariable(name) && !(isLiteral(written) && isHarmlessExport(written.text))) {
     addPart(bare([written]), { effect: 'other', paths: [] }, scope, survey);
   }
@@ -72,13 +73,21 @@ export function setVariable(name: string, value: Arg, scope: Scope, survey: Surv
 
 export function noteRedirect(redirect: Redirection, scope: Scope, survey: Survey): void {
   if (redirect.type === 'HereDoc') {
+    const isPlain = redirect.closing && /^(['"]?)\\?[\w .-]+\1$/.test(redirect.delimiter?.text ?? '');
+    if (!isPlain) survey.hide('the end of a here-document is unclear');
     // The shell joins lines before it looks for the end, so the body may end earlier than it seems to.
     if (!redirect.delimiter?.quoted && redirect.body.text.includes('\\\n')) checkJoinedBody(redirect, survey);
     return;
   }
   if (redirect.type !== 'Redirect' || !redirect.target) return;
   const { operator, target } = redirect;
-  if (operator.endsWith('&') && /^(?:\d+-?|-)$/.test(target.value)) return;
+  const isCopy = operator.endsWith('&') && /^(?:\d+-?|-)$/.test(target.value);
+  // `/dev/stdout` reopens whatever descriptor 1 holds, for writing even if it was opened for reading.
+  const descriptor = redirect.descriptor?.type === 'FileDescriptor' ? redirect.descriptor.value : undefined;
+  const readsIntoOutput = operator === '<' && (descriptor === 1 || descriptor === 2);
+  if (readsIntoOutput || (isCopy && !/^[12-]$/.test(target.value)))
+    survey.doubt('it rewires file descriptors');
+  if (isCopy) return;
   for (const arg of expandWord(target, scope.variables)) {
     if (operator.startsWith('<')) survey.touch({ arg, access: 'read' }, scope);
     if (operator.includes('>')) survey.touch({ arg, access: 'write' }, scope);

@@ -52,7 +52,7 @@ function scan(node: SyntaxNode, scope: Scope, survey: Survey): void {
   scanExpansions(node, scope, survey, (script) => void walkScript(script, inner, survey));
 }
 
-function walk(node: SyntaxNode, scope: Scope, survey: Survey): Outcome {
+function walk(node: SyntaxNode, scope: Scope, survey: Survey, followsPipe = false): Outcome {
   survey.step();
   switch (node.type) {
     case 'Statement': {
@@ -64,12 +64,12 @@ function walk(node: SyntaxNode, scope: Scope, survey: Survey): Outcome {
     case 'AndOr':
       return walkAndOr(node, scope, survey);
     case 'Pipeline': {
-      const outcomes = node.commands.map((command) => walk(command, scope, survey));
+      const outcomes = node.commands.map((command, at) => walk(command, scope, survey, at > 0));
       return always(outcomes.length === 1 ? either(outcomes[0]!) : scope);
     }
     case 'Command':
       scan(node, scope, survey);
-      return walkCommand(node, scope, survey);
+      return walkCommand(node, scope, survey, followsPipe);
     case 'Redirected':
       for (const redirect of node.redirects) {
         scan(redirect, scope, survey);

@@ -53,6 +53,7 @@ export function expandWord(word: Word, variables: Variables): Arg[] {
 }
 
 export function readWord(word: Word, variables: Variables): Arg {
+  if (mayExpandUnseen(word)) return unknown(word.text);
   const pieces: Piece[] = word.parts?.flatMap((part) => readPart(part, variables, false)) ?? [
     { kind: 'text', text: word.value },
   ];
@@ -60,9 +61,19 @@ export function readWord(word: Word, variables: Variables): Arg {
   return { text: expanded.map((piece) => piece.text).join(''), raw: word.text, pieces: expanded };
 }
 
+/** Bash finds expansions that the parser does not: across a joined line, or in odd braces such as `a{},b}`. */
+function mayExpandUnseen({ parts, text }: Word): boolean {
+  const isBare = (part: WordPart): boolean => /^(?:Literal|Glob|BraceExpansion)$/.test(part.type);
+  const unquoted = parts?.map((part) => (isBare(part) ? part.text : '_')).join('') ?? text;
+  const comma = unquoted.includes('{') ? unquoted.indexOf(',', unquoted.indexOf('{')) : -1;
+  return (
+    (comma >= 0 && unquoted.includes('}', comma)) || (unquoted.includes('\\\n') && /[~{[]/.test(unquoted))
+  );
+}
+
 function expandTilde(raw: string, pieces: Piece[]): Piece[] {
   // Bash also expands a tilde after the `=` of a word that looks like an assignment, as in `dd of=~/x`.
-  const [, before = '', tilde] = /^([A-Za-z_]\w*=)?(~[\w.+-]*)(?:\/|$)/.exec(raw) ?? [];
+  const [, before = '', tilde] = /^([A-Za-z_]\w*=)?(~[^/:'"\\$`*?[]*)(?:[/:]|$)/.exec(raw) ?? [];
   const [first, ...rest] = pieces;
   if (tilde === undefined || first?.kind !== 'text') return pieces;
   const folder: Piece =
@@ -86,7 +97,7 @@ function readPart(part: WordPart, variables: Variables, quoted: boolean): readon
       return [{ kind: /[$`'"\\/]/.test(part.text) ? 'unknown' : 'glob', text: part.text }];
     case 'ProcessSubstitution':
       // The program gets a pipe. What feeds the pipe is judged as a command of its own.
-      return [{ kind: 'text', text: '/dev/stdin' }];
+      return [{ kind: 'text', text: '/dev/null' }];
     default:
       return readExpansion(part.text, variables, quoted);
   }

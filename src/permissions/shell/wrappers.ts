@@ -39,7 +39,7 @@ export function unwrap(words: readonly Arg[]): Unwrapped | undefined {
   const { options, operands } = splitArguments(words.slice(1), spec.valued, true);
   const skipped =
     name === 'env' ? operands.findIndex((arg) => !arg.text.includes('=')) : (spec.operands ?? 0);
-  if (skipped < 0 || skipped >= operands.length) return undefined;
+  if (skipped < 0 || skipped >= operands.length || /^-|^\w+=/.test(operands[skipped]!.text)) return undefined;
   const command = operands.slice(skipped);
   const wrapper = words.slice(0, -command.length);
   if (!hasOnly(options, `${spec.flags ?? ''} ${spec.valued ?? ''}`) || !wrapper.every(isLiteral))
@@ -49,7 +49,7 @@ export function unwrap(words: readonly Arg[]): Unwrapped | undefined {
     return { wrapper, command: fed, isHarmless: options.length === 0, inShell: false };
   }
   const isHarmless = name !== 'env' || operands.slice(0, skipped).every((arg) => isHarmlessExport(arg.text));
-  return { wrapper, command, isHarmless, inShell: name === 'command' || name === 'builtin' };
+  return { wrapper, command, isHarmless, inShell: /^(?:command|builtin)$/.test(words[0]!.text) };
 }
 
 /** Adds the words that xargs takes from its input. */

@@ -59,7 +59,8 @@ function isPlainFormat(format: Arg | undefined): boolean {
 function describeTest(args: readonly Arg[]): Conduct {
   // `-v 'a[$(cmd)]'` runs cmd. A quoted value can become `-v` only where an operator may stand.
   const mayBeOperator = (arg: Arg, at: number): boolean =>
-    !/^"[^@]*"$/.test(arg.raw) ||
+    !/^"[^@"]*"$/.test(arg.raw) ||
+    /^-[ao]$/.test(args[at - 1]?.text ?? '') ||
     !(
       /^(?:-[a-z]{1,2}|!?==?)$/.test(args[at - 1]?.text ?? '') ||
       /^(?:-[a-z]{2}|!?==?)$/.test(args[at + 1]?.text ?? '')

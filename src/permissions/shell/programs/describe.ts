@@ -10,22 +10,23 @@ import { describeWriter } from './writers.js';
 /** Programs to which a file named like an option, such as `-delete`, must never come through a glob. */
 const GLOB_SHY = /^(?:find|sort|sed|git)$/;
 
-export function describeProgram(program: Arg, args: readonly Arg[]): Conduct {
+export function describeProgram(program: Arg, args: readonly Arg[], isPiped = false): Conduct {
   const name = programName(program);
-  const conduct = lookUp(name, args) ?? { effect: 'other', paths: [] };
+  const conduct = lookUp(name, args, isPiped) ?? { effect: 'other', paths: [] };
   // A word that is not known may be any option.
   const hasWildArgument = args.some(
-    (arg) => has(arg, 'unknown') || (GLOB_SHY.test(name) && has(arg, 'glob')),
+    (arg) =>
+      has(arg, 'unknown') || (has(arg, 'glob') && (GLOB_SHY.test(name) || /^-(?!-[\w-]+=)/.test(arg.text))),
   );
   const isAsDescribed = isSystemProgram(program) && (conduct.effect === 'none' || !hasWildArgument);
   return isAsDescribed ? conduct : { ...conduct, effect: 'other' };
 }
 
-function lookUp(name: string, args: readonly Arg[]): Conduct | undefined {
+function lookUp(name: string, args: readonly Arg[], isPiped: boolean): Conduct | undefined {
   const builtin = describeBuiltin(name, args);
   if (builtin) return builtin;
   if (name === 'git') return describeGit(args);
   if (name === 'sed') return describeSed(args);
   if (name === 'find') return describeFind(args);
-  return describeReader(name, args) ?? describeWriter(name, args);
+  return describeReader(name, args, isPiped) ?? describeWriter(name, args);
 }

@@ -32,7 +32,7 @@ export function describeFind(args: readonly Arg[]): Conduct {
 }
 
 function mayHideAction(args: readonly Arg[]): boolean {
-  return args.some((arg) => has(arg, 'unknown'));
+  return args.some((arg) => has(arg, 'unknown') || (has(arg, 'glob') && /^[*?[-]/.test(arg.text)));
 }
 
 function readBelow(root: Arg, args: readonly Arg[]): PathUse {

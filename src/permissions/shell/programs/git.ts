@@ -6,19 +6,24 @@ const GLOBAL_VALUED = '-C -c --git-dir --work-tree --namespace --config-env --at
 const READS =
   /^(?:status|log|show|diff|blame|shortlog|describe|rev-parse|rev-list|ls-files|ls-tree|cat-file|merge-base|name-rev|show-ref|for-each-ref|count-objects|check-ignore|diff-tree|grep|version)$/;
 const UNSAFE =
-  '--output --ext-diff --textconv --filters --open-files-in-pager -O --show-signature --help --no-index --untracked --no-exclude-standard --stdin --batch --batch-command';
+  '--output --ext-diff --textconv --filters --open-files-in-pager --show-signature --help --no-index --untracked --no-exclude-standard --stdin --batch --batch-command';
 const FILE_OPTIONS = '--contents --ignore-revs-file --exclude-from --pathspec-from-file --file';
+const OWN_FILE_OPTIONS = new Map([
+  ['grep', '-f'],
+  ['blame', '-S'],
+  ['ls-files', '-X'],
+]);
 const LIST_FILTERS = '--list -l --contains --no-contains --merged --no-merged --points-at';
 const LIST_OPTIONS = `${LIST_FILTERS} --sort --format --color --no-color --column`;
 
 /** Subcommands that read in some forms and write in others. */
-const READING_FORMS = new Map<string, (given: Arguments) => boolean>([
+const READING_FORMS = new Map<string, (given: Arguments, firstWord: string) => boolean>([
   ['branch', (given) => isListing(given, '-a -r -v --all --remotes --verbose --show-current')],
   ['tag', (given) => isListing(given, '-n')],
-  ['stash', ({ operands }) => /^(?:list|show)$/.test(operands[0]?.text ?? '')],
-  ['worktree', ({ operands }) => operands[0]?.text === 'list'],
+  ['stash', (_, word) => word === 'list' || word === 'show'],
+  ['worktree', (_, word) => word === 'list'],
   ['reflog', ({ operands }) => /^(?:show|HEAD|\d+)$/.test(operands[0]?.text ?? 'show')],
-  ['remote', ({ operands }) => operands.length === 0 || operands[0]?.text === 'get-url'],
+  ['remote', ({ operands }, word) => operands.length === 0 || word === 'get-url'],
   [
     'config',
     ({ options, operands }) =>
@@ -42,40 +47,44 @@ export function describeGit(args: readonly Arg[]): Conduct {
   const { options: global, operands } = splitGitCommand(args);
   const [first, ...rest] = operands;
   const name = first?.text ?? '';
-  const fileOptions = `${FILE_OPTIONS} ${{ grep: '-f', blame: '-S', 'ls-files': '-X' }[name] ?? ''}`;
+  const fileOptions = `${FILE_OPTIONS} ${OWN_FILE_OPTIONS.get(name) ?? ''}`;
   const given = splitArguments(rest, `${fileOptions} --output --sort --format`);
   const folders = valuesOf(global, '-C');
-  const isReadingForm = READS.test(name) || READING_FORMS.get(name)?.(given) === true;
+  const reads = READS.test(name) || READING_FORMS.get(name)?.(given, rest[0]?.text ?? '') === true;
   const isSafe =
-    isReadingForm &&
+    reads &&
     hasOnly(global, '-C -P --no-pager --no-optional-locks') &&
     folders.length < 2 &&
-    !hasOption(
-      given.options.filter((option) => option.name !== '--text' && option.name !== '--filter'),
-      UNSAFE,
-    ) &&
-    // An option that takes a value may swallow `--`, after which more options follow.
-    !given.operands.some((arg) => arg.text.startsWith('-') && arg.text !== '-');
+    !mayBeUnsafe(name, rest);
   const paths = [
-    ...(isReadingForm ? listFiles(name, given) : []),
-    ...valuesOf(given.options, isReadingForm ? fileOptions : '').map((arg): PathUse => ({
-      arg,
-      access: 'read',
-    })),
+    ...(reads ? listFiles(name, given, fileOptions) : []),
     ...valuesOf(given.options, '--output').map((arg): PathUse => ({ arg, access: 'write' })),
-  ];
+  ].map((use) => ({ ...use, arg: folders.reduceRight((path, folder) => below(folder, path), use.arg) }));
   return { effect: isSafe ? 'read' : 'other', paths, repository: folders[0] ?? literal('.') };
 }
 
-function listFiles(name: string, { options, operands }: Arguments): PathUse[] {
-  const tree = name === 'grep' && hasOption(options, '--no-index --untracked');
-  const files = operands
-    .map((arg) => dropStart(arg, arg.text.lastIndexOf(':') + 1))
-    .filter((arg) => arg.text);
-  const named = [...new Set([...operands, ...files])];
-  return [...named, ...(tree || named.length === 0 ? [literal('.')] : [])].map((arg) => ({
-    arg,
-    access: 'read',
-    tree,
-  }));
+/** Looks at each word alone, since which of them are values differs from one subcommand to the next. */
+function mayBeUnsafe(name: string, args: readonly Arg[]): boolean {
+  const options = args.flatMap((arg) => splitArguments([arg]).options);
+  const unclear = options.filter((option) => !hasOnly([option], '--text --filter'));
+  return hasOption(unclear, `${UNSAFE} ${name === 'grep' ? '-O' : ''}`);
+}
+
+function below(folder: Arg, path: Arg): Arg {
+  if (path.text.startsWith('/') || path.pieces[0]?.kind === 'folder') return path;
+  const text = `${folder.text}/${path.text}`;
+  return { text, raw: text, pieces: [...folder.pieces, ...literal('/').pieces, ...path.pieces] };
+}
+
+function listFiles(name: string, { options, operands }: Arguments, fileOptions: string): PathUse[] {
+  const inRevisions = operands.map((arg) => dropStart(arg, arg.text.lastIndexOf(':') + 1));
+  const named = [...operands, ...inRevisions, ...valuesOf(options, fileOptions)].filter(
+    (arg) => arg.text !== '',
+  );
+  const paths = [...new Map(named.map((arg) => [arg.text, arg])).values()];
+  if (name !== 'grep') return [...paths, literal('.')].map((arg) => ({ arg, access: 'read' }));
+  // Hidden files that rules deny, such as `.env`, are rarely tracked.
+  const skipsHidden = !hasOption(options, '--no-index --untracked');
+  const roots = operands.length > 1 ? paths : [...paths, literal('.')];
+  return roots.map((arg) => ({ arg, access: 'read', tree: true, skipsHidden }));
 }

@@ -1,6 +1,14 @@
 // Programs that only read, unless one of their options says otherwise. Lists of options are separated by spaces.
 import type { Conduct, PathUse } from '../analysis.js';
-import { hasOption, isAmong, splitArguments, valuesOf, type Arguments } from '../options.js';
+import {
+  hasOnly,
+  hasOption,
+  isAmong,
+  listReadings,
+  splitArguments,
+  valuesOf,
+  type Arguments,
+} from '../options.js';
 import { has, literal, type Arg } from '../words.js';
 
 interface Reader {
@@ -33,24 +41,21 @@ const TEXT: Reader = { operands: 'text' };
 
 const READERS = new Map<string, Reader>(
   Object.entries({
-    ...each('cat tac rev nl fold fmt expand unexpand comm od hexdump cmp base32', {}),
+    ...each('cat tac rev nl fold fmt expand unexpand comm od hexdump cmp base32 join column strings', {}),
     ...each('md5sum sha1sum sha256sum sha512sum shasum b2sum cksum', CHECKSUM),
     ...each('grep egrep fgrep', GREP),
     ...each('basename dirname seq tr uname whoami id groups nproc uptime free which type sleep', TEXT),
-    ...each('stat readlink df', { operands: 'list' }),
-    realpath: { operands: 'list' },
+    ...each('stat readlink realpath df', { operands: 'list' }),
     base64: { valued: '-w', reads: '-i', writes: '-o --output' },
     head: { valued: '-n -c' },
     tail: { valued: '-n -c' },
     cut: { valued: '-d -f -c -b --delimiter --output-delimiter' },
     paste: { valued: '-d' },
-    join: { valued: '-t' },
-    column: { valued: '-s -o -c' },
-    strings: { valued: '-n' },
+
     wc: { unsafe: '--files0-from' },
     file: { unsafe: '-C -f -m -M -z -Z --compile --files-from --magic-file --uncompress-noreport' },
     uniq: { valued: '-f -s -w', output: 1 },
-    xxd: { valued: '-l -s -c -g', output: 1, unsafe: '-r' },
+    xxd: { output: 1, unsafe: '-r' },
     sort: {
       valued: '-k -t -S --key --field-separator',
       reads: '--random-source',
@@ -58,7 +63,7 @@ const READERS = new Map<string, Reader>(
       unsafe: '-T --temporary-directory --compress-program --files0-from',
     },
     diff: {
-      valued: '-I -x -F --exclude --label',
+      valued: '-I -x -F -L -S -D -C -U -W --exclude --label',
       reads: '-X --exclude-from --from-file --to-file',
       unsafe: '-l --paginate',
       recursive: true,
@@ -67,7 +72,7 @@ const READERS = new Map<string, Reader>(
     ls: { operands: 'list', recursive: '-R --recursive', follows: '-L --dereference' },
     du: {
       operands: 'list',
-      valued: '-d --exclude',
+      valued: '--exclude',
       reads: '-X --exclude-from',
       unsafe: '--files0-from',
       recursive: true,
@@ -95,14 +100,23 @@ function each(names: string, reader: Reader): Record<string, Reader> {
   return Object.fromEntries(names.split(' ').map((name) => [name, reader]));
 }
 
-export function describeReader(name: string, args: readonly Arg[]): Conduct | undefined {
+export function describeReader(name: string, args: readonly Arg[], isPiped: boolean): Conduct | undefined {
   const reader = READERS.get(name);
   if (!reader) return undefined;
   if (reader.operands === 'text') return { effect: 'none', paths: [] };
-  const given = splitArguments(args, [reader.valued, reader.reads, reader.writes].join(' '));
-  const paths = [...listOperands(name, reader, given), ...listOptionFiles(reader, given)];
+  const valued = [reader.valued, reader.reads, reader.writes].join(' ');
+  const readings = listReadings(args, valued);
+  const judged = readings ?? [splitArguments(args, valued)];
+  const options = judged.flatMap((given) => given.options);
+  const paths = judged.flatMap((given) => [
+    ...listOperands(name, reader, given, isPiped),
+    ...listOptionFiles(reader, given),
+  ]);
   const isUnsafe =
-    hasOption(given.options, `${reader.unsafe ?? ''} ${reader.writes ?? ''}`) ||
+    readings === undefined ||
+    // A glob in place of a value may become several words.
+    options.some(({ value }) => value && args.includes(value) && has(value, 'glob')) ||
+    hasOption(options, `${reader.unsafe ?? ''} ${reader.writes ?? ''}`) ||
     paths.some((path) => path.access === 'write') ||
     // A glob that matches two files makes the second one the output.
     (reader.output !== undefined && args.some((arg) => has(arg, 'glob'))) ||
@@ -111,13 +125,19 @@ export function describeReader(name: string, args: readonly Arg[]): Conduct | un
   return { effect: isUnsafe ? 'other' : 'read', paths };
 }
 
-function listOperands(name: string, reader: Reader, { options, operands }: Arguments): PathUse[] {
+function listOperands(
+  name: string,
+  reader: Reader,
+  { options, operands }: Arguments,
+  isPiped: boolean,
+): PathUse[] {
   const isOn = (names: string | true | undefined): boolean => names === true || hasOption(options, names);
   const access = reader.operands === 'list' ? 'list' : 'read';
   const tree = isOn(reader.recursive);
   const hasPattern = reader.patternUnless !== undefined && !isOn(reader.patternUnless);
   const files = operands.slice(hasPattern ? 1 : 0);
-  if (files.length === 0 && (tree || access === 'list')) files.push(literal('.'));
+  const searchesPipe = name === 'rg' && isPiped && hasPattern;
+  if (files.length === 0 && !searchesPipe && (tree || access === 'list')) files.push(literal('.'));
   // The shell turns an unquoted pattern into file names, of which all but the first are opened.
   if (hasPattern && operands[0] && has(operands[0], 'glob')) files.push(operands[0]);
   const includes = reader === GREP && !isOn('--exclude-from') ? valuesOf(options, '--include') : [];
@@ -134,13 +154,10 @@ function listOperands(name: string, reader: Reader, { options, operands }: Argum
 function listOptionFiles(reader: Reader, { options }: Arguments): PathUse[] {
   return options.flatMap((option): PathUse[] => {
     const arg = option.value;
-    if (!arg) return [];
+    if (!arg || hasOnly([option], reader.valued ?? '')) return [];
     if (isAmong(option, reader.writes)) return [{ arg, access: 'write' }];
     if (isAmong(option, reader.reads)) return [{ arg, access: 'read', tree: reader.recursive === true }];
-    // A value that is a glob may become several words, and an option that is not listed may name a file.
-    const mayBeFile =
-      option.name.startsWith('--') && !isAmong(option, reader.valued) && /^[/.~$]/.test(arg.text);
-    const spills = has(arg, 'glob') && !/^--(?:in|ex)clude/.test(option.name);
-    return mayBeFile || spills ? [{ arg, access: 'read' }] : [];
+    // An option that is not listed may name a file.
+    return /^[/.~$]|\/\.\./.test(arg.text) ? [{ arg, access: 'read' }] : [];
   });
 }
