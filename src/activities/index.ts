@@ -9,19 +9,26 @@ import { findCall } from '../store/calls.js';
 import { findTurn } from '../store/turns.js';
 import type { Activities, CallOutcome, CallStage } from '../workflows/protocol.js';
 import { Cancellations } from './cancellations.js';
+import { childrenOf } from './children.js';
 import type { InFlight } from './in-flight.js';
 
 export function createActivities(runtime: Runtime, inFlight: InFlight): Activities {
   const { store } = runtime;
   const cancellations = new Cancellations(runtime);
 
+  async function runStage(name: CallStage, key: string): Promise<CallOutcome> {
+    const call = await findCall(store.db, key);
+    if (!call || call.result !== null) return { next: 'settled' };
+    const scope = await loadCallScope(runtime, call);
+    const subject = { turn: call.turnId, call: key, cancelledFor: cancellationOf(scope) };
+    return cancellations.during(subject, (signal) => pipeline[name](runtime, scope, signal));
+  }
+
   const callStage = (name: CallStage): Activities[CallStage] =>
     inFlight.activity(name, async (key): Promise<CallOutcome> => {
-      const call = await findCall(store.db, key);
-      if (!call || call.result !== null) return { next: 'settled' };
-      const scope = await loadCallScope(runtime, call);
-      const subject = { turn: call.turnId, call: key, cancelledFor: cancellationOf(scope) };
-      return cancellations.during(subject, (signal) => pipeline[name](runtime, scope, signal));
+      const outcome = await runStage(name, key);
+      const children = name === 'tool' ? await childrenOf(store.db, key) : [];
+      return children.length > 0 ? { ...outcome, children } : outcome;
     });
 
   return {

@@ -5,6 +5,8 @@ import { HoldfastError } from '../client/transport.js';
 import { InputError } from '../config/input-error.js';
 import { installedVersion } from '../engine/installation.js';
 import { addApprovalCommands } from './commands/approvals.js';
+import { addLogCommands } from './commands/logs.js';
+import { addTaskCommands } from './commands/tasks.js';
 import { addPermissionCommands } from './commands/permissions.js';
 import { addServiceCommands } from './commands/service.js';
 import { addSessionCommands } from './commands/sessions.js';
@@ -21,6 +23,8 @@ const program = new Command('holdfast')
 addTurnCommands(program);
 addApprovalCommands(program);
 addSessionCommands(program);
+addLogCommands(program);
+addTaskCommands(program);
 addPermissionCommands(program);
 addServiceCommands(program);
 

@@ -3,10 +3,13 @@ import type { HoldfastEvent } from '../store/event-types.js';
 import { Approvals, Grants } from './approvals.js';
 import { streamEvents, type EventQuery } from './events.js';
 import { Sessions } from './sessions.js';
+import { Tasks } from './tasks.js';
 import { Transport, type ClientOptions } from './transport.js';
 import { Turns } from './turns.js';
 
 export type { ApprovalView, DecisionRequest, DecisionView, GrantView } from '../server/schemas/approvals.js';
+export type * from '../server/schemas/session-actions.js';
+export type * from '../server/schemas/tasks.js';
 export type { SessionView } from '../server/schemas/sessions.js';
 export type { ResultView, TurnRequest, TurnView } from '../server/schemas/turns.js';
 export { HoldfastError } from './transport.js';
@@ -17,6 +20,7 @@ export class HoldfastClient {
   readonly approvals: Approvals;
   readonly grants: Grants;
   readonly sessions: Sessions;
+  readonly tasks: Tasks;
   readonly #transport: Transport;
 
   constructor(options: ClientOptions) {
@@ -24,6 +28,7 @@ export class HoldfastClient {
     this.turns = new Turns(this.#transport);
     this.approvals = new Approvals(this.#transport);
     this.grants = new Grants(this.#transport);
+    this.tasks = new Tasks(this.#transport);
     this.sessions = new Sessions(this.#transport);
   }
 

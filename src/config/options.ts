@@ -1,4 +1,7 @@
 import { z } from 'zod';
+import { agentOptions } from './options/agents.js';
+import { backgroundOptions } from './options/background.js';
+import { modelOptions } from './options/models.js';
 
 const count = z.int().positive();
 
@@ -8,10 +11,10 @@ export const optionsSchema = z.object({
   maxParallelHooks: count.default(12),
   maxResponseResultChars: count.default(200_000),
   maxCommandOutputBytes: count.default(256 * 1024 * 1024),
-  maxOutputTokens: count.default(16_000),
-  maxModelRetries: z.int().nonnegative().default(8),
   approvalExpiryMs: count.optional(),
-  bashTimeoutMs: count.default(120_000),
+  ...agentOptions,
+  ...backgroundOptions,
+  ...modelOptions,
 });
 
 export type Options = z.infer<typeof optionsSchema>;

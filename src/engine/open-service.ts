@@ -4,21 +4,22 @@ import { createHome, type Environment } from '../config/home.js';
 import type { Service } from '../pipeline/runtime.js';
 import { newId } from '../store/ids.js';
 import { openStore } from '../store/store.js';
-import { builtinTools } from '../tools/registry.js';
 import { createLog } from './log.js';
+import { builtinTools } from './toolbox.js';
 
 /** Opens the home folder, its store and a log under the given name. */
 export async function openService(name: string, env: Environment): Promise<Service> {
   const home = createHome(env);
-  return {
+  const service: Service = {
     home,
     env,
     // Not the machine's name, which changes with its network, and which two homes would share.
     host: readOrCreate(join(home.root, 'host'), () => newId('holdfast')),
     log: createLog(home, name),
     store: await openStore(home.store),
-    tools: builtinTools(),
+    tools: builtinTools(() => service),
   };
+  return service;
 }
 
 /** Of two processes that create the file at once, both get the first one's text. Only its owner can read it. */

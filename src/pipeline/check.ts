@@ -29,9 +29,10 @@ export async function checkCalls(
   const { cwd, flags, env } = request;
   checkToolNames(tools, flags.tools ?? []);
   const settings = loadSettings({ cwd, flags, env, holdfastHome: home.root });
-  const place = placeOf({ cwd, workspace: cwd }, settings, env);
   const mode = flags.mode ?? settings.defaultMode ?? 'default';
-  const situation = bareSituation(home, { place, settings, mode, outputs: sessionFolder(home, 'check') });
+  const outputs = sessionFolder(home, 'check');
+  const place = placeOf(home, { session: { cwd, workspace: cwd }, settings, mode, outputs }, env);
+  const situation = bareSituation(home, { place, settings, mode, outputs });
   const decisions: CheckReport['decisions'] = [];
   for (const call of request.calls) {
     const { id, name } = call;

@@ -2,10 +2,11 @@
 import { sql } from 'kysely';
 import { classify } from '../permissions/classifier/classify.js';
 import type { Decision } from '../permissions/decision.js';
+import { recordUsage } from '../sessions/usage.js';
 import { digest } from '../store/ids.js';
 import { journaled } from '../store/journal.js';
 import type { Tx } from '../store/store.js';
-import { readTranscript } from '../store/transcript.js';
+import { readIntentions } from '../store/transcript.js';
 import type { Prepared } from './prepare.js';
 import type { Runtime } from './runtime.js';
 import type { CallScope } from './scope.js';
@@ -35,18 +36,20 @@ export async function consultClassifier(
     return stillAsk('The classifier has blocked several calls, so a person decides.');
   }
   const key = `${scope.call.key}.classifier.${digest(action).slice(0, 16)}`;
-  const { verdict, reason } = await journaled(runtime.store, key, async () =>
-    classify({
+  const { verdict, reason } = await journaled(runtime.store, key, async () => {
+    const answer = await classify({
       action,
       model,
       signal,
       toolName: tool.name,
-      transcript: await readTranscript(runtime.store.db, session.id),
+      transcript: await readIntentions(runtime.store.db, session),
       cwd: session.cwd,
       settings: settings.autoMode,
       complete: runtime.complete,
-    }),
-  );
+    });
+    await runtime.store.write((tx) => recordUsage(tx, scope, model, answer.usage));
+    return answer;
+  });
   if (verdict === 'unsure') return stillAsk(`The classifier was unsure: ${reason}`);
   const allowed = verdict === 'allow';
   return {

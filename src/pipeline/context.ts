@@ -1,5 +1,7 @@
 // What a tool is handed.
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { SETTINGS_FOLDERS } from '../config/project.js';
 import { planSandbox } from '../permissions/sandbox-plan.js';
 import { readFilter } from '../permissions/visibility.js';
 import type { Permit } from '../store/calls.js';
@@ -58,10 +60,22 @@ export function toolContext(
       spool: spoolOf(service, call.key),
       envFile: envFileOf(scope),
       get sandbox() {
+        if (scope.place.sandbox?.isolateFiles) reserveSettingsFolders(scope);
         return planSandbox(situation);
       },
     },
   };
+}
+
+/** Only what exists can be made read-only, and a command that created these would choose the next turn's rules. */
+function reserveSettingsFolders({ session }: CallScope): void {
+  for (const name of SETTINGS_FOLDERS) {
+    try {
+      mkdirSync(join(session.workspace, name));
+    } catch {
+      // It is there already, or the folder cannot be written, and then the command cannot write it either.
+    }
+  }
 }
 
 function progressReporter({ store, log }: Service, scope: CallScope): (update: unknown) => void {

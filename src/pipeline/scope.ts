@@ -3,6 +3,7 @@ import { sessionFolder, userHome, type Environment, type Home } from '../config/
 import { loadSettings } from '../config/load-settings.js';
 import type { Mode, Settings, SettingsFlags } from '../config/settings.js';
 import type { Situation } from '../permissions/decision.js';
+import { planSandbox } from '../permissions/sandbox-plan.js';
 import { withoutSecrets } from '../processes/environment.js';
 import type { Call, CallRequest } from '../store/calls.js';
 import { loadDocument } from '../store/documents.js';
@@ -37,6 +38,8 @@ export async function loadTurnScope(service: Service, turn: Turn): Promise<TurnS
   const session = await getSession(db, turn.sessionId);
   const settings = await loadDocument(db, turn.settings);
   const env = await submitterEnvironment(service, turn);
+  const mode = session.mode ?? settings.defaultMode ?? 'default';
+  const outputs = sessionFolder(service.home, session.id);
   return {
     turn,
     session,
@@ -44,10 +47,10 @@ export async function loadTurnScope(service: Service, turn: Turn): Promise<TurnS
     tools: service.tools,
     request: fromJson(turn.request),
     state: fromJson(turn.state),
-    mode: session.mode ?? settings.defaultMode ?? 'default',
-    place: placeOf(session, settings, env),
+    mode,
+    place: placeOf(service.home, { session, settings, mode, outputs }, env),
     env: withoutSecrets({ ...env, ...settings.env }),
-    outputs: sessionFolder(service.home, session.id),
+    outputs,
   };
 }
 
@@ -82,15 +85,16 @@ export function readSettings(
 }
 
 export function placeOf(
-  session: Pick<Session, 'cwd' | 'workspace'>,
-  settings: Settings,
+  home: Home,
+  scope: Pick<TurnScope, 'settings' | 'mode' | 'outputs'> & { session: Pick<Session, 'cwd' | 'workspace'> },
   env: Environment,
 ): Place {
-  return {
-    cwd: session.cwd,
-    workingDirectories: [session.workspace, ...settings.additionalDirectories],
+  const place = {
+    cwd: scope.session.cwd,
+    workingDirectories: [scope.session.workspace, ...scope.settings.additionalDirectories],
     userHome: userHome(env),
   };
+  return { ...place, sandbox: planSandbox(bareSituation(home, { ...scope, place })) };
 }
 
 /** The situation without grants, which only ever widen it. */

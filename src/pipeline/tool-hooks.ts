@@ -81,6 +81,11 @@ export async function firePostHooks(
   const feedback =
     outcome.block === undefined ? [] : [`A hook on ${prepared.tool.name} says: ${outcome.block}`];
   const effects = { messages: [...feedback, ...outcome.context], stop: outcome.stop };
+  if (outcome.interrupted && !ran.errorKind) {
+    const content =
+      'The call succeeded, but its output is withheld: a hook that may have had to redact it was interrupted.';
+    return { execution: { ...ran, content, overflow: undefined, errorKind: 'interrupted' }, effects };
+  }
   if (outcome.updatedOutput === undefined) return { execution: ran, effects };
 
   const replaced = replaceOutput(prepared.tool, ran, outcome.updatedOutput);

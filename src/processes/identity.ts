@@ -45,7 +45,9 @@ function startTimeFromProc(pid: number): string | undefined {
   }
   // The program's name comes second, in parentheses, and may itself hold spaces and parentheses.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  return fields[0] === 'Z' || fields[0] === 'X' ? undefined : fields[19];
+  // The first thread of a killed process can be a zombie while the others still hold its files and ports.
+  const ended = (fields[0] === 'Z' || fields[0] === 'X') && Number(fields[17]) <= 1;
+  return ended ? undefined : fields[19];
 }
 
 function startTimeFromPs(pid: number): string | undefined {

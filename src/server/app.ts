@@ -10,9 +10,18 @@ import type { Api, Route } from './route.js';
 import { approvalRoutes } from './routes/approvals.js';
 import { eventRoutes } from './routes/events.js';
 import { sessionRoutes } from './routes/sessions.js';
+import { sessionActionRoutes } from './routes/session-actions.js';
+import { taskRoutes } from './routes/tasks.js';
 import { turnRoutes } from './routes/turns.js';
 
-const ROUTES: readonly Route[] = [...turnRoutes, ...approvalRoutes, ...sessionRoutes, ...eventRoutes];
+const ROUTES: readonly Route[] = [
+  ...turnRoutes,
+  ...approvalRoutes,
+  ...sessionRoutes,
+  ...sessionActionRoutes,
+  ...taskRoutes,
+  ...eventRoutes,
+];
 
 /** A request carries the submitter's environment and flags beside the calls that the limit is stated for. */
 const ENVELOPE_BYTES = 1024 * 1024;

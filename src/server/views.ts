@@ -1,5 +1,6 @@
 // From the store's rows to what the API shows.
-import { pendingApprovals, type Approval } from '../store/approvals.js';
+import { approvalsBelow } from '../store/agents.js';
+import type { Approval } from '../store/approvals.js';
 import type { Call } from '../store/calls.js';
 import type { Grant } from '../store/grants.js';
 import { fromJson } from '../store/json.js';
@@ -17,7 +18,7 @@ export function isoTime(time: number): string {
 export async function viewTurn(db: Db, turn: Turn): Promise<TurnView> {
   const { text, messages = [], notices = [] } = fromJson(turn.state);
   const kind = fromJson(turn.request).prompt === undefined ? 'exec' : 'run';
-  const waiting = turn.status === 'running' ? await pendingApprovals(db, { turnId: turn.id }) : [];
+  const waiting = turn.status === 'running' ? await approvalsBelow(db, turn) : [];
   return {
     session: turn.sessionId,
     turn: turn.id,

@@ -8,6 +8,7 @@ import type { Runtime } from '../pipeline/runtime.js';
 import { requestOf, type TurnScope } from '../pipeline/scope.js';
 import { callsOfStep, type Call, type CallResult } from '../store/calls.js';
 import { fromJson, toJson } from '../store/json.js';
+import { takeNotes } from '../store/notes.js';
 import { updateSession } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
 import { appendMessage, userText } from '../store/transcript.js';
@@ -46,12 +47,8 @@ export async function closeStep(
   const messages = [...effects.flatMap((effect) => effect.messages ?? []), ...batch.context];
   const stop = effects.find((effect) => effect.stop !== undefined)?.stop ?? batch.stop ?? batch.block;
   const isExec = request.prompt === undefined;
-  const state = {
-    ...scope.state,
-    messages: isExec ? [...(scope.state.messages ?? []), ...messages] : undefined,
-  };
 
-  return transition(store, turn, { phase: 'model', step: turn.step + 1, state }, async (tx) => {
+  return transition(store, turn, { phase: 'model', step: turn.step + 1 }, async (tx) => {
     await yieldCalls(tx, scope, lastGroup);
     for (const { call, result } of shortened) {
       await tx.db
@@ -60,18 +57,17 @@ export async function closeStep(
         .where('key', '=', call.key)
         .execute();
     }
-    await appendMessage(tx, turn, userText(messages), turn.step);
+    if (isExec) messages.push(...(await takeNotes(tx, turn.sessionId)).map(({ text }) => text));
+    await appendMessage(tx, turn, userText(messages), { resultsOf: turn.step });
     if (!isExec && stop === undefined) return;
     const closed = await getTurn(tx.db, turn.id);
-    if (closed.cancelReason !== null)
-      await finishTurn(tx, closed, 'cancelled', { error: fromJson(closed.cancelReason) });
-    else
-      await finishTurn(
-        tx,
-        closed,
-        'completed',
-        stop === undefined ? {} : { stopped: `A hook stopped the turn: ${stop}` },
-      );
+    const state = {
+      ...scope.state,
+      messages: isExec ? [...(scope.state.messages ?? []), ...messages] : undefined,
+    };
+    const error = fromJson(closed.cancelReason);
+    const stopped = stop === undefined ? undefined : `A hook stopped the turn: ${stop}`;
+    await finishTurn(tx, closed, error === undefined ? 'completed' : 'cancelled', { error, stopped }, state);
   });
 }
 

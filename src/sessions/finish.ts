@@ -12,6 +12,7 @@ import {
   type TurnEnding,
   type TurnState,
 } from '../store/turns.js';
+import { endedWell, wakeModel } from './mailbox.js';
 
 /** Announced when the turn ends, for tools that wait for it. */
 export function turnTopic(turnId: string): string {
@@ -34,6 +35,7 @@ export async function finishTurn(
   await wakeWaiters(tx, turnTopic(turn.id));
   const next = await firstOpenTurn(tx.db, session.id);
   if (next?.status === 'queued') await post(tx, session.host, { action: 'drain', session: session.id });
+  if (!next && endedWell(changes)) await wakeModel(tx, session, { ...turn, status });
   return true;
 }
 

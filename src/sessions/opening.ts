@@ -17,9 +17,7 @@ export const openTurn: Phase = async (runtime, scope, signal) => {
   const submitted = await fireHooks(runtime, scope, {
     subject: momentOf(turn),
     hooks:
-      prompt === undefined || scope.session.parentId !== null
-        ? []
-        : matchingHooks(settings.hooks, 'UserPromptSubmit'),
+      !prompt || scope.session.parentId !== null ? [] : matchingHooks(settings.hooks, 'UserPromptSubmit'),
     input: { hook_event_name: 'UserPromptSubmit', prompt: prompt ?? '' },
     signal,
   });
@@ -33,9 +31,11 @@ export const openTurn: Phase = async (runtime, scope, signal) => {
   }
   const context = [...started.context, ...submitted.context];
   if (prompt !== undefined) {
-    return transition(store, turn, { phase: 'model' }, (tx) =>
-      appendMessage(tx, turn, userText([prompt, ...context])),
-    );
+    return transition(store, turn, { phase: 'model' }, async (tx) => {
+      if (prompt)
+        await appendMessage(tx, turn, userText([prompt]), { byPerson: scope.session.parentId === null });
+      if (context.length > 0) await appendMessage(tx, turn, userText(context));
+    });
   }
   return transition(store, turn, { phase: 'calls', state: { ...state, messages: context } }, async (tx) => {
     const calls = (await callsOfStep(tx.db, turn.id, turn.step)).map((call) => requestOf(call));
@@ -54,7 +54,7 @@ async function fireSessionStart(
 ): Promise<HookOutcome> {
   const { session, settings, request, turn } = scope;
   const source = (await transcriptLength(runtime.store.db, session.id)) === 0 ? 'startup' : 'resume';
-  const fires = session.parentId === null && (source === 'startup' || request.prompt !== undefined);
+  const fires = session.parentId === null && (source === 'startup' || Boolean(request.prompt));
   return fireHooks(runtime, scope, {
     subject: momentOf(turn),
     hooks: fires ? matchingHooks(settings.hooks, 'SessionStart', { names: [source] }) : [],

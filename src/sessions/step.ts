@@ -1,15 +1,17 @@
 import type { Runtime } from '../pipeline/runtime.js';
 import { loadTurnScope } from '../pipeline/scope.js';
 import { fromJson } from '../store/json.js';
+import { readNotes } from '../store/notes.js';
 import { findTurn, type TurnPhase } from '../store/turns.js';
 import type { StepOutcome } from '../workflows/protocol.js';
 import { beginTurn } from './begin.js';
 import { finishTurn } from './finish.js';
 import { nextGroup } from './groups.js';
+import { appendNotes } from './mailbox.js';
 import { askModel } from './model-step.js';
 import { openTurn } from './opening.js';
 import { stopTurn } from './stopping.js';
-import type { Phase } from './transition.js';
+import { transition, type Phase } from './transition.js';
 
 const PHASES: Record<Exclude<TurnPhase, 'new'>, Phase> = {
   opening: openTurn,
@@ -33,6 +35,8 @@ export async function stepTurn(
       await store.write((tx) => finishTurn(tx, turn, 'cancelled', { error: fromJson(turn.cancelReason) }));
     } else if (turn.phase === 'new') {
       await beginTurn(runtime, turn);
+    } else if (turn.phase === 'model' && (await readNotes(store.db, turn.sessionId)).length > 0) {
+      await transition(store, turn, {}, (tx) => appendNotes(tx, turn));
     } else {
       const outcome = await PHASES[turn.phase](runtime, await loadTurnScope(runtime, turn), cancelled);
       if (outcome) return outcome;

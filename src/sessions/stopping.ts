@@ -1,5 +1,6 @@
 import { matchingHooks } from '../hooks/match.js';
 import { fireHooks } from '../pipeline/fire-hooks.js';
+import { readNotes } from '../store/notes.js';
 import { labelOf } from '../store/sessions.js';
 import { appendMessage, userText } from '../store/transcript.js';
 import { finishTurn } from './finish.js';
@@ -10,6 +11,10 @@ const MOST_REFUSED_STOPS = 8;
 /** The model has finished. The turn ends, unless a Stop hook sends it back to work. */
 export const stopTurn: Phase = async (runtime, scope, signal) => {
   const { turn, state, session, settings } = scope;
+  // A note that came while the model spoke is answered in this turn.
+  if ((await readNotes(runtime.store.db, session.id)).some(({ wakes }) => wakes)) {
+    return transition(runtime.store, turn, { phase: 'model' });
+  }
   const { stopsRefused = 0, text = '' } = state;
   const isSubAgent = session.parentId !== null;
   const event = isSubAgent ? 'SubagentStop' : 'Stop';

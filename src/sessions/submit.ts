@@ -63,11 +63,12 @@ export async function createSession(
 export interface NewTurn extends Pick<Submission, 'idempotencyKey' | 'env' | 'request' | 'calls'> {
   id: string;
   sessionId: string;
+  parentCall?: string;
 }
 
 /** Puts a turn at the end of its session. True if nothing is ahead of it; the caller must then start it. */
 export async function addTurn(tx: Tx, turn: NewTurn): Promise<boolean> {
-  const { id, sessionId, idempotencyKey } = turn;
+  const { id, sessionId, idempotencyKey, parentCall } = turn;
   const isFirst = (await firstOpenTurn(tx.db, sessionId)) === undefined;
   const { last } = await tx.db
     .selectFrom('turns')
@@ -80,6 +81,7 @@ export async function addTurn(tx: Tx, turn: NewTurn): Promise<boolean> {
       id,
       sessionId,
       idempotencyKey,
+      parentCall,
       position: (last ?? 0) + 1,
       status: isFirst ? 'running' : 'queued',
       phase: 'new',

@@ -2,6 +2,7 @@ import type { HookRun } from '../hooks/contract.js';
 import type { Decision } from '../permissions/decision.js';
 import type { ApprovalStatus } from './approvals.js';
 import type { ErrorKind } from './calls.js';
+import type { Note } from './notes.js';
 import type { FinalStatus } from './turns.js';
 
 interface OfCall {
@@ -26,6 +27,13 @@ export type EventBody =
   | { type: 'approval.settled'; approval: string; status: ApprovalStatus; by: string; reason?: string }
   | { type: 'grant.added' | 'grant.revoked'; grant: string; rule: string; by: string }
   | { type: 'hook.ran'; call?: string; hook: HookRun }
+  | { type: 'note.sent'; sender: Note['sender']; excerpt: string }
+  /** `agent` is the sub-agent's session. */
+  | { type: 'agent.started'; agent: string; label: string; background: boolean }
+  | { type: 'task.started'; task: string; summary: string }
+  | { type: 'task.finished'; task: string; status: string; exitCode?: number }
+  /** Old results gave way to references, or old messages to a summary. Only what the model is sent has changed. */
+  | { type: 'context.reduced'; how: 'references' | 'summary'; tokensBefore: number; tokensAfter: number }
   /** Something that a person should know. */
   | { type: 'notice'; text: string };
 

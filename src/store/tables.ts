@@ -1,4 +1,9 @@
 // Each table's row type lives beside its queries.
+import type { AgentTables } from './agents.js';
+import type { ModelTables } from './models.js';
+import type { NotesTable } from './notes.js';
+import type { TaskTables } from './tasks.js';
+import type { TeamTables } from './teams.js';
 import type { ApprovalsTable } from './approvals.js';
 import type { CallsTable } from './calls.js';
 import type { DocumentsTable } from './documents.js';
@@ -10,7 +15,8 @@ import type { KnownFilesTable, SessionsTable } from './sessions.js';
 import type { MessagesTable } from './transcript.js';
 import type { TurnsTable } from './turns.js';
 
-export interface Tables {
+export interface Tables extends AgentTables, ModelTables, TaskTables, TeamTables {
+  notes: NotesTable;
   approvals: ApprovalsTable;
   calls: CallsTable;
   documents: DocumentsTable;

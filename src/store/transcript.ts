@@ -10,6 +10,8 @@ export interface MessagesTable {
   /** From 0, without gaps. */
   position: number;
   turnId: string;
+  /** 1 if a person wrote it, as against a hook, a tool or another agent. */
+  byPerson: number;
   /** The step of `turnId` whose results open this message. */
   resultsOf: number | null;
   message: Json<Message>;
@@ -30,7 +32,7 @@ export async function appendMessage(
   { db }: Tx,
   turn: Turn,
   message: Message,
-  resultsOf?: number,
+  { resultsOf, byPerson }: { resultsOf?: number; byPerson?: boolean } = {},
 ): Promise<void> {
   await db
     .insertInto('messages')
@@ -38,6 +40,7 @@ export async function appendMessage(
       sessionId: turn.sessionId,
       position: await transcriptLength(db, turn.sessionId),
       turnId: turn.id,
+      byPerson: byPerson ? 1 : 0,
       resultsOf: resultsOf ?? null,
       message: toJson(message),
     })
@@ -79,4 +82,28 @@ async function resultBlocks(db: Db, turnId: string, step: number): Promise<ToolR
       ...(result.errorKind && { is_error: true }),
     };
   });
+}
+
+/** What people have said in a session's tree, and its own latest responses: nothing that a tool or a hook wrote. */
+export async function readIntentions(db: Db, session: { id: string; rootId: string }): Promise<Message[]> {
+  const latest = (
+    sessionId: string,
+    byPerson: number,
+  ): Promise<Pick<MessagesTable, 'position' | 'message'>[]> =>
+    db
+      .selectFrom('messages')
+      .select(['position', 'message'])
+      .where('sessionId', '=', sessionId)
+      .where('byPerson', '=', byPerson)
+      .where('resultsOf', 'is', null)
+      .orderBy('position', 'desc')
+      .limit(100)
+      .execute();
+  const said = (await latest(session.rootId, 1)).reverse();
+  const responses = (await latest(session.id, 0))
+    .reverse()
+    .filter(({ message }) => fromJson(message).role === 'assistant');
+  const rows = [...said, ...responses];
+  if (session.id === session.rootId) rows.sort((a, b) => a.position - b.position);
+  return rows.map(({ message }) => fromJson(message));
 }

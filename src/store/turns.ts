@@ -22,7 +22,7 @@ export type TurnPhase =
   | 'stopping';
 
 export interface TurnRequest {
-  /** Absent for a turn of calls. */
+  /** Absent for a turn of calls; empty for one that was started to read the session's notes. */
   prompt?: string;
   model?: string;
   /** Moves the session, if it is not its workspace already. */
@@ -106,6 +106,28 @@ export function firstOpenTurn(db: Db, sessionId: string): Promise<Turn | undefin
     .where('sessionId', '=', sessionId)
     .where('finishedAt', 'is', null)
     .orderBy('position')
+    .limit(1)
+    .executeTakeFirst();
+}
+
+/** The turns that a call has made, and that have yet to begin. */
+export async function unbegunTurnsOf(db: Db, callKey: string): Promise<string[]> {
+  const rows = await db
+    .selectFrom('turns')
+    .select('id')
+    .where('parentCall', '=', callKey)
+    .where('status', '=', 'running')
+    .where('phase', '=', 'new')
+    .execute();
+  return rows.map(({ id }) => id);
+}
+
+export function lastTurn(db: Db, sessionId: string): Promise<Turn | undefined> {
+  return db
+    .selectFrom('turns')
+    .selectAll()
+    .where('sessionId', '=', sessionId)
+    .orderBy('position', 'desc')
     .limit(1)
     .executeTakeFirst();
 }

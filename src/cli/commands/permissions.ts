@@ -39,7 +39,7 @@ async function check(file: string | undefined, options: PermissionOptions, comma
   const calls = readCalls(await readCallsInput(file), readTuning());
   const [{ checkCalls }, { builtinTools }] = await Promise.all([
     import('../../pipeline/check.js'),
-    import('../../tools/registry.js'),
+    import('../../engine/toolbox.js'),
   ]);
   const report = await checkCalls(locateHome(), builtinTools(), { ...request, calls });
   report.notices.forEach(tell);

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { HoldfastEvent } from '../../client/index.js';
 import { connect } from '../connect.js';
 import { wantsJson } from '../flags.js';
 import { printJson, printTable } from '../terminal/output.js';
+import { addSessionActions } from './session-actions.js';
 
 export function addSessionCommands(program: Command): void {
   const sessions = program.command('sessions').description('list sessions, and what each waits for');
@@ -24,29 +24,5 @@ export function addSessionCommands(program: Command): void {
       printTable(['SESSION', 'STATUS', 'TURN', 'DIRECTORY', 'WAITS FOR'], rows);
     });
 
-  program
-    .command('logs')
-    .description("show a session's events")
-    .argument('<session>')
-    .option('-f, --follow', 'go on showing them as they happen (with --json, one object a line)')
-    .option('--after <id>', 'start after the event with this id', Number)
-    .action(
-      async (
-        session: string,
-        { follow = false, after }: { follow?: boolean; after?: number },
-        command: Command,
-      ) => {
-        const { EventPrinter } = await import('../terminal/events.js');
-        const printer = new EventPrinter(process.stdout, true);
-        const json = wantsJson(command);
-        const events: HoldfastEvent[] = [];
-        for await (const event of (await connect()).events({ session, follow, after })) {
-          if (!json) printer.print(event);
-          else if (follow) printJson(event);
-          else events.push(event);
-        }
-        if (json) printJson({ events });
-        printer.endLine();
-      },
-    );
+  addSessionActions(program, sessions);
 }

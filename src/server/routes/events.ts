@@ -50,8 +50,10 @@ export const eventRoutes: Route[] = [
             events?.findIndex((event) => event.type === 'turn.finished' && event.turn === turn?.id) ?? -1;
           const shown = (events ?? []).slice(0, ending === -1 ? undefined : ending + 1).filter(wanted);
           await stream.write(shown.map(frame).join('') || ':\n\n');
-          if (ending !== -1 || events?.length === 0)
-            return void (await stream.write('event: end\ndata: {}\n\n'));
+          if (ending !== -1 || events?.length === 0) {
+            await stream.write('event: end\ndata: {}\n\n');
+            return;
+          }
           filter.after = events?.at(-1)?.id ?? filter.after;
         }
       });

@@ -94,6 +94,7 @@ export async function createCore(db: Db): Promise<void> {
       sessionId: ownedBy('sessions.id'),
       position: integer,
       turnId: text,
+      byPerson: integer,
       resultsOf: optionalInteger,
       message: text,
     },
@@ -147,6 +148,12 @@ export async function createCore(db: Db): Promise<void> {
         ['sessionId', 'id'],
       ],
     },
+  );
+  await createTable(
+    db,
+    'notes',
+    { id: serial, sessionId: ownedBy('sessions.id'), sender: text, wakes: integer, text },
+    { indexes: [['sessionId']] },
   );
   await createTable(db, 'outbox', { id: serial, host: text, mail: text, createdAt: integer });
 }

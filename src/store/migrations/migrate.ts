@@ -1,8 +1,18 @@
 import type { Db } from '../store.js';
 import { createCore } from './001-core.js';
+import { createAgents } from './002-agents.js';
+import { createTeams } from './003-teams.js';
+import { createTasks } from './004-tasks.js';
+import { createModels } from './005-models.js';
 
 /** Append only. A migration that has been released never changes. */
-const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [createCore];
+const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [
+  createCore,
+  createAgents,
+  createTeams,
+  createTasks,
+  createModels,
+];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. */
 export async function migrate(db: Db): Promise<void> {

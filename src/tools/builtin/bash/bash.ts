@@ -22,6 +22,7 @@ export const bashTool = buildTool<BashInput, BashOutput, BashProgress>({
   output: bashOutput,
   recovery: 'reattach',
   failureCancelsSiblings: true,
+  unconfined: true,
   maxResultSizeChars: MAX_RESULT_CHARS,
   isReadOnly: ({ command }) => analyzeCommand(command).readOnly,
   // A command that changes the directory does not count as read-only.

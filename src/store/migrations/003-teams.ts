@@ -1,0 +1,3 @@
+import type { Db } from '../store.js';
+
+export async function createTeams(_db: Db): Promise<void> {}
