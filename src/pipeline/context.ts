@@ -89,7 +89,7 @@ function progressReporter({ store, log }: Service, scope: CallScope): (update: u
   };
 }
 
-function asMachinery<T>(work: Promise<T>): Promise<T> {
+export function asMachinery<T>(work: Promise<T>): Promise<T> {
   return work.catch((cause: unknown) => {
     throw new MachineryError(messageOf(cause), { cause });
   });
