@@ -118,7 +118,7 @@ async function recordFailure(tx: Tx, scope: TurnScope, live: LiveText, error: Mo
   const failures = (state.retry?.failures ?? 0) + 1;
   const isBusy = error.kind === 'rate_limit' || error.kind === 'overloaded';
   if (!isBusy && (error.kind !== 'transient' || failures > settings.options.maxModelRetries)) {
-    await finishTurn(tx, turn, 'failed', { error: error.message });
+    await finishTurn(tx, turn, 'failed', { error: error.message, failure: error.kind });
     return;
   }
   const pauseMs = error.retryAfterMs ?? Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** (failures - 1));

@@ -1,5 +1,6 @@
 import type { Generated, Selectable, Updateable } from 'kysely';
 import type { Settings, SettingsFlags } from '../config/settings.js';
+import type { ModelErrorKind } from '../models/model.js';
 import type { DocumentHash } from './documents.js';
 import type { Json } from './json.js';
 import type { Db, Tx } from './store.js';
@@ -21,10 +22,23 @@ export type TurnPhase =
   /** The model has said its last words, unless a Stop hook sends it back. */
   | 'stopping';
 
+/** What a turn may spend, together with its sub-agents. */
+export interface TurnLimits {
+  /** Responses of the model. */
+  maxSteps?: number;
+  /** Input, cached or not, and output. */
+  maxTokens?: number;
+  /** In the currency of the `prices` option. */
+  maxCost?: number;
+}
+
 export interface TurnRequest {
   /** Absent for a turn of calls; empty for one that was started to read the session's notes. */
   prompt?: string;
   model?: string;
+  /** Takes over for the rest of the turn when `model` is overloaded, keeps failing or refuses. */
+  fallbackModel?: string;
+  limits?: TurnLimits;
   /** Moves the session, if it is not its workspace already. */
   cwd?: string;
   flags: SettingsFlags;
@@ -54,6 +68,8 @@ export interface TurnState {
 export interface TurnEnding {
   /** Why the turn failed or was cancelled. */
   error?: string;
+  /** What kind of failure it was, if it was the model's. */
+  failure?: ModelErrorKind;
   /** Why a completed turn ended before its work was done. */
   stopped?: string;
 }
