@@ -6,6 +6,7 @@ import { compileSegment, matchesName } from './paths/glob.js';
 import { Links } from './paths/links.js';
 import { listTree } from './paths/listing.js';
 import type { PathFact } from './paths/locate.js';
+import { listSettingsFiles } from './paths/protected.js';
 import { mapTerritory, type Territory } from './paths/territory.js';
 import { compileRules, type Rulebook, type RuleSet } from './rules/rule-set.js';
 import { listSubjects, pathsOf, type Subject } from './subjects.js';
@@ -17,6 +18,8 @@ export interface Facts {
   subjects: Subject[];
   /** For a recursive command, the files that it would reach. Listed only if a deny or ask rule could care. */
   below: ReadonlyMap<PathFact, readonly string[]>;
+  /** Listed only if the call writes. */
+  settingsFiles: readonly string[];
   isReadOnly: boolean;
   isUnconfined: boolean;
   offersClassifier: boolean;
@@ -36,13 +39,15 @@ export function gatherFacts({ tool, input }: JudgedCall, situation: Situation): 
   const rules = compileRules(settings.rules);
   const grants = compileRules(settings.managedRulesOnly ? NO_GRANTS : situation.grants);
   const links = new Links();
-  const territory = mapTerritory(situation, rules.sources, links);
+  const territory = mapTerritory(situation, rules.anchors, links);
   const subjects = listSubjects(tool, input, territory, links);
+  const writes = subjects.flatMap(pathsOf).some(({ access }) => access === 'write');
   return {
     toolNames: [tool.name, ...tool.aliases],
     input,
     subjects,
     below: listBelow(subjects, rules),
+    settingsFiles: writes ? listSettingsFiles(situation, rules.files, links) : [],
     isReadOnly: tool.isReadOnly(input),
     isUnconfined: tool.unconfined === true,
     offersClassifier: tool.describeForClassifier !== undefined,

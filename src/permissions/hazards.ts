@@ -52,7 +52,11 @@ export function findProtectedWrite(facts: Facts): { reason: string; isSettings: 
     pathsOf(subject)
       .filter((path) => path.access === 'write')
       .flatMap((path) =>
-        path.names.map((name) => ({ subject, path, kind: findProtection(name, facts.territory) })),
+        path.names.map((name) => ({
+          subject,
+          path,
+          kind: findProtection(name, facts.territory, facts.settingsFiles),
+        })),
       ),
   );
   const worst = found.find(({ kind }) => kind === 'settings') ?? found.find(({ kind }) => kind !== undefined);

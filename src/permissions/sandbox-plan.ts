@@ -7,6 +7,7 @@ import type { Situation } from './decision.js';
 import { ANY_DEPTH } from './paths/glob.js';
 import { isWithin, Links } from './paths/links.js';
 import { listTree } from './paths/listing.js';
+import { listSettingsFiles } from './paths/protected.js';
 import { isClosedState, isInAny, mapTerritory, type Territory } from './paths/territory.js';
 import { listBases, type PathRules } from './rules/path-rules.js';
 import { compileRules } from './rules/rule-set.js';
@@ -19,9 +20,9 @@ const listings = new LRUCache<string, string[]>({ max: 32, ttl: 2_000 });
 export function planSandbox(situation: Situation): SandboxPlan | undefined {
   const { sandbox, rules } = situation.settings;
   if (!sandbox.enabled) return undefined;
-  const { deny, sources } = compileRules(rules);
+  const { deny, anchors, files } = compileRules(rules);
   const links = new Links();
-  const territory = mapTerritory(situation, sources, links);
+  const territory = mapTerritory(situation, anchors, links);
   const real = (paths: readonly string[]): string[] => [
     ...new Set(paths.map((path) => links.resolve(path).real)),
   ];
@@ -29,7 +30,7 @@ export function planSandbox(situation: Situation): SandboxPlan | undefined {
   const denied = existing([...sandbox.denyRead, ...listNamedPaths(deny.reads, territory)]);
   const frozen = existing([
     ...sandbox.denyWrite,
-    ...territory.settingsFiles,
+    ...listSettingsFiles(situation, files, links),
     ...listNamedPaths(deny.writes, territory),
     ...territory.workingDirectories.flatMap((folder) => listSteering(folder, links)),
   ]);

@@ -17,9 +17,9 @@ export function isToolHidden(
 /** Returns a test that is true for a path that may be shown. It looks at each folder once, so make one for each call. */
 export function readFilter(situation: Situation): (absolutePath: string) => boolean {
   const { settings } = situation;
-  const { deny, sources } = compileRules(settings.rules);
+  const { deny, anchors } = compileRules(settings.rules);
   const links = new Links();
-  const territory = mapTerritory(situation, sources, links);
+  const territory = mapTerritory(situation, anchors, links);
   const isConfined = settings.restricted || settings.blockReadsOutside;
   const folders = new Map<string, { spellings: string[]; linkNames: Set<string> }>();
   const spell = (path: string): string[] => {

@@ -1,5 +1,6 @@
 // Files whose content other programs run or obey, so that writing them is more than an edit.
-import { isWithin } from './links.js';
+import type { Situation } from '../decision.js';
+import { isWithin, type Links } from './links.js';
 import type { Territory } from './territory.js';
 
 const FOLDERS =
@@ -10,9 +11,30 @@ const SETTINGS =
   /\/(?:\.holdfast(?:\/|$)|\.claude(?!\/worktrees\/.)(?:\/|$)|\.mcp\.json$|\.claude\.json$)|^\/etc\/claude-code(?:\/|$)/i;
 
 /** `settings` marks a file through which an agent could widen its own rights. */
-export function findProtection(path: string, territory: Territory): 'settings' | 'tooling' | undefined {
+export function findProtection(
+  path: string,
+  territory: Territory,
+  settingsFiles: readonly string[],
+): 'settings' | 'tooling' | undefined {
   const worktree = territory.worktrees.find((folder) => isWithin(folder, path));
   const judged = path.slice(worktree?.length ?? 0);
-  if (SETTINGS.test(judged) || territory.settingsFiles.includes(path)) return 'settings';
+  if (SETTINGS.test(judged) || settingsFiles.includes(path)) return 'settings';
   return FOLDERS.test(judged) || FILES.test(judged) ? 'tooling' : undefined;
+}
+
+/** The real paths of the files that settings are, or would be, read from: a link may put them anywhere. */
+export function listSettingsFiles(
+  { settings, userHome }: Situation,
+  ruleFiles: readonly string[],
+  links: Links,
+): string[] {
+  const files = [
+    ...ruleFiles,
+    ...settings.hooks.flatMap(({ source }) => source.file ?? []),
+    ...['.claude', '.holdfast'].flatMap((folder) =>
+      ['settings.json', 'settings.local.json'].map((name) => `${settings.projectRoot}/${folder}/${name}`),
+    ),
+    `${userHome}/.claude/settings.json`,
+  ];
+  return [...new Set(files)].map((file) => links.resolve(file).real);
 }

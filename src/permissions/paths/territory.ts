@@ -17,26 +17,11 @@ export interface Territory {
   /** Inside Holdfast's home: what the session may write, and what it may only read. */
   worktrees: Spellings;
   ownFolders: Spellings;
-  /** The real paths of the files that settings are, or would be, read from. */
-  settingsFiles: readonly string[];
   /** The folders that rules from settings files start at. */
   anchors: ReadonlyMap<string, Spellings>;
 }
 
-/** Where rules came from. */
-export interface Sources {
-  anchors: readonly string[];
-  files: readonly string[];
-}
-
-const SETTINGS_FILES = [
-  '.claude/settings.json',
-  '.claude/settings.local.json',
-  '.holdfast/settings.json',
-  '.holdfast/settings.local.json',
-];
-
-export function mapTerritory(situation: Situation, sources: Sources, links: Links): Territory {
+export function mapTerritory(situation: Situation, anchors: readonly string[], links: Links): Territory {
   const spell = (folder: string): Spellings => links.resolve(folder).names;
   const holdfastHome = spell(situation.holdfastHome);
   const home = homeAt(holdfastHome.at(-1)!);
@@ -59,13 +44,7 @@ export function mapTerritory(situation: Situation, sources: Sources, links: Link
       .map((names) => names.at(-1)!),
     worktrees: worktrees.flat().flatMap(withHomeSpellings),
     ownFolders: situation.ownFolders.flatMap(spell).flatMap(withHomeSpellings),
-    settingsFiles: [
-      ...sources.files,
-      ...situation.settings.hooks.flatMap(({ source }) => source.file ?? []),
-      ...SETTINGS_FILES.map((name) => `${situation.settings.projectRoot}/${name}`),
-      `${situation.userHome}/.claude/settings.json`,
-    ].map((file) => links.resolve(file).real),
-    anchors: new Map(sources.anchors.map((anchor) => [anchor, spell(anchor)])),
+    anchors: new Map(anchors.map((anchor) => [anchor, spell(anchor)])),
   };
 }
 

@@ -1,7 +1,7 @@
 // Rules compiled once for each list that settings or grants hold.
 import { domainToASCII } from 'node:url';
 import type { Behavior, RuleEntry } from '../../config/settings.js';
-import type { Sources } from '../paths/territory.js';
+
 import { CommandRules } from './command-rules.js';
 import {
   familyOf,
@@ -124,7 +124,7 @@ function splitHost(host: string): string[] {
   return (/[^ -~]/.test(plain) ? domainToASCII(plain) || plain : plain).split('.');
 }
 
-export type Rulebook = Record<Behavior, RuleSet> & { sources: Sources };
+export type Rulebook = Record<Behavior, RuleSet> & { anchors: readonly string[]; files: readonly string[] };
 
 const rulebooks = new WeakMap<readonly RuleEntry[], Rulebook>();
 
@@ -135,8 +135,14 @@ export function compileRules(entries: readonly RuleEntry[]): Rulebook {
   const list = (field: 'anchor' | 'file'): string[] => [
     ...new Set(entries.flatMap(({ source }) => source[field] ?? [])),
   ];
-  const sources = { anchors: list('anchor'), files: list('file') };
-  const rulebook = { allow: new RuleSet(), ask: new RuleSet(), deny: new RuleSet(), sources };
+
+  const rulebook = {
+    allow: new RuleSet(),
+    ask: new RuleSet(),
+    deny: new RuleSet(),
+    anchors: list('anchor'),
+    files: list('file'),
+  };
   for (const entry of entries) rulebook[entry.behavior].add(entry);
   rulebooks.set(entries, rulebook);
   return rulebook;
