@@ -1,10 +1,109 @@
-import { pendingApprovals, type Approval } from './approvals.js';
-import type { Db } from './store.js';
+import type { Snapshot } from '../agents/snapshot.js';
+import type { WorktreePlan } from '../git/worktree.js';
+import type { Approval } from './approvals.js';
+import type { DocumentHash } from './documents.js';
+import type { Json } from './json.js';
+import type { Session } from './sessions.js';
+import type { Db, Tx } from './store.js';
 import type { Turn } from './turns.js';
 
-export interface AgentTables {}
+/** What makes a session a sub-agent. It never changes. */
+export interface AgentRecord {
+  type: string;
+  /** One for a child of the root. */
+  depth: number;
+  /** Every turn of the agent runs under these, whatever the files say by then. */
+  settings: DocumentHash<Snapshot>;
+  /**
+   * How the parent hears of the end of the first turn: a call waits for it, a note is sent, or neither. Later
+   * turns send a note, unless this is `silent`.
+   */
+  reports: 'result' | 'note' | 'silent';
+}
+
+/** One row for each agent and each turn above it, so that a turn's whole tree is one look-up. */
+export interface DescendantsTable {
+  turnId: string;
+  sessionId: string;
+}
+
+export interface WorktreesTable {
+  id: string;
+  host: string;
+  /** An agent's is tidied when it stops. One that a session `entered` stays. A `borrowed` one is not Holdfast's. */
+  madeFor: 'agent' | 'entered' | 'borrowed';
+  /** `partial`: being made or removed, so what is on the disk holds no work. `kept`: left because it holds some. */
+  state: 'absent' | 'partial' | 'open' | 'kept';
+  plan: Json<WorktreePlan>;
+}
+
+export interface AgentTables {
+  descendants: DescendantsTable;
+  worktrees: WorktreesTable;
+}
+
+/** A sub-agent of this root, by its id or its name. */
+export async function findAgent(db: Db, rootId: string, nameOrId: string): Promise<Session | undefined> {
+  const agents = db.selectFrom('sessions').selectAll().where('rootId', '=', rootId);
+  return (
+    (await agents.where('id', '=', nameOrId).where('parentId', 'is not', null).executeTakeFirst()) ??
+    agents.where('name', '=', nameOrId).executeTakeFirst()
+  );
+}
+
+/** Puts an agent below a turn, and below every turn that is above that one. */
+export async function addDescendant({ db }: Tx, parent: Turn, sessionId: string): Promise<void> {
+  const above = await db
+    .selectFrom('descendants')
+    .select('turnId')
+    .where('sessionId', '=', parent.sessionId)
+    .execute();
+  await db
+    .insertInto('descendants')
+    .values([{ turnId: parent.id }, ...above].map(({ turnId }) => ({ turnId, sessionId })))
+    .execute();
+}
+
+/** The open turns of the agents that a turn started, at any depth. */
+export function openTurnsBelow(db: Db, turnId: string): Promise<Turn[]> {
+  return db
+    .selectFrom('descendants')
+    .innerJoin('turns', 'turns.sessionId', 'descendants.sessionId')
+    .selectAll('turns')
+    .where('descendants.turnId', '=', turnId)
+    .where('turns.finishedAt', 'is', null)
+    .execute();
+}
 
 /** The requests that a turn, or one of its sub-agents, waits on. */
 export function approvalsBelow(db: Db, turn: Turn): Promise<Approval[]> {
-  return pendingApprovals(db, { turnId: turn.id });
+  const turnsBelow = db
+    .selectFrom('descendants')
+    .innerJoin('turns', 'turns.sessionId', 'descendants.sessionId')
+    .select('turns.id')
+    .where('descendants.turnId', '=', turn.id);
+  return db
+    .selectFrom('approvals')
+    .selectAll()
+    .where('status', '=', 'pending')
+    .where('turnId', 'in', db.selectFrom('turns').select('id').where('id', '=', turn.id).unionAll(turnsBelow))
+    .orderBy('position')
+    .execute();
+}
+
+export function findWorktree(db: Db, id: string): Promise<WorktreesTable | undefined> {
+  return db.selectFrom('worktrees').selectAll().where('id', '=', id).executeTakeFirst();
+}
+
+export function getWorktree(db: Db, id: string): Promise<WorktreesTable> {
+  return db.selectFrom('worktrees').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
+}
+
+/** The first plan stands. */
+export async function recordWorktree({ db }: Tx, worktree: WorktreesTable): Promise<void> {
+  await db
+    .insertInto('worktrees')
+    .values(worktree)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
 }

@@ -1,6 +1,7 @@
 import type { Generated, Selectable, Updateable } from 'kysely';
 import type { Mode } from '../config/settings.js';
 import type { ToolDefinition } from '../models/model.js';
+import type { AgentRecord } from './agents.js';
 import type { DocumentHash } from './documents.js';
 import { fromJson, type Json } from './json.js';
 import type { Db, Tx } from './store.js';
@@ -18,6 +19,11 @@ export interface SessionsTable {
   parentId: string | null;
   /** What a sub-agent is called in a lineage. */
   label: Json<string> | null;
+  /** What other agents call a sub-agent. Unique under a root. */
+  name: string | null;
+  agent: Json<AgentRecord> | null;
+  /** The worktree that the workspace is in. */
+  worktreeId: string | null;
   /** The host that has the session's files and processes. */
   host: string;
   /** The directory that the session was started in, or its worktree. */

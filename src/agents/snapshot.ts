@@ -1,0 +1,48 @@
+// A turn's settings are fixed when it begins. A sub-agent gets its parent's, and each level can only take away.
+import type { HookEntry, Mode, RuleEntry, Settings } from '../config/settings.js';
+
+/** Names of tools, where a final `*` stands for anything. */
+export interface PoolLimit {
+  only?: string[];
+  never?: string[];
+}
+
+export interface AgentType {
+  name: string;
+  description: string;
+  /** Its system prompt. */
+  instructions: string;
+  pool?: PoolLimit;
+  denials?: RuleEntry[];
+  /** Every call that may change something is refused, in any mode. */
+  readOnly?: boolean;
+  model?: string;
+  mode?: Mode;
+  maxSteps?: number;
+  background?: boolean;
+  isolation?: 'worktree';
+  hooks?: HookEntry[];
+}
+
+export interface Snapshot extends Settings {
+  /** The types that were defined in files. */
+  agentTypes?: AgentType[];
+  /** One for each agent from the root down whose type narrows the pool. */
+  poolLimits?: PoolLimit[];
+  readOnly?: boolean;
+  /** The system prompt of the agent's own type. */
+  instructions?: string;
+}
+
+export function inheritSnapshot(parent: Snapshot, type: AgentType): Snapshot {
+  return {
+    ...parent,
+    rules: [...parent.rules, ...(type.denials ?? [])],
+    hooks: [...parent.hooks, ...(type.hooks ?? [])],
+    poolLimits: [...(parent.poolLimits ?? []), ...(type.pool ? [type.pool] : [])],
+    readOnly: parent.readOnly || type.readOnly,
+    instructions: type.instructions,
+    // A person has heard them from the root.
+    notices: [],
+  };
+}
