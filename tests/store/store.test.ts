@@ -1,0 +1,85 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { bootId, identify } from '../../src/processes/identity.js';
+import { loadDocument, saveDocument } from '../../src/store/documents.js';
+import { journaled, type Attempt } from '../../src/store/journal.js';
+import { toJson } from '../../src/store/json.js';
+import { openStore } from '../../src/store/store.js';
+import { scratch } from '../support/scratch.js';
+
+async function open(file = join(scratch(), 'store.db')) {
+  const store = await openStore(file);
+  onTestFinished(() => store.close());
+  return store;
+}
+
+describe('the store', () => {
+  it('is created once when several open it together', async () => {
+    const file = join(scratch(), 'store.db');
+    const [first, second] = await Promise.all([open(file), open(file), open(file)]);
+    const hash = await first.write((tx) => saveDocument(tx, { text: 'a\0b\uD800' }));
+    expect(await loadDocument(second.db, hash)).toEqual({ text: 'a\0b\uD800' });
+  });
+
+  it('keeps nothing of a transaction that fails', async () => {
+    const store = await open();
+    await expect(store.write((tx) => saveDocument(tx, {}).then(() => Promise.reject(new Error('no'))))).rejects.toThrow('no');
+    expect(await store.db.selectFrom('documents').selectAll().execute()).toEqual([]);
+  });
+
+  it('refuses a schema from a later version', async () => {
+    const file = join(scratch(), 'store.db');
+    await (await open(file)).write(({ db }) => db.insertInto('migrations').values({ version: 999, appliedAt: 0 }).execute());
+    await expect(openStore(file)).rejects.toThrow(/Upgrade Holdfast/);
+  });
+
+  it('names a corrupt file, and leaves it as it is', async () => {
+    const file = join(scratch(), 'store.db');
+    writeFileSync(file, 'not a database, '.repeat(1000));
+    await expect(openStore(file)).rejects.toThrow(`Cannot open the store at ${file}`);
+    expect(readFileSync(file, 'utf8')).toBe('not a database, '.repeat(1000));
+  });
+});
+
+describe('the journal', () => {
+  it('does the work once for attempts that overlap or come later', async () => {
+    const store = await open();
+    let runs = 0;
+    const attempt = () => journaled(store, 'k', async () => (runs += 1));
+    expect([...(await Promise.all([attempt(), attempt(), attempt()])), await attempt()]).toEqual([1, 1, 1, 1]);
+  });
+
+  it("hands a retry its first attempt's intent", async () => {
+    const store = await open();
+    const failing = journaled(store, 'k', (attempt) => attempt.recordIntent({ step: 1 }).then(() => Promise.reject(new Error('fault'))));
+    await expect(failing).rejects.toThrow('fault');
+    expect(await journaled(store, 'k', async ({ isRetry, intent }) => ({ isRetry, intent }))).toEqual({ isRetry: true, intent: { step: 1 } });
+  });
+
+  it('waits for an owner that lives, even frozen, and takes over when it dies', async () => {
+    const store = await open();
+    const owner = spawn('sleep', ['600']);
+    onTestFinished(() => void owner.kill('SIGKILL'));
+    await once(owner, 'spawn');
+    owner.kill('SIGSTOP');
+    await store.write(({ db }) => db.insertInto('journal').values({ key: 'k', owner: toJson(identify(owner.pid!)!), firstBoot: bootId() }).execute());
+    let [looks, taken]: [number, Attempt | undefined] = [0, undefined];
+    const counted = { ...store, write: ((work) => ((looks += 1), store.write(work))) as typeof store.write };
+    const waiting = journaled(counted, 'k', async (attempt) => void (taken = attempt));
+    await expect.poll(() => looks).toBeGreaterThan(3);
+    expect(taken).toBeUndefined();
+    owner.kill('SIGKILL');
+    await waiting;
+    expect(taken).toMatchObject({ isRetry: true, begunBeforeReboot: false });
+  });
+
+  it('does not take a reused pid for the owner', async () => {
+    const store = await open();
+    const owner = toJson({ ...identify(process.ppid)!, startedAt: 'earlier' });
+    await store.write(({ db }) => db.insertInto('journal').values({ key: 'k', owner, firstBoot: 'another boot' }).execute());
+    expect(await journaled(store, 'k', async ({ begunBeforeReboot }) => begunBeforeReboot)).toBe(true);
+  });
+});
