@@ -10,9 +10,11 @@ export function run(): Promise<void> {
   // The model counts its own calls, since a long transcript is compacted.
   let step = 0;
   const script: Script = ({ tools }) => {
-    if (tools.length === 0) return { text: "So far, counting." };
+    if (tools.length === 0) return { text: 'So far, counting.' };
     step += 1;
-    return step <= STEPS ? { calls: [{ name: 'Bash', input: { command: `printf '%020000d' ${step}` } }] } : { text: 'Done.' };
+    return step <= STEPS
+      ? { calls: [{ name: 'Bash', input: { command: `printf '%020000d' ${step}` } }] }
+      : { text: 'Done.' };
   };
   return withRig(script, async ({ service, turn }) => {
     const started = performance.now();
@@ -20,8 +22,12 @@ export function run(): Promise<void> {
     const perStep = (performance.now() - started) / STEPS;
     const whole = ended.results.filter(({ content }) => content.length === 20_000).length;
     const { bytes, runs } = await historySize(await service.temporal(), ended.turn);
-    console.log(`${whole} of ${STEPS} results of 20 KB (${verdict(whole === STEPS)}), ${perStep.toFixed(1)} ms a step`);
-    console.log(`History: ${Math.round(bytes / STEPS)} bytes a step, in ${runs} runs (under ${MOST_BYTES}: ${verdict(bytes / STEPS < MOST_BYTES)})`);
+    console.log(
+      `${whole} of ${STEPS} results of 20 KB (${verdict(whole === STEPS)}), ${perStep.toFixed(1)} ms a step`,
+    );
+    console.log(
+      `History: ${Math.round(bytes / STEPS)} bytes a step, in ${runs} runs (under ${MOST_BYTES}: ${verdict(bytes / STEPS < MOST_BYTES)})`,
+    );
   });
 }
 
@@ -34,7 +40,9 @@ async function historySize(client: Client, workflowId: string): Promise<{ bytes:
     const handle = client.workflow.getHandle(workflowId, runId);
     size.bytes += (await handle.describe()).historySize ?? Number.NaN;
     size.runs += 1;
-    runId = (await handle.fetchHistory()).events?.[0]?.workflowExecutionStartedEventAttributes?.continuedExecutionRunId ?? undefined;
+    runId =
+      (await handle.fetchHistory()).events?.[0]?.workflowExecutionStartedEventAttributes
+        ?.continuedExecutionRunId ?? undefined;
   } while (runId);
   return size;
 }

@@ -13,7 +13,9 @@ export function run(): Promise<void> {
     const delays: number[] = [];
     for (const killAfterMs of KILL_AFTER_MS) {
       delays.push(await recover(rig, killAfterMs));
-      console.log(`Killed ${killAfterMs} ms in: ran once; delivered ${Math.round(delays.at(-1)!)} ms after it could be`);
+      console.log(
+        `Killed ${killAfterMs} ms in: ran once; delivered ${Math.round(delays.at(-1)!)} ms after it could be`,
+      );
     }
     const worst = Math.max(...delays);
     console.log(`Worst ${Math.round(worst)} ms (at most ${MOST_MS}: ${verdict(worst <= MOST_MS)})`);
@@ -31,7 +33,8 @@ async function recover({ service, turn }: Rig, killAfterMs: number): Promise<num
   const readyAt = Date.now();
   const { results } = await ending;
   const deliveredAt = Date.now();
-  if (results[0]?.content !== 'real output\n') throw new Error(`The output was lost: ${JSON.stringify(results)}`);
+  if (results[0]?.content !== 'real output\n')
+    throw new Error(`The output was lost: ${JSON.stringify(results)}`);
   if (readFileSync(join(cwd, 'runs'), 'utf8') !== 'x\n') throw new Error('The command ran more than once');
   return deliveredAt - Math.max(readyAt, statSync(join(cwd, 'ended')).mtimeMs);
 }

@@ -23,10 +23,15 @@ export function run(): Promise<void> {
       const { results } = await turn(request);
       durable.push((performance.now() - started) / STEPS);
       if (results.length !== STEPS) throw new Error(`Expected ${STEPS} results; got ${results.length}`);
-      plain.push(Number((await execa(process.execPath, plainLoop, { env: service.env, extendEnv: false })).stdout) / STEPS);
+      plain.push(
+        Number((await execa(process.execPath, plainLoop, { env: service.env, extendEnv: false })).stdout) /
+          STEPS,
+      );
     }
     const ratio = median(durable) / median(plain);
-    console.log(`A step, median of ${ROUNDS} alternating rounds: Holdfast ${median(durable).toFixed(1)} ms, plain loop ${median(plain).toFixed(1)} ms`);
+    console.log(
+      `A step, median of ${ROUNDS} alternating rounds: Holdfast ${median(durable).toFixed(1)} ms, plain loop ${median(plain).toFixed(1)} ms`,
+    );
     console.log(`Ratio ${ratio.toFixed(2)} (at most ${MOST}: ${verdict(ratio <= MOST)})`);
   });
 }

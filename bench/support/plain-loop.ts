@@ -4,17 +4,28 @@ import { execa } from 'execa';
 
 const client = new Anthropic();
 const tools: Anthropic.Tool[] = [
-  { name: 'Bash', description: 'Runs a command', input_schema: { type: 'object', properties: { command: { type: 'string' } } } },
+  {
+    name: 'Bash',
+    description: 'Runs a command',
+    input_schema: { type: 'object', properties: { command: { type: 'string' } } },
+  },
 ];
 
 async function loop(): Promise<void> {
   const messages: Anthropic.MessageParam[] = [{ role: 'user', content: 'Count.' }];
   for (;;) {
-    const { content } = await client.messages.stream({ model: 'bench', max_tokens: 1000, tools, messages }).finalMessage();
+    const { content } = await client.messages
+      .stream({ model: 'bench', max_tokens: 1000, tools, messages })
+      .finalMessage();
     const call = content.find((block) => block.type === 'tool_use');
     if (!call) return;
-    const { stdout } = await execa('bash', ['-c', (call.input as { command: string }).command], { stdin: 'ignore' });
-    messages.push({ role: 'assistant', content }, { role: 'user', content: [{ type: 'tool_result', tool_use_id: call.id, content: stdout }] });
+    const { stdout } = await execa('bash', ['-c', (call.input as { command: string }).command], {
+      stdin: 'ignore',
+    });
+    messages.push(
+      { role: 'assistant', content },
+      { role: 'user', content: [{ type: 'tool_result', tool_use_id: call.id, content: stdout }] },
+    );
   }
 }
 

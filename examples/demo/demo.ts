@@ -14,7 +14,11 @@ const CHECK = [
 ].join(' && ');
 
 const CALLS = [
-  { id: 'search', name: 'Grep', input: { pattern: "'display help for command'", path: 'lib', output_mode: 'content' } },
+  {
+    id: 'search',
+    name: 'Grep',
+    input: { pattern: "'display help for command'", path: 'lib', output_mode: 'content' },
+  },
   { id: 'read', name: 'Read', input: { file_path: 'lib/command.js', limit: 6 } },
   {
     id: 'edit',
@@ -37,7 +41,10 @@ async function demo(service: TestService): Promise<boolean> {
 
   say(`Running four calls as one turn, on a copy of commander's source in ${cwd}`);
   const flags = ['--mode', 'acceptEdits', '--allow', 'Bash(node -e *)', '--allow', 'Bash(sleep *)'];
-  const exec = service.spawnCli<TurnView>(['exec', '--json', ...flags], { cwd, input: JSON.stringify(CALLS) });
+  const exec = service.spawnCli<TurnView>(['exec', '--json', ...flags], {
+    cwd,
+    input: JSON.stringify(CALLS),
+  });
   const log = join(cwd, 'runs.log');
   while (!existsSync(log) && exec.child.exitCode === null) await sleep(20);
 
@@ -49,12 +56,16 @@ async function demo(service: TestService): Promise<boolean> {
   const { results } = (await exec.done).json;
   for (const { id, name, content, isError } of results) {
     console.log(`\n${isError ? '✗' : '✓'} ${id} (${name})`);
-    console.log((typeof content === 'string' ? content : '').trimEnd().replaceAll(`${cwd}/`, '').replace(/^/gm, '    '));
+    console.log(
+      (typeof content === 'string' ? content : '').trimEnd().replaceAll(`${cwd}/`, '').replace(/^/gm, '    '),
+    );
   }
   const runs = readFileSync(log, 'utf8').split('\n').filter(Boolean).length;
   const arrived = JSON.stringify(results.at(-1)?.content).includes('as edited by Holdfast');
   console.log();
-  say(`The command ran ${runs === 1 ? 'once' : `${runs} times`}, and its real output ${arrived ? 'arrived' : 'was LOST'}.`);
+  say(
+    `The command ran ${runs === 1 ? 'once' : `${runs} times`}, and its real output ${arrived ? 'arrived' : 'was LOST'}.`,
+  );
   return runs === 1 && arrived && results.every(({ isError }) => !isError);
 }
 
@@ -63,7 +74,8 @@ function say(text: string): void {
 }
 
 const service = createTestService();
-for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void service.dispose().finally(() => process.exit(130)));
+for (const signal of ['SIGINT', 'SIGTERM'])
+  process.once(signal, () => void service.dispose().finally(() => process.exit(130)));
 try {
   process.exitCode = (await demo(service)) ? 0 : 1;
 } finally {

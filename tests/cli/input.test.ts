@@ -17,7 +17,12 @@ describe('exec refuses, with exit code 2 and before anything runs', () => {
     ['an empty list', [], '[]', /no calls/],
     ['a call with no name', [], `[${LS}, {"input": {}}]`, /Call 2's "name" is missing/],
     ['a misnamed input', [], '{"name": "Bash", "args": {}}', /has "args" but no "input"/],
-    ['duplicate ids', [], '[{"id": "x", "name": "Read"}, {"id": "x", "name": "Read"}]', /Duplicate call id "x": calls 1 and 2/],
+    [
+      'duplicate ids',
+      [],
+      '[{"id": "x", "name": "Read"}, {"id": "x", "name": "Read"}]',
+      /Duplicate call id "x": calls 1 and 2/,
+    ],
     ['too many calls', [], `${LS}\n`.repeat(1001), /1001 calls, and the limit is 1000/],
     ['deep nesting', [], '['.repeat(100_000), /nested deeper than the limit of 64/],
     ['too many bytes', [], ' '.repeat(33 * 2 ** 20), /larger than the limit of 32 MiB/],
@@ -28,7 +33,10 @@ describe('exec refuses, with exit code 2 and before anything runs', () => {
   ])('%s', async (_, args, input, message) => {
     const { exitCode, stderr, json } = await service.cli(['exec', '--json', ...args], { input });
     expect(stderr).toMatch(message);
-    expect([exitCode, json]).toEqual([2, { error: { code: 'invalid_request', message: expect.any(String) } }]);
+    expect([exitCode, json]).toEqual([
+      2,
+      { error: { code: 'invalid_request', message: expect.any(String) } },
+    ]);
     expect(existsSync(service.home.store)).toBe(false);
   });
 });
@@ -39,16 +47,29 @@ describe('check', () => {
 
   it('reads a file with a BOM, CRLF and blank lines, or in UTF-16, as it reads a clean one', async () => {
     const clean = await check(`${LS}\n${LS}\n`);
-    expect(clean).toMatchObject([{ id: 'c1', behavior: 'allow' }, { id: 'c2', behavior: 'allow' }]);
+    expect(clean).toMatchObject([
+      { id: 'c1', behavior: 'allow' },
+      { id: 'c2', behavior: 'allow' },
+    ]);
     expect(await check(`\uFEFF\r\n${LS}\r\n  \r\n${LS}`)).toEqual(clean);
     expect(await check(Buffer.from(`\uFEFF[${LS},\r\n${LS}]`, 'utf16le'))).toEqual(clean);
   });
 
   it('names the rule, its file and the part that decided, with no service', async () => {
-    const cwd = service.project({ '.claude/settings.json': '{"permissions": {"deny": ["Bash(git push *)"]}}' });
-    const calls = [{ name: 'Bash', input: { command: 'ls && git push origin' } }, { name: 'Write', input: { file_path: 'a', content: '' } }];
+    const cwd = service.project({
+      '.claude/settings.json': '{"permissions": {"deny": ["Bash(git push *)"]}}',
+    });
+    const calls = [
+      { name: 'Bash', input: { command: 'ls && git push origin' } },
+      { name: 'Write', input: { file_path: 'a', content: '' } },
+    ];
     expect(await check(JSON.stringify(calls), ['--cwd', cwd])).toMatchObject([
-      { behavior: 'deny', reason: expect.stringMatching(/(?=.*Bash\(git push \*\))(?=.*\.claude\/settings\.json)(?=.*git push origin)/) },
+      {
+        behavior: 'deny',
+        reason: expect.stringMatching(
+          /(?=.*Bash\(git push \*\))(?=.*\.claude\/settings\.json)(?=.*git push origin)/,
+        ),
+      },
       { behavior: 'ask' },
     ]);
     expect((await service.status()).api).toBeNull();
@@ -58,7 +79,12 @@ describe('check', () => {
     const calls = [{ name: 'Reed' }, { name: 'Read', input: { file_path: ['a'], ofset: 1 } }];
     expect(await check(JSON.stringify(calls))).toMatchObject([
       { behavior: 'deny', reason: expect.stringContaining('Did you mean Read?') },
-      { behavior: 'deny', reason: expect.stringMatching(/`file_path`: expected string, but got array \["a"\][^]*did you mean `offset`/) },
+      {
+        behavior: 'deny',
+        reason: expect.stringMatching(
+          /`file_path`: expected string, but got array \["a"\][^]*did you mean `offset`/,
+        ),
+      },
     ]);
   });
 

@@ -12,7 +12,8 @@ const COMMAND = `echo ran >> runs; ${untilFile('go')}; echo real output; touch e
 const EDIT = [read('counter.txt'), edit('counter.txt', 'count', 'count+1')];
 
 const appears = (cwd: string, name: string) => expect.poll(() => existsSync(join(cwd, name))).toBe(true);
-const submit = async (cwd: string, calls: unknown) => (await world.submit({ cwd, calls, mode: 'bypassPermissions' })).turn;
+const submit = async (cwd: string, calls: unknown) =>
+  (await world.submit({ cwd, calls, mode: 'bypassPermissions' })).turn;
 
 function inStore(sql: string) {
   const database = new Database(world.service.home.store);
@@ -31,7 +32,10 @@ function withholdResult(tool: string) {
 
 async function expectRanOnce(cwd: string, turn: string) {
   const { status, results } = await world.client.turns.wait(turn);
-  expect({ status, results }).toMatchObject({ status: 'completed', results: [{ content: 'real output\n', isError: false }] });
+  expect({ status, results }).toMatchObject({
+    status: 'completed',
+    results: [{ content: 'real output\n', isError: false }],
+  });
   expect(readFileSync(join(cwd, 'runs'), 'utf8')).toBe('ran\n');
 }
 
@@ -44,7 +48,10 @@ async function expectEditedOnce(cwd: string, turn: string, rest = '') {
 
 describe.each(['worker', 'engine'] as const)('when the %s is killed', (part) => {
   it('before a command and an edit, each takes effect once', async () => {
-    const [forBash, forEdit] = [world.service.project({ go: '' }), world.service.project({ 'counter.txt': 'count\n' })];
+    const [forBash, forEdit] = [
+      world.service.project({ go: '' }),
+      world.service.project({ 'counter.txt': 'count\n' }),
+    ];
     await world.service.kill(part);
     const [command, editing] = [await submit(forBash, bash(COMMAND)), await submit(forEdit, EDIT)];
     await world.revive();
@@ -68,7 +75,10 @@ describe.each(['worker', 'engine'] as const)('when the %s is killed', (part) => 
     const watcher = watch(cwd);
     onTestFinished(() => watcher.close());
     const writingBegan = once(watcher, 'change');
-    const turn = await submit(cwd, [{ name: 'Read', input: { file_path: 'counter.txt', limit: 1 } }, EDIT[1]]);
+    const turn = await submit(cwd, [
+      { name: 'Read', input: { file_path: 'counter.txt', limit: 1 } },
+      EDIT[1],
+    ]);
     await writingBegan;
     await world.service.kill(part);
     await world.revive();
@@ -140,19 +150,27 @@ it('says that the outcome is unknown, and runs nothing, if a reboot took the rec
   await rm(join(world.service.home.spools, `${turn}.0.0`), { recursive: true, maxRetries: 5 });
   inStore(`update journal set first_boot = 'an earlier boot' where key = '${turn}.0.0'`);
   await world.revive();
-  expect((await world.client.turns.wait(turn)).results).toMatchObject([{ errorKind: 'interrupted', content: expect.stringMatching(/unknown/) }]);
+  expect((await world.client.turns.wait(turn)).results).toMatchObject([
+    { errorKind: 'interrupted', content: expect.stringMatching(/unknown/) },
+  ]);
   expect(readFileSync(join(cwd, 'runs'), 'utf8')).toBe('ran\n');
 });
 
-it.each(['terminate', 'cancel'] as const)('answers every call when someone uses %s in Temporal', async (action) => {
-  const cwd = world.service.project();
-  const turn = await submit(cwd, [bash(COMMAND), bash('touch never')]);
-  await appears(cwd, 'runs');
-  await (await world.service.temporal()).workflow.getHandle(turn)[action]();
-  const ended = await world.client.turns.wait(turn);
-  expect(ended).toMatchObject({ status: 'cancelled', results: [{ errorKind: 'cancelled' }, { errorKind: 'cancelled' }] });
-  expect(readdirSync(cwd)).toEqual(['runs']);
-});
+it.each(['terminate', 'cancel'] as const)(
+  'answers every call when someone uses %s in Temporal',
+  async (action) => {
+    const cwd = world.service.project();
+    const turn = await submit(cwd, [bash(COMMAND), bash('touch never')]);
+    await appears(cwd, 'runs');
+    await (await world.service.temporal()).workflow.getHandle(turn)[action]();
+    const ended = await world.client.turns.wait(turn);
+    expect(ended).toMatchObject({
+      status: 'cancelled',
+      results: [{ errorKind: 'cancelled' }, { errorKind: 'cancelled' }],
+    });
+    expect(readdirSync(cwd)).toEqual(['runs']);
+  },
+);
 
 it('keeps a turn that was accepted just before the API and the engine were killed', async () => {
   const cwd = world.service.project({ go: '' });

@@ -26,24 +26,47 @@ describe('scheduling', () => {
 
   it('runs safe calls together, up to the limit, and keeps the order asked', async () => {
     const names = ['a', 'b', 'c', 'd'];
-    const cwd = world.service.project({ ...Object.fromEntries(names.map((name) => [name, ''])), 'options.json': '{"maxParallelCalls": 3}' });
-    const { turn, session } = await world.submit({ cwd, calls: names.map(waiter), mode: 'bypassPermissions', settingsFile: join(cwd, 'options.json') });
+    const cwd = world.service.project({
+      ...Object.fromEntries(names.map((name) => [name, ''])),
+      'options.json': '{"maxParallelCalls": 3}',
+    });
+    const { turn, session } = await world.submit({
+      cwd,
+      calls: names.map(waiter),
+      mode: 'bypassPermissions',
+      settingsFile: join(cwd, 'options.json'),
+    });
     await expect.poll(() => peak(session)).toBe(3);
     for (const name of names.toReversed()) writeFileSync(join(cwd, name), 'go\n');
-    expect((await world.client.turns.wait(turn)).results.map(({ content }) => content)).toEqual(['a\n', 'b\n', 'c\n', 'd\n']);
+    expect((await world.client.turns.wait(turn)).results.map(({ content }) => content)).toEqual([
+      'a\n',
+      'b\n',
+      'c\n',
+      'd\n',
+    ]);
     expect(await peak(session)).toBe(3);
   });
 
   it('runs a call that writes alone, between the reads around it', async () => {
     const cwd = world.service.project({ f: 'old\n' });
     const turn = await exec(cwd, [read('f'), edit('f', 'old', 'new'), bash('cat f')]);
-    expect(turn.results.map(({ content }) => content)).toEqual([expect.stringContaining('old'), expect.any(String), 'new\n']);
+    expect(turn.results.map(({ content }) => content)).toEqual([
+      expect.stringContaining('old'),
+      expect.any(String),
+      'new\n',
+    ]);
     expect(await peak(turn.session)).toBe(1);
   });
 
   it("cancels a failed command's running and queued siblings, and no other call", async () => {
     const cwd = world.service.project({ a: '', f: 'text' });
-    const turn = await exec(cwd, [waiter('a'), bash('cat missing'), bash('touch never'), read('f'), write('g', 'x')]);
+    const turn = await exec(cwd, [
+      waiter('a'),
+      bash('cat missing'),
+      bash('touch never'),
+      read('f'),
+      write('g', 'x'),
+    ]);
     expect(kinds(turn)).toEqual(['cancelled', 'failed', 'cancelled', 'ok', 'ok']);
     expect(turn.results[2]?.content).toContain('Bash call c2');
     expect(turn.status).toBe('completed');
@@ -52,21 +75,36 @@ describe('scheduling', () => {
 
   it('cancels nothing with keepGoing, or when another tool fails or a command is denied', async () => {
     const cwd = world.service.project();
-    expect(kinds(await exec(cwd, [bash('exit 3'), bash('echo on')], { keepGoing: true }))).toEqual(['failed', 'ok']);
-    expect(kinds(await exec(cwd, [read('missing'), bash('touch x'), bash('echo on')], { deny: ['Bash(touch *)'] }))).toEqual(['failed', 'denied', 'ok']);
+    expect(kinds(await exec(cwd, [bash('exit 3'), bash('echo on')], { keepGoing: true }))).toEqual([
+      'failed',
+      'ok',
+    ]);
+    expect(
+      kinds(
+        await exec(cwd, [read('missing'), bash('touch x'), bash('echo on')], { deny: ['Bash(touch *)'] }),
+      ),
+    ).toEqual(['failed', 'denied', 'ok']);
   });
 
   it('does not run a failed command again', async () => {
     const cwd = world.service.project();
     const turn = await exec(cwd, bash('echo ran >> runs; echo why >&2; exit 7'));
-    expect(turn.results).toMatchObject([{ isError: true, errorKind: 'failed', content: 'Exit code 7\nwhy\n' }]);
+    expect(turn.results).toMatchObject([
+      { isError: true, errorKind: 'failed', content: 'Exit code 7\nwhy\n' },
+    ]);
     expect(readFileSync(join(cwd, 'runs'), 'utf8')).toBe('ran\n');
   });
 
   it('emits progress while the call still runs', async () => {
     const cwd = world.service.project();
-    const { turn, session } = await world.submit({ cwd, calls: bash(`echo early; ${untilFile('go')}`), mode: 'bypassPermissions' });
-    await expect.poll(() => world.events(session)).toContainEqual(expect.objectContaining({ type: 'call.progress', update: { text: 'early\n' } }));
+    const { turn, session } = await world.submit({
+      cwd,
+      calls: bash(`echo early; ${untilFile('go')}`),
+      mode: 'bypassPermissions',
+    });
+    await expect
+      .poll(() => world.events(session))
+      .toContainEqual(expect.objectContaining({ type: 'call.progress', update: { text: 'early\n' } }));
     writeFileSync(join(cwd, 'go'), '');
     expect(kinds(await world.client.turns.wait(turn))).toEqual(['ok']);
   });
@@ -76,11 +114,21 @@ describe('cancelling', () => {
   it('reaches the calls of that turn and of no other', async () => {
     const cwd = world.service.project();
     const start = (name: string) =>
-      world.submit({ cwd, calls: [bash(`echo so far; touch ${name}; ${untilFile('go')}`), write(`${name}.txt`, '')], mode: 'bypassPermissions' });
+      world.submit({
+        cwd,
+        calls: [bash(`echo so far; touch ${name}; ${untilFile('go')}`), write(`${name}.txt`, '')],
+        mode: 'bypassPermissions',
+      });
     const [doomed, spared] = [await start('doomed'), await start('spared')];
     await expect.poll(() => existsSync(join(cwd, 'doomed')) && existsSync(join(cwd, 'spared'))).toBe(true);
     const { json } = await world.service.cli<TurnView>(['cancel', doomed.turn, '--json']);
-    expect(json).toMatchObject({ status: 'cancelled', results: [{ errorKind: 'cancelled', content: expect.stringContaining('so far') }, { errorKind: 'cancelled' }] });
+    expect(json).toMatchObject({
+      status: 'cancelled',
+      results: [
+        { errorKind: 'cancelled', content: expect.stringContaining('so far') },
+        { errorKind: 'cancelled' },
+      ],
+    });
     writeFileSync(join(cwd, 'go'), '');
     expect(kinds(await world.client.turns.wait(spared.turn))).toEqual(['ok', 'ok']);
     expect(existsSync(join(cwd, 'doomed.txt'))).toBe(false);
@@ -89,7 +137,10 @@ describe('cancelling', () => {
   it('is what Ctrl-C does', async () => {
     const cwd = world.service.project();
     const input = JSON.stringify(bash(`touch began; ${untilFile('go')}`));
-    const live = world.service.spawnCli<TurnView>(['exec', '--json', '--mode', 'bypassPermissions'], { cwd, input });
+    const live = world.service.spawnCli<TurnView>(['exec', '--json', '--mode', 'bypassPermissions'], {
+      cwd,
+      input,
+    });
     await expect.poll(() => existsSync(join(cwd, 'began'))).toBe(true);
     live.child.kill('SIGINT');
     const { exitCode, json } = await live.done;
@@ -101,27 +152,42 @@ describe('budgets', () => {
   it('saves a long output whole, where Read may open it without asking', async () => {
     const cwd = world.service.project();
     const { results } = await exec(cwd, bash('seq 1 20000'), { session: 'long' });
-    expect(results[0]?.content).toMatch(/^<persisted-output>\n[^]*\n1\n2\n[^]*\n20000\n[^]*<\/persisted-output>$/);
+    expect(results[0]?.content).toMatch(
+      /^<persisted-output>\n[^]*\n1\n2\n[^]*\n20000\n[^]*<\/persisted-output>$/,
+    );
     expect(results[0]?.content.length).toBeLessThan(3000);
     const path = savedPath(results[0]?.content);
     expect(readFileSync(path, 'utf8').split('\n')).toHaveLength(20_001);
     const opening = { name: 'Read', input: { file_path: path, offset: 19_999 } };
-    expect((await exec(cwd, opening, { session: 'long', mode: 'dontAsk' })).results[0]?.content).toContain('20000');
+    expect((await exec(cwd, opening, { session: 'long', mode: 'dontAsk' })).results[0]?.content).toContain(
+      '20000',
+    );
     expect(kinds(await exec(cwd, opening, { session: 'another' }))).toEqual(['denied']);
   });
 
   it('returns an output that is exactly at its limit as it is', async () => {
-    const { results } = await exec(world.service.project(), [bash("printf '%030000d' 0"), bash("printf '%030001d' 0")]);
-    expect(results.map(({ content }) => String(content).startsWith('<persisted-output>'))).toEqual([false, true]);
+    const { results } = await exec(world.service.project(), [
+      bash("printf '%030000d' 0"),
+      bash("printf '%030001d' 0"),
+    ]);
+    expect(results.map(({ content }) => String(content).startsWith('<persisted-output>'))).toEqual([
+      false,
+      true,
+    ]);
   });
 
   it('keeps all results of one response under 200,000 characters, and never saves a Read', async () => {
     const cwd = world.service.project({ big: `${'x'.repeat(99)}\n`.repeat(400) });
-    const { results } = await exec(cwd, [read('big'), ...Array.from({ length: 9 }, (_, n) => bash(`printf '%029000d' ${n}`))]);
+    const { results } = await exec(cwd, [
+      read('big'),
+      ...Array.from({ length: 9 }, (_, n) => bash(`printf '%029000d' ${n}`)),
+    ]);
     expect(results.reduce((sum, { content }) => sum + content.length, 0)).toBeLessThanOrEqual(200_000);
     expect(results[0]?.content).not.toContain('<persisted-output>');
     const saved = results.filter(({ content }) => String(content).startsWith('<persisted-output>'));
-    expect(saved.map(({ content }) => readFileSync(savedPath(content), 'utf8').length)).toEqual([29_000, 29_000, 29_000, 29_000]);
+    expect(saved.map(({ content }) => readFileSync(savedPath(content), 'utf8').length)).toEqual([
+      29_000, 29_000, 29_000, 29_000,
+    ]);
   });
 });
 
@@ -129,17 +195,29 @@ describe('sessions', () => {
   it('keep their directory, mode and known files from turn to turn', async () => {
     const cwd = world.service.project({ 'sub/f': 'old' });
     await world.turn({ cwd, session: 'kept', mode: 'acceptEdits', calls: [bash('cd sub'), read('f')] });
-    const { results } = await world.turn({ cwd, session: 'kept', calls: [bash('pwd'), edit('f', 'old', 'new')] });
+    const { results } = await world.turn({
+      cwd,
+      session: 'kept',
+      calls: [bash('pwd'), edit('f', 'old', 'new')],
+    });
     expect(results).toMatchObject([{ content: `${cwd}/sub\n` }, { isError: false }]);
     expect((await exec(cwd, edit('sub/f', 'new', 'newer'))).results[0]?.content).toMatch(/read/i);
   });
 
   it('queue their turns, and a cancelled one gives up its place', async () => {
     const cwd = world.service.project();
-    const submit = (command: string) => world.submit({ cwd, session: 'queue', calls: bash(command), mode: 'bypassPermissions' });
+    const submit = (command: string) =>
+      world.submit({ cwd, session: 'queue', calls: bash(command), mode: 'bypassPermissions' });
     await submit(`${untilFile('go')}; echo 1 >> order`);
-    const [, dropped, last] = [await submit('echo 2 >> order'), await submit('echo 3 >> order'), await submit('echo 4 >> order')];
-    expect(await world.client.turns.cancel(dropped.turn)).toMatchObject({ status: 'cancelled', results: [{ errorKind: 'cancelled' }] });
+    const [, dropped, last] = [
+      await submit('echo 2 >> order'),
+      await submit('echo 3 >> order'),
+      await submit('echo 4 >> order'),
+    ];
+    expect(await world.client.turns.cancel(dropped.turn)).toMatchObject({
+      status: 'cancelled',
+      results: [{ errorKind: 'cancelled' }],
+    });
     writeFileSync(join(cwd, 'go'), '');
     await world.client.turns.wait(last.turn);
     expect(readFileSync(join(cwd, 'order'), 'utf8')).toBe('1\n2\n4\n');
@@ -161,8 +239,13 @@ it('runs a turn once however often its key is submitted, and refuses the key for
 });
 
 it("gives commands the submitting shell's environment, without secrets", async () => {
-  const input = JSON.stringify(bash('echo "$MINE/$ANTHROPIC_API_KEY/$OPENAI_API_KEY/$HOLDFAST_TOKEN/$TEMPORAL_API_KEY"'));
-  const { stdout } = await world.service.cli(['exec', '--mode', 'bypassPermissions'], { input, env: { MINE: 'here', HOLDFAST_TOKEN: 'secret' } });
+  const input = JSON.stringify(
+    bash('echo "$MINE/$ANTHROPIC_API_KEY/$OPENAI_API_KEY/$HOLDFAST_TOKEN/$TEMPORAL_API_KEY"'),
+  );
+  const { stdout } = await world.service.cli(['exec', '--mode', 'bypassPermissions'], {
+    input,
+    env: { MINE: 'here', HOLDFAST_TOKEN: 'secret' },
+  });
   expect(stdout).toBe('here////\n');
 });
 
@@ -183,7 +266,9 @@ it('continues as new, and lets no content into Temporal', async () => {
   const earlierRun = events![0]!.workflowExecutionStartedEventAttributes!.continuedExecutionRunId!;
   expect(earlierRun).not.toBe('');
   const history = await workflow.getHandle(turn.turn, earlierRun).fetchHistory();
-  const text = JSON.stringify(history, (key, value) => (key === 'data' && typeof value === 'string' ? atob(value) : value));
+  const text = JSON.stringify(history, (key, value) =>
+    key === 'data' && typeof value === 'string' ? atob(value) : value,
+  );
   expect(text).toContain('Bash');
   expect(text).not.toContain('CONFIDENTIAL');
 });

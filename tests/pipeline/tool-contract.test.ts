@@ -7,11 +7,16 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { runningService } from '../support/running-service.js';
 
 const world = runningService();
-const runs = (cwd: string) => (existsSync(join(cwd, 'runs')) ? readFileSync(join(cwd, 'runs'), 'utf8').trim().split('\n') : []);
+const runs = (cwd: string) =>
+  existsSync(join(cwd, 'runs')) ? readFileSync(join(cwd, 'runs'), 'utf8').trim().split('\n') : [];
 
 async function replaceWorker() {
   await world.service.kill('worker');
-  const worker = spawn(process.execPath, [fileURLToPath(new URL('../fixtures/custom-worker.mjs', import.meta.url))], { env: world.service.env, stdio: 'inherit' });
+  const worker = spawn(
+    process.execPath,
+    [fileURLToPath(new URL('../fixtures/custom-worker.mjs', import.meta.url))],
+    { env: world.service.env, stdio: 'inherit' },
+  );
   while ((await world.service.status()).workers.length === 0 && worker.exitCode === null) await sleep(25);
 }
 
@@ -29,9 +34,14 @@ describe("a library worker's own tools", () => {
     const [unknown, repeatable] = [await begin('Unknown'), await begin('Repeatable')];
     await replaceWorker();
     for (const { release } of [unknown, repeatable]) release();
-    expect((await world.client.turns.wait(unknown.turn)).results).toMatchObject([{ errorKind: 'interrupted', content: expect.stringContaining('outcome is unknown') }]);
+    expect((await world.client.turns.wait(unknown.turn)).results).toMatchObject([
+      { errorKind: 'interrupted', content: expect.stringContaining('outcome is unknown') },
+    ]);
     expect(runs(unknown.cwd)).toHaveLength(1);
-    expect(await world.client.turns.wait(repeatable.turn)).toMatchObject({ results: [{ content: 'finished' }], messages: ['an extra message'] });
+    expect(await world.client.turns.wait(repeatable.turn)).toMatchObject({
+      results: [{ content: 'finished' }],
+      messages: ['an extra message'],
+    });
     expect(runs(repeatable.cwd)).toEqual([`${repeatable.turn}.0.0`, `${repeatable.turn}.0.0`]);
   });
 
@@ -40,25 +50,42 @@ describe("a library worker's own tools", () => {
     for (const { turn } of [finisher, other]) await world.client.turns.cancel(turn);
     expect((await world.client.turns.wait(other.turn)).results).toMatchObject([{ errorKind: 'cancelled' }]);
     finisher.release();
-    expect(await world.client.turns.wait(finisher.turn)).toMatchObject({ status: 'cancelled', results: [{ content: 'finished' }] });
+    expect(await world.client.turns.wait(finisher.turn)).toMatchObject({
+      status: 'cancelled',
+      results: [{ content: 'finished' }],
+    });
   });
 
   it('fail as a result, without a retry, and word their own schema errors', async () => {
     const cwd = world.service.project();
-    const { results } = await world.turn({ cwd, calls: [{ name: 'Broken' }, { name: 'Broken', input: { n: 'one' } }], allow: ['Broken'] });
-    expect(results).toMatchObject([{ errorKind: 'failed', content: 'Broken failed: it broke' }, { errorKind: 'invalid_input', content: 'Give n as a number.' }]);
+    const { results } = await world.turn({
+      cwd,
+      calls: [{ name: 'Broken' }, { name: 'Broken', input: { n: 'one' } }],
+      allow: ['Broken'],
+    });
+    expect(results).toMatchObject([
+      { errorKind: 'failed', content: 'Broken failed: it broke' },
+      { errorKind: 'invalid_input', content: 'Give n as a number.' },
+    ]);
     expect(runs(cwd)).toEqual(['x']);
   });
 
   it('need permission like any other', async () => {
-    expect((await world.turn({ cwd: world.service.project(), calls: { name: 'Unknown' }, mode: 'dontAsk' })).results).toMatchObject([{ errorKind: 'denied' }]);
+    expect(
+      (await world.turn({ cwd: world.service.project(), calls: { name: 'Unknown' }, mode: 'dontAsk' }))
+        .results,
+    ).toMatchObject([{ errorKind: 'denied' }]);
   });
 });
 
 describe('the API', () => {
   const post = async (body: string, token?: string) => {
     const endpoint = await world.service.endpoint();
-    const response = await fetch(`${endpoint.url}/v1/turns`, { method: 'POST', body, headers: { authorization: `Bearer ${token ?? endpoint.token}` } });
+    const response = await fetch(`${endpoint.url}/v1/turns`, {
+      method: 'POST',
+      body,
+      headers: { authorization: `Bearer ${token ?? endpoint.token}` },
+    });
     return [response.status, ((await response.json()) as { error: { message: string } }).error.message];
   };
 

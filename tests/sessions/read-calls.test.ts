@@ -16,15 +16,24 @@ it.each<[string, unknown]>([
   ['tool_calls', [toolCall]],
   ['arguments that are an object', { ...toolCall, function: { name: 'Read', arguments: call.input } }],
   ['an OpenAI message', { role: 'assistant', content: null, tool_calls: [toolCall] }],
-  ['a whole completion', { choices: [{ message: { role: 'assistant', content: 'Hi', tool_calls: [toolCall] } }] }],
+  [
+    'a whole completion',
+    { choices: [{ message: { role: 'assistant', content: 'Hi', tool_calls: [toolCall] } }] },
+  ],
 ])('reads %s', (_, value) => {
   expect(read(value)).toEqual([call]);
 });
 
 it('numbers calls without an id, around the ids that are taken', () => {
-  expect(read([{ name: 'A' }, { id: 'c1', name: 'B' }, { id: 7, name: 'C' }]).map(({ id }) => id)).toEqual(['c1_', 'c1', '7']);
+  expect(read([{ name: 'A' }, { id: 'c1', name: 'B' }, { id: 7, name: 'C' }]).map(({ id }) => id)).toEqual([
+    'c1_',
+    'c1',
+    '7',
+  ]);
 });
 
 it("keeps a model's malformed arguments as that call's own fault", () => {
-  expect(read({ function: { name: 'Read', arguments: '{"file_' } })).toEqual([{ id: 'c1', name: 'Read', input: {}, malformedInput: '{"file_' }]);
+  expect(read({ function: { name: 'Read', arguments: '{"file_' } })).toEqual([
+    { id: 'c1', name: 'Read', input: {}, malformedInput: '{"file_' },
+  ]);
 });

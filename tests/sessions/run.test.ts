@@ -16,9 +16,18 @@ it.each(['anthropic', 'openai'])('lets an %s model search, read, edit and check'
     ],
     provider,
   );
-  const { exitCode, json } = await world.service.cli<TurnView>(['run', 'Fix it', '--model', model, '--mode', 'acceptEdits', '--json'], { cwd });
+  const { exitCode, json } = await world.service.cli<TurnView>(
+    ['run', 'Fix it', '--model', model, '--mode', 'acceptEdits', '--json'],
+    { cwd },
+  );
   expect([exitCode, json.status, json.text]).toEqual([0, 'completed', 'It is 42 now.']);
-  expect(json.results.map(({ name, errorKind }) => errorKind ?? name)).toEqual(['Grep', 'Read', 'Edit', 'Bash', 'unknown_tool']);
+  expect(json.results.map(({ name, errorKind }) => errorKind ?? name)).toEqual([
+    'Grep',
+    'Read',
+    'Edit',
+    'Bash',
+    'unknown_tool',
+  ]);
   expect(readFileSync(join(cwd, 'src/a.js'), 'utf8')).toBe('const answer = 42;\n');
   const last = world.requestsTo(model).at(-1)!;
   expect(last.lastResults.map(({ isError }) => isError)).toEqual([false, false, true]);
@@ -35,10 +44,20 @@ it('prints only the answer into a pipe', async () => {
 
 it('shows a model the calls that earlier turns of its session made', async () => {
   const cwd = world.service.project();
-  for (const word of ['one', 'two']) await world.turn({ cwd, session: 'mixed', calls: [bash(`echo ${word}`), { name: 'no such tool!', input: 3 }] });
+  for (const word of ['one', 'two'])
+    await world.turn({
+      cwd,
+      session: 'mixed',
+      calls: [bash(`echo ${word}`), { name: 'no such tool!', input: 3 }],
+    });
   const model = world.model(() => ({ text: 'Seen.' }));
-  expect(await world.turn({ session: 'mixed', prompt: 'What happened?', model })).toMatchObject({ status: 'completed', text: 'Seen.' });
-  expect(JSON.stringify(world.requestsTo(model)[0]?.body.messages)).toMatch(/echo one.*echo two.*What happened/);
+  expect(await world.turn({ session: 'mixed', prompt: 'What happened?', model })).toMatchObject({
+    status: 'completed',
+    text: 'Seen.',
+  });
+  expect(JSON.stringify(world.requestsTo(model)[0]?.body.messages)).toMatch(
+    /echo one.*echo two.*What happened/,
+  );
 });
 
 it('hides a tool that is denied outright, and still denies a call to it', async () => {
@@ -53,7 +72,12 @@ it('asks the model again if the worker dies in mid-response, and runs the call o
   const cwd = world.service.project();
   const never = new Promise(() => {});
   const model = world.model(({ step }) =>
-    step > 0 ? { text: 'Done.' } : { calls: [bash('echo ran >> runs')], pause: world.requestsTo(model).length === 1 ? never : undefined },
+    step > 0
+      ? { text: 'Done.' }
+      : {
+          calls: [bash('echo ran >> runs')],
+          pause: world.requestsTo(model).length === 1 ? never : undefined,
+        },
   );
   const { turn } = await world.submit({ cwd, prompt: 'Go', model, mode: 'bypassPermissions' });
   await expect.poll(() => world.requestsTo(model)).toHaveLength(1);
@@ -69,7 +93,13 @@ it.each([
 ])('fails at once, and says what to do, when the key is %s', async (_, key) => {
   await world.service.cli(['up', '--restart'], { env: { ANTHROPIC_API_KEY: key } });
   const refusedBefore = world.mock.rejections.length;
-  const { exitCode, json, stderr } = await world.service.cli<TurnView>(['run', 'Hello', '--model', world.model([]), '--json']);
+  const { exitCode, json, stderr } = await world.service.cli<TurnView>([
+    'run',
+    'Hello',
+    '--model',
+    world.model([]),
+    '--json',
+  ]);
   expect([exitCode, json.status]).toEqual([1, 'failed']);
   expect(stderr).toMatch(/ANTHROPIC_API_KEY[^]*holdfast up --restart/);
   expect(world.mock.rejections.length - refusedBefore).toBe(key ? 1 : 0);

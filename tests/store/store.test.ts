@@ -26,13 +26,17 @@ describe('the store', () => {
 
   it('keeps nothing of a transaction that fails', async () => {
     const store = await open();
-    await expect(store.write((tx) => saveDocument(tx, {}).then(() => Promise.reject(new Error('no'))))).rejects.toThrow('no');
+    await expect(
+      store.write((tx) => saveDocument(tx, {}).then(() => Promise.reject(new Error('no')))),
+    ).rejects.toThrow('no');
     expect(await store.db.selectFrom('documents').selectAll().execute()).toEqual([]);
   });
 
   it('refuses a schema from a later version', async () => {
     const file = join(scratch(), 'store.db');
-    await (await open(file)).write(({ db }) => db.insertInto('migrations').values({ version: 999, appliedAt: 0 }).execute());
+    await (
+      await open(file)
+    ).write(({ db }) => db.insertInto('migrations').values({ version: 999, appliedAt: 0 }).execute());
     await expect(openStore(file)).rejects.toThrow(/Upgrade Holdfast/);
   });
 
@@ -49,14 +53,21 @@ describe('the journal', () => {
     const store = await open();
     let runs = 0;
     const attempt = () => journaled(store, 'k', async () => (runs += 1));
-    expect([...(await Promise.all([attempt(), attempt(), attempt()])), await attempt()]).toEqual([1, 1, 1, 1]);
+    expect([...(await Promise.all([attempt(), attempt(), attempt()])), await attempt()]).toEqual([
+      1, 1, 1, 1,
+    ]);
   });
 
   it("hands a retry its first attempt's intent", async () => {
     const store = await open();
-    const failing = journaled(store, 'k', (attempt) => attempt.recordIntent({ step: 1 }).then(() => Promise.reject(new Error('fault'))));
+    const failing = journaled(store, 'k', (attempt) =>
+      attempt.recordIntent({ step: 1 }).then(() => Promise.reject(new Error('fault'))),
+    );
     await expect(failing).rejects.toThrow('fault');
-    expect(await journaled(store, 'k', async ({ isRetry, intent }) => ({ isRetry, intent }))).toEqual({ isRetry: true, intent: { step: 1 } });
+    expect(await journaled(store, 'k', async ({ isRetry, intent }) => ({ isRetry, intent }))).toEqual({
+      isRetry: true,
+      intent: { step: 1 },
+    });
   });
 
   it('waits for an owner that lives, even frozen, and takes over when it dies', async () => {
@@ -65,7 +76,12 @@ describe('the journal', () => {
     onTestFinished(() => void owner.kill('SIGKILL'));
     await once(owner, 'spawn');
     owner.kill('SIGSTOP');
-    await store.write(({ db }) => db.insertInto('journal').values({ key: 'k', owner: toJson(identify(owner.pid!)!), firstBoot: bootId() }).execute());
+    await store.write(({ db }) =>
+      db
+        .insertInto('journal')
+        .values({ key: 'k', owner: toJson(identify(owner.pid!)!), firstBoot: bootId() })
+        .execute(),
+    );
     let [looks, taken]: [number, Attempt | undefined] = [0, undefined];
     const counted = { ...store, write: ((work) => ((looks += 1), store.write(work))) as typeof store.write };
     const waiting = journaled(counted, 'k', async (attempt) => void (taken = attempt));
@@ -79,7 +95,9 @@ describe('the journal', () => {
   it('does not take a reused pid for the owner', async () => {
     const store = await open();
     const owner = toJson({ ...identify(process.ppid)!, startedAt: 'earlier' });
-    await store.write(({ db }) => db.insertInto('journal').values({ key: 'k', owner, firstBoot: 'another boot' }).execute());
+    await store.write(({ db }) =>
+      db.insertInto('journal').values({ key: 'k', owner, firstBoot: 'another boot' }).execute(),
+    );
     expect(await journaled(store, 'k', async ({ begunBeforeReboot }) => begunBeforeReboot)).toBe(true);
   });
 });
