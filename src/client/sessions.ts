@@ -1,10 +1,69 @@
+import { randomUUID } from 'node:crypto';
+import type {
+  DeletionView,
+  DeliveryView,
+  ExportRecord,
+  ForkRequest,
+  ForkView,
+  GcRequest,
+  GcView,
+  InterruptionView,
+} from '../server/schemas/session-actions.js';
 import type { SessionView } from '../server/schemas/sessions.js';
-import type { Transport } from './transport.js';
+import { pathTo, type Transport } from './transport.js';
 
 export class Sessions {
   constructor(private readonly transport: Transport) {}
 
   list(): Promise<SessionView[]> {
     return this.transport.list('/v1/sessions', 'sessions');
+  }
+
+  /** Resolves once the message is stored. The model reads it at its next step, or is started if it is idle. */
+  send(id: string, text: string, { key = randomUUID() }: { key?: string } = {}): Promise<DeliveryView> {
+    return this.transport.keyed(pathTo('sessions', id, 'messages'), { body: { text, key } });
+  }
+
+  /** Resolves once the request is stored. With `text`, a new turn goes on when the interrupted one has ended. */
+  interrupt(
+    id: string,
+    { text, key = randomUUID() }: { text?: string; key?: string } = {},
+  ): Promise<InterruptionView> {
+    return this.transport.keyed(pathTo('sessions', id, 'interrupt'), { body: { text, key } });
+  }
+
+  fork(id: string, request: ForkRequest = {}): Promise<ForkView> {
+    return this.transport.json('POST', pathTo('sessions', id, 'fork'), { body: request });
+  }
+
+  /** @throws {HoldfastError} if the export is cut short. */
+  async *export(id: string): AsyncGenerator<ExportRecord> {
+    const response = await this.transport.open('GET', pathTo('sessions', id, 'export'), {});
+    let unfinished = '';
+    try {
+      for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+        const lines = chunk.split('\n');
+        lines[0] = unfinished + lines[0];
+        unfinished = lines.pop() ?? '';
+        for (const line of lines) {
+          const record = JSON.parse(line) as ExportRecord;
+          yield record;
+          if (record.type === 'end') return;
+        }
+      }
+      throw new Error('the export was cut short');
+    } catch (error) {
+      throw this.transport.unreachable(error);
+    }
+  }
+
+  /** Refused while the session has open turns or running tasks, unless `force` cancels them first. */
+  delete(id: string, { force }: { force?: boolean } = {}): Promise<DeletionView> {
+    return this.transport.json('DELETE', pathTo('sessions', id), { query: { force } });
+  }
+
+  /** Frees what long-finished work has left behind. Transcripts and events stay. */
+  gc(request: GcRequest = {}): Promise<GcView> {
+    return this.transport.json('POST', '/v1/gc', { body: request });
   }
 }

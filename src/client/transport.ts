@@ -80,6 +80,15 @@ export class Transport {
     throw refusalOf(response.statusCode, await this.#read(response));
   }
 
+  /** Sends a request that carries a key, and sends it again if it may have arrived but its answer was lost. */
+  keyed<T>(path: string, call: Call): Promise<T> {
+    const send = (): Promise<T> => this.json('POST', path, call);
+    return send().catch((error: unknown) => {
+      if (!(error instanceof HoldfastError && error.mayHaveArrived)) throw error;
+      return this.patiently(send);
+    });
+  }
+
   /** Repeats a harmless request for as long as the service is away. */
   async patiently<T>(attempt: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     for (;;) {

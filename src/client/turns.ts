@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { TurnRequest, TurnView } from '../server/schemas/turns.js';
-import { HoldfastError, pathTo, type Transport } from './transport.js';
+import { pathTo, type Transport } from './transport.js';
 
 const LONG_POLL_MS = 25_000;
 
@@ -9,14 +9,8 @@ export class Turns {
 
   /** Resolves once the turn is stored, or after `waitMs` if it has not ended by then. */
   submit(request: TurnRequest, waitMs?: number): Promise<TurnView> {
-    // With a key, a request whose answer was lost can be sent again.
     const body = { ...request, key: request.key ?? randomUUID() };
-    const send = (): Promise<TurnView> =>
-      this.transport.json('POST', '/v1/turns', { body, query: { wait: waitMs } });
-    return send().catch((error: unknown) => {
-      if (!(error instanceof HoldfastError && error.mayHaveArrived)) throw error;
-      return this.transport.patiently(send);
-    });
+    return this.transport.keyed('/v1/turns', { body, query: { wait: waitMs } });
   }
 
   get(id: string): Promise<TurnView> {

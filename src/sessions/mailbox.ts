@@ -1,11 +1,11 @@
 import { loadDocument } from '../store/documents.js';
-import { emit } from '../store/events.js';
+import { countOwnEvents, emit } from '../store/events.js';
 import { newId } from '../store/ids.js';
 import { fromJson, toJson } from '../store/json.js';
 import { readNotes, takeNotes, type Note } from '../store/notes.js';
 import { post } from '../store/outbox.js';
 import type { Session } from '../store/sessions.js';
-import type { Tx } from '../store/store.js';
+import type { Db, Tx } from '../store/store.js';
 import { appendMessage, userText } from '../store/transcript.js';
 import { isOpen, lastTurn, type Turn } from '../store/turns.js';
 import { addTurn } from './submit.js';
@@ -22,8 +22,25 @@ export async function sendNote(tx: Tx, session: Session, note: Note): Promise<st
     .execute();
   await emit(tx, { session }, { type: 'note.sent', sender, excerpt: text.slice(0, 1000).toWellFormed() });
   const last = await lastTurn(tx.db, session.id);
-  // After a turn that was cut short, only a person's word sets the model going again.
-  return last && (sender === 'person' || endedWell(last)) ? wakeModel(tx, session, last) : undefined;
+  if (!last) return undefined;
+  if (sender !== 'person') return endedWell(last) ? wakeModel(tx, session, last) : undefined;
+  // Only a person's word sets the model going after a turn that was cut short, or is being cancelled now.
+  if (!wakes || (isOpen(last) && last.cancelReason === null)) return undefined;
+  const like = await lastModelTurn(tx.db, session.id);
+  return like && addTurnLike(tx, session, like);
+}
+
+export async function lastModelTurn(db: Db, sessionId: string): Promise<Turn | undefined> {
+  const turns = db
+    .selectFrom('turns')
+    .selectAll()
+    .where('sessionId', '=', sessionId)
+    .orderBy('position', 'desc')
+    .limit(1);
+  let turn = await turns.executeTakeFirst();
+  while (turn && fromJson(turn.request).prompt === undefined)
+    turn = await turns.where('position', '<', turn.position).executeTakeFirst();
+  return turn;
 }
 
 export function endedWell(turn: Pick<Turn, 'status' | 'ending'>): boolean {
@@ -32,20 +49,30 @@ export function endedWell(turn: Pick<Turn, 'status' | 'ending'>): boolean {
 
 /** Starts a turn like the session's last one, if that was a model's, has ended, and notes are waiting. */
 export async function wakeModel(tx: Tx, session: Session, last: Turn): Promise<string | undefined> {
-  const earlier = fromJson(last.request);
-  if (isOpen(last) || earlier.prompt === undefined) return undefined;
+  if (isOpen(last) || fromJson(last.request).prompt === undefined) return undefined;
   if (!(await readNotes(tx.db, session.id)).some(({ wakes }) => wakes)) return undefined;
+  return addTurnLike(tx, session, last);
+}
+
+async function addTurnLike(tx: Tx, session: Session, like: Turn): Promise<string> {
+  const earlier = fromJson(like.request);
   const id = newId('t');
   const request = { ...earlier, prompt: '', cwd: undefined, flags: { ...earlier.flags, mode: undefined } };
-  const env = await loadDocument(tx.db, last.environment);
+  const env = await loadDocument(tx.db, like.environment);
   if (await addTurn(tx, { id, sessionId: session.id, env, request, calls: [] })) {
     await post(tx, session.host, { action: 'start', workflow: 'turn', id });
   }
   return id;
 }
 
-export async function appendNotes(tx: Tx, turn: Turn): Promise<void> {
-  for (const { sender, text } of await takeNotes(tx, turn.sessionId)) {
+export async function appendNotes(tx: Tx, turn: Turn, leave: number = 0): Promise<void> {
+  for (const { sender, text } of await takeNotes(tx, turn.sessionId, leave)) {
     await appendMessage(tx, turn, userText([text]), { byPerson: sender === 'person' });
   }
+}
+
+/** Notes that an earlier turn left unread go ahead of this turn's prompt, so the model hears things in the order said. */
+export async function appendEarlierNotes(tx: Tx, turn: Turn): Promise<void> {
+  if ((await readNotes(tx.db, turn.sessionId)).length === 0) return;
+  await appendNotes(tx, turn, await countOwnEvents(tx.db, turn.sessionId, 'note.sent', turn.eventsAfter));
 }

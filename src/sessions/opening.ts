@@ -7,11 +7,14 @@ import { requestOf, type TurnScope } from '../pipeline/scope.js';
 import { callsOfStep } from '../store/calls.js';
 import { appendMessage, transcriptLength, userText } from '../store/transcript.js';
 import { finishTurn } from './finish.js';
+import { appendEarlierNotes } from './mailbox.js';
+import { withStanding } from './standing.js';
 import { momentOf, transition, type Phase } from './transition.js';
 
 export const openTurn: Phase = async (runtime, scope, signal) => {
   const { store } = runtime;
-  const { turn, state, settings } = scope;
+  const { turn, settings } = scope;
+  const state = withStanding(scope.state, scope.session);
   const { prompt } = scope.request;
   const started = await fireSessionStart(runtime, scope, signal);
   const submitted = await fireHooks(runtime, scope, {
@@ -31,7 +34,8 @@ export const openTurn: Phase = async (runtime, scope, signal) => {
   }
   const context = [...started.context, ...submitted.context];
   if (prompt !== undefined) {
-    return transition(store, turn, { phase: 'model' }, async (tx) => {
+    return transition(store, turn, { phase: 'model', state }, async (tx) => {
+      await appendEarlierNotes(tx, turn);
       if (prompt)
         await appendMessage(tx, turn, userText([prompt]), { byPerson: scope.session.parentId === null });
       if (context.length > 0) await appendMessage(tx, turn, userText(context));

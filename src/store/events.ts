@@ -1,7 +1,8 @@
-import type { Generated } from 'kysely';
+import type { Generated, SelectQueryBuilder } from 'kysely';
 import type { EventBody, HoldfastEvent } from './event-types.js';
 import { fromJson, toJson, type Json } from './json.js';
 import type { Db, Tx } from './store.js';
+import type { Tables } from './tables.js';
 
 export interface EventsTable {
   id: Generated<number>;
@@ -21,11 +22,12 @@ export interface Origin {
 export interface EventFilter {
   /** Only this session and, if it is a root, its sub-agents. */
   session?: { id: string; rootId: string };
+  types?: readonly string[];
   after: number;
   limit: number;
 }
 
-export async function emit(tx: Tx, { session, turn }: Origin, body: EventBody): Promise<void> {
+export async function emit(tx: Tx, { session, turn }: Origin, { type, ...rest }: EventBody): Promise<void> {
   await tx.db
     .insertInto('events')
     .values({
@@ -33,16 +35,27 @@ export async function emit(tx: Tx, { session, turn }: Origin, body: EventBody): 
       sessionId: session.id,
       turnId: turn?.id ?? null,
       at: Date.now(),
-      body: toJson(body),
+      // The type comes first, so that any database can filter on it without parsing JSON.
+      body: toJson({ type, ...rest } as EventBody),
     })
     .execute();
   tx.hasEvents = true;
 }
 
-export async function readEvents(db: Db, { session, after, limit }: EventFilter): Promise<HoldfastEvent[]> {
-  let query = db.selectFrom('events').selectAll().where('id', '>', after).orderBy('id').limit(limit);
+function matching(
+  db: Db,
+  { session, types, after }: Omit<EventFilter, 'limit'>,
+): SelectQueryBuilder<Tables, 'events', object> {
+  let query = db.selectFrom('events').where('id', '>', after);
   if (session) query = query.where(session.id === session.rootId ? 'rootId' : 'sessionId', '=', session.id);
-  return (await query.execute()).map((row) => ({
+  if (!types) return query;
+  const openings = types.map((type) => `{"type":${JSON.stringify(type)}%` as Json<EventBody>);
+  return query.where((where) => where.or(openings.map((opening) => where('body', 'like', opening))));
+}
+
+export async function readEvents(db: Db, filter: EventFilter): Promise<HoldfastEvent[]> {
+  const rows = await matching(db, filter).selectAll().orderBy('id').limit(filter.limit).execute();
+  return rows.map((row) => ({
     id: row.id,
     at: new Date(row.at).toISOString(),
     session: row.sessionId,
@@ -54,4 +67,28 @@ export async function readEvents(db: Db, { session, after, limit }: EventFilter)
 export async function lastEventId(db: Db): Promise<number> {
   const row = await db.selectFrom('events').select('id').orderBy('id', 'desc').limit(1).executeTakeFirst();
   return row?.id ?? 0;
+}
+
+/** The `after` that leaves only the last `count` events. */
+export async function startOfTail(db: Db, filter: EventFilter, count: number): Promise<number> {
+  const row = await matching(db, filter)
+    .select('id')
+    .orderBy('id', 'desc')
+    .limit(1)
+    .offset(count)
+    .executeTakeFirst();
+  return row?.id ?? filter.after;
+}
+
+export async function countOwnEvents(
+  db: Db,
+  sessionId: string,
+  type: EventBody['type'],
+  after: number,
+): Promise<number> {
+  const { count } = await matching(db, { types: [type], after })
+    .where('sessionId', '=', sessionId)
+    .select(({ fn }) => fn.countAll<number>().as('count'))
+    .executeTakeFirstOrThrow();
+  return count;
 }

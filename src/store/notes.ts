@@ -28,8 +28,17 @@ export async function readNotes(db: Db, sessionId: string): Promise<Note[]> {
   return rows.map(({ sender, text, wakes }) => ({ sender, text: fromJson(text), wakes: wakes === 1 }));
 }
 
-export async function takeNotes({ db }: Tx, sessionId: string): Promise<Note[]> {
-  const notes = await readNotes(db, sessionId);
-  if (notes.length > 0) await db.deleteFrom('notes').where('sessionId', '=', sessionId).execute();
-  return notes;
+/** Takes them all, or all but the `leave` newest. */
+export async function takeNotes({ db }: Tx, sessionId: string, leave: number = 0): Promise<Note[]> {
+  const waiting = await readNotes(db, sessionId);
+  const count = waiting.length - leave;
+  if (count <= 0) return [];
+  const oldest = db
+    .selectFrom('notes')
+    .select('id')
+    .where('sessionId', '=', sessionId)
+    .orderBy('id')
+    .limit(count);
+  await db.deleteFrom('notes').where('id', 'in', oldest).execute();
+  return waiting.slice(0, count);
 }

@@ -1,3 +1,132 @@
 import type { Command } from 'commander';
+import type { ForkRequest, GcView, InterruptionView } from '../../client/index.js';
+import { InputError } from '../../config/input-error.js';
+import { connect } from '../connect.js';
+import { wantsJson } from '../flags.js';
+import { readInput } from '../input.js';
+import { drained, print, printJson, tell, visible } from '../terminal/output.js';
 
-export function addSessionActions(_program: Command, _sessions: Command): void {}
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+
+export function addSessionActions(program: Command, sessions: Command): void {
+  addSteering(program);
+  addCopying(sessions);
+  addRemoving(program, sessions);
+}
+
+function addSteering(program: Command): void {
+  program
+    .command('send')
+    .description("send a message to a session's model, whether it is working or idle")
+    .argument('<session>')
+    .argument('<text>', 'the message, or - to read it from stdin')
+    .option('--key <key>', 'makes sending twice harmless')
+    .action(async (id: string, text: string, { key }: { key?: string }, command: Command) => {
+      const message = await readMessage(text);
+      const sent = await (await connect()).sessions.send(id, message, { key });
+      return wantsJson(command) ? printJson(sent) : showDelivery(sent);
+    });
+
+  program
+    .command('interrupt')
+    .description("cancel a session's running turn, and wait until it has stopped")
+    .argument('<session>')
+    .argument('[text]', 'a message to go on with, or - to read it from stdin')
+    .option('--key <key>', 'makes interrupting twice harmless')
+    .action(async (id: string, text: string | undefined, { key }: { key?: string }, command: Command) => {
+      const message = text === undefined ? undefined : await readMessage(text);
+      const client = await connect();
+      const done = await client.sessions.interrupt(id, { text: message, key });
+      if (done.interrupted) await client.turns.wait(done.interrupted);
+      if (wantsJson(command)) return printJson(done);
+      tell(done.interrupted ? `Interrupted turn ${done.interrupted}.` : `Session ${id} was not running.`);
+      if (done.delivery) showDelivery(done);
+    });
+}
+
+function addCopying(sessions: Command): void {
+  sessions
+    .command('fork')
+    .description('copy a session up to one of its turns, to go on differently from there')
+    .argument('<session>')
+    .option('--at <turn>', "a turn's id or number (default: the last that has ended)")
+    .option('--as <name>', "the new session's name")
+    .action(async (id: string, options: { at?: string; as?: string }, command: Command) => {
+      const request: ForkRequest = { at: options.at, name: options.as };
+      const fork = await (await connect()).sessions.fork(id, request);
+      if (wantsJson(command)) return printJson(fork);
+      print(visible(fork.session));
+      tell(`Forked after turn ${fork.at}. Both sessions work on the same files.`);
+    });
+
+  sessions
+    .command('export')
+    .description("print a session's or a sub-agent's transcript as JSON Lines")
+    .argument('<session>')
+    .action(async (id: string) => {
+      for await (const record of (await connect()).sessions.export(id)) {
+        printJson(record);
+        await drained();
+      }
+    });
+}
+
+function addRemoving(program: Command, sessions: Command): void {
+  sessions
+    .command('delete')
+    .description('delete a session, its sub-agents and all that is stored about them')
+    .argument('<session>')
+    .option('--force', 'cancel its turns and stop its tasks first')
+    .action(async (id: string, { force }: { force?: boolean }, command: Command) => {
+      const done = await (await connect()).sessions.delete(id, { force });
+      if (wantsJson(command)) return printJson(done);
+      const agents = done.deleted.length - 1;
+      print(visible(`Deleted session ${id}${agents > 0 ? ` and ${counted(agents, 'sub-agent')}` : ''}.`));
+      for (const path of done.keptWorktrees) tell(`Kept a worktree that may hold unmerged work: ${path}`);
+    });
+
+  program
+    .command('gc')
+    .description('free the spools, saved outputs, journal entries and environments of long-finished work')
+    .option('--older-than <age>', 'such as 12h, 30d or 2w', '30d')
+    .option('--dry-run', 'only say what would go')
+    .action(async ({ olderThan, dryRun }: { olderThan: string; dryRun?: boolean }, command: Command) => {
+      const olderThanMs = parseAge(olderThan);
+      const freed = await (await connect()).sessions.gc({ olderThanMs, dryRun });
+      return wantsJson(command) ? printJson(freed) : print(describeFreed(freed));
+    });
+}
+
+async function readMessage(text: string): Promise<string> {
+  const message = text === '-' ? await readInput('-') : text;
+  if (message.trim() === '') throw new InputError('The message is empty.');
+  return message;
+}
+
+function showDelivery({ delivery, turn }: InterruptionView): void {
+  if (turn === undefined)
+    return tell('No model has worked in this session. The message waits for its next turn.');
+  print(turn);
+  const what = delivery === 'started' ? 'Started a turn' : "Queued for the turn's next step";
+  tell(`${what}. Follow it with: holdfast wait ${turn}`);
+}
+
+function parseAge(text: string): number {
+  const [, count, unit = ''] = /^(\d+(?:\.\d+)?)([a-z])$/.exec(text.trim()) ?? [];
+  const unitMs = UNIT_MS[unit];
+  if (unitMs === undefined)
+    throw new InputError(
+      `--older-than takes a number and s, m, h, d or w, such as 30d; got ${JSON.stringify(text)}.`,
+    );
+  return Number(count) * unitMs;
+}
+
+function describeFreed({ dryRun, spools, outputs, bytes, journalEntries, environments }: GcView): string {
+  const files = `${counted(spools, 'spool')} and ${counted(outputs, 'saved output')} (${(bytes / 2 ** 20).toFixed(1)} MiB)`;
+  const rows = `${counted(journalEntries, 'journal entry', 'journal entries')} and ${counted(environments, 'stored environment')}`;
+  return `${dryRun ? 'Would remove' : 'Removed'} ${files},\n${rows}.`;
+}
+
+function counted(count: number, one: string, many: string = `${one}s`): string {
+  return `${count} ${count === 1 ? one : many}`;
+}

@@ -3,7 +3,7 @@ import { streamSSE } from 'hono/streaming';
 import { z } from 'zod';
 import { found } from '../../store/errors.js';
 import type { HoldfastEvent } from '../../store/event-types.js';
-import { readEvents, type EventFilter } from '../../store/events.js';
+import { lastEventId, readEvents, startOfTail, type EventFilter } from '../../store/events.js';
 import { findSession } from '../../store/sessions.js';
 import type { Db } from '../../store/store.js';
 import { findTurn, isOpen, type Turn } from '../../store/turns.js';
@@ -20,7 +20,8 @@ const query = z.object({
     .optional()
     .describe('Only this turn and the sub-agents of its session; the stream ends with the turn'),
   after: z.coerce.number().int().min(0).default(0).describe('The id of the last event seen'),
-  types: z.string().optional().describe('Only these types, separated by commas'),
+  tail: z.coerce.number().int().min(0).optional().describe('Start with only this many of the latest events'),
+  types: z.string().max(1000).optional().describe('Only these types, separated by commas'),
   follow: z.stringbool().default(true).describe('False ends the stream at the end of the log'),
 });
 
@@ -30,17 +31,24 @@ export const eventRoutes: Route[] = [
     path: '/v1/events',
     summary: 'Stream the event log',
     query,
-    async handle({ store }, { query: { turn: turnId, types, follow, ...asked }, http, signal }) {
+    async handle({ store }, { query: { turn: turnId, follow, tail, ...asked }, http, signal }) {
       const { db } = store;
       const turn = turnId === undefined ? undefined : found(await findTurn(db, turnId), 'turn', turnId);
       const sessionId = turn?.sessionId ?? asked.session;
       const session =
         sessionId === undefined ? undefined : found(await findSession(db, sessionId), 'session', sessionId);
-      const after = Math.max(Number(http.req.header('last-event-id')) || asked.after, turn?.eventsAfter ?? 0);
-      const filter: EventFilter = { session, after, limit: PAGE };
+      const seen = Number(http.req.header('last-event-id')) || undefined;
+      const types = asked.types?.split(',');
+      const filter: EventFilter = {
+        session,
+        types: types && [...types, 'turn.finished'],
+        after: Math.max(seen ?? asked.after, turn?.eventsAfter ?? 0),
+        limit: PAGE,
+      };
+      if (tail !== undefined && seen === undefined) filter.after = await startOfTail(db, filter, tail);
       const wanted = (event: HoldfastEvent): boolean =>
-        (!turn || event.turn === turn.id || event.session !== turn.sessionId) &&
-        (types?.split(',').includes(event.type) ?? true);
+        (!turn || (event.turn ?? turn.id) === turn.id || event.session !== turn.sessionId) &&
+        (types?.includes(event.type) ?? true);
 
       return streamSSE(http, async (stream) => {
         while (!signal.aborted) {
@@ -54,22 +62,26 @@ export const eventRoutes: Route[] = [
             await stream.write('event: end\ndata: {}\n\n');
             return;
           }
-          filter.after = events?.at(-1)?.id ?? filter.after;
         }
       });
     },
   }),
 ];
 
-/** Empty if no more will come; undefined if there are none yet. */
+/** Moves the filter on. Empty if no more will come; undefined if there are none yet. */
 async function nextPage(
   db: Db,
   filter: EventFilter,
   turn: Turn | undefined,
   follow: boolean,
 ): Promise<HoldfastEvent[] | undefined> {
+  const head = await lastEventId(db);
   const events = await readEvents(db, filter);
-  return events.length > 0 || !follow || (turn && !isOpen(turn)) ? events : undefined;
+  // What the filter passed over is never scanned again.
+  filter.after = Math.max(events.at(-1)?.id ?? filter.after, events.length < PAGE ? head : 0);
+  if (events.length > 0 || !follow || (turn && !isOpen(turn))) return events;
+  const isDeleted = filter.session && !(await findSession(db, filter.session.id));
+  return isDeleted ? [] : undefined;
 }
 
 function frame(event: HoldfastEvent): string {

@@ -1,0 +1,149 @@
+// A fork is a copy that shares nothing with its original, so that either can be deleted.
+import { InputError } from '../config/input-error.js';
+import type { Message } from '../models/messages.js';
+import type { Service } from '../pipeline/runtime.js';
+import { callsOfStep } from '../store/calls.js';
+import { ConflictError, found } from '../store/errors.js';
+import { emit, lastEventId } from '../store/events.js';
+import { newId } from '../store/ids.js';
+import { fromJson, toJson } from '../store/json.js';
+import { findSession, updateSession, type Session } from '../store/sessions.js';
+import type { Db, Tx } from '../store/store.js';
+import { isOpen, type Turn } from '../store/turns.js';
+import { ForkedOutputs } from './fork-outputs.js';
+import { messageRows } from './pages.js';
+import { standingAfter, type Standing } from './standing.js';
+import { createSession } from './submit.js';
+
+export interface Fork {
+  session: string;
+  from: string;
+  /** The last turn of the original that the fork has. */
+  at: string;
+}
+
+/** `at` is a turn's id, or its number in the session. By default it is the last that has ended. */
+export function forkSession(
+  { store, home }: Pick<Service, 'store' | 'home'>,
+  from: string,
+  { at, name = newId('s') }: { at?: string; name?: string },
+): Promise<Fork> {
+  return store.write(async (tx) => {
+    const { db } = tx;
+    const original = found(await findSession(db, from), 'session', from);
+    if (original.parentId !== null)
+      throw new InputError(`${from} is a sub-agent. Fork ${original.rootId} instead.`);
+    if (await findSession(db, name))
+      throw new ConflictError(`There is a session ${name} already. Choose another name.`);
+    const turns = await db
+      .selectFrom('turns')
+      .selectAll()
+      .where('sessionId', '=', from)
+      .orderBy('position')
+      .execute();
+    const last = forkPoint(from, turns, at);
+    const kept = turns.filter(({ position }) => position <= last.position);
+    const isCurrent = turns.slice(kept.length).every(({ settings }) => settings === null);
+    const { workspace, cwd, mode, model } = isCurrent ? original : await standingAt(db, kept);
+
+    await createSession(tx, { id: name, host: original.host, workspace });
+    // The frozen prompt names a directory and quotes its instructions, and may have been made after the fork point.
+    await updateSession(tx, name, { cwd, mode, model, profile: isCurrent ? original.profile : null });
+    const ids = await copyTurns(tx, kept, name);
+    const outputs = new ForkedOutputs(home, from, name, ids);
+    for (const turn of kept) await copyCalls(tx, turn, ids.get(turn.id) as string, outputs);
+    await copyMessages(tx, original, name, ids, outputs);
+    // Only the present state of these is kept. Without them, the model has to read a file before it edits it.
+    if (isCurrent) await copyKnownFiles(tx, from, name);
+    await outputs.carryOver({ withShellSetup: isCurrent });
+    const text = `Forked from session ${from} after turn ${last.id}.`;
+    await emit(tx, { session: { id: name, rootId: name } }, { type: 'notice', text });
+    return { session: name, from, at: last.id };
+  });
+}
+
+function forkPoint(session: string, turns: Turn[], at: string | undefined): Turn {
+  const open = turns.find(isOpen);
+  const ended = turns.filter(({ position }) => position < (open?.position ?? Infinity));
+  const asked = turns.find(({ id, position }) => id === at || String(position) === at);
+  if (at !== undefined && !asked)
+    throw new InputError(
+      `Session ${session} has no turn ${at}. Give a turn's id, or a number from 1 to ${turns.length}.`,
+    );
+  const point = asked ?? ended.at(-1);
+  if (point && ended.includes(point)) return point;
+  throw new ConflictError(
+    `Turn ${open?.id} has not ended. Wait for it, interrupt it, or fork at an earlier turn.`,
+  );
+}
+
+async function standingAt(db: Db, turns: Turn[]): Promise<Standing> {
+  for (const turn of turns.toReversed()) {
+    const standing = await standingAfter(db, turn);
+    if (standing) return standing;
+  }
+  throw new ConflictError('Nothing had happened in the session by that turn. Fork at a later one.');
+}
+
+/** Returns the new id of each. */
+async function copyTurns({ db }: Tx, turns: Turn[], sessionId: string): Promise<Map<string, string>> {
+  const eventsAfter = await lastEventId(db);
+  const ids = new Map<string, string>();
+  for (const turn of turns) {
+    const id = newId('t');
+    ids.set(turn.id, id);
+    await db
+      .insertInto('turns')
+      .values({ ...turn, id, sessionId, eventsAfter, idempotencyKey: null, parentCall: null })
+      .execute();
+  }
+  return ids;
+}
+
+async function copyCalls({ db }: Tx, turn: Turn, turnId: string, outputs: ForkedOutputs): Promise<void> {
+  for (let step = 0; step <= turn.step; step += 1) {
+    for (const call of await callsOfStep(db, turn.id, step)) {
+      const key = `${turnId}.${step}.${call.position}`;
+      const result = call.result && outputs.repoint(call.result);
+      await db
+        .insertInto('calls')
+        .values({ ...call, key, turnId, result, input: outputs.repoint(call.input), permit: null })
+        .execute();
+    }
+  }
+}
+
+async function copyMessages(
+  { db }: Tx,
+  original: Session,
+  sessionId: string,
+  ids: Map<string, string>,
+  outputs: ForkedOutputs,
+): Promise<void> {
+  for await (const row of messageRows(db, original.id)) {
+    const turnId = ids.get(row.turnId);
+    if (turnId === undefined) return;
+    const message = outputs.repoint(toJson(withoutThinking(fromJson(row.message))));
+    await db
+      .insertInto('messages')
+      .values({ ...row, sessionId, turnId, message })
+      .execute();
+  }
+}
+
+/** A provider signs thinking together with all that came before it, which is not the same in a fork. */
+function withoutThinking(message: Message): Message {
+  if (message.role === 'user') return message;
+  return {
+    ...message,
+    content: message.content.filter(({ type }) => type === 'text' || type === 'tool_use'),
+  };
+}
+
+async function copyKnownFiles({ db }: Tx, from: string, sessionId: string): Promise<void> {
+  for (const known of await db.selectFrom('knownFiles').selectAll().where('sessionId', '=', from).execute())
+    await db
+      .insertInto('knownFiles')
+      .values({ ...known, sessionId })
+      .execute();
+}

@@ -1,0 +1,84 @@
+// What a person can do to a session between its prompts: say something, or stop it.
+import { InputError } from '../config/input-error.js';
+import { bootId } from '../processes/identity.js';
+import { derivedId, digest } from '../store/ids.js';
+import { fromJson, toJson } from '../store/json.js';
+import type { Session } from '../store/sessions.js';
+import type { Tx } from '../store/store.js';
+import { firstOpenTurn } from '../store/turns.js';
+import { cancelTurn } from './cancel.js';
+import { sendNote } from './mailbox.js';
+
+export interface Delivery {
+  /** `waiting`: no model has worked in the session, so the message waits for its next turn. */
+  delivery: 'queued' | 'started' | 'waiting';
+  /** The turn that is to read the message. */
+  turn?: string;
+}
+
+export interface Interruption extends Partial<Delivery> {
+  /** The turn that was running, if any. */
+  interrupted?: string;
+}
+
+export function sendMessage(tx: Tx, session: Session, text: string, key?: string): Promise<Delivery> {
+  return onceForKey(tx, session, key, ['send', text], () => deliver(tx, session, text));
+}
+
+export function interruptSession(
+  tx: Tx,
+  session: Session,
+  text?: string,
+  key?: string,
+): Promise<Interruption> {
+  return onceForKey(tx, session, key, ['interrupt', text], async () => {
+    const running = await firstOpenTurn(tx.db, session.id);
+    if (running) await cancelTurn(tx, running, 'the user interrupted the turn');
+    return { interrupted: running?.id, ...(text !== undefined && (await deliver(tx, session, text))) };
+  });
+}
+
+async function deliver(tx: Tx, session: Session, text: string): Promise<Delivery> {
+  if (session.parentId !== null)
+    throw new InputError(
+      `${session.id} is a sub-agent; only its parent gives it work. Send to ${session.rootId}.`,
+    );
+  const started = await sendNote(tx, session, { sender: 'person', text, wakes: true });
+  if (started !== undefined) return { delivery: 'started', turn: started };
+  const reader = await tx.db
+    .selectFrom('turns')
+    .select('id')
+    .where('sessionId', '=', session.id)
+    .where('finishedAt', 'is', null)
+    .where('cancelReason', 'is', null)
+    .orderBy('position')
+    .limit(1)
+    .executeTakeFirst();
+  return reader ? { delivery: 'queued', turn: reader.id } : { delivery: 'waiting' };
+}
+
+/** What the journal's keys begin with, for the requests that a session has answered. */
+export function receiptOwner(sessionId: string): string {
+  return derivedId('receipt', sessionId);
+}
+
+/** The answer is kept in the transaction that does the work, so the same key gets it again and does nothing. */
+async function onceForKey<T>(
+  { db }: Tx,
+  session: Session,
+  key: string | undefined,
+  request: unknown,
+  work: () => Promise<T>,
+): Promise<T> {
+  if (key === undefined) return work();
+  const entry = `${receiptOwner(session.id)}.${digest(key)}`;
+  const fingerprint = digest(JSON.stringify(request));
+  const row = await db.selectFrom('journal').select('outcome').where('key', '=', entry).executeTakeFirst();
+  const earlier = fromJson(row?.outcome ?? null)?.value as { fingerprint: string; answer: T } | undefined;
+  if (earlier?.fingerprint === fingerprint) return earlier.answer;
+  if (earlier) throw new InputError('This key was already used for a different message. Use a new key.');
+  const answer = await work();
+  const outcome = toJson<{ value: unknown }>({ value: { fingerprint, answer } });
+  await db.insertInto('journal').values({ key: entry, firstBoot: bootId(), outcome }).execute();
+  return answer;
+}
