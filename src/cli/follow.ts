@@ -1,10 +1,15 @@
 // Stays with a turn until it ends: shows what happens, and asks about approvals or says how to answer them.
 import type { HoldfastClient, HoldfastEvent, TurnView } from '../client/index.js';
+import { ApprovalsWatch } from './terminal/approvals-watch.js';
 import { InlineAsker } from './terminal/ask.js';
 import { EventPrinter } from './terminal/events.js';
 import { tell } from './terminal/output.js';
+import { Screen } from './terminal/screen.js';
 
 const QUIET: HoldfastEvent['type'][] = ['approval.opened', 'approval.settled', 'notice'];
+/** A turn with more results than this is joined near its end, and not played again from its start. */
+const LONG_TURN = 20;
+const TAIL_EVENTS = 30;
 
 export async function followTurn(
   client: HoldfastClient,
@@ -13,35 +18,37 @@ export async function followTurn(
 ): Promise<{ turn: TurnView; textShown: boolean }> {
   const live = !json && (turn.kind === 'run' || process.stderr.isTTY);
   // At a terminal the model's words are the answer as they come. In a pipe only its last ones are.
-  const textShown = live && turn.kind === 'run' && process.stdout.isTTY;
-  const printer = new EventPrinter(textShown ? process.stdout : process.stderr, false);
-  const asker = process.stdin.isTTY && process.stderr.isTTY ? new InlineAsker(client) : undefined;
-  const announced = new Set<string>();
+  const isAnswer = live && turn.kind === 'run' && process.stdout.isTTY;
+  const screen = new Screen(isAnswer ? process.stdout : process.stderr);
+  const printer = new EventPrinter(screen, { session: turn.session });
+  const canAsk = process.stdin.isTTY && process.stderr.isTTY;
+  const approvals = new ApprovalsWatch(screen, canAsk ? new InlineAsker(client) : undefined);
+  const tail = turn.kind === 'run' && turn.results.length > LONG_TURN ? TAIL_EVENTS : undefined;
+  if (live && tail) tell(`Joining a long turn. For its start: holdfast logs ${turn.session}`);
+
+  let knowsApprovals = tail === undefined;
+  // A tail may begin in the middle of a response, which is then left out.
+  let hasWholeText = tail === undefined;
   try {
-    for await (const event of client.events({ turn: turn.turn, types: live ? undefined : QUIET })) {
-      // An `exec` prints its results whole at the end.
-      if (turn.kind === 'run' || event.type !== 'call.finished') printer.print(event);
-      if (event.type === 'approval.settled') asker?.withdraw(event.approval);
-      if (event.type !== 'approval.opened') continue;
-      printer.endLine();
-      if (asker) asker.ask(event.approval);
-      else if (!announced.has(event.group)) announceApproval(event);
-      announced.add(event.group);
+    for await (const event of client.events({ turn: turn.turn, tail, types: live ? undefined : QUIET })) {
+      // Asked only now, so that the stream is sure to say when each of them is settled.
+      if (!knowsApprovals)
+        for (const pending of (await client.turns.get(turn.turn)).approvals) approvals.open(pending);
+      knowsApprovals = true;
+      hasWholeText ||= event.session === turn.session && event.type.startsWith('call.');
+      approvals.see(event);
+      const shown = turn.kind === 'exec' ? withoutResults(event) : event;
+      if (shown && (hasWholeText || shown.type !== 'text.delta')) printer.print(shown);
     }
   } finally {
-    printer.endLine();
-    asker?.withdraw();
+    approvals.close();
+    printer.end();
   }
-  return { turn: await client.turns.wait(turn.turn), textShown };
+  return { turn: await client.turns.wait(turn.turn), textShown: isAnswer && hasWholeText };
 }
 
-function announceApproval({
-  approval,
-  tool,
-  summary,
-  reason,
-}: HoldfastEvent & { type: 'approval.opened' }): void {
-  tell(
-    `Waiting for approval: ${tool} ${summary}\n  ${reason}\n  holdfast approve ${approval}    holdfast deny ${approval}`,
-  );
+/** An `exec` prints its results whole at the end, so only what would not be seen twice is shown meanwhile. */
+function withoutResults(event: HoldfastEvent): HoldfastEvent | undefined {
+  if (event.type === 'call.finished') return { ...event, excerpt: '' };
+  return event.type === 'call.progress' && process.stdout.isTTY ? undefined : event;
 }

@@ -8,11 +8,16 @@ export interface EventQuery {
   turn?: string;
   /** The id of the last event seen. */
   after?: number;
+  /** Start with only this many of the latest events. */
+  tail?: number;
   types?: HoldfastEvent['type'][];
   /** False ends the stream at the end of the log. */
   follow?: boolean;
   signal?: AbortSignal;
 }
+
+/** The service writes something every 15 seconds, so a connection that is silent for longer is dead. */
+const SILENCE_MS = 45_000;
 
 /** Yields each event once, in order, through any number of lost connections. */
 export async function* streamEvents(
@@ -26,6 +31,7 @@ export async function* streamEvents(
     const open = (): ReturnType<Transport['open']> =>
       transport.open('GET', '/v1/events', { query: { ...query, types: types?.join() }, signal });
     const response = await transport.patiently(open, signal);
+    response.setTimeout(SILENCE_MS, () => response.destroy(new Error('the stream went silent')));
     try {
       for await (const chunk of response.setEncoding('utf8')) {
         parser.feed(chunk as string);
@@ -33,7 +39,9 @@ export async function* streamEvents(
           if (frame.event === 'end') return;
           const event = JSON.parse(frame.data) as HoldfastEvent;
           query.after = event.id;
+          query.tail = undefined;
           yield event;
+          if (event.type === 'turn.finished' && query.turn !== undefined && event.turn === query.turn) return;
         }
       }
       throw new Error('the stream was closed');

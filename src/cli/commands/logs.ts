@@ -2,7 +2,13 @@ import type { Command } from 'commander';
 import type { HoldfastEvent } from '../../client/index.js';
 import { connect } from '../connect.js';
 import { wantsJson } from '../flags.js';
-import { printJson } from '../terminal/output.js';
+import { drained, printJson } from '../terminal/output.js';
+
+interface LogOptions {
+  follow?: boolean;
+  after?: number;
+  tail?: number;
+}
 
 export function addLogCommands(program: Command): void {
   program
@@ -11,23 +17,20 @@ export function addLogCommands(program: Command): void {
     .argument('<session>')
     .option('-f, --follow', 'go on showing them as they happen (with --json, one object a line)')
     .option('--after <id>', 'start after the event with this id', Number)
-    .action(
-      async (
-        session: string,
-        { follow = false, after }: { follow?: boolean; after?: number },
-        command: Command,
-      ) => {
-        const { EventPrinter } = await import('../terminal/events.js');
-        const printer = new EventPrinter(process.stdout, true);
-        const json = wantsJson(command);
-        const events: HoldfastEvent[] = [];
-        for await (const event of (await connect()).events({ session, follow, after })) {
-          if (!json) printer.print(event);
-          else if (follow) printJson(event);
-          else events.push(event);
-        }
-        if (json) printJson({ events });
-        printer.endLine();
-      },
-    );
+    .option('-n, --tail <count>', 'start with only this many of the latest events', Number)
+    .action(async (session: string, { follow = false, after, tail }: LogOptions, command: Command) => {
+      const { EventPrinter } = await import('../terminal/events.js');
+      const { Screen } = await import('../terminal/screen.js');
+      const printer = new EventPrinter(new Screen(process.stdout), { session, thorough: true });
+      const json = wantsJson(command);
+      const events: HoldfastEvent[] = [];
+      for await (const event of (await connect()).events({ session, follow, after, tail })) {
+        if (!json) printer.print(event);
+        else if (follow) printJson(event);
+        else events.push(event);
+        await drained();
+      }
+      if (json && !follow) printJson({ events });
+      printer.end();
+    });
 }

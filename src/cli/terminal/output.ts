@@ -1,6 +1,11 @@
+import { once } from 'node:events';
 import picocolors from 'picocolors';
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
+
+/** Colours, and the two sequences that programs send along with them: erase to the end of the line, and plain ASCII. */
+// oxlint-disable-next-line no-control-regex
+const STYLING = /\u001b(?:\[[\d;:]*[mK]|\(B)/g;
 
 export function colorsFor(stream: NodeJS.WriteStream): Colors {
   return picocolors.createColors(stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
@@ -14,6 +19,12 @@ export function visible(text: string): string {
       /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu,
       (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
     );
+}
+
+/** What a command wrote, without its colours, and with a line that redraws itself shown as it was last drawn. */
+export function plain(output: string): string {
+  const lines = output.replace(STYLING, '').split('\n');
+  return visible(lines.map((line) => line.split('\r').findLast(Boolean) ?? '').join('\n'));
 }
 
 export function indent(text: string, margin: string = '  '): string {
@@ -39,8 +50,14 @@ export function tell(text: string): void {
   process.stderr.write(`${visible(text)}\n`);
 }
 
+/** JSON leaves some control characters bare. Escaped, they mean the same to a parser and nothing to a terminal. */
 export function printJson(value: unknown): void {
-  print(JSON.stringify(value));
+  print(visible(JSON.stringify(value)));
+}
+
+/** Resolves once stdout can take more, so that a slow reader does not fill this process's memory. */
+export async function drained(): Promise<void> {
+  if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
 }
 
 /** Prints rows under their headings, in aligned columns. */

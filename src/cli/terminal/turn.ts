@@ -1,5 +1,5 @@
 import type { ResultView, TurnView } from '../../client/index.js';
-import { colorsFor, print, printJson, tell, visible } from './output.js';
+import { colorsFor, plain, print, printJson, tell, visible } from './output.js';
 
 /** 0 if all went well. What a model's calls did is the model's business, so only an `exec` answers for its calls. */
 export function exitCodeOf(turn: TurnView): number {
@@ -43,5 +43,5 @@ function printResult({ id, name, content, errorKind }: ResultView, withHeading: 
 
 /** A pipe gets the text as it is. */
 function forStdout(text: string): string {
-  return process.stdout.isTTY ? visible(text) : text;
+  return process.stdout.isTTY ? plain(text) : text;
 }

@@ -1,0 +1,65 @@
+import type { ApprovalView, HoldfastEvent } from '../../client/index.js';
+import type { InlineAsker } from './ask.js';
+import { tell } from './output.js';
+import type { Screen } from './screen.js';
+
+const MOST_ANNOUNCED = 20;
+
+type Wanted = Pick<ApprovalView, 'id' | 'group' | 'tool' | 'reason'> & { summary?: string };
+
+/** Asks about approvals, and keeps the screen still until all are settled. With nobody to ask, says how to answer. */
+export class ApprovalsWatch {
+  /** The group of each that is pending. */
+  readonly #pending = new Map<string, string>();
+  /** How many are pending in each group. */
+  readonly #groups = new Map<string, number>();
+
+  constructor(
+    private readonly screen: Screen,
+    private readonly asker: Pick<InlineAsker, 'ask' | 'withdraw'> | undefined,
+  ) {}
+
+  see(event: HoldfastEvent): void {
+    if (event.type === 'approval.opened') this.open({ ...event, id: event.approval });
+    if (event.type === 'approval.settled') this.#settle(event.approval);
+  }
+
+  open(wanted: Wanted): void {
+    const { id, group } = wanted;
+    if (this.#pending.has(id)) return;
+    const alike = this.#groups.get(group) ?? 0;
+    this.#pending.set(id, group);
+    this.#groups.set(group, alike + 1);
+    if (this.asker) {
+      this.screen.hold();
+      this.asker.ask(id);
+    } else if (alike === 0) this.#announce(wanted);
+  }
+
+  close(): void {
+    this.asker?.withdraw();
+    this.screen.release();
+  }
+
+  #settle(id: string): void {
+    const group = this.#pending.get(id);
+    if (group === undefined) return;
+    this.#pending.delete(id);
+    const left = (this.#groups.get(group) ?? 1) - 1;
+    if (left === 0) this.#groups.delete(group);
+    else this.#groups.set(group, left);
+    this.asker?.withdraw(id);
+    if (this.#pending.size === 0) this.screen.release();
+  }
+
+  #announce({ id, tool, summary = '', reason }: Wanted): void {
+    if (this.#groups.size > MOST_ANNOUNCED + 1) return;
+    this.screen.endLine();
+    this.screen.owner = undefined;
+    if (this.#groups.size > MOST_ANNOUNCED)
+      return tell('More are waiting. List them with: holdfast approvals');
+    tell(
+      `Waiting for approval: ${tool} ${summary}\n  ${reason}\n  holdfast approve ${id}    holdfast deny ${id}`,
+    );
+  }
+}

@@ -1,0 +1,69 @@
+import type { HoldfastEvent } from '../../client/index.js';
+
+export interface Remark {
+  text: string;
+  /** What is `routine` went as expected, and is shown only by `logs`. */
+  weight: 'routine' | 'aside' | 'warning';
+}
+
+const routine = (text: string): Remark => ({ text, weight: 'routine' });
+const aside = (text: string): Remark => ({ text, weight: 'aside' });
+const because = (reason: string | undefined): string => (reason ? `: ${reason}` : '');
+
+/** One sentence for an event. Undefined for those that have a display of their own. */
+export function describeEvent(event: HoldfastEvent): Remark | undefined {
+  switch (event.type) {
+    case 'text.delta':
+    case 'call.started':
+    case 'call.progress':
+    case 'call.finished':
+    case 'agent.started':
+      return undefined;
+    case 'turn.started':
+      return routine(`── ${timeOf(event)} turn ${event.turn}${event.prompt ? `\n> ${event.prompt}` : ''}`);
+    case 'turn.finished':
+      return routine(`── ${timeOf(event)} ${event.status}${because(event.error ?? event.stopped)}`);
+    case 'text.discarded':
+      return aside(`(That answer was discarded: ${event.reason})`);
+    case 'call.decided':
+      return routine(`${event.behavior} ${event.tool}: ${event.reason}`);
+    case 'approval.opened':
+      return routine(`approval ${event.approval} wanted for ${event.tool} ${event.summary}`);
+    case 'approval.settled':
+      return aside(`approval ${event.approval} ${event.status} by ${event.by}${because(event.reason)}`);
+    case 'grant.added':
+      return aside(`${event.by} granted ${event.rule}`);
+    case 'grant.revoked':
+      return aside(`${event.by} revoked ${event.rule}`);
+    case 'hook.ran': {
+      const { name, status, message } = event.hook;
+      const text = `${event.hook.event} hook ${name}: ${status}${because(message)}`;
+      // A failure comes with a notice of its own, and a blocked call says why in its result.
+      return status === 'blocked' && event.call === undefined ? aside(text) : routine(text);
+    }
+    case 'note.sent':
+      return {
+        text: `> (${event.sender}) ${event.excerpt}`,
+        weight: event.sender === 'task' ? 'routine' : 'aside',
+      };
+    case 'task.started':
+      return aside(`task ${event.task} runs in the background: ${event.summary}`);
+    case 'task.finished':
+      return aside(
+        `task ${event.task} ${event.status}${event.exitCode === undefined ? '' : `, exit code ${event.exitCode}`}`,
+      );
+    case 'context.reduced': {
+      const how = event.how === 'summary' ? 'Summarised the earlier conversation' : 'Set old results aside';
+      return aside(`${how}: about ${event.tokensBefore} → ${event.tokensAfter} tokens`);
+    }
+    case 'notice':
+      return { text: event.text, weight: 'warning' };
+    default:
+      // A newer service may know more kinds than this program does.
+      return routine((event satisfies never as HoldfastEvent).type);
+  }
+}
+
+function timeOf({ at }: HoldfastEvent): string {
+  return `${at.slice(0, 10)} ${at.slice(11, 19)}Z`;
+}
