@@ -2,28 +2,23 @@
 import { InputError } from '../config/input-error.js';
 import { saveLocalRule } from '../config/save-rule.js';
 import { expire } from '../pipeline/ask-person.js';
-import { prepareCall } from '../pipeline/prepare.js';
 import type { Service } from '../pipeline/runtime.js';
-import { loadCallScope, requestOf, type CallScope } from '../pipeline/scope.js';
-import { denialNow } from '../pipeline/verdict.js';
-import { findApproval, pendingApprovals, settleApproval, type Approval } from '../store/approvals.js';
+import { loadCallScope, type CallScope } from '../pipeline/scope.js';
+import { settleApproval, type Approval, type ApprovalHead } from '../store/approvals.js';
 import { getCall } from '../store/calls.js';
-import { ConflictError, NotFoundError } from '../store/errors.js';
 import { commitGrant } from '../store/grants.js';
 import { fromJson } from '../store/json.js';
 import { wake } from '../store/outbox.js';
-import type { Db, Tx } from '../store/store.js';
-import { findTool } from '../tools/pool.js';
+import { paced } from '../store/paced.js';
+import type { Tx } from '../store/store.js';
+import { checkAllowance, type Allowance } from './allowance.js';
 import { checkGrantable, planGrant } from './grant.js';
+import { selectRequests, whatHappened, type Reach } from './selection.js';
 
-export interface PersonsDecision {
+export interface PersonsDecision extends Allowance, Reach {
   behavior: 'allow' | 'deny';
   by: string;
   reason?: string;
-  input?: unknown;
-  answers?: Record<string, string>;
-  /** Decide every waiting request of the same group. */
-  group?: boolean;
   /** Rules to grant, or true for the suggested ones. */
   always?: true | string[];
   /** Also save the granted rules to the project's local settings. */
@@ -46,70 +41,38 @@ export async function decideApproval(
   decision: PersonsDecision,
 ): Promise<Decided> {
   const { store } = service;
-  const named = await findApproval(store.db, id);
-  const groupId = named ? (decision.group ? named.groupId : undefined) : id;
-  const waiting = (db: Db): Promise<Approval[]> =>
-    pendingApprovals(db, groupId === undefined ? { id } : { groupId });
-  const targets = await waiting(store.db);
-  const [first] = targets;
-  if (!first) throw await whatHappened(store.db, id);
-
+  const selection = await selectRequests(store.db, id, decision);
+  const { first, targets, isGroup } = selection;
   const scope = await loadCallScope(service, await getCall(store.db, first.callKey));
-  if (decision.behavior === 'allow')
-    await checkAllowance(service, scope, first, decision, groupId !== undefined);
+  const { answers, notices } =
+    decision.behavior === 'allow'
+      ? await checkAllowance(service, scope, { approval: first, isGroup }, decision)
+      : { answers: undefined, notices: [] };
   const granted = rulesToGrant(scope, first, decision);
-  const plan = await planGrant(service, [...new Set(targets.map(({ rootId }) => rootId))], granted);
+  const plan = await planGrant(service, targets, granted);
 
   const outcome = await store.write(async (tx) => {
-    const decided = await settleAll(tx, await waiting(tx.db), decision);
+    const decided = await settleAll(tx, targets, { ...decision, answers });
     return { decided, released: decided.length > 0 ? await commitGrant(tx, plan, decision.by) : [] };
   });
   if (outcome.decided.length === 0) throw await whatHappened(store.db, id);
-  return { ...outcome, granted, ...(decision.save ? save(scope, granted) : { notices: [] }) };
+  const saved = decision.save ? save(scope, granted) : { notices: [] };
+  return { ...outcome, granted, ...saved, notices: [...notices, ...saved.notices] };
 }
 
-async function settleAll(tx: Tx, approvals: Approval[], decision: PersonsDecision): Promise<string[]> {
+/** Returns those that nobody else had decided first. */
+async function settleAll(tx: Tx, approvals: ApprovalHead[], decision: PersonsDecision): Promise<string[]> {
   const { behavior, by, reason, input, answers } = decision;
+  const status = behavior === 'allow' ? 'approved' : 'denied';
   const decided: string[] = [];
-  for (const approval of approvals) {
-    if (approval.expiresAt !== null && approval.expiresAt <= Date.now()) {
-      await expire(tx, approval);
-    } else {
-      await settleApproval(tx, approval, behavior === 'allow' ? 'approved' : 'denied', {
-        by,
-        reason,
-        input,
-        answers,
-      });
+  for await (const approval of paced(approvals)) {
+    if (approval.expiresAt !== null && approval.expiresAt <= Date.now()) await expire(tx, approval);
+    else if (await settleApproval(tx, approval, status, { by, reason, input, answers }))
       decided.push(approval.id);
-    }
+    else continue;
     await wake(tx, approval.turnId, approval.callKey);
   }
   return decided;
-}
-
-/** Refuses what the worker would refuse, while the person can still try again. */
-async function checkAllowance(
-  service: Service,
-  scope: CallScope,
-  approval: Approval,
-  { input, answers }: PersonsDecision,
-  isGroup: boolean,
-): Promise<void> {
-  const request = fromJson(approval.request);
-  const tool = findTool(service.tools, request.tool);
-  if (answers && tool && !tool.checkAnswers)
-    throw new InputError(`${approval.id} asks no question; approve or deny it.`);
-  const unanswered = tool?.checkAnswers?.(request.input, answers ?? {});
-  if (unanswered) throw new InputError(unanswered);
-  if (input === undefined) return;
-  if (isGroup) throw new InputError('A changed input is for one request, not for a group.');
-  // Only the worker has a custom tool. It makes these checks again in any case.
-  if (!tool) return;
-  const prepared = await prepareCall(requestOf(scope.call, input), scope);
-  if (prepared.refusal) throw new InputError(prepared.refusal.content);
-  const denial = await denialNow(service, scope, prepared);
-  if (denial) throw new InputError(`The changed input is denied. ${denial.reason}`);
 }
 
 function rulesToGrant(
@@ -134,14 +97,4 @@ function save({ settings }: CallScope, rules: string[]): Pick<Decided, 'savedTo'
   } catch (error) {
     return { notices: [`The decision stands, but the rule was not saved: ${(error as Error).message}`] };
   }
-}
-
-async function whatHappened(db: Db, id: string): Promise<Error> {
-  const approval = await findApproval(db, id);
-  if (!approval) return new NotFoundError(`There is no approval, and no waiting group, with the id ${id}.`);
-  const { by, at, reason } = fromJson(approval.verdict) ?? { by: 'nobody', at: Date.now() };
-  const when = new Date(at).toISOString();
-  return new ConflictError(
-    `${id} was already ${approval.status} by ${by} at ${when}${reason ? `: ${reason}` : '.'}`,
-  );
 }

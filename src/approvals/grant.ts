@@ -1,5 +1,5 @@
 // A grant covers later calls, and releases those that wait. Judging thousands of them takes too long for a
-// transaction, so it is planned first; whatever opened meanwhile is woken, and judges itself.
+// transaction, so it is planned first; only what opened meanwhile is judged in the transaction.
 import { InputError } from '../config/input-error.js';
 import { judge } from '../permissions/judge.js';
 import { checkRule } from '../permissions/rules/check-rule.js';
@@ -7,29 +7,37 @@ import { withOriginal } from '../pipeline/permission.js';
 import { parseCall } from '../pipeline/prepare.js';
 import type { Service } from '../pipeline/runtime.js';
 import { loadCallScope, requestOf, situationOf } from '../pipeline/scope.js';
-import { pendingApprovals, type Approval } from '../store/approvals.js';
+import { pendingHeads, type ApprovalHead } from '../store/approvals.js';
 import { getCall } from '../store/calls.js';
 import { grantedRule, type GrantPlan } from '../store/grants.js';
 import { fromJson } from '../store/json.js';
+import { paced } from '../store/paced.js';
 
 export function checkGrantable(rule: string): void {
   const { error } = checkRule(rule, 'allow');
   if (error) throw new InputError(`${JSON.stringify(rule)} is not a valid rule: ${error}`);
 }
 
-export async function planGrant(service: Service, rootIds: string[], rules: string[]): Promise<GrantPlan> {
-  const plan: GrantPlan = { rootIds: rules.length > 0 ? rootIds : [], rules, covers: new Map() };
-  for (const rootId of plan.rootIds) {
-    for (const approval of await pendingApprovals(service.store.db, { rootId })) {
-      plan.covers.set(approval.id, await wouldAllow(service, approval, rules));
+/** `decided` are the requests that the person answers directly. Their roots get the grant. */
+export async function planGrant(
+  service: Service,
+  decided: ApprovalHead[],
+  rules: string[],
+): Promise<GrantPlan> {
+  const rootIds = rules.length > 0 ? [...new Set(decided.map(({ rootId }) => rootId))] : [];
+  const answered = new Set(decided.map(({ id }) => id));
+  const covers: GrantPlan['covers'] = new Map();
+  for (const rootId of rootIds) {
+    for await (const approval of paced(await pendingHeads(service.store.db, { rootId }))) {
+      if (!answered.has(approval.id)) covers.set(approval.id, await wouldAllow(service, approval, rules));
     }
   }
-  return plan;
+  return { rootIds, rules, covers, judgeLate: (approval) => wouldAllow(service, approval, rules) };
 }
 
 async function wouldAllow(
   service: Service,
-  approval: Approval,
+  approval: ApprovalHead,
   rules: string[],
 ): Promise<boolean | undefined> {
   const scope = await loadCallScope(service, await getCall(service.store.db, approval.callKey));

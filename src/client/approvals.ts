@@ -5,7 +5,7 @@ export class Approvals {
   constructor(private readonly transport: Transport) {}
 
   /** The requests that wait for a person, oldest first. */
-  list(filter: { session?: string } = {}): Promise<ApprovalView[]> {
+  list(filter: { session?: string; group?: string } = {}): Promise<ApprovalView[]> {
     return this.transport.list('/v1/approvals', 'approvals', filter);
   }
 

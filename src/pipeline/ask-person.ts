@@ -1,21 +1,30 @@
 // Opens a request in the inbox and parks the call on it.
+import { foreseeFailure } from '../approvals/foresee.js';
+import { groupOf } from '../approvals/group.js';
 import type { Decision, Situation } from '../permissions/decision.js';
 import { suggestRules } from '../permissions/suggest.js';
-import { latestApproval, settleApproval, type Approval, type ApprovalRequest } from '../store/approvals.js';
+import {
+  latestApproval,
+  settleApproval,
+  type Approval,
+  type ApprovalHead,
+  type ApprovalRequest,
+} from '../store/approvals.js';
 import { getCall } from '../store/calls.js';
 import { emit } from '../store/events.js';
 import { grantedRules } from '../store/grants.js';
-import { derivedId, newId } from '../store/ids.js';
+import { newId } from '../store/ids.js';
 import { toJson } from '../store/json.js';
 import { ancestry, labelOf } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
 import { getTurn } from '../store/turns.js';
+import type { Inquiry } from '../tools/builtin/inquiry.js';
 import type { CallOutcome } from '../workflows/protocol.js';
 import { summarize, type Prepared } from './prepare.js';
 import { logDecision } from './record-decision.js';
 import type { Service } from './runtime.js';
 import { cancellationOf, identityOf, type CallScope } from './scope.js';
-import { stageOf } from './settle.js';
+import { refuse, stageOf } from './settle.js';
 
 export interface Question {
   prepared: Prepared;
@@ -38,12 +47,13 @@ export async function askPerson(
   const { call, turn, session, settings } = scope;
   const { approvalExpiryMs } = settings.options;
   const id = newId('a');
-  // Calls that one rule would allow are alike. Others are alike only if they are the same.
-  const likeness = request.suggestions.length > 0 ? request.suggestions : request.input;
-  const group = derivedId('grp', JSON.stringify([settings.projectRoot, request.tool, likeness]));
+  const group = groupOf(scope, request, question.decision);
+  const failure = await foreseeFailure(service.store.db, session.id, request.preview, question.situation);
 
   return service.store.write(async (tx) => {
     if (await isOutdated(tx, scope, question)) return LOOK_AGAIN;
+    if (failure)
+      return { next: await refuse(tx, scope, call.key, { content: failure, errorKind: 'failed' }) };
     const createdAt = Date.now();
     await tx.db
       .insertInto('approvals')
@@ -93,7 +103,7 @@ async function keepWaiting({ store }: Service, approval: Approval): Promise<Call
   return LOOK_AGAIN;
 }
 
-export function expire(tx: Tx, approval: Approval): Promise<boolean> {
+export function expire(tx: Tx, approval: ApprovalHead): Promise<boolean> {
   return settleApproval(tx, approval, 'expired', { by: 'holdfast', reason: 'nobody answered in time' });
 }
 
@@ -104,14 +114,19 @@ async function describeRequest(
 ): Promise<ApprovalRequest> {
   const { prepared, decision, situation } = question;
   const { tool, input } = prepared;
+  const shown: Partial<Inquiry> | undefined = await tool.preview?.(input, scope.place).catch(() => undefined);
+  const { kind, questions, ...preview } = shown ?? {};
   return {
+    kind: kind ?? (tool.checkAnswers ? 'question' : 'permission'),
     call: identityOf(scope.call).call,
     tool: tool.name,
     input,
+    cwd: scope.place.cwd,
     summary: summarize(prepared),
     reason: decision.reason,
     lineage: (await ancestry(service.store.db, scope.session)).map(labelOf),
-    preview: await tool.preview?.(input, scope.place).catch(() => undefined),
+    preview,
+    questions,
     suggestions: suggestRules(prepared, situation),
   };
 }

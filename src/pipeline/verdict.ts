@@ -18,7 +18,7 @@ export function applyVerdict(
   approval: Approval,
 ): Promise<CallOutcome> {
   const { by, reason, input, answers } = fromJson(approval.verdict) ?? { by: 'nobody' };
-  const because = reason ? `: ${reason}` : '.';
+  const because = reason ? `: ${reason.trim().replace(/[^.?!]$/u, '$&.')}` : '.';
   if (approval.status !== 'approved') {
     const what =
       approval.status === 'denied' ? `${by} denied it` : `The request for approval was ${approval.status}`;
@@ -59,13 +59,16 @@ export async function allowAfterAnswer(
   );
 }
 
-/** Looks for a denial in the turn's settings, and in the files as they are now. */
+/** Looks for a denial by the tool, in the turn's settings, and in the files as they are now. */
 export async function denialNow(
   service: Service,
   scope: CallScope,
   call: JudgedCall,
 ): Promise<Decision | undefined> {
   const situation = bareSituation(service.home, scope);
+  // A changed input has not been judged, so the tool has had no chance to refuse it.
+  const verdict = call.tool.checkPermissions(call.input, situation);
+  if (verdict?.behavior === 'deny') return { behavior: 'deny', by: 'tool', reason: verdict.reason };
   const env = await submitterEnvironment(service, scope.turn);
   try {
     const settings = readSettings(service, scope.session.workspace, scope.request.flags, env);

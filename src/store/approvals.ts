@@ -1,4 +1,5 @@
 import type { Generated, Selectable } from 'kysely';
+import type { Inquiry, Question } from '../tools/builtin/inquiry.js';
 import type { Preview } from '../tools/tool.js';
 import { emit } from './events.js';
 import { toJson, type Json } from './json.js';
@@ -15,15 +16,18 @@ export type ApprovalStatus =
   | 'withdrawn';
 
 export interface ApprovalRequest {
+  kind: 'permission' | Inquiry['kind'];
   /** The id that the caller or the model gave the call. */
   call: string;
   tool: string;
   input: unknown;
+  cwd: string;
   summary: string;
   reason: string;
   /** From the root down to the agent that asks. */
   lineage: string[];
   preview?: Preview;
+  questions?: Question[];
   /** The narrowest rules that would allow this call and its likes. */
   suggestions: string[];
 }
@@ -44,7 +48,7 @@ export interface ApprovalsTable {
   turnId: string;
   sessionId: string;
   rootId: string;
-  /** Shared by like requests under one root. */
+  /** Shared by like requests in one project. */
   groupId: string;
   status: ApprovalStatus;
   createdAt: number;
@@ -54,6 +58,11 @@ export interface ApprovalsTable {
 }
 
 export type Approval = Selectable<ApprovalsTable>;
+
+/** Without the request, which may hold a whole file. */
+export type ApprovalHead = Omit<Approval, 'request' | 'verdict' | 'status' | 'createdAt' | 'groupId'>;
+
+type Filter = Partial<Pick<Approval, 'id' | 'rootId' | 'turnId' | 'groupId' | 'callKey' | 'sessionId'>>;
 
 export function findApproval(db: Db, id: string): Promise<Approval | undefined> {
   return db.selectFrom('approvals').selectAll().where('id', '=', id).executeTakeFirst();
@@ -69,10 +78,26 @@ export function latestApproval(db: Db, callKey: string): Promise<Approval | unde
     .executeTakeFirst();
 }
 
-export function pendingApprovals(
-  db: Db,
-  filter: Partial<Pick<Approval, 'id' | 'rootId' | 'turnId' | 'groupId' | 'callKey' | 'sessionId'>>,
-): Promise<Approval[]> {
+export function lastOfGroup(db: Db, groupId: string): Promise<Approval | undefined> {
+  return db
+    .selectFrom('approvals')
+    .selectAll()
+    .where('groupId', '=', groupId)
+    .orderBy('position', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+}
+
+export function pendingHeads(db: Db, filter: Filter): Promise<ApprovalHead[]> {
+  return db
+    .selectFrom('approvals')
+    .select(['position', 'id', 'callKey', 'turnId', 'sessionId', 'rootId', 'expiresAt'])
+    .where((where) => where.and({ ...filter, status: 'pending' }))
+    .orderBy('position')
+    .execute();
+}
+
+export function pendingApprovals(db: Db, filter: Filter): Promise<Approval[]> {
   return db
     .selectFrom('approvals')
     .selectAll()
@@ -84,7 +109,7 @@ export function pendingApprovals(
 /** The first verdict wins: false if the approval is no longer pending. The caller wakes the call. */
 export async function settleApproval(
   tx: Tx,
-  approval: Approval,
+  approval: ApprovalHead,
   status: Exclude<ApprovalStatus, 'pending'>,
   verdict: Omit<Verdict, 'at'>,
 ): Promise<boolean> {
@@ -108,7 +133,7 @@ export async function withdrawApprovals(
   filter: { turnId: string } | { callKey: string },
   reason: string,
 ): Promise<void> {
-  for (const approval of await pendingApprovals(tx.db, filter)) {
+  for (const approval of await pendingHeads(tx.db, filter)) {
     await settleApproval(tx, approval, 'withdrawn', { by: 'holdfast', reason });
   }
 }

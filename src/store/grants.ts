@@ -1,9 +1,10 @@
 import type { RuleEntry } from '../config/settings.js';
-import { pendingApprovals, settleApproval } from './approvals.js';
+import { pendingHeads, settleApproval, type ApprovalHead } from './approvals.js';
 import { emit, type Origin } from './events.js';
 import { newId } from './ids.js';
 import { fromJson, toJson, type Json } from './json.js';
 import { wake } from './outbox.js';
+import { paced } from './paced.js';
 import type { Db, Tx } from './store.js';
 
 export interface GrantsTable {
@@ -41,19 +42,21 @@ export interface GrantPlan {
   rules: string[];
   /** By approval id: whether the rules cover it. Absent if that is not known. */
   covers: Map<string, boolean | undefined>;
+  /** For the few requests that were opened after the plan was made. */
+  judgeLate?: (approval: ApprovalHead) => Promise<boolean | undefined>;
 }
 
 /** Adds the grants, wakes every waiting call that they may cover, and returns the approvals that it released. */
 export async function commitGrant(
   tx: Tx,
-  { rootIds, rules, covers }: GrantPlan,
+  { rootIds, rules, covers, judgeLate }: GrantPlan,
   by: string,
 ): Promise<string[]> {
   const released: string[] = [];
   for (const rootId of rootIds) {
     await addGrants(tx, { session: { id: rootId, rootId } }, rules, by);
-    for (const approval of await pendingApprovals(tx.db, { rootId })) {
-      const covered = covers.get(approval.id);
+    for await (const approval of paced(await pendingHeads(tx.db, { rootId }))) {
+      const covered = covers.has(approval.id) ? covers.get(approval.id) : await judgeLate?.(approval);
       if (covered && (await settleApproval(tx, approval, 'granted', { by, reason: rules.join(', ') }))) {
         released.push(approval.id);
       }

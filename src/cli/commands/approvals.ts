@@ -1,18 +1,20 @@
 import type { Command } from 'commander';
-import type { ApprovalView, DecisionRequest } from '../../client/index.js';
+import type { DecisionRequest } from '../../client/index.js';
 import { parseJson } from '../../config/json-text.js';
 import { readTuning } from '../../config/tuning.js';
 import { connect } from '../connect.js';
 import { wantsJson } from '../flags.js';
 import { personName } from '../person.js';
-import { describeApproval } from '../terminal/approval.js';
-import { colorsFor, print, printJson, printTable, tell, visible } from '../terminal/output.js';
+import { readAnswers } from '../terminal/answers.js';
+import { printInbox } from '../terminal/inbox.js';
+import { print, printJson, printTable, tell, visible } from '../terminal/output.js';
 
-interface DecisionOptions extends Pick<DecisionRequest, 'reason' | 'group' | 'always' | 'save'> {
+interface DecisionOptions extends Pick<
+  DecisionRequest,
+  'reason' | 'group' | 'through' | 'session' | 'always' | 'save' | 'mode'
+> {
   input?: string;
 }
-
-const SHOWN_OF_A_GROUP = 5;
 
 export function addApprovalCommands(program: Command): void {
   program
@@ -23,10 +25,11 @@ export function addApprovalCommands(program: Command): void {
     .action(async (id: string | undefined, options: { session?: string }, command: Command) => {
       const client = await connect();
       const isRequest = id !== undefined && !id.startsWith('grp_');
-      const listed = isRequest ? [await client.approvals.get(id)] : await client.approvals.list(options);
-      const approvals = id === undefined || isRequest ? listed : listed.filter(({ group }) => group === id);
+      const approvals = isRequest
+        ? [await client.approvals.get(id)]
+        : await client.approvals.list({ ...options, group: id });
       if (wantsJson(command)) printJson({ approvals });
-      else printInbox(approvals, id === undefined);
+      else printInbox(approvals, { ...options, inFull: id !== undefined });
     });
 
   withDecisionOptions(program.command('approve'))
@@ -37,6 +40,7 @@ export function addApprovalCommands(program: Command): void {
       collectRule,
     )
     .option('--save', "also save the rule to the project's local settings")
+    .option('--mode <mode>', 'for a plan: the mode to go on in (default: default)')
     .option('--input <json>', 'run the call with this input in place of its own')
     .action((id: string, options: DecisionOptions, command: Command) =>
       decide(id, 'allow', options, command),
@@ -45,6 +49,20 @@ export function addApprovalCommands(program: Command): void {
   withDecisionOptions(program.command('deny'))
     .description('refuse a waiting call; the model reads the reason')
     .action((id: string, options: DecisionOptions, command: Command) => decide(id, 'deny', options, command));
+
+  program
+    .command('answer')
+    .description("answer an agent's questions")
+    .argument('<id>', 'a request')
+    .argument(
+      '<answers...>',
+      'one for each question: a label, a number or your own words; for several choices, 1,3',
+    )
+    .option('--group', 'answer all waiting requests that ask the same')
+    .action(async (id: string, given: string[], options: { group?: boolean }, command: Command) => {
+      const answers = readAnswers(await (await connect()).approvals.get(id), given);
+      await sendDecision(id, { ...options, behavior: 'allow', answers }, command);
+    });
 
   addGrantCommands(
     program.command('grants').description('list or revoke the rules that people have granted'),
@@ -55,6 +73,8 @@ function withDecisionOptions(command: Command): Command {
   return command
     .argument('<id>', 'a request or a group')
     .option('--group', 'decide all waiting requests like it')
+    .option('--through <id>', 'with a group: leave out requests that came after this one')
+    .option('--session <name>', 'with a group: only this session and its sub-agents')
     .option('--reason <text>', 'why');
 }
 
@@ -73,38 +93,16 @@ async function decide(
   await sendDecision(id, { ...options, behavior, input: input as DecisionRequest['input'] }, command);
 }
 
-export async function sendDecision(id: string, decision: DecisionRequest, command: Command): Promise<void> {
+async function sendDecision(id: string, decision: DecisionRequest, command: Command): Promise<void> {
   const outcome = await (await connect()).approvals.decide(id, { ...decision, by: personName() });
   const { decided, released, granted, savedTo, notices } = outcome;
   notices.forEach(tell);
   if (wantsJson(command)) return printJson(outcome);
-  print(
-    `${decision.behavior === 'allow' ? 'Approved' : 'Denied'} ${decided.length === 1 ? decided[0] : `${decided.length} requests`}.`,
-  );
+  const verb = decision.behavior === 'deny' ? 'Denied' : decision.answers ? 'Answered' : 'Approved';
+  print(`${verb} ${decided.length === 1 ? decided[0] : `${decided.length} requests`}.`);
   if (granted.length > 0)
     print(visible(`Granted ${granted.join(', ')}, which released ${released.length} more.`));
   if (savedTo) print(visible(`Saved to ${savedTo}.`));
-}
-
-function printInbox(approvals: ApprovalView[], grouped: boolean): void {
-  if (approvals.length === 0) return print('Nothing waits for a person.');
-  const colors = colorsFor(process.stdout);
-  const groups = new Map<string, [ApprovalView, ...ApprovalView[]]>();
-  for (const approval of approvals) {
-    const key = grouped ? approval.group : approval.id;
-    if (!groups.get(key)?.push(approval)) groups.set(key, [approval]);
-  }
-  for (const [first, ...others] of groups.values()) {
-    print(describeApproval(first, colors));
-    if (first.decision) print(visible(`  ${first.status} by ${first.decision.by} at ${first.decision.at}`));
-    if (others.length > 0) {
-      print(colors.bold(`  ${others.length} more like it. See all: holdfast approvals ${first.group}`));
-      for (const { id, summary } of others.slice(0, SHOWN_OF_A_GROUP))
-        print(`    ${id}  ${visible(summary)}`);
-      print(`  Approve all ${others.length + 1}: holdfast approve --group ${first.group}`);
-    }
-    print('');
-  }
 }
 
 function addGrantCommands(grants: Command): void {

@@ -3,13 +3,15 @@ import { colorDiff, indent, visible, type Colors } from './output.js';
 
 /** The whole input is shown, since a summary could leave out the part that matters. */
 export function describeApproval(approval: ApprovalView, colors: Colors): string {
-  const { id, tool, lineage, diff, text, reason, suggestions, expiresAt } = approval;
+  const { id, kind, tool, cwd, lineage, diff, text, reason, suggestions, expiresAt } = approval;
   const lines = [
-    // A diff or a plan says all that the long fields do.
-    ...(text === undefined
-      ? describeInput(approval.input, diff === undefined ? Infinity : 200)
-      : [visible(text)]),
+    // A plan or a question is its input, and a diff says all that the long fields do.
+    ...(kind !== 'permission' && text !== undefined
+      ? []
+      : describeInput(approval.input, diff === undefined ? Infinity : 200)),
+    ...(text === undefined ? [] : [visible(text)]),
     ...(diff === undefined ? [] : [colorDiff(visible(diff), colors).trimEnd()]),
+    colors.dim(visible(`In: ${cwd}`)),
     colors.dim(visible(`Why: ${reason}`)),
     ...(suggestions.length > 0 ? [colors.dim(visible(`--always grants: ${suggestions.join(', ')}`))] : []),
     ...(expiresAt ? [colors.dim(`Denied if not answered by ${expiresAt}`)] : []),
@@ -22,7 +24,7 @@ function describeInput(input: unknown, mostChars: number): string[] {
     typeof input === 'object' && input !== null ? Object.entries(input) : [['input', input] as const];
   return fields.flatMap(([name, value]) => {
     const text = typeof value === 'string' ? value : JSON.stringify(value);
-    if (text.length > mostChars) return [];
+    if (text.length > mostChars) return visible(`${name}: (${text.length} characters; see the diff)`);
     return visible(text.includes('\n') ? `${name}:\n${indent(text, '  │ ')}` : `${name}: ${text}`);
   });
 }

@@ -7,8 +7,9 @@ import {
   type HoldfastClient,
 } from '../../client/index.js';
 import { personName } from '../person.js';
+import { readAnswers } from './answers.js';
 import { describeApproval } from './approval.js';
-import { colorsFor, tell } from './output.js';
+import { colorsFor, tell, visible } from './output.js';
 
 type Question = (prompt: string) => Promise<string>;
 
@@ -22,9 +23,9 @@ export class InlineAsker {
     const settled = new AbortController();
     this.#open.set(id, settled);
     this.#queue = this.#queue.then(() =>
-      this.#askOne(id, settled.signal).catch((error: Error) =>
-        settled.signal.aborted ? undefined : tell(error.message),
-      ),
+      this.#askOne(id, settled)
+        .catch((error: Error) => (settled.signal.aborted ? undefined : tell(error.message)))
+        .finally(() => this.#open.delete(id)),
     );
   }
 
@@ -33,19 +34,31 @@ export class InlineAsker {
     for (const [open, settled] of this.#open) if (id === undefined || id === open) settled.abort();
   }
 
-  async #askOne(id: string, signal: AbortSignal): Promise<void> {
+  async #askOne(id: string, settled: AbortController): Promise<void> {
+    const { signal } = settled;
+    if (signal.aborted) return;
     const approval = await this.client.approvals.get(id);
     if (approval.status !== 'pending' || signal.aborted) return;
     process.stderr.write(`\n${describeApproval(approval, colorsFor(process.stderr))}\n`);
     const terminal = createInterface({ input: process.stdin, output: process.stderr });
-    terminal.on('SIGINT', () => process.emit('SIGINT'));
+    // The terminal is raw, so Ctrl-C is only a key. As a real signal it does what it would have done with no prompt.
+    terminal.on('SIGINT', () => {
+      this.withdraw();
+      terminal.close();
+      process.kill(process.pid, 'SIGINT');
+    });
+    const leaveWaiting = (): void => {
+      if (!signal.aborted) tell(`\nIt still waits. See: holdfast approvals ${id}`);
+      settled.abort();
+    };
+    terminal.once('close', leaveWaiting);
     try {
       for (;;) {
         const decision = await readDecision(approval, (prompt) => terminal.question(prompt, { signal }));
         if (decision && (await this.#send(id, decision))) return;
       }
     } finally {
-      terminal.close();
+      terminal.off('close', leaveWaiting).close();
     }
   }
 
@@ -62,17 +75,53 @@ export class InlineAsker {
   }
 }
 
-async function readDecision(
+function readDecision(approval: ApprovalView, question: Question): Promise<DecisionRequest | undefined> {
+  if (approval.questions) return askQuestions(approval, question);
+  if (approval.kind === 'plan') {
+    return choose(question, 'Go ahead? [y]es, [e]dit files without asking, [n]o: ', {
+      edit: { behavior: 'allow', mode: 'acceptEdits' },
+    });
+  }
+  return approval.suggestions.length > 0
+    ? choose(question, 'Allow? [y]es, [a]lways, [n]o: ', { always: { behavior: 'allow', always: true } })
+    : choose(question, 'Allow? [y]es, [n]o: ', {});
+}
+
+async function choose(
+  question: Question,
+  prompt: string,
+  others: Record<string, DecisionRequest>,
+): Promise<DecisionRequest | undefined> {
+  const choices: Record<string, DecisionRequest> = {
+    yes: { behavior: 'allow' },
+    no: { behavior: 'deny' },
+    ...others,
+  };
+  const answer = (await question(prompt)).trim().toLowerCase();
+  const [, decision] = Object.entries(choices).find(([word]) => answer === word || answer === word[0]) ?? [];
+  if (decision?.behavior !== 'deny') return decision;
+  return {
+    ...decision,
+    reason: (await question('Why? (the model reads this; optional): ')).trim() || undefined,
+  };
+}
+
+async function askQuestions(
   approval: ApprovalView,
   question: Question,
 ): Promise<DecisionRequest | undefined> {
-  const canGrant = approval.suggestions.length > 0;
-  const answer = (await question(`Allow? [y]es${canGrant ? ', [a]lways' : ''}, [n]o: `)).trim().toLowerCase();
-  if (answer === 'y' || answer === 'yes') return { behavior: 'allow' };
-  if (canGrant && (answer === 'a' || answer === 'always')) return { behavior: 'allow', always: true };
-  if (answer !== 'n' && answer !== 'no') return undefined;
-  return {
-    behavior: 'deny',
-    reason: (await question('Why? (the model reads this; optional): ')).trim() || undefined,
-  };
+  const given: string[] = [];
+  for (const { header, multiSelect } of approval.questions ?? []) {
+    given.push(
+      await question(
+        `${visible(header)} (${multiSelect ? 'numbers, such as 1,2' : 'a number'}, or your own words): `,
+      ),
+    );
+  }
+  try {
+    return { behavior: 'allow', answers: readAnswers(approval, given) };
+  } catch (error) {
+    tell((error as Error).message);
+    return undefined;
+  }
 }

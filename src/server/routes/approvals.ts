@@ -15,14 +15,19 @@ export const approvalRoutes: Route[] = [
     method: 'GET',
     path: '/v1/approvals',
     summary: 'List the requests that wait for a person, oldest first',
-    query: z.object({ ...page, session: name.optional().describe('This session and its sub-agents') }),
+    query: z.object({
+      ...page,
+      session: name.optional().describe('This session and its sub-agents'),
+      group: name.optional(),
+    }),
     response: z.object({ approvals: z.array(approvalView), next }),
-    async handle({ store }, { query: { limit, after, session } }) {
+    async handle({ store }, { query: { limit, after, session, group } }) {
       let waiting = store.db
         .selectFrom('approvals')
         .selectAll()
         .where('status', '=', 'pending')
         .where('position', '>', Number(after) || 0);
+      if (group) waiting = waiting.where('groupId', '=', group);
       if (session)
         waiting = waiting.where((where) => where('rootId', '=', session).or('sessionId', '=', session));
       const fetched = await waiting

@@ -1,0 +1,63 @@
+// Refuses what the worker would refuse, while the person can still try again.
+import { InputError } from '../config/input-error.js';
+import { checkMode, parseMode } from '../config/mode.js';
+import { prepareCall } from '../pipeline/prepare.js';
+import type { Service } from '../pipeline/runtime.js';
+import { requestOf, type CallScope } from '../pipeline/scope.js';
+import { denialNow } from '../pipeline/verdict.js';
+import type { Approval } from '../store/approvals.js';
+import { fromJson } from '../store/json.js';
+import { findTool } from '../tools/pool.js';
+
+/** What a person may add to an approval. */
+export interface Allowance {
+  input?: unknown;
+  answers?: Record<string, string>;
+  /** For a plan: the mode to go on in. */
+  mode?: string;
+}
+
+/** Returns the answers for the tool, and what the person should know. */
+export async function checkAllowance(
+  service: Service,
+  scope: CallScope,
+  { approval, isGroup }: { approval: Approval; isGroup: boolean },
+  allowance: Allowance,
+): Promise<{ answers?: Record<string, string>; notices: string[] }> {
+  const request = fromJson(approval.request);
+  const { input } = allowance;
+  if (allowance.answers && request.kind !== 'question')
+    throw new InputError(`${approval.id} asks no question; approve or deny it.`);
+  if (allowance.mode !== undefined && request.kind !== 'plan')
+    throw new InputError(`${approval.id} is not a plan, so it cannot change the mode.`);
+  if (input !== undefined && isGroup)
+    throw new InputError('A changed input is for one request, not for a group.');
+  if (input !== undefined && request.kind === 'question')
+    throw new InputError('A question cannot be changed. Answer it in your own words, or deny it.');
+  const answers =
+    allowance.mode === undefined ? allowance.answers : { mode: usableMode(allowance.mode, scope) };
+
+  const tool = findTool(service.tools, request.tool);
+  // Only the worker has a custom tool. It checks a changed input, and deny rules, in any case.
+  if (!tool) return { answers, notices: [] };
+  const unanswered = tool.checkAnswers?.(request.input, answers ?? {});
+  if (unanswered) throw new InputError(unanswered);
+  if (input === undefined) {
+    const denial = await denialNow(service, scope, { tool, input: request.input });
+    return {
+      answers,
+      notices: denial ? [`${approval.id} will be denied all the same. ${denial.reason}`] : [],
+    };
+  }
+  const prepared = await prepareCall(requestOf(scope.call, input), scope);
+  if (prepared.refusal) throw new InputError(prepared.refusal.content);
+  const denial = await denialNow(service, scope, prepared);
+  if (denial) throw new InputError(`The changed input is denied. ${denial.reason}`);
+  return { answers, notices: [] };
+}
+
+function usableMode(text: string, { settings }: CallScope): string {
+  const mode = parseMode(text);
+  checkMode(mode, settings);
+  return mode;
+}

@@ -1,0 +1,67 @@
+// Which waiting requests a decision is about.
+import { InputError } from '../config/input-error.js';
+import {
+  findApproval,
+  lastOfGroup,
+  pendingHeads,
+  type Approval,
+  type ApprovalHead,
+} from '../store/approvals.js';
+import { ConflictError, found, NotFoundError } from '../store/errors.js';
+import { fromJson } from '../store/json.js';
+import type { Db } from '../store/store.js';
+
+export interface Reach {
+  /** Decide every waiting request of the same group. */
+  group?: boolean;
+  /** The last request that the person saw. Later ones go on waiting. */
+  through?: string;
+  /** Only this session and its sub-agents. */
+  session?: string;
+}
+
+export interface Selection {
+  first: Approval;
+  targets: ApprovalHead[];
+  isGroup: boolean;
+}
+
+/** `id` names an approval or a group. */
+export async function selectRequests(
+  db: Db,
+  id: string,
+  { group, through, session }: Reach,
+): Promise<Selection> {
+  const named = await findApproval(db, id);
+  if (named && named.status !== 'pending') throw await whatHappened(db, id);
+  if (named && !group) {
+    if (through ?? session) throw new InputError('`through` and `session` narrow a group. Add `group`.');
+    return { first: named, targets: [named], isGroup: false };
+  }
+  const last =
+    through === undefined ? undefined : found(await findApproval(db, through), 'approval', through);
+  const waiting = await pendingHeads(db, { groupId: named?.groupId ?? id });
+  const targets = waiting.filter(
+    ({ position, rootId, sessionId }) =>
+      position <= (last?.position ?? Infinity) &&
+      (session === undefined || [rootId, sessionId].includes(session)),
+  );
+  const first = targets[0] && (await findApproval(db, targets[0].id));
+  if (!first) throw await whatHappened(db, id);
+  return { first, targets, isGroup: true };
+}
+
+/** Why there is nothing to decide. */
+export async function whatHappened(db: Db, id: string): Promise<Error> {
+  const approval = (await findApproval(db, id)) ?? (await lastOfGroup(db, id));
+  if (!approval) return new NotFoundError(`There is no approval, and no group, with the id ${id}.`);
+  const verdict = fromJson(approval.verdict);
+  if (!verdict) {
+    return new ConflictError(
+      `The requests that you chose no longer wait, but others do. See: holdfast approvals ${approval.groupId}`,
+    );
+  }
+  const { by, at, reason } = verdict;
+  const what = approval.status === 'expired' ? 'expired' : `was already ${approval.status} by ${by}`;
+  return new ConflictError(`${id} ${what} at ${new Date(at).toISOString()}${reason ? `: ${reason}` : '.'}`);
+}

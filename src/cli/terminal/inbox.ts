@@ -1,0 +1,57 @@
+// The inbox as a person reads it. A group says how its members differ, and what has not been shown.
+import type { ApprovalView } from '../../client/index.js';
+import { describeApproval } from './approval.js';
+import { colorsFor, print, visible } from './output.js';
+
+type Several = [ApprovalView, ...ApprovalView[]];
+
+interface Listing {
+  /** The session that the list was narrowed to. */
+  session?: string;
+  /** Show every different call whole. */
+  inFull: boolean;
+}
+
+const SHOWN_OF_A_GROUP = 10;
+
+export function printInbox(approvals: ApprovalView[], listing: Listing): void {
+  if (approvals.length === 0) return print('Nothing waits for a person.');
+  for (const members of gather(approvals, ({ group }) => group)) {
+    const calls = gather(members, ({ input, cwd, diff }) => JSON.stringify([input, cwd, diff]));
+    for (const [first, ...copies] of listing.inFull ? calls : calls.slice(0, 1)) {
+      print(describeApproval(first, colorsFor(process.stdout)));
+      if (copies.length > 0) print(`  ${copies.length} more ask for exactly this.`);
+    }
+    if (!listing.inFull && calls.length > 1) printOthers(calls.slice(1), members[0].group);
+    print(visible(`  ${nextStep(members, listing)}\n`));
+  }
+}
+
+function gather(approvals: ApprovalView[], keyOf: (approval: ApprovalView) => string): Several[] {
+  const gathered = new Map<string, Several>();
+  for (const approval of approvals) {
+    const key = keyOf(approval);
+    if (!gathered.get(key)?.push(approval)) gathered.set(key, [approval]);
+  }
+  return [...gathered.values()];
+}
+
+function printOthers(others: Several[], group: string): void {
+  const heading = `${others.length} different ${others.length === 1 ? 'call fits' : 'calls fit'} the same rule`;
+  print(colorsFor(process.stdout).bold(`  ${heading}. See them whole: holdfast approvals ${group}`));
+  for (const [{ id, summary }, ...copies] of others.slice(0, SHOWN_OF_A_GROUP))
+    print(visible(`    ${id}  ${summary}${copies.length > 0 ? `  (and ${copies.length} the same)` : ''}`));
+  if (others.length > SHOWN_OF_A_GROUP) print(`    and ${others.length - SHOWN_OF_A_GROUP} not shown`);
+}
+
+function nextStep(members: Several, { session }: Listing): string {
+  const [{ id, kind, group, questions, status, decision }] = members;
+  if (decision)
+    return `${status} by ${decision.by} at ${decision.at}${decision.reason ? `: ${decision.reason}` : ''}`;
+  if (questions)
+    return `holdfast answer ${id}${' ANSWER'.repeat(questions.length)}${members.length > 1 ? ' [--group]' : ''}`;
+  if (members.length === 1)
+    return `holdfast approve ${id}${kind === 'plan' ? ' [--mode acceptEdits]' : ''}    holdfast deny ${id}`;
+  const only = session === undefined ? '' : ` --session '${session.replaceAll("'", "'\\''")}'`;
+  return `Approve these ${members.length}: holdfast approve --group ${group} --through ${members.at(-1)!.id}${only}`;
+}
