@@ -1,14 +1,16 @@
 import type { ApprovalView } from '../../client/index.js';
 import { colorDiff, indent, visible, type Colors } from './output.js';
 
+const CUT_DIFF = /^\\ The rest of this diff|… \[\d+ more characters\]$/m;
+
 /** The whole input is shown, since a summary could leave out the part that matters. */
 export function describeApproval(approval: ApprovalView, colors: Colors): string {
   const { id, kind, tool, cwd, lineage, diff, text, reason, suggestions, expiresAt } = approval;
   const lines = [
-    // A plan or a question is its input, and a diff says all that the long fields do.
+    // A plan or a question is its input, and a whole diff says all that the long fields do.
     ...(kind !== 'permission' && text !== undefined
       ? []
-      : describeInput(approval.input, diff === undefined ? Infinity : 200)),
+      : describeInput(approval.input, diff === undefined || CUT_DIFF.test(diff) ? Infinity : 200)),
     ...(text === undefined ? [] : [visible(text)]),
     ...(diff === undefined ? [] : [colorDiff(visible(diff), colors).trimEnd()]),
     colors.dim(visible(`In: ${cwd}`)),

@@ -1,0 +1,31 @@
+import picocolors from 'picocolors';
+import { expect, test } from 'vitest';
+import { describeApproval } from '../../src/cli/terminal/approval.js';
+import type { ApprovalView } from '../../src/client/index.js';
+import { unifiedDiff } from '../../src/tools/files/diff.js';
+
+function show(shown: Partial<ApprovalView>) {
+  const approval = {
+    id: 'a_1',
+    kind: 'permission',
+    tool: 'Tool',
+    cwd: '/',
+    lineage: [],
+    suggestions: [],
+    ...shown,
+  };
+  return describeApproval(approval as ApprovalView, picocolors.createColors(false));
+}
+
+test("a preview's remark does not hide the command", () => {
+  expect(show({ input: { command: 'sed -i s/a/b/ x' }, text: 'This changes nothing.' })).toContain('sed -i');
+});
+
+test.each([`${'x'.repeat(20_000)}THE END\n`, `${'some line\n'.repeat(30_000)}THE END\n`])(
+  'what a cut diff leaves out is still shown (%#)',
+  (content) => {
+    const diff = unifiedDiff('a.txt', '', content);
+    expect(diff).not.toContain('THE END');
+    expect(show({ input: { content }, diff })).toContain('THE END');
+  },
+);
