@@ -1,6 +1,6 @@
 // Sub-agents get a labelled line for each thing that they do. Past a handful, they are only counted.
 import type { HoldfastEvent } from '../../client/index.js';
-import { describeEvent } from './describe.js';
+import { describeEvent, subjectOf } from './describe.js';
 import { visible } from './output.js';
 import type { Screen } from './screen.js';
 
@@ -36,9 +36,8 @@ export class AgentDisplay {
   }
 
   #start(session: string, label: string, what: string): void {
-    const known = this.#running.get(session);
+    if (this.#running.has(session)) return;
     const short = [...visible(label).replace(/\s+/g, ' ')].slice(0, LABEL_CHARS).join('');
-    if (known) return;
     const named = this.#running.size < MOST_NAMED_AT_ONCE && this.#tally.named < MOST_NAMED;
     this.#running.set(session, { label: short, named });
     this.#tally[named ? 'named' : 'counted'] += 1;
@@ -73,7 +72,7 @@ export class AgentDisplay {
 }
 
 function activityOf(event: HoldfastEvent): string | undefined {
-  if (event.type === 'call.started') return `● ${event.tool} ${event.summary}`;
+  if (event.type === 'call.started') return `● ${event.tool} ${subjectOf(event.tool, event.summary)}`;
   if (event.type === 'call.finished')
     return event.errorKind && `✗ ${event.tool} (${event.errorKind}) ${event.excerpt.split('\n')[0]}`;
   const remark = event.type === 'text.discarded' ? undefined : describeEvent(event);

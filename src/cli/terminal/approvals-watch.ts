@@ -1,5 +1,6 @@
 import type { ApprovalView, HoldfastEvent } from '../../client/index.js';
 import type { InlineAsker } from './ask.js';
+import { subjectOf } from './describe.js';
 import { tell } from './output.js';
 import type { Screen } from './screen.js';
 
@@ -59,7 +60,7 @@ export class ApprovalsWatch {
     if (this.#groups.size > MOST_ANNOUNCED)
       return tell('More are waiting. List them with: holdfast approvals');
     tell(
-      `Waiting for approval: ${tool} ${summary}\n  ${reason}\n  holdfast approve ${id}    holdfast deny ${id}`,
+      `Waiting for approval: ${tool} ${subjectOf(tool, summary)}\n  ${reason}\n  holdfast approve ${id}    holdfast deny ${id}`,
     );
   }
 }

@@ -1,6 +1,7 @@
 // A call is a heading, its output behind a bar, and a mark. If anything came between, the heading is said again.
 import type { HoldfastEvent } from '../../client/index.js';
 import { LiveOutput } from './live-output.js';
+import { subjectOf } from './describe.js';
 import { colorDiff, plain, visible } from './output.js';
 import type { Screen } from './screen.js';
 
@@ -15,6 +16,8 @@ interface OpenCall {
 
 const RESULT_LINES = 4;
 const ERROR_LINES = 12;
+/** The frame around a result that was saved to a file is written for a model. */
+const SAVED_OUTPUT = /^<persisted-output>\n(.*\n).*\n(?:\nIt begins:\n)?/;
 const BAR = '  │ ';
 /** The event log keeps this much of a result. */
 const EXCERPT_CHARS = 1000;
@@ -32,7 +35,7 @@ export class CallDisplay {
       started: false,
       output: new LiveOutput((lines) => this.#showLive(call, lines)),
     };
-    if (event.summary !== undefined && event.summary !== event.tool) call.summary = visible(event.summary);
+    if (event.summary !== undefined) call.summary = visible(subjectOf(event.tool, event.summary));
     this.#open.set(event.call, call);
     return call;
   }
@@ -73,7 +76,7 @@ export class CallDisplay {
   #resultLines(call: OpenCall, { excerpt, errorKind }: Of<'call.finished'>): string[] {
     const { screen } = this;
     const unseen = call.output.unseen(excerpt);
-    const text = plain(unseen).trimEnd();
+    const text = plain(unseen.replace(SAVED_OUTPUT, '$1')).trimEnd();
     if (text === '') return [];
     const isCut = excerpt.length >= EXCERPT_CHARS && excerpt.endsWith(unseen);
     const hunks = text.search(/^@@ -\d/m);

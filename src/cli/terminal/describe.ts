@@ -28,7 +28,9 @@ export function describeEvent(event: HoldfastEvent): Remark | undefined {
     case 'call.decided':
       return routine(`${event.behavior} ${event.tool}: ${event.reason}`);
     case 'approval.opened':
-      return routine(`approval ${event.approval} wanted for ${event.tool} ${event.summary}`);
+      return routine(
+        `approval ${event.approval} wanted for ${event.tool} ${subjectOf(event.tool, event.summary)}`,
+      );
     case 'approval.settled':
       return aside(`approval ${event.approval} ${event.status} by ${event.by}${because(event.reason)}`);
     case 'grant.added':
@@ -62,6 +64,13 @@ export function describeEvent(event: HoldfastEvent): Remark | undefined {
       // A newer service may know more kinds than this program does.
       return routine((event satisfies never as HoldfastEvent).type);
   }
+}
+
+/** A call's summary, to stand after the tool's name: without that name again, and with paths as seen from here. */
+export function subjectOf(tool: string, summary: string): string {
+  if (summary !== tool && !summary.startsWith(`${tool} `)) return summary;
+  const here = process.cwd();
+  return `${summary.slice(tool.length)} `.replaceAll(` ${here} `, ' . ').replaceAll(` ${here}/`, ' ').trim();
 }
 
 function timeOf({ at }: HoldfastEvent): string {

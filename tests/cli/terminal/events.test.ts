@@ -90,6 +90,11 @@ test('a call that never started is named by what it asked for', () => {
   expect(show([opened('p'), finished('c', 'No.', 'denied')])).toBe('✗ Bash rm x (denied)\n  │ No.\n');
 });
 
+test("a heading names its tool once, and a file by the reader's own path", () => {
+  const summary = `Read ${process.cwd()}/src/a.ts`;
+  expect(show([{ type: 'call.started', call: 'c', tool: 'Read', summary }])).toBe('● Read src/a.ts\n');
+});
+
 test('a diff is shown whole and in colour, unless colour is off or this is a pipe', () => {
   const events = [
     started('a'),
