@@ -64,6 +64,7 @@ export async function spawnAgent(tx: Tx, spawn: Spawn): Promise<AgentIds> {
   const label = `${name ?? type.name}: ${spawn.description.replace(/\s+/g, ' ').slice(0, 100).toWellFormed()}`;
   const snapshot = await saveDocument(tx, spawn.withoutHooks ? { ...settings, hooks: [] } : settings);
   const isolated = worktree && workspaceIn(fromJson(worktree.plan));
+  const worktreeId = worktree?.id ?? parent.worktreeId;
   if (worktree) await recordWorktree(tx, worktree);
   await tx.db
     .insertInto('sessions')
@@ -73,9 +74,15 @@ export async function spawnAgent(tx: Tx, spawn: Spawn): Promise<AgentIds> {
       parentId: parent.id,
       label: toJson(label),
       name,
-      agent: toJson({ type: type.name, depth, settings: snapshot, reports }),
+      agent: toJson({
+        type: type.name,
+        depth,
+        placedIn: worktreeId ?? undefined,
+        settings: snapshot,
+        reports,
+      }),
       host: parent.host,
-      worktreeId: worktree?.id ?? parent.worktreeId,
+      worktreeId,
       workspace: isolated ?? parent.workspace,
       cwd: isolated ?? parent.cwd,
       mode: type.mode ?? 'bubble',
@@ -115,5 +122,5 @@ async function checkSpawn(
 function inheritRequest(parent: TurnRequest, { prompt, model, type }: Spawn): TurnRequest {
   const flags = { ...parent.flags, mode: undefined };
   const limits = { ...parent.limits, maxSteps: type.maxSteps ?? parent.limits?.maxSteps };
-  return { ...parent, prompt, model, flags, limits, cwd: undefined, fingerprint: undefined };
+  return { prompt, model, flags, limits, fallbackModel: parent.fallbackModel, keepGoing: parent.keepGoing };
 }

@@ -4,6 +4,8 @@ import { basename, dirname, join, relative } from 'node:path';
 import { realPath } from '../config/project.js';
 import { git, GitError } from './git.js';
 
+export const BRANCH_PREFIX = 'holdfast/';
+
 export interface Checkout {
   /** The `.git` folder that all the worktrees share. */
   repository: string;
@@ -24,7 +26,7 @@ export interface WorktreePlan {
 export interface UnmergedWork {
   /** Changed and new files, ignored ones too. A new folder counts once. */
   files: number;
-  /** Commits that no other branch or tag holds. */
+  /** Commits that no branch or tag of the user's holds. */
   commits: number;
 }
 
@@ -48,11 +50,11 @@ export function workspaceIn({ from, origin, path }: WorktreePlan): string {
 export async function addWorktree(plan: WorktreePlan): Promise<void> {
   const { from, path, branch } = plan;
   await wipe(plan);
-  await mkdir(dirname(path), { recursive: true });
+  await mkdir(dirname(path), { recursive: true }).catch(blameDisk);
   const target = (await hasBranch(plan)) ? [path, branch] : ['--no-track', '-b', branch, path, from.head];
   await git(from.repository, ['worktree', 'add', '--quiet', ...target]);
   // The workspace may be a folder in which nothing is committed.
-  await mkdir(workspaceIn(plan), { recursive: true });
+  await mkdir(workspaceIn(plan), { recursive: true }).catch(blameDisk);
 }
 
 /** Deletes the folder and the branch, whatever they hold. */
@@ -67,7 +69,8 @@ export async function findUnmergedWork(plan: WorktreePlan): Promise<UnmergedWork
   const inside = (...args: string[]): Promise<string> =>
     git(plan.path, [`--git-dir=${recordOf(plan)}`, `--work-tree=${plan.path}`, ...args]);
   const status = await inside('status', '--porcelain', '--untracked-files=normal', '--ignored');
-  const elsewhere = [plan.from.head, `--exclude=${plan.branch}`, '--branches', '--tags', '--remotes'];
+  // Another worktree's branch does not count: it may start at these commits, and be removed as unchanged.
+  const elsewhere = [plan.from.head, `--exclude=${BRANCH_PREFIX}*`, '--branches', '--tags', '--remotes'];
   const own = ['--ignore-missing', 'HEAD', refOf(plan)];
   const commits = Number(await inside('rev-list', '--count', ...own, '--not', ...elsewhere, '--'));
   const files = status.split('\n').filter(Boolean).length;
@@ -89,8 +92,12 @@ export async function listWorktrees(repository: string): Promise<Map<string, str
 async function wipe(plan: WorktreePlan): Promise<void> {
   const branchLock = join(plan.from.repository, `${refOf(plan)}.lock`);
   for (const path of [plan.path, recordOf(plan), branchLock]) {
-    await rm(path, { recursive: true, force: true, maxRetries: 5 });
+    await rm(path, { recursive: true, force: true, maxRetries: 5 }).catch(blameDisk);
   }
+}
+
+function blameDisk(cause: Error): never {
+  throw new GitError(cause.message, { cause });
 }
 
 async function hasBranch(plan: WorktreePlan): Promise<boolean> {

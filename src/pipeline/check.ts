@@ -1,4 +1,5 @@
 // `holdfast check`: steps 1 to 5 and 7, with no service, no store, no hook and no tool.
+import { withAgentTypes } from '../agents/load-types.js';
 import { sessionFolder, type Environment, type Home } from '../config/home.js';
 import { loadSettings } from '../config/load-settings.js';
 import type { Behavior, SettingsFlags } from '../config/settings.js';
@@ -28,7 +29,8 @@ export async function checkCalls(
 ): Promise<CheckReport> {
   const { cwd, flags, env } = request;
   checkToolNames(tools, flags.tools ?? []);
-  const settings = loadSettings({ cwd, flags, env, holdfastHome: home.root });
+  const whence = { cwd, flags, env, holdfastHome: home.root };
+  const settings = withAgentTypes(loadSettings(whence), whence);
   const mode = flags.mode ?? settings.defaultMode ?? 'default';
   const outputs = sessionFolder(home, 'check');
   const place = placeOf(home, { session: { cwd, workspace: cwd }, settings, mode, outputs }, env);

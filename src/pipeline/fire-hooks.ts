@@ -1,5 +1,6 @@
 // Gives the hook runner what it needs of the store: a journal, the event log and a transcript file.
 import { join } from 'node:path';
+import { hookAgents } from '../agents/hook-agent.js';
 import type { HookEntry } from '../config/settings.js';
 import type { HookOutcome, HookRun } from '../hooks/contract.js';
 import type { HookEventFields } from '../hooks/input.js';
@@ -8,7 +9,7 @@ import { releaseSpool } from '../processes/command.js';
 import type { EventBody } from '../store/event-types.js';
 import { emit } from '../store/events.js';
 import { journaled } from '../store/journal.js';
-import { labelOf } from '../store/sessions.js';
+import { agentTypeOf } from '../store/sessions.js';
 import { envFileOf, spoolOf } from './context.js';
 import type { Runtime } from './runtime.js';
 import type { TurnScope } from './scope.js';
@@ -39,7 +40,7 @@ export async function fireHooks(runtime: Runtime, scope: TurnScope, firing: Firi
       transcript_path: await writeTranscriptFile(store.db, scope),
       cwd: session.cwd,
       permission_mode: scope.mode,
-      ...(session.parentId !== null && { agent_id: session.id, agent_type: labelOf(session) }),
+      ...(session.parentId !== null && { agent_id: session.id, agent_type: agentTypeOf(session) }),
     };
     const result = await runHooks(
       firing.hooks,
@@ -54,9 +55,15 @@ export async function fireHooks(runtime: Runtime, scope: TurnScope, firing: Firi
         signal: firing.signal,
         complete: runtime.complete,
         defaultModel: scope.request.model ?? session.model ?? undefined,
+        runAgent: hookAgents(runtime, scope, {
+          key,
+          event: firing.input.hook_event_name,
+          signal: firing.signal,
+        }),
         once: <T>(name: string, work: () => Promise<T>) =>
           journaled<T | 'interrupted'>(store, `${key}.${name}`, async ({ isRetry }) =>
-            isRetry ? 'interrupted' : work(),
+            // An agent outlives the worker, so a retry can wait for the same one.
+            isRetry && !name.startsWith('agent-') ? 'interrupted' : work(),
           ),
         report(hook) {
           if (hook.status !== 'started') ended.push(hook);

@@ -1,10 +1,10 @@
 // Steps 1 and 3 to 5: from a call as it was asked to one that can be judged. Nothing here touches the store.
+import type { Snapshot } from '../agents/snapshot.js';
 import { nearNames } from '../config/near-names.js';
 import { describeIssues } from '../config/schema-errors.js';
-import type { Settings } from '../config/settings.js';
 import type { CallRequest, CallResult } from '../store/calls.js';
 import type { Place } from '../tools/context.js';
-import { definitionOf, findTool, isInPool, offeredTools } from '../tools/pool.js';
+import { definitionOf, findTool, isInPool, offeredTools, tailorTool } from '../tools/pool.js';
 import type { Tool } from '../tools/tool.js';
 
 export interface Prepared {
@@ -20,7 +20,7 @@ export interface Refused {
 
 export interface Bench {
   tools: readonly Tool[];
-  settings: Settings;
+  settings: Snapshot;
   place: Place;
 }
 
@@ -43,9 +43,10 @@ export function parseCall(
   request: Omit<CallRequest, 'id'>,
   { tools, settings, place }: Bench,
 ): Prepared | Refused {
-  const tool = findTool(tools, request.name);
-  if (!tool || !isInPool(tool, settings))
-    return unknownTool(request.name, tool, offeredTools(tools, settings));
+  const found = findTool(tools, request.name);
+  if (!found || !isInPool(found, settings))
+    return unknownTool(request.name, found, offeredTools(tools, settings));
+  const tool = tailorTool(found, settings);
   if (request.malformedInput !== undefined) {
     const sent = request.malformedInput.slice(0, 200);
     return invalid(
@@ -54,7 +55,7 @@ export function parseCall(
   }
   try {
     const parsed = tool.input.safeParse(request.input);
-    if (parsed.success) return { tool, input: tool.normalize(parsed.data, place) };
+    if (parsed.success) return unlessItWrites({ tool, input: tool.normalize(parsed.data, place) }, settings);
     const fields = Object.keys(definitionOf(tool).input_schema.properties ?? {});
     const faults = describeIssues(parsed.error, request.input, fields).map((line) => `- ${line}`);
     return invalid(
@@ -66,6 +67,13 @@ export function parseCall(
   } catch (error) {
     return invalid(`${tool.name} could not read this input: ${messageOf(error)}`);
   }
+}
+
+/** Every stage parses the input that it is about to use, so no mode, hook, grant or person can get past this. */
+function unlessItWrites(prepared: Prepared, { readOnly }: Snapshot): Prepared | Refused {
+  if (!readOnly || prepared.tool.isReadOnly(prepared.input)) return prepared;
+  const content = `Permission denied. This agent is read-only, and this ${prepared.tool.name} call may change something. Nothing was run. Use calls that only read, and put any change that is needed in your report.`;
+  return { refusal: { content, errorKind: 'denied' } };
 }
 
 /** One line of bounded length, whatever the tool returns or throws. */

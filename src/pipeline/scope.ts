@@ -1,6 +1,8 @@
 // Activities get ids. These load what an id stands for.
+import { currentMode } from '../agents/mode.js';
+import { followIntoWorktree } from '../agents/worktree-rules.js';
 import { sessionFolder, userHome, type Environment, type Home } from '../config/home.js';
-import { loadSettings } from '../config/load-settings.js';
+import { loadSettings, type SettingsRequest } from '../config/load-settings.js';
 import type { Mode, Settings, SettingsFlags } from '../config/settings.js';
 import type { Situation } from '../permissions/decision.js';
 import { planSandbox } from '../permissions/sandbox-plan.js';
@@ -36,9 +38,13 @@ export async function loadTurnScope(service: Service, turn: Turn): Promise<TurnS
   const { db } = service.store;
   if (turn.settings === null) throw new Error(`Turn ${turn.id} has not begun`);
   const session = await getSession(db, turn.sessionId);
-  const settings = await loadDocument(db, turn.settings);
+  const fixed = await loadDocument(db, turn.settings);
+  const settings =
+    session.worktreeId === null
+      ? fixed
+      : await followIntoWorktree(db, { hash: turn.settings, settings: fixed }, session.worktreeId);
   const env = await submitterEnvironment(service, turn);
-  const mode = session.mode ?? settings.defaultMode ?? 'default';
+  const mode = await currentMode(db, session, settings);
   const outputs = sessionFolder(service.home, session.id);
   return {
     turn,
@@ -74,14 +80,23 @@ export function readSettings(
   flags: SettingsFlags,
   env: Environment,
 ): Settings {
+  return loadSettings(settingsRequest(service, cwd, flags, env));
+}
+
+export function settingsRequest(
+  service: Service,
+  cwd: string,
+  flags: SettingsFlags,
+  env: Environment,
+): SettingsRequest {
   // Whoever runs the service chooses the managed settings; a submitter cannot point away from them.
   const managed = service.env.HOLDFAST_MANAGED_SETTINGS || env.HOLDFAST_MANAGED_SETTINGS;
-  return loadSettings({
+  return {
     cwd,
     flags,
     env: { ...env, HOLDFAST_MANAGED_SETTINGS: managed },
     holdfastHome: service.home.root,
-  });
+  };
 }
 
 export function placeOf(

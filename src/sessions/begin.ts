@@ -1,13 +1,18 @@
+import { withAgentTypes } from '../agents/load-types.js';
+import type { Snapshot } from '../agents/snapshot.js';
+import { reopenWorktree } from '../agents/worktrees.js';
 import { InputError } from '../config/input-error.js';
+import { loadSettings } from '../config/load-settings.js';
 import { checkMode } from '../config/mode.js';
 import { requireDirectory } from '../config/require-directory.js';
-import type { Settings } from '../config/settings.js';
 import type { Service } from '../pipeline/runtime.js';
-import { readSettings, submitterEnvironment } from '../pipeline/scope.js';
-import { saveDocument } from '../store/documents.js';
+import { settingsRequest, submitterEnvironment } from '../pipeline/scope.js';
+import { getWorktree } from '../store/agents.js';
+import { loadDocument, saveDocument } from '../store/documents.js';
 import { emit } from '../store/events.js';
 import { fromJson } from '../store/json.js';
-import { getSession, updateSession } from '../store/sessions.js';
+import { getSession, updateSession, type Session } from '../store/sessions.js';
+import type { Db } from '../store/store.js';
 import { updateTurn, type Turn } from '../store/turns.js';
 import { finishTurn } from './finish.js';
 import { transition } from './transition.js';
@@ -17,13 +22,19 @@ export async function beginTurn(service: Service, turn: Turn): Promise<void> {
   const { store } = service;
   const session = await getSession(store.db, turn.sessionId);
   const request = fromJson(turn.request);
-  const workspace = request.cwd ?? session.workspace;
   const mode = request.flags.mode ?? session.mode;
-  let settings: Settings;
+  const move = await moveOf(store.db, session, request.cwd);
+  const workspace = move?.workspace ?? session.workspace;
+  const inherited = fromJson(session.agent)?.settings;
+  let settings: Snapshot;
   try {
+    const problem = move ? undefined : await reopenWorktree(service, session);
+    if (problem) throw new InputError(problem);
     requireDirectory(workspace, 'The working directory');
-    settings = readSettings(service, workspace, request.flags, await submitterEnvironment(service, turn));
-    if (mode) checkMode(mode, settings);
+    settings = inherited
+      ? await loadDocument(store.db, inherited)
+      : await readSnapshot(service, turn, workspace);
+    if (mode && !inherited) checkMode(mode, settings);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     await store.write((tx) => finishTurn(tx, turn, 'failed', { error: error.message }));
@@ -31,9 +42,8 @@ export async function beginTurn(service: Service, turn: Turn): Promise<void> {
   }
   const { notices } = settings;
   await transition(store, turn, { phase: 'opening', state: { notices } }, async (tx) => {
-    await updateTurn(tx, turn.id, { settings: await saveDocument(tx, settings) });
-    const cwd = workspace === session.workspace ? session.cwd : workspace;
-    await updateSession(tx, session.id, { workspace, cwd, mode, model: request.model ?? session.model });
+    await updateTurn(tx, turn.id, { settings: inherited ?? (await saveDocument(tx, settings)) });
+    await updateSession(tx, session.id, { ...move, mode, model: request.model ?? session.model });
     await emit(
       tx,
       { session, turn },
@@ -41,4 +51,22 @@ export async function beginTurn(service: Service, turn: Turn): Promise<void> {
     );
     for (const text of notices) await emit(tx, { session, turn }, { type: 'notice', text });
   });
+}
+
+async function readSnapshot(service: Service, turn: Turn, workspace: string): Promise<Snapshot> {
+  const env = await submitterEnvironment(service, turn);
+  const request = settingsRequest(service, workspace, fromJson(turn.request).flags, env);
+  return withAgentTypes(loadSettings(request), request);
+}
+
+/** A session in a worktree stays there when it is given the directory that it came from. */
+async function moveOf(
+  db: Db,
+  { workspace, worktreeId }: Session,
+  cwd: string | undefined,
+): Promise<Pick<Session, 'workspace' | 'cwd' | 'worktreeId'> | undefined> {
+  if (cwd === undefined || cwd === workspace) return undefined;
+  if (worktreeId !== null && fromJson((await getWorktree(db, worktreeId)).plan).origin === cwd)
+    return undefined;
+  return { workspace: cwd, cwd, worktreeId: null };
 }

@@ -1,3 +1,4 @@
+import { openTurnsBelow } from '../store/agents.js';
 import { withdrawApprovals } from '../store/approvals.js';
 import { toJson } from '../store/json.js';
 import { wake } from '../store/outbox.js';
@@ -5,8 +6,15 @@ import type { Tx } from '../store/store.js';
 import { isOpen, updateTurn, type Turn } from '../store/turns.js';
 import { finishTurn } from './finish.js';
 
-/** Asks a turn to stop. A running one ends once each of its calls has a result. One that has ended stays as it is. */
+/**
+ * Asks a turn to stop, and every agent that it started, at any depth. A running one ends once each of its calls has
+ * a result. One that has ended stays as it is, though its background agents are stopped.
+ */
 export async function cancelTurn(tx: Tx, turn: Turn, reason: string): Promise<void> {
+  for (const one of [turn, ...(await openTurnsBelow(tx.db, turn.id))]) await cancelOne(tx, one, reason);
+}
+
+async function cancelOne(tx: Tx, turn: Turn, reason: string): Promise<void> {
   if (!isOpen(turn) || turn.cancelReason !== null) return;
   await updateTurn(tx, turn.id, { cancelReason: toJson(reason) });
   if (turn.phase === 'new') {

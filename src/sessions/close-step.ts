@@ -26,7 +26,15 @@ interface Answered {
 export async function yieldCalls(tx: Tx, { session }: TurnScope, group: readonly Call[]): Promise<void> {
   for (const call of group) {
     const change = fromJson(call.effects)?.contextChange;
-    if (change) await updateSession(tx, session.id, { cwd: change.cwd, mode: change.mode });
+    if (change) {
+      const { cwd, mode, workspace } = change;
+      await updateSession(tx, session.id, {
+        cwd,
+        mode,
+        workspace: workspace?.folder,
+        worktreeId: workspace?.worktreeId,
+      });
+    }
     await tx.db.updateTable('calls').set({ status: 'yielded' }).where('key', '=', call.key).execute();
   }
 }

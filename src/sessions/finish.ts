@@ -1,3 +1,4 @@
+import { notifyParent } from '../agents/report.js';
 import { cancelledResult, refuse } from '../pipeline/settle.js';
 import { emit, type Origin } from '../store/events.js';
 import { toJson } from '../store/json.js';
@@ -7,6 +8,7 @@ import type { Tx } from '../store/store.js';
 import {
   advanceVersion,
   firstOpenTurn,
+  getTurn,
   type FinalStatus,
   type Turn,
   type TurnEnding,
@@ -35,7 +37,10 @@ export async function finishTurn(
   await wakeWaiters(tx, turnTopic(turn.id));
   const next = await firstOpenTurn(tx.db, session.id);
   if (next?.status === 'queued') await post(tx, session.host, { action: 'drain', session: session.id });
-  if (!next && endedWell(changes)) await wakeModel(tx, session, { ...turn, status });
+  // Read again, because a cancellation does not change the version.
+  const ended = await getTurn(tx.db, turn.id);
+  if (!next && endedWell(ended) && ended.cancelReason === null) await wakeModel(tx, session, ended);
+  await notifyParent(tx, session, ended);
   return true;
 }
 

@@ -1,5 +1,6 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { agentRole, describeTypes } from '../agents/prompt.js';
 import { decodeText } from '../config/decode-text.js';
 import { isInside } from '../config/project.js';
 import { readFilter } from '../permissions/visibility.js';
@@ -36,7 +37,11 @@ export async function profileOf(service: Service, scope: TurnScope): Promise<Pro
 function systemPrompt(service: Service, scope: TurnScope): string {
   const { workspace, createdAt } = scope.session;
   const facts = `Working directory: ${workspace}\nPlatform: ${process.platform}\nSession began: ${new Date(createdAt).toISOString().slice(0, 10)}`;
-  return [ROLE, facts, ...projectInstructions(service, scope)].join('\n\n');
+  const startsAgents = offeredTools(scope.tools, scope.settings).some(({ name }) => name === 'Agent');
+  const types = startsAgents ? [describeTypes(scope.settings)] : [];
+  return [ROLE, ...agentRole(scope.settings), ...types, facts, ...projectInstructions(service, scope)].join(
+    '\n\n',
+  );
 }
 
 /** The first of AGENTS.md and CLAUDE.md in the workspace, else at the project's root. */

@@ -1,7 +1,8 @@
+import { reopenWorktree, tidyWorktree } from '../agents/worktrees.js';
 import { matchingHooks } from '../hooks/match.js';
 import { fireHooks } from '../pipeline/fire-hooks.js';
 import { readNotes } from '../store/notes.js';
-import { labelOf } from '../store/sessions.js';
+import { agentTypeOf } from '../store/sessions.js';
 import { appendMessage, userText } from '../store/transcript.js';
 import { finishTurn } from './finish.js';
 import { momentOf, transition, type Phase } from './transition.js';
@@ -13,19 +14,22 @@ export const stopTurn: Phase = async (runtime, scope, signal) => {
   const { turn, state, session, settings } = scope;
   // A note that came while the model spoke is answered in this turn.
   if ((await readNotes(runtime.store.db, session.id)).some(({ wakes }) => wakes)) {
+    // An earlier attempt may have removed it, and died before the turn ended.
+    await reopenWorktree(runtime, session);
     return transition(runtime.store, turn, { phase: 'model' });
   }
   const { stopsRefused = 0, text = '' } = state;
-  const isSubAgent = session.parentId !== null;
-  const event = isSubAgent ? 'SubagentStop' : 'Stop';
+  const agentType = agentTypeOf(session);
+  const event = agentType === undefined ? 'Stop' : 'SubagentStop';
   const { block, stop, context } = await fireHooks(runtime, scope, {
     subject: momentOf(turn),
-    hooks: matchingHooks(settings.hooks, event, isSubAgent ? { names: [labelOf(session)] } : undefined),
+    hooks: matchingHooks(settings.hooks, event, agentType === undefined ? undefined : { names: [agentType] }),
     input: { hook_event_name: event, stop_hook_active: stopsRefused > 0, last_assistant_message: text },
     signal,
   });
   if (signal.aborted) return undefined;
   if (block === undefined || stop !== undefined || stopsRefused >= MOST_REFUSED_STOPS) {
+    if (session.worktreeId !== null) await tidyWorktree(runtime, session.worktreeId, turn.id);
     await runtime.store.write((tx) => finishTurn(tx, turn, 'completed'));
     return undefined;
   }

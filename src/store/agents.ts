@@ -12,6 +12,8 @@ export interface AgentRecord {
   type: string;
   /** One for a child of the root. */
   depth: number;
+  /** The worktree that it was started in, and may not leave. */
+  placedIn?: string;
   /** Every turn of the agent runs under these, whatever the files say by then. */
   settings: DocumentHash<Snapshot>;
   /**
@@ -91,19 +93,17 @@ export function approvalsBelow(db: Db, turn: Turn): Promise<Approval[]> {
     .execute();
 }
 
-export function findWorktree(db: Db, id: string): Promise<WorktreesTable | undefined> {
-  return db.selectFrom('worktrees').selectAll().where('id', '=', id).executeTakeFirst();
-}
-
 export function getWorktree(db: Db, id: string): Promise<WorktreesTable> {
   return db.selectFrom('worktrees').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
 }
 
-/** The first plan stands. */
+/** A plan stands for as long as anything of it is on the disk. */
 export async function recordWorktree({ db }: Tx, worktree: WorktreesTable): Promise<void> {
   await db
     .insertInto('worktrees')
     .values(worktree)
-    .onConflict((conflict) => conflict.doNothing())
+    .onConflict((conflict) =>
+      conflict.column('id').doUpdateSet({ plan: worktree.plan }).where('worktrees.state', '=', 'absent'),
+    )
     .execute();
 }

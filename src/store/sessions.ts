@@ -72,6 +72,11 @@ export function labelOf(session: Session): string {
   return fromJson(session.label) ?? session.id;
 }
 
+/** Undefined for a root. */
+export function agentTypeOf(session: Session): string | undefined {
+  return fromJson(session.agent)?.type;
+}
+
 export async function knownHash(db: Db, sessionId: string, path: string): Promise<string | undefined> {
   const row = await db
     .selectFrom('knownFiles')

@@ -1,8 +1,10 @@
 import { z } from 'zod';
+import type { PoolLimit, Snapshot } from '../agents/snapshot.js';
 import { InputError } from '../config/input-error.js';
 import { nearNames } from '../config/near-names.js';
 import type { Settings } from '../config/settings.js';
 import type { ToolDefinition } from '../models/model.js';
+import { matchesWildcard } from '../permissions/rules/wildcard.js';
 import { isToolHidden } from '../permissions/visibility.js';
 import type { Tool } from './tool.js';
 
@@ -14,10 +16,33 @@ export function findTool(tools: readonly Tool[], name: string): Tool | undefined
   return tools.find((tool) => tool.name === name) ?? tools.find((tool) => tool.aliases.includes(name));
 }
 
-/** False if `--tools` or `--restricted` leaves the tool out. */
-export function isInPool(tool: Tool, { tools, restricted }: Settings): boolean {
+/** False if `--tools`, `--restricted`, or the type of this agent or of one above it, leaves the tool out. */
+export function isInPool(tool: Tool, { tools, restricted, poolLimits = [] }: Snapshot): boolean {
+  if (!poolLimits.every((limit) => isWithinLimit(tool, limit))) return false;
   if (tools) return namesOf(tool).some((name) => tools.includes(name));
   return !(restricted && tool.unconfined);
+}
+
+function isWithinLimit(tool: Tool, { only, never = [] }: PoolLimit): boolean {
+  const names = namesOf(tool).map((name) => name.toLowerCase());
+  // The name of an MCP server, `mcp__github`, stands for all its tools.
+  const covers = (pattern: string): boolean =>
+    names.some(
+      (name) =>
+        matchesWildcard(pattern.toLowerCase().split('*'), name) ||
+        name.startsWith(`${pattern.toLowerCase()}__`),
+    );
+  return (only?.some(covers) ?? true) && !never.some(covers);
+}
+
+const tailored = new WeakMap<Snapshot, WeakMap<Tool, Tool>>();
+
+export function tailorTool(tool: Tool, settings: Snapshot): Tool {
+  if (!tool.tailor) return tool;
+  const known = tailored.get(settings) ?? new WeakMap<Tool, Tool>();
+  const fitted = known.get(tool) ?? tool.tailor(settings);
+  tailored.set(settings, known.set(tool, fitted));
+  return fitted;
 }
 
 /** The tools that a model is told about. */

@@ -1,5 +1,6 @@
 // The contract that every tool meets: built in, custom or MCP.
 import type { z } from 'zod';
+import type { Snapshot } from '../agents/snapshot.js';
 import type { Behavior, Mode } from '../config/settings.js';
 import type { ResultContent } from '../models/messages.js';
 import type { Place, ToolContext } from './context.js';
@@ -44,7 +45,10 @@ export interface Preview {
 /** Changes to the session. They are data, and apply after the call's parallel group, in call order. */
 export interface ContextChange {
   cwd?: string;
+  /** A sub-agent's holds only where it is narrower than its parent's. */
   mode?: Mode;
+  /** Moves the session into a worktree, or out of one. */
+  workspace?: { folder: string; worktreeId: string | null };
   /** Files whose content the agent now knows, by real path, each with the hash of its bytes. */
   knownFiles?: Record<string, string>;
 }
@@ -125,6 +129,8 @@ export interface Tool<Input = unknown, Output = unknown, Progress = unknown> {
   describeForClassifier?(input: Input): string;
   /** For a tool that puts questions to a person: what is wrong with their answers, if anything. */
   checkAnswers?(input: Input, answers: Record<string, string>): string | undefined;
+  /** For a tool whose traits depend on a turn's settings: the same tool, as it is under these. */
+  tailor?(settings: Snapshot): Tool<Input, Output, Progress>;
   /** It runs commands or reaches the network, so `--restricted` leaves it out unless `--tools` names it. */
   unconfined?: boolean;
   /** The shape of `data`. A PostToolUse hook's replacement must fit it. */

@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import { pendingApprovals } from '../../store/approvals.js';
+import { currentTurns, listWaits } from '../../agents/overview.js';
 import { fromJson } from '../../store/json.js';
-import type { Session } from '../../store/sessions.js';
+import { agentTypeOf, type Session } from '../../store/sessions.js';
 import type { Db } from '../../store/store.js';
-import { firstOpenTurn } from '../../store/turns.js';
 import { route, type Route } from '../route.js';
 import { next, page, paged } from '../schemas/basics.js';
 import { sessionView, type SessionView } from '../schemas/sessions.js';
@@ -25,31 +24,40 @@ export const sessionRoutes: Route[] = [
         .limit(limit + 1)
         .execute();
       const { rows, ...more } = paged(fetched, limit, ({ id }) => id);
-      return { sessions: await Promise.all(rows.map((session) => viewSession(db, session))), ...more };
+      return { sessions: await viewSessions(db, rows), ...more };
     },
   }),
 ];
 
-async function viewSession(db: Db, session: Session): Promise<SessionView> {
-  const open = await firstOpenTurn(db, session.id);
-  const approvals = open ? await pendingApprovals(db, { turnId: open.id }) : [];
-  const waitingFor = approvals.map(({ id }) => `approval ${id}`);
-  const latest = db
-    .selectFrom('turns')
-    .select('id')
-    .where('sessionId', '=', session.id)
-    .orderBy('position', 'desc')
-    .limit(1);
-  return {
-    id: session.id,
-    parent: session.parentId ?? undefined,
-    label: fromJson(session.label),
-    status: open ? (waitingFor.length > 0 ? 'waiting' : 'running') : 'idle',
-    waitingFor,
-    turn: (open ?? (await latest.executeTakeFirst()))?.id,
-    cwd: session.cwd,
-    mode: session.mode ?? undefined,
-    model: session.model ?? undefined,
-    createdAt: isoTime(session.createdAt),
-  };
+async function viewSessions(db: Db, sessions: Session[]): Promise<SessionView[]> {
+  if (sessions.length === 0) return [];
+  const turns = await currentTurns(
+    db,
+    sessions.map(({ id }) => id),
+  );
+  const waits = await listWaits(
+    db,
+    [...turns.values()].filter(({ status }) => status === 'running').map(({ id }) => id),
+  );
+  return sessions.map((session) => {
+    const turn = turns.get(session.id);
+    const waitingFor = waits.get(turn?.id ?? '') ?? [];
+    const outcome = turn?.status === 'queued' || turn?.status === 'running' ? undefined : turn?.status;
+    const busy = waitingFor.length > 0 ? 'waiting' : 'running';
+    return {
+      id: session.id,
+      parent: session.parentId ?? undefined,
+      label: fromJson(session.label),
+      name: session.name ?? undefined,
+      agentType: agentTypeOf(session),
+      status: turn && !outcome ? busy : 'idle',
+      waitingFor,
+      outcome,
+      turn: turn?.id,
+      cwd: session.cwd,
+      mode: session.mode ?? undefined,
+      model: session.model ?? undefined,
+      createdAt: isoTime(session.createdAt),
+    };
+  });
 }

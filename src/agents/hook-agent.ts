@@ -1,0 +1,49 @@
+// A hook of type `agent` is a read-only sub-agent, which nobody is asked for and which sets off no hooks.
+import type { HookHost } from '../hooks/contract.js';
+import type { Service } from '../pipeline/runtime.js';
+import type { TurnScope } from '../pipeline/scope.js';
+import { cancelTurn } from '../sessions/cancel.js';
+import { fromJson } from '../store/json.js';
+import { getTurn, isOpen, type Turn } from '../store/turns.js';
+import { watchStore } from '../store/watch.js';
+import { explorer } from './builtin-types.js';
+import { chooseModel } from './model.js';
+import type { AgentType } from './snapshot.js';
+import { spawnAgent } from './spawn.js';
+
+const checker: AgentType = {
+  ...explorer,
+  name: 'hook',
+  instructions: 'You check a condition for a hook, by searching and reading. You can change nothing.',
+  mode: 'dontAsk',
+};
+
+/** A retry of the firing finds the same agent, and the same deadline. */
+export function hookAgents(
+  { store }: Service,
+  scope: TurnScope,
+  firing: { key: string; event: string; signal: AbortSignal },
+): NonNullable<HookHost['runAgent']> {
+  return async ({ key, prompt, model, timeoutMs }) => {
+    const { turn: id } = await store.write((tx) =>
+      spawnAgent(tx, {
+        key: `${firing.key}.${key}`,
+        parentTurn: scope.turn.id,
+        type: checker,
+        description: firing.event,
+        prompt,
+        model: chooseModel([model, scope.session.model], scope.settings.options),
+        reports: 'silent',
+        withoutHooks: true,
+      }),
+    );
+    const ended = (): Promise<Turn | undefined> =>
+      getTurn(store.db, id).then((turn) => (isOpen(turn) ? undefined : turn));
+    const left = (await getTurn(store.db, id)).createdAt + timeoutMs - Date.now();
+    const turn = await watchStore(store, ended, { timeoutMs: Math.max(0, left), signal: firing.signal });
+    if (turn?.status === 'completed') return fromJson(turn.state).text ?? '';
+    if (turn) throw new Error(`its agent did not finish: ${fromJson(turn.ending)?.error}`);
+    await store.write(async (tx) => cancelTurn(tx, await getTurn(tx.db, id), 'its hook has stopped waiting'));
+    throw new Error(`it timed out after ${timeoutMs / 1000} s`);
+  };
+}

@@ -1,0 +1,24 @@
+// The parts of a system prompt that concern agents.
+import { compileRules } from '../permissions/rules/rule-set.js';
+import { typesOf } from './builtin-types.js';
+import type { Snapshot } from './snapshot.js';
+
+const SUB_AGENT =
+  'You are a sub-agent: another agent gave you this task, and gets only your last message. Put all that it needs there.';
+const MOST_DESCRIPTION_CHARS = 1500;
+
+export function agentRole({ instructions }: Snapshot): string[] {
+  return instructions === undefined ? [] : [SUB_AGENT, instructions].filter(Boolean);
+}
+
+/** They are listed here, not in the tool's description, so that a new file never changes a session's tools. */
+export function describeTypes(settings: Snapshot): string {
+  const { deny } = compileRules(settings.rules);
+  const lines = typesOf(settings)
+    .filter(({ name }) => !deny.findName(['Agent', 'Task'], name))
+    .map(
+      ({ name, description }) =>
+        `- ${name}: ${description.replace(/\s+/g, ' ').slice(0, MOST_DESCRIPTION_CHARS).toWellFormed()}`,
+    );
+  return ['The types of agent that you can start:', ...lines].join('\n');
+}

@@ -1,0 +1,72 @@
+// The Agent tool's work. It is called again after every wake and every crash, and finds its agent by the call's key.
+import type { Service } from '../pipeline/runtime.js';
+import { turnTopic } from '../sessions/finish.js';
+import { getSession } from '../store/sessions.js';
+import { findTurn, getTurn, isOpen, type Turn } from '../store/turns.js';
+import { watchStore } from '../store/watch.js';
+import type { AgentInput, AgentReport } from '../tools/builtin/agent.js';
+import type { ToolContext } from '../tools/context.js';
+import { Wait } from '../tools/tool.js';
+import { chooseModel } from './model.js';
+import { reportOf } from './report.js';
+import type { AgentType } from './snapshot.js';
+import { agentIdsOf, spawnAgent } from './spawn.js';
+import { planWorktree, tidyLeftovers, tidyWorktree } from './worktrees.js';
+
+/** How long a cancelled call waits for its agent to stop, to say what became of the worktree. */
+const STOP_WAIT_MS = 10_000;
+
+export async function runAgent(
+  service: Service,
+  input: AgentInput,
+  type: AgentType,
+  context: ToolContext,
+): Promise<AgentReport> {
+  const { db } = service.store;
+  const ids = agentIdsOf(context.idempotencyKey);
+  if (!(await findTurn(db, ids.turn))) await startAgent(service, input, type, context);
+  if (input.run_in_background) return { agentId: ids.session, status: 'running', text: '' };
+
+  if (input.isolation && context.signal.aborted) await awaitStop(service, ids.turn);
+  const turn = await getTurn(db, ids.turn);
+  if (isOpen(turn)) throw new Wait({ topic: turnTopic(turn.id) });
+  const agent = await getSession(db, ids.session);
+  if (input.isolation && agent.worktreeId !== null) await tidyWorktree(service, agent.worktreeId);
+  return reportOf(db, agent, turn);
+}
+
+async function startAgent(
+  service: Service,
+  input: AgentInput,
+  type: AgentType,
+  context: ToolContext,
+): Promise<void> {
+  const { idempotencyKey: key, caller } = context;
+  const parent = await getSession(service.store.db, caller.session);
+  const model = chooseModel([input.model, type.model, parent.model], context.options);
+  const wish = { seed: key, label: 'agent', workspace: parent.workspace, madeFor: 'agent' } as const;
+  if (input.isolation) await tidyLeftovers(service);
+  const worktree = input.isolation && (await planWorktree(service, wish));
+  const { description, prompt, name } = input;
+  const reports = input.run_in_background ? 'note' : 'result';
+  await service.store.write((tx) =>
+    spawnAgent(tx, {
+      key,
+      parentTurn: caller.turn,
+      parentCall: key,
+      type,
+      description,
+      prompt,
+      name,
+      model,
+      reports,
+      worktree,
+    }),
+  );
+}
+
+function awaitStop({ store }: Service, turnId: string): Promise<Turn | undefined> {
+  const look = (): Promise<Turn | undefined> =>
+    getTurn(store.db, turnId).then((turn) => (isOpen(turn) ? undefined : turn));
+  return watchStore(store, look, { timeoutMs: STOP_WAIT_MS });
+}

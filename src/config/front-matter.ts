@@ -1,0 +1,60 @@
+// The YAML at the top of a Markdown file. People write it by hand, so it is often not valid YAML.
+import { parseDocument } from 'yaml';
+
+export interface FrontMatter {
+  /** By key, in lower case and without `-` or `_`: `maxTurns` and `max-turns` are both `maxturns`. */
+  fields: Map<string, unknown>;
+  body: string;
+}
+
+const FENCED = /^\s*---+[^\S\n]*\n(.*?\n)??(?:---+|\.\.\.)[^\S\n]*(?:\n|$)/s;
+const KEY = /^["']?([A-Za-z][\w-]*)["']?[ \t]*:/;
+
+/** Undefined if the text does not begin with a block between two `---` lines. */
+export function parseFrontMatter(text: string): FrontMatter | undefined {
+  const plain = text.replace(/\r+\n?/g, '\n');
+  const match = FENCED.exec(plain);
+  if (!match) return undefined;
+  const head = (match[1] ?? '').replaceAll('\u00a0', ' ');
+  const entries = Object.entries(parseMapping(head) ?? parseEachKey(head));
+  return {
+    fields: new Map(entries.map(([key, value]) => [key.toLowerCase().replace(/[-_]/g, ''), value])),
+    body: plain.slice(match[0].length).trim(),
+  };
+}
+
+/** A YAML list, or text with commas or spaces between the items. Undefined if it is neither. */
+export function splitList(value: unknown): string[] | undefined {
+  const parts: unknown[] = Array.isArray(value) ? value : [value];
+  if (!parts.every((part) => typeof part === 'string')) return undefined;
+  // What is in parentheses belongs to the item, as in `Bash(git add *)`.
+  return parts.join(',').match(/[^\s,;"'“”‘’[\]()]+(?:\((?:[^()]|\([^()]*\))*\))?/g) ?? [];
+}
+
+function parseMapping(yaml: string): Record<string, unknown> | undefined {
+  try {
+    const document = parseDocument(yaml, { logLevel: 'error' });
+    const value: unknown = document.errors.length === 0 ? document.toJS() : undefined;
+    return value && typeof value === 'object' && !Array.isArray(value) ? { ...value } : undefined;
+  } catch {
+    // A value such as `*bold*` reads as an alias that leads nowhere.
+    return undefined;
+  }
+}
+
+/** One faulty value then spoils no other, and is taken as the text that it is. */
+function parseEachKey(head: string): Record<string, unknown> {
+  const spaced = head.replace(/^\t+/gm, (tabs) => '  '.repeat(tabs.length));
+  const margin = /^ *(?=\S)/m.exec(spaced)?.[0] ?? '';
+  const blocks = spaced
+    .replace(new RegExp(`^${margin}`, 'gm'), '')
+    .split(new RegExp(`\\n(?=${KEY.source.slice(1).replace('(', '(?:')})`));
+  const entries = blocks.flatMap((block): [string, unknown][] => {
+    const [start, key] = KEY.exec(block) ?? [];
+    if (start === undefined || key === undefined) return [];
+    const rest = block.slice(start.length);
+    const parsed = parseMapping(`value: ${rest}`);
+    return [[key, parsed ? parsed.value : rest.trim().replace(/^(["'])(.*)\1$/s, '$2')]];
+  });
+  return Object.fromEntries(entries);
+}
