@@ -5,6 +5,7 @@ import { HoldfastError } from '../client/transport.js';
 import { InputError } from '../config/input-error.js';
 import { installedVersion } from '../engine/installation.js';
 import { addApprovalCommands } from './commands/approvals.js';
+import { addJobCommands } from './commands/jobs.js';
 import { addLogCommands } from './commands/logs.js';
 import { addTaskCommands } from './commands/tasks.js';
 import { addPermissionCommands } from './commands/permissions.js';
@@ -21,6 +22,7 @@ const program = new Command('holdfast')
   .exitOverride();
 
 addTurnCommands(program);
+addJobCommands(program);
 addApprovalCommands(program);
 addSessionCommands(program);
 addLogCommands(program);

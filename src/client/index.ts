@@ -2,6 +2,7 @@
 import type { HoldfastEvent } from '../store/event-types.js';
 import { Approvals, Grants } from './approvals.js';
 import { streamEvents, type EventQuery } from './events.js';
+import { Jobs } from './jobs.js';
 import { Sessions } from './sessions.js';
 import { Tasks } from './tasks.js';
 import { Transport, type ClientOptions } from './transport.js';
@@ -10,6 +11,7 @@ import { Turns } from './turns.js';
 export type { ApprovalView, DecisionRequest, DecisionView, GrantView } from '../server/schemas/approvals.js';
 export type * from '../server/schemas/session-actions.js';
 export type * from '../server/schemas/tasks.js';
+export type { ItemView, JobChanges, JobRequest, JobView, RetryRequest } from '../server/schemas/jobs.js';
 export type { SessionView } from '../server/schemas/sessions.js';
 export type { ResultView, TurnRequest, TurnView } from '../server/schemas/turns.js';
 export { HoldfastError } from './transport.js';
@@ -21,6 +23,7 @@ export class HoldfastClient {
   readonly grants: Grants;
   readonly sessions: Sessions;
   readonly tasks: Tasks;
+  readonly jobs: Jobs;
   readonly #transport: Transport;
 
   constructor(options: ClientOptions) {
@@ -29,6 +32,7 @@ export class HoldfastClient {
     this.approvals = new Approvals(this.#transport);
     this.grants = new Grants(this.#transport);
     this.tasks = new Tasks(this.#transport);
+    this.jobs = new Jobs(this.#transport);
     this.sessions = new Sessions(this.#transport);
   }
 

@@ -5,6 +5,7 @@ const DEFAULTS = {
   maxRequestBytes: 32 * 1024 * 1024,
   maxCalls: 1000,
   maxJsonDepth: 64,
+  maxJobItems: 1_000_000,
   /** How long a stage runs as a local activity before a regular, heartbeating one attaches to it. */
   promoteAfterMs: 300,
   heartbeatTimeoutMs: 2000,

@@ -1,0 +1,68 @@
+import { randomUUID } from 'node:crypto';
+import type { ItemView, JobChanges, JobRequest, JobView, RetryRequest } from '../server/schemas/jobs.js';
+import { pathTo, type Transport } from './transport.js';
+
+const LONG_POLL_MS = 25_000;
+
+export class Jobs {
+  constructor(private readonly transport: Transport) {}
+
+  /** Resolves once the job and all its items are stored. */
+  submit(request: JobRequest): Promise<JobView> {
+    return this.transport.json('POST', '/v1/jobs', {
+      body: { ...request, key: request.key ?? randomUUID() },
+    });
+  }
+
+  list(): Promise<JobView[]> {
+    return this.transport.list('/v1/jobs', 'jobs');
+  }
+
+  /** With `waitMs`, waits that long for the job to end or pause, and goes on trying while the service is away. */
+  get(id: string, waitMs?: number, signal?: AbortSignal): Promise<JobView> {
+    const get = (): Promise<JobView> =>
+      this.transport.json('GET', pathTo('jobs', id), { query: { wait: waitMs }, signal });
+    return waitMs === undefined ? get() : this.transport.patiently(get, signal);
+  }
+
+  /** Resolves when the job has ended or paused. */
+  async wait(id: string, signal?: AbortSignal): Promise<JobView> {
+    for (;;) {
+      const job = await this.get(id, LONG_POLL_MS, signal);
+      if (job.status !== 'running') return job;
+    }
+  }
+
+  items(id: string, filter: { status?: ItemView['status']; key?: string } = {}): Promise<ItemView[]> {
+    return this.transport.list(pathTo('jobs', id, 'items'), 'items', filter);
+  }
+
+  /** What an item landed, or else the work that was kept of it. Empty if there is none. */
+  async diff(id: string, position: number): Promise<string> {
+    return (await this.transport.json<{ diff: string }>('GET', pathTo('jobs', id, `items/${position}/diff`)))
+      .diff;
+  }
+
+  /** Starts no more items. Those that run go on to their end. */
+  pause(id: string): Promise<JobView> {
+    return this.transport.json('POST', pathTo('jobs', id, 'pause'));
+  }
+
+  resume(id: string, changes: JobChanges = {}): Promise<JobView> {
+    return this.transport.json('POST', pathTo('jobs', id, 'resume'), { body: changes });
+  }
+
+  change(id: string, changes: JobChanges): Promise<JobView> {
+    return this.transport.json('POST', pathTo('jobs', id, 'change'), { body: changes });
+  }
+
+  /** Resolves once the request is stored. The job ends when its running items have stopped. */
+  cancel(id: string): Promise<JobView> {
+    return this.transport.json('POST', pathTo('jobs', id, 'cancel'));
+  }
+
+  /** Runs the failed items again, and any that a cancellation left unbegun. */
+  retry(id: string, request: RetryRequest = {}): Promise<JobView> {
+    return this.transport.json('POST', pathTo('jobs', id, 'retry'), { body: request });
+  }
+}
