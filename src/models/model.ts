@@ -59,6 +59,8 @@ export type ModelErrorKind =
   | 'invalid'
   /** A spending cap or an empty balance. Waiting does not help. */
   | 'quota'
+  /** The model declined to answer. */
+  | 'refusal'
   | 'context_full'
   | 'rate_limit'
   | 'overloaded'

@@ -2,7 +2,7 @@
 import { sql } from 'kysely';
 import { classify } from '../permissions/classifier/classify.js';
 import type { Decision } from '../permissions/decision.js';
-import { recordUsage } from '../sessions/usage.js';
+import { meteredComplete } from '../sessions/spending/metered.js';
 import { digest } from '../store/ids.js';
 import { journaled } from '../store/journal.js';
 import type { Tx } from '../store/store.js';
@@ -28,7 +28,7 @@ export async function consultClassifier(
     reason: `${asked.reason} ${why}`,
     classifiable: false,
   });
-  const model = settings.autoMode.model ?? scope.request.model ?? session.model;
+  const model = settings.autoMode.model ?? scope.state.model ?? scope.request.model ?? session.model;
   const action = tool.describeForClassifier?.(input);
   if (!action) return stillAsk('The tool offers the classifier nothing to judge.');
   if (!model) return stillAsk('Auto mode has no model here; set autoMode.model.');
@@ -36,7 +36,8 @@ export async function consultClassifier(
     return stillAsk('The classifier has blocked several calls, so a person decides.');
   }
   const key = `${scope.call.key}.classifier.${digest(action).slice(0, 16)}`;
-  const { verdict, reason } = await journaled(runtime.store, key, async () => {
+  const { verdict, reason, spent } = await journaled(runtime.store, key, async () => {
+    let spent: string | undefined;
     const answer = await classify({
       action,
       model,
@@ -45,11 +46,13 @@ export async function consultClassifier(
       transcript: await readIntentions(runtime.store.db, session),
       cwd: session.cwd,
       settings: settings.autoMode,
-      complete: runtime.complete,
+      complete: meteredComplete(runtime, scope, (why) => (spent = why)),
     });
-    await runtime.store.write((tx) => recordUsage(tx, scope, model, answer.usage));
-    return answer;
+    return { ...answer, spent };
   });
+  // To ask a person would keep a turn waiting that is about to stop.
+  if (spent)
+    return { behavior: 'deny', by: 'protection', reason: `The classifier could not be asked. ${spent}` };
   if (verdict === 'unsure') return stillAsk(`The classifier was unsure: ${reason}`);
   const allowed = verdict === 'allow';
   return {

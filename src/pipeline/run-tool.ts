@@ -1,4 +1,5 @@
 // Step 8 under the journal's claim: at most one attempt calls the tool, and a retry recovers as the tool declares.
+import { restoreReferences } from '../sessions/context/references.js';
 import { getCall, updateOpenCall, type Execution, type Permit } from '../store/calls.js';
 import { emit } from '../store/events.js';
 import { underClaim, type Attempt } from '../store/journal.js';
@@ -7,6 +8,7 @@ import { Wait } from '../tools/tool.js';
 import type { CallOutcome } from '../workflows/protocol.js';
 import { completeCall } from './complete.js';
 import { toolContext } from './context.js';
+import { earlyCallsOf } from './early/calls.js';
 import { execute, interrupted } from './execute.js';
 import { summarize, type Prepared } from './prepare.js';
 import type { Runtime } from './runtime.js';
@@ -30,7 +32,12 @@ export function runTool(
 
   async function callTool(attempt: Attempt): Promise<Execution | Wait> {
     if (attempt.isRetry && tool.recovery === 'unknown') return interrupted('the worker stopped while it ran');
-    return execute(prepared, toolContext(runtime, scope, { permit, attempt, signal }));
+    const context = toolContext(runtime, scope, { permit, attempt, signal });
+    const run = async (): Promise<Execution | Wait> => {
+      await restoreReferences(runtime.store.db, scope, tool.access(prepared.input));
+      return execute(prepared, context);
+    };
+    return earlyCallsOf(scope.turn.id)?.adoptOr(scope, permit, context, run) ?? run();
   }
 
   return underClaim<CallOutcome>(runtime.store, {

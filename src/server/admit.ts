@@ -2,6 +2,7 @@
 import { InputError } from '../config/input-error.js';
 import { requireDirectory } from '../config/require-directory.js';
 import { parseModelName } from '../models/model-name.js';
+import { explainMissingPrice, ratesOf } from '../models/prices.js';
 import { readSettings } from '../pipeline/scope.js';
 import { withoutSecrets } from '../processes/environment.js';
 import { readCalls } from '../sessions/read-calls.js';
@@ -16,6 +17,11 @@ export async function admitTurn(api: Api, body: TurnRequest): Promise<Submission
     calls,
     prompt,
     model,
+    fallbackModel,
+    thinking,
+    maxSteps,
+    maxTokens,
+    maxCost,
     session: sessionId,
     key,
     cwd: givenCwd,
@@ -33,18 +39,26 @@ export async function admitTurn(api: Api, body: TurnRequest): Promise<Submission
   else if (prompt !== undefined && !session?.model) {
     throw new InputError('Name a model: --model anthropic/NAME or --model openai/NAME.');
   }
+  if (fallbackModel !== undefined) parseModelName(fallbackModel);
   const directory = givenCwd ?? session?.workspace ?? defaultCwd;
   if (directory === undefined) throw new InputError('A new session needs a `cwd`.');
   const workspace = requireDirectory(directory, 'The working directory');
   // Read only to refuse broken settings early. The worker reads them again when the turn begins.
-  readSettings(api, workspace, flags, env ?? api.env);
+  const settings = readSettings(api, workspace, flags, env ?? api.env);
+  if (maxCost !== undefined) {
+    const isAuto = (flags.mode ?? session?.mode ?? settings.defaultMode) === 'auto';
+    const models = [model ?? session?.model, fallbackModel, isAuto ? settings.autoMode.model : undefined];
+    const unpriced = models.find((name) => name && !ratesOf(settings.options, name));
+    if (unpriced) throw new InputError(explainMissingPrice(unpriced));
+  }
+  const limits = { maxSteps, maxTokens, maxCost };
   checkToolNames(api.tools, flags.tools ?? []);
   return {
     session: sessionId,
     idempotencyKey: key,
     defaultCwd: workspace,
     env: withoutSecrets(env ?? {}),
-    request: { prompt, model, cwd: givenCwd && workspace, flags, keepGoing },
+    request: { prompt, model, fallbackModel, thinking, limits, cwd: givenCwd && workspace, flags, keepGoing },
     calls: prompt === undefined ? readCalls(calls, api.tuning) : [],
   };
 }

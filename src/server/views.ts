@@ -1,13 +1,15 @@
 // From the store's rows to what the API shows.
+import { NANOS } from '../models/prices.js';
 import { approvalsBelow } from '../store/agents.js';
 import type { Approval } from '../store/approvals.js';
 import type { Call } from '../store/calls.js';
 import type { Grant } from '../store/grants.js';
 import { fromJson } from '../store/json.js';
+import { totalsOf, type Totals } from '../store/models.js';
 import type { Db } from '../store/store.js';
 import type { Turn } from '../store/turns.js';
 import type { ApprovalView, GrantView } from './schemas/approvals.js';
-import type { ResultView, TurnView } from './schemas/turns.js';
+import type { ResultView, TurnView, UsageView } from './schemas/turns.js';
 
 const MOST_RUN_RESULTS = 1000;
 
@@ -29,8 +31,13 @@ export async function viewTurn(db: Db, turn: Turn): Promise<TurnView> {
     approvals: waiting.map(viewApproval),
     messages,
     notices,
+    usage: viewUsage(await totalsOf(db, turn.id)),
     ...fromJson(turn.ending),
   };
+}
+
+function viewUsage({ nanos, unpriced, estimated, ...counts }: Totals): UsageView {
+  return { ...counts, cost: unpriced > 0 ? undefined : nanos / NANOS, estimated: estimated > 0 || undefined };
 }
 
 async function viewResults(

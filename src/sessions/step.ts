@@ -1,3 +1,4 @@
+import { earlyCallsOf } from '../pipeline/early/calls.js';
 import type { Runtime } from '../pipeline/runtime.js';
 import { loadTurnScope } from '../pipeline/scope.js';
 import { fromJson } from '../store/json.js';
@@ -8,7 +9,8 @@ import { beginTurn } from './begin.js';
 import { finishTurn } from './finish.js';
 import { nextGroup } from './groups.js';
 import { appendNotes } from './mailbox.js';
-import { askModel } from './model-step.js';
+import { askModel } from './model/ask.js';
+import { forgetRequest, retractWords } from './model/attempt.js';
 import { openTurn } from './opening.js';
 import { stopTurn } from './stopping.js';
 import { transition, type Phase } from './transition.js';
@@ -29,10 +31,16 @@ export async function stepTurn(
   const { store } = runtime;
   for (;;) {
     const turn = await findTurn(store.db, turnId);
+    if (turn?.status !== 'running' || turn.phase !== 'calls') earlyCallsOf(turnId)?.discard();
     if (turn?.status !== 'running') return { next: 'end' };
-    // In the phase `calls`, every call must get its result first.
-    if (turn.cancelReason !== null && turn.phase !== 'calls') {
-      await store.write((tx) => finishTurn(tx, turn, 'cancelled', { error: fromJson(turn.cancelReason) }));
+    if (fromJson(turn.state).speaking) {
+      await retractWords(store, turn);
+    } else if (turn.cancelReason !== null && turn.phase !== 'calls') {
+      // In the phase `calls`, every call must get its result first.
+      await store.write(async (tx) => {
+        await forgetRequest(tx, turn);
+        await finishTurn(tx, turn, 'cancelled', { error: fromJson(turn.cancelReason) });
+      });
     } else if (turn.phase === 'new') {
       await beginTurn(runtime, turn);
     } else if (turn.phase === 'model' && (await readNotes(store.db, turn.sessionId)).length > 0) {

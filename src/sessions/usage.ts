@@ -1,5 +1,26 @@
 import type { Usage } from '../models/model.js';
+import { nanosOf, ratesOf } from '../models/prices.js';
 import type { TurnScope } from '../pipeline/scope.js';
+import { addTotals } from '../store/models.js';
 import type { Tx } from '../store/store.js';
+import { accountsOf } from './spending/accounts.js';
 
-export async function recordUsage(_tx: Tx, _scope: TurnScope, _model: string, _usage: Usage): Promise<void> {}
+/** Charges one request to its turn, and to everything above it. */
+export async function recordUsage(
+  tx: Tx,
+  scope: TurnScope,
+  model: string,
+  usage: Usage,
+  { isStep = false, estimated = false }: { isStep?: boolean; estimated?: boolean } = {},
+): Promise<void> {
+  const rates = ratesOf(scope.settings.options, model);
+  const totals = {
+    ...usage,
+    steps: Number(isStep),
+    requests: 1,
+    nanos: rates ? nanosOf(usage, rates) : 0,
+    unpriced: Number(!rates),
+    estimated: Number(estimated),
+  };
+  for (const account of await accountsOf(tx.db, scope)) await addTotals(tx, account, totals);
+}

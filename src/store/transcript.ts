@@ -51,24 +51,35 @@ export function userText(texts: readonly string[]): Message {
   return { role: 'user', content: texts.map((text) => ({ type: 'text', text })) };
 }
 
+export interface Entry {
+  position: number;
+  turnId: string;
+  message: Message;
+}
+
 /** The messages from position `from` on. */
 export async function readTranscript(db: Db, sessionId: string, from: number = 0): Promise<Message[]> {
+  return (await readEntries(db, sessionId, from, Number.MAX_SAFE_INTEGER)).map(({ message }) => message);
+}
+
+export async function readEntries(db: Db, sessionId: string, from: number, most: number): Promise<Entry[]> {
   const rows = await db
     .selectFrom('messages')
     .selectAll()
     .where('sessionId', '=', sessionId)
     .where('position', '>=', from)
     .orderBy('position')
+    .limit(most)
     .execute();
-  const messages: Message[] = [];
+  const entries: Entry[] = [];
   for (const row of rows) {
     const message = fromJson(row.message);
     if (message.role === 'user' && row.resultsOf !== null) {
       message.content = [...(await resultBlocks(db, row.turnId, row.resultsOf)), ...message.content];
     }
-    messages.push(message);
+    entries.push({ position: row.position, turnId: row.turnId, message });
   }
-  return messages;
+  return entries;
 }
 
 async function resultBlocks(db: Db, turnId: string, step: number): Promise<ToolResultBlock[]> {

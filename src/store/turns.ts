@@ -1,4 +1,5 @@
 import type { Generated, Selectable, Updateable } from 'kysely';
+import type { Thinking } from '../config/options/models.js';
 import type { Settings, SettingsFlags } from '../config/settings.js';
 import type { ModelErrorKind } from '../models/model.js';
 import type { DocumentHash } from './documents.js';
@@ -38,6 +39,7 @@ export interface TurnRequest {
   model?: string;
   /** Takes over for the rest of the turn when `model` is overloaded, keeps failing or refuses. */
   fallbackModel?: string;
+  thinking?: Thinking;
   limits?: TurnLimits;
   /** Moves the session, if it is not its workspace already. */
   cwd?: string;
@@ -55,8 +57,28 @@ export interface TurnState {
   messages?: string[];
   /** What a person should hear about the settings. */
   notices?: string[];
-  /** Model requests that have failed in a row, and when to try again. */
-  retry?: { failures: number; notBefore: number };
+  /** The fallback model, once it has taken over. */
+  model?: string;
+  /** Since the last response: how many requests failed, how many found the provider busy, and when to try again. */
+  retry?: { failures: number; busy: number; notBefore?: number };
+  /** Words of a response that is not yet stored are in the event log. */
+  speaking?: boolean;
+  /** The server's count of the latest request's input, beside Holdfast's estimate of it. */
+  measured?: { tokens: number; estimate: number };
+  /** Since the last response, the server has found requests too long. */
+  overflow?: {
+    times: number;
+    message: string;
+    /** The conversation has not been reduced since. */
+    refused?: boolean;
+    /** The sizes to which the conversation, and a request for its summary, are now held. */
+    fits?: number;
+    summaryFits?: number;
+  };
+  /** How many responses in a row have paused. */
+  pauses?: number;
+  /** Raised after a response was cut off by what was left of a budget. */
+  leastOutputTokens?: number;
   /** Raised after a response was cut off. */
   maxOutputTokens?: number;
   /** A hook has asked for the turn to end, for this reason. */
@@ -108,6 +130,12 @@ export function findTurn(db: Db, id: string): Promise<Turn | undefined> {
 
 export function getTurn(db: Db, id: string): Promise<Turn> {
   return db.selectFrom('turns').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
+}
+
+/** False if the turn has moved on since it was read. */
+export async function isAtVersion(db: Db, { id, version }: Turn): Promise<boolean> {
+  const row = await db.selectFrom('turns').select('version').where('id', '=', id).executeTakeFirst();
+  return row?.version === version;
 }
 
 export function isOpen(turn: Pick<Turn, 'status'>): boolean {

@@ -3,21 +3,20 @@ import type { Command } from 'commander';
 import type { HoldfastClient, TurnRequest, TurnView } from '../../client/index.js';
 import { requireDirectory } from '../../config/require-directory.js';
 import { readTuning } from '../../config/tuning.js';
-import { parseModelName } from '../../models/model-name.js';
 import { withoutSecrets } from '../../processes/environment.js';
 import { readCalls } from '../../sessions/read-calls.js';
 import { connect, isRemote } from '../connect.js';
 import { settingsFlags, wantsJson, withPermissionOptions, type PermissionOptions } from '../flags.js';
 import { readCallsInput, readInput } from '../input.js';
+import { modelFlags, withModelOptions, type ModelOptions } from '../model-flags.js';
 import { tell } from '../terminal/output.js';
 import { exitCodeOf, printTurn } from '../terminal/turn.js';
 
-interface TurnOptions extends PermissionOptions {
+interface TurnOptions extends PermissionOptions, ModelOptions {
   session?: string;
   key?: string;
   detach?: boolean;
   keepGoing?: boolean;
-  model?: string;
 }
 
 /** A turn that ends this quickly is answered by the request that submits it. */
@@ -34,15 +33,13 @@ export function addTurnCommands(program: Command): void {
       await submit({ calls }, options, wantsJson(command));
     });
 
-  withTurnOptions(program.command('run'))
+  withTurnOptions(withModelOptions(program.command('run')))
     .description('let a model work on a prompt, as one turn')
     .argument('<prompt>', 'what to do, or - to read it from stdin')
-    .option('--model <name>', "anthropic/NAME or openai/NAME (default: the session's)")
     .action(async (prompt: string, options: TurnOptions, command: Command) => {
-      const { model } = options;
-      if (model !== undefined) parseModelName(model);
+      const flags = modelFlags(options);
       await submit(
-        { prompt: prompt === '-' ? await readInput('-') : prompt, model },
+        { prompt: prompt === '-' ? await readInput('-') : prompt, ...flags },
         options,
         wantsJson(command),
       );

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { thinkingSchema } from '../../config/options/models.js';
 import { MODES } from '../../config/settings.js';
 import type { ResultContent } from '../../models/messages.js';
 import { approvalView } from './approvals.js';
@@ -22,6 +23,11 @@ export const turnRequest = z.strictObject({
   calls: z.unknown().optional().describe('Calls, tool_use blocks, tool_calls or an assistant message'),
   prompt: z.string().optional(),
   model: name.optional(),
+  fallbackModel: name.optional().describe('Takes over if the model is overloaded, keeps failing or refuses'),
+  thinking: thinkingSchema.optional(),
+  maxSteps: z.int().positive().optional().describe("Responses of the model, counting sub-agents'"),
+  maxTokens: z.int().positive().optional().describe('Input, cached or not, and output'),
+  maxCost: z.number().positive().optional().describe('By the `prices` in the settings'),
   session: name.optional().describe('Created on first use; its turns queue'),
   key: name.optional().describe('Makes submitting twice harmless'),
   cwd: absolutePath.optional().describe('Moves an existing session that was started elsewhere'),
@@ -69,6 +75,18 @@ export const resultView = z.object({
 });
 export type ResultView = z.infer<typeof resultView>;
 
+export const usageView = z.object({
+  steps: z.number(),
+  requests: z.number().describe('Steps, summaries, the classifier, and responses that were discarded'),
+  inputTokens: z.number().describe('Without those read from or written to the cache'),
+  outputTokens: z.number(),
+  cacheReadTokens: z.number(),
+  cacheWriteTokens: z.number(),
+  cost: z.number().optional().describe('Absent if a model that was used has no price'),
+  estimated: z.boolean().optional().describe('The server gave no count for some request'),
+});
+export type UsageView = z.infer<typeof usageView>;
+
 export const turnView = z.object({
   session: z.string(),
   turn: z.string(),
@@ -83,7 +101,12 @@ export const turnView = z.object({
   approvals: z.array(approvalView).describe('What a running turn, or one of its sub-agents, waits for'),
   messages: z.array(z.string()).describe("Hook context and task notices, for the caller's own model"),
   notices: z.array(z.string()).describe('For a person'),
+  usage: usageView.describe('Of the turn and its sub-agents'),
   error: z.string().optional(),
+  failure: z
+    .enum(['auth', 'invalid', 'quota', 'refusal', 'context_full', 'rate_limit', 'overloaded', 'transient'])
+    .optional()
+    .describe("What kind of failure it was, if it was the model's"),
   stopped: z.string().optional().describe('Why a completed turn ended before its work was done'),
 });
 export type TurnView = z.infer<typeof turnView>;

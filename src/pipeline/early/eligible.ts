@@ -1,0 +1,34 @@
+import type { ToolUseBlock } from '../../models/messages.js';
+import { judge } from '../../permissions/judge.js';
+import { grantedRules } from '../../store/grants.js';
+import { prepareCall, type Prepared } from '../prepare.js';
+import type { Service } from '../runtime.js';
+import { bareSituation, type TurnScope } from '../scope.js';
+import { hooksFor } from '../tool-hooks.js';
+
+const HOOK_EVENTS = ['PreToolUse', 'PostToolUse', 'PostToolUseFailure'] as const;
+
+/** The call, if it may run before its response is stored: it is harmless, allowed outright, and no hook's business. */
+export async function prepareEarly(
+  service: Service,
+  scope: TurnScope,
+  call: ToolUseBlock,
+): Promise<Prepared | undefined> {
+  const prepared = await prepareCall(call, scope);
+  if (prepared.refusal || !isHarmless(prepared)) return undefined;
+  if (HOOK_EVENTS.some((event) => hooksFor(service, scope, prepared, event).length > 0)) return undefined;
+  const grants = await grantedRules(service.store.db, scope.session.rootId);
+  return judge(prepared, { ...bareSituation(service.home, scope), grants }).behavior === 'allow'
+    ? prepared
+    : undefined;
+}
+
+/** To be read-only is not enough: a tool that starts an agent or waits for a task leaves its mark in the store. */
+function isHarmless({ tool, input }: Prepared): boolean {
+  if (!tool.isReadOnly(input) || !tool.isConcurrencySafe(input)) return false;
+  const kinds = tool.access(input).map(({ kind }) => kind);
+  const isOnly = (wanted: string): boolean => kinds.length > 0 && kinds.every((kind) => kind === wanted);
+  if (tool.recovery === 'repeat') return isOnly('read');
+  const inBackground = (input as { run_in_background?: unknown }).run_in_background === true;
+  return tool.recovery === 'reattach' && isOnly('command') && !inBackground;
+}

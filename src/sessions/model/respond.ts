@@ -1,0 +1,174 @@
+// A step's response is stored, calls and all, before any call with a side effect starts.
+import { textOf } from '../../models/messages.js';
+import { ModelError, type ModelResponse } from '../../models/model.js';
+import { inputOf } from '../../models/tokens.js';
+import { EarlyCalls } from '../../pipeline/early/calls.js';
+import type { Runtime } from '../../pipeline/runtime.js';
+import type { TurnScope } from '../../pipeline/scope.js';
+import { addCalls } from '../../store/calls.js';
+import { toJson } from '../../store/json.js';
+import { saveView } from '../../store/models.js';
+import type { Profile } from '../../store/sessions.js';
+import type { Tx } from '../../store/store.js';
+import { appendMessage } from '../../store/transcript.js';
+import { advanceVersion, getTurn, type TurnState } from '../../store/turns.js';
+import type { Parked } from '../../workflows/protocol.js';
+import { messagesOf, type Conversation } from '../context/conversation.js';
+import { densityOf, windowOf } from '../context/window.js';
+import { finishTurn } from '../finish.js';
+import type { Demand } from '../spending/budget.js';
+import { ESTIMATE_MARGIN } from '../spending/metered.js';
+import { attemptRequest } from './attempt.js';
+import { errorOf, fail, goOn, recordFailure, recordOverflow } from './failure.js';
+import { LiveText } from './live-text.js';
+
+const MOST_OUTPUT_TOKENS = 64_000;
+const LEAST_OUTPUT_TOKENS = 256;
+const MOST_PAUSES = 10;
+
+export interface Step {
+  model: string;
+  profile: Profile;
+  /** The size of the profile. */
+  fixedTokens: number;
+  conversation: Conversation;
+  /** The size up to which the conversation may grow. */
+  allowance: number;
+  signal: AbortSignal;
+}
+
+export async function requestResponse(
+  runtime: Runtime,
+  scope: TurnScope,
+  step: Step,
+): Promise<Parked | undefined> {
+  const { model, profile, conversation, signal } = step;
+  const thinking = scope.request.thinking ?? scope.settings.options.thinking;
+  const demand = demandOf(scope, step);
+  const live = new LiveText(runtime, scope);
+  const early = new EarlyCalls(runtime, scope);
+  let stored: ModelResponse | undefined;
+  const parked = await attemptRequest(runtime, scope, {
+    demand,
+    request: {
+      ...profile,
+      model,
+      signal,
+      messages: messagesOf(conversation),
+      thinking: thinking === 'off' ? undefined : thinking,
+      onText: (text) => live.add(text),
+      onToolUse: (call) => early.offer(call),
+    },
+    isStep: isUsable,
+    abandon: (tx, reason) => live.discard(tx, reason),
+    async record(tx, reply, outputTokens) {
+      if (!(reply instanceof ModelError) && isUsable(reply)) {
+        stored = reply;
+        await live.keep(tx);
+        return recordResponse(tx, scope, step, reply);
+      }
+      if (!(reply instanceof ModelError) && reply.stop === 'max_tokens') {
+        await live.discard(tx, 'the response was cut off');
+        return recordCutOff(tx, scope, step, { wanted: demand.outputTokens, allowed: outputTokens });
+      }
+      const error = reply instanceof ModelError ? reply : errorOf(reply);
+      await live.discard(tx, error.message);
+      return error.kind === 'context_full' ? shrink(tx, scope, step, error) : recordFailure(tx, scope, error);
+    },
+  }).catch((error: unknown) => {
+    early.discard();
+    throw error;
+  });
+  if (stored) early.confirm(stored.content);
+  else early.discard();
+  return parked;
+}
+
+function isUsable({ stop }: ModelResponse): boolean {
+  return stop === 'done' || stop === 'paused';
+}
+
+function outputLimit({ state, settings }: TurnScope): number {
+  return state.maxOutputTokens ?? settings.options.maxOutputTokens;
+}
+
+function demandOf(scope: TurnScope, { model, fixedTokens, conversation }: Step): Demand {
+  const { state, settings } = scope;
+  const estimate = fixedTokens + conversation.tokens;
+  const counted =
+    state.measured && state.measured.estimate <= estimate ? state.measured : { tokens: 0, estimate: 0 };
+  const inputTokens =
+    counted.tokens + Math.ceil((estimate - counted.estimate) * Math.max(ESTIMATE_MARGIN, densityOf(state)));
+  // Some servers refuse a request whose output could overrun the window.
+  const free = Math.floor(
+    windowOf(settings.options, model) -
+      Math.max(estimate, counted.tokens + estimate - counted.estimate) * 1.05,
+  );
+  const outputTokens = Math.min(outputLimit(scope), Math.max(free, LEAST_OUTPUT_TOKENS));
+  const leastOutputTokens = Math.min(outputTokens, state.leastOutputTokens ?? LEAST_OUTPUT_TOKENS);
+  return { model, steps: 1, inputTokens, outputTokens, leastOutputTokens };
+}
+
+async function recordResponse(
+  tx: Tx,
+  scope: TurnScope,
+  { conversation, fixedTokens }: Step,
+  { content, stop, usage }: ModelResponse,
+): Promise<void> {
+  const { turn } = scope;
+  const calls = content.filter((block) => block.type === 'tool_use');
+  const phase = calls.length > 0 ? 'calls' : stop === 'paused' ? 'model' : 'stopping';
+  const pauses = phase === 'model' ? (scope.state.pauses ?? 0) + 1 : undefined;
+  const state: TurnState = {
+    ...scope.state,
+    text: textOf(content) || scope.state.text,
+    measured:
+      inputOf(usage) > 0
+        ? { tokens: inputOf(usage), estimate: fixedTokens + conversation.tokens }
+        : undefined,
+    pauses,
+    retry: undefined,
+    overflow: undefined,
+    leastOutputTokens: undefined,
+  };
+  await advanceVersion(tx, turn, { phase, state: toJson(state) });
+  if (!conversation.isSaved) await saveView(tx, turn.sessionId, conversation.view);
+  await appendMessage(tx, turn, { role: 'assistant', content });
+  await addCalls(tx, turn.id, turn.step, calls);
+  if (pauses === MOST_PAUSES) {
+    const stopped = `The model paused ${MOST_PAUSES} times in a row without finishing.`;
+    await finishTurn(tx, await getTurn(tx.db, turn.id), 'completed', { stopped });
+  }
+}
+
+/** Whatever held the output down has to give: a budget, the window, or the limit itself. */
+function recordCutOff(
+  tx: Tx,
+  scope: TurnScope,
+  step: Step,
+  { wanted, allowed }: { wanted: number; allowed: number },
+): Promise<void> {
+  const limit = outputLimit(scope);
+  if (allowed < wanted) return goOn(tx, scope, { leastOutputTokens: allowed * 2 });
+  if (wanted < limit)
+    return shrink(
+      tx,
+      scope,
+      step,
+      new ModelError('context_full', "The response did not fit in the model's context window."),
+    );
+  if (limit < MOST_OUTPUT_TOKENS)
+    return goOn(tx, scope, { maxOutputTokens: Math.min(MOST_OUTPUT_TOKENS, limit * 2) });
+  return fail(
+    tx,
+    scope,
+    new ModelError(
+      'invalid',
+      `The response was cut off at ${limit} tokens. Ask for less at once, or raise maxOutputTokens.`,
+    ),
+  );
+}
+
+function shrink(tx: Tx, scope: TurnScope, { conversation }: Step, error: ModelError): Promise<void> {
+  return recordOverflow(tx, scope, error, { refused: true, fits: Math.floor(conversation.tokens * 0.7) });
+}

@@ -1,0 +1,65 @@
+// Who pays for a request. Usage, reservations and limits all go by this list, so a new kind of budget is one
+// more account in it.
+import type { TurnScope } from '../../pipeline/scope.js';
+import { fromJson } from '../../store/json.js';
+import { getSession } from '../../store/sessions.js';
+import type { Db, Tx } from '../../store/store.js';
+import { firstOpenTurn, lastTurn, type Turn, type TurnLimits } from '../../store/turns.js';
+import type { Parked } from '../../workflows/protocol.js';
+
+/** A request is not to be made: its turn ends cleanly, or waits. */
+export type Refusal = { next: 'stop'; reason: string } | Parked;
+
+export interface Account {
+  id: string;
+  /** Its totals are deleted with this session. */
+  sessionId: string;
+  limits: TurnLimits;
+  /** What becomes of a request that the limit has no room for. If it parks without a timer, wake its turn later. */
+  whenSpent(tx: Tx, limit: keyof TurnLimits): Promise<Refusal>;
+}
+
+const WORDS: Record<keyof TurnLimits, string> = {
+  maxSteps: 'step limit (--max-steps',
+  maxTokens: 'token limit (--max-tokens',
+  maxCost: 'cost limit (--max-cost',
+};
+
+/** The turn's own account, then those of the turns above it. */
+export async function accountsOf(
+  db: Db,
+  { turn, session }: Pick<TurnScope, 'turn' | 'session'>,
+): Promise<Account[]> {
+  const accounts = [accountOf(turn, 'The turn')];
+  let above = session.parentId === null ? undefined : await turnAbove(db, turn);
+  for (; above; above = await turnAbove(db, above))
+    accounts.push(accountOf(above, 'The turn that started this agent'));
+  return accounts;
+}
+
+function accountOf(turn: Turn, subject: string): Account {
+  const { limits = {} } = fromJson(turn.request);
+  return {
+    id: turn.id,
+    sessionId: turn.sessionId,
+    limits,
+    whenSpent: async (_tx, limit) => ({
+      next: 'stop',
+      reason: `${subject} has no room for another request within its ${WORDS[limit]} ${limits[limit]}). A new prompt in the same session goes on from here.`,
+    }),
+  };
+}
+
+async function turnAbove(db: Db, turn: Turn): Promise<Turn | undefined> {
+  const { parentId } = await getSession(db, turn.sessionId);
+  if (parentId === null) return undefined;
+  const caller = await db
+    .selectFrom('calls')
+    .innerJoin('turns', 'turns.id', 'calls.turnId')
+    .selectAll('turns')
+    .where('calls.key', '=', turn.parentCall ?? '')
+    .where('turns.sessionId', '=', parentId)
+    .executeTakeFirst();
+  // An agent that a message or a hook has set to work is still its parent's to pay for.
+  return caller ?? (await firstOpenTurn(db, parentId)) ?? lastTurn(db, parentId);
+}

@@ -1,0 +1,121 @@
+// A cleared request is made, and then settled: its holds give way to what it really used.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { AssistantBlock } from '../../models/messages.js';
+import {
+  ModelError,
+  type Complete,
+  type ModelRequest,
+  type ModelResponse,
+  type Usage,
+} from '../../models/model.js';
+import { inputOf, tokensIn, tokensInRequest } from '../../models/tokens.js';
+import type { Runtime } from '../../pipeline/runtime.js';
+import type { TurnScope } from '../../pipeline/scope.js';
+import { newId } from '../../store/ids.js';
+import type { Tx } from '../../store/store.js';
+import { recordUsage } from '../usage.js';
+import { clearRequest } from './clearance.js';
+import { releaseHolds, stopWaiting, whileHolding } from './holds.js';
+import { backOff } from './pace.js';
+
+/** Code and other scripts take more tokens than the estimate, and a reservation must not fall short. */
+export const ESTIMATE_MARGIN = 1.5;
+const FIRST_PAUSE_MS = 250;
+const LONGEST_PAUSE_MS = 30_000;
+const LONGEST_SLEEP_MS = 250;
+
+export type Reply = ModelResponse | ModelError | 'cancelled';
+
+export interface Sent {
+  reply: Reply;
+  /** Call it in the transaction that stores the reply. `earlierFailures` lengthen a back-off. */
+  settle(tx: Tx, facts?: { isStep?: boolean; earlierFailures?: number }): Promise<void>;
+}
+
+export function isBusy(reply: Reply): reply is ModelError & { kind: 'rate_limit' | 'overloaded' } {
+  return reply instanceof ModelError && (reply.kind === 'rate_limit' || reply.kind === 'overloaded');
+}
+
+export function pauseAfter(error: ModelError, earlierFailures: number): number {
+  return error.retryAfterMs ?? Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** earlierFailures);
+}
+
+export async function sendRequest(
+  runtime: Runtime,
+  scope: TurnScope,
+  key: string,
+  request: ModelRequest,
+): Promise<Sent> {
+  const heard = { text: '', calls: [] as AssistantBlock[] };
+  const answer = runtime.complete({
+    stallMs: scope.settings.options.modelStallMs,
+    ...request,
+    onText(delta) {
+      heard.text += delta;
+      request.onText?.(delta);
+    },
+    onToolUse(block) {
+      heard.calls.push(block);
+      request.onToolUse?.(block);
+    },
+  });
+  const reply = await whileHolding(runtime, key, answer).catch((error: unknown): Reply => {
+    if (request.signal?.aborted) return 'cancelled';
+    if (error instanceof ModelError) return error;
+    throw error;
+  });
+  return {
+    reply,
+    async settle(tx, { isStep, earlierFailures = 0 } = {}) {
+      await releaseHolds(tx, key);
+      await stopWaiting(tx, key);
+      if (isBusy(reply)) await backOff(tx, request.model, pauseAfter(reply, earlierFailures));
+      const response = reply === 'cancelled' || reply instanceof ModelError ? undefined : reply;
+      if (response && inputOf(response.usage) > 0)
+        return recordUsage(tx, scope, request.model, response.usage, { isStep });
+      // A stream that broke off is billed too, and no count of it arrives.
+      if (!response && !heard.text && heard.calls.length === 0) return;
+      const output = response ? tokensIn(response.content) : tokensIn(heard.text) + tokensIn(heard.calls);
+      await recordUsage(tx, scope, request.model, estimateUsage(request, output), {
+        isStep,
+        estimated: true,
+      });
+    },
+  };
+}
+
+function estimateUsage(request: ModelRequest, output: number): Usage {
+  const outputTokens = Math.min(output, request.maxOutputTokens);
+  return { inputTokens: tokensInRequest(request), outputTokens, cacheReadTokens: 0, cacheWriteTokens: 0 };
+}
+
+/**
+ * For the short requests beside a turn's steps, which wait in place. If a budget has no room for one, it
+ * calls `onSpent` and fails as `quota`.
+ */
+export function meteredComplete(
+  runtime: Runtime,
+  scope: TurnScope,
+  onSpent?: (reason: string) => void,
+): Complete {
+  return async (request) => {
+    const { model, maxOutputTokens: outputTokens, signal } = request;
+    const key = newId('request');
+    const inputTokens = Math.ceil(tokensInRequest(request) * ESTIMATE_MARGIN);
+    const demand = { model, steps: 0, inputTokens, outputTokens, leastOutputTokens: outputTokens };
+    for (;;) {
+      const clearance = await clearRequest(runtime, scope, key, demand);
+      if (clearance.next === 'request') break;
+      if (clearance.next === 'stop') {
+        onSpent?.(clearance.reason);
+        throw new ModelError('quota', clearance.reason);
+      }
+      await sleep(Math.min(clearance.wakeAfterMs ?? Infinity, LONGEST_SLEEP_MS), undefined, { signal });
+    }
+    const sent = await sendRequest(runtime, scope, key, request);
+    await runtime.store.write((tx) => sent.settle(tx));
+    if (sent.reply === 'cancelled') throw signal?.reason;
+    if (sent.reply instanceof ModelError) throw sent.reply;
+    return sent.reply;
+  };
+}
