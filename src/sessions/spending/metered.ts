@@ -37,7 +37,8 @@ export function isBusy(reply: Reply): reply is ModelError & { kind: 'rate_limit'
 }
 
 export function pauseAfter(error: ModelError, earlierFailures: number): number {
-  return error.retryAfterMs ?? Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** earlierFailures);
+  const doubled = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** earlierFailures);
+  return Math.max(FIRST_PAUSE_MS, error.retryAfterMs ?? doubled);
 }
 
 export async function sendRequest(

@@ -203,7 +203,7 @@ describe('usage and budgets', () => {
 
   test("the classifier's requests are charged to the turn", async () => {
     const model = world.model(({ tools, step }) =>
-      tools.length === 0 ? { text: 'allow' } : step === 0 ? { calls: [bash('node -v')] } : { text: 'done' },
+      tools.length === 0 ? { text: 'allow' } : step === 0 ? { calls: [bash('node -e 1')] } : { text: 'done' },
     );
     expect((await world.turn({ ...place(), model, mode: 'auto' })).usage).toMatchObject({
       steps: 2,
@@ -247,7 +247,7 @@ describe('early start', () => {
     writeFileSync(join(where.cwd, 'a.txt'), 'new\n');
     held.open();
     const { results } = await world.client.turns.wait(turn);
-    expect(results.map(({ content }) => /old|new/.exec(content as string)?.[0])).toEqual([
+    expect(results.map(({ content }) => /\b(old|new)\b/.exec(content as string)?.[0])).toEqual([
       'old',
       'old',
       undefined,
