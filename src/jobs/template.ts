@@ -1,0 +1,145 @@
+// How an item reaches its task: as a placeholder in text, or as a variable in a shell. Never as part of a command line.
+import { InputError } from '../config/input-error.js';
+import { nearNames } from '../config/near-names.js';
+import type { JobItem, JobSpec } from './spec.js';
+
+const MAX_KEY_BYTES = 2048;
+/** Linux starts no program that has a variable of more than 128 KiB. */
+const MAX_ITEM_BYTES = 100_000;
+
+/** `{{item}}`, `{{item.NAME}}` or any other `{{word}}`. A backslash in front makes it plain text. */
+const PLACEHOLDER = /(\\?)\{\{[ \t]*(item\.[^{}\n]{0,256}?|[\p{L}_][\p{L}\p{N}_.-]{0,256})[ \t]*\}\}/giu;
+const OF_ITEM = /^item(?:\.(.*))?$/i;
+
+/** A fault in one field of a job, so that whoever has the job's file can name the line. */
+export class TemplateError extends InputError {
+  constructor(
+    readonly path: readonly (string | number)[],
+    problem: string,
+  ) {
+    super(`\`${path.join('.')}\` ${problem}`);
+  }
+}
+
+/** Fills in the placeholders in one pass, so that an item's own braces stay data. A column that it lacks is empty. */
+export function renderText(template: string, item: JobItem): string {
+  return template.replace(PLACEHOLDER, (whole, escape: string, name: string) => {
+    if (escape) return whole.slice(1);
+    const [isOurs, column] = OF_ITEM.exec(name) ?? [];
+    if (!isOurs) return whole;
+    return column === undefined ? item.key : (itemEnvironment(item)[variableOf(column)] ?? '');
+  });
+}
+
+/** Renders every string inside a call's input. */
+export function renderInput(value: unknown, item: JobItem): unknown {
+  if (typeof value === 'string') return renderText(value, item);
+  if (Array.isArray(value)) return value.map((each) => renderInput(each, item));
+  if (typeof value !== 'object' || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, renderInput(each, item)]));
+}
+
+export function itemEnvironment({ key, columns = {} }: JobItem): Record<string, string> {
+  const variables = Object.entries(columns).map(([name, value]) => [variableOf(name), value] as const);
+  return { ITEM: key, ...Object.fromEntries(variables) };
+}
+
+/** `New name`, `new-name` and `NEW_NAME` are one column, whose variable is `ITEM_NEW_NAME`. */
+export function variableOf(column: string): string {
+  const unaccented = column.normalize('NFKD').replace(/(?<=[a-z])\p{M}+/giu, '');
+  const words = unaccented.toUpperCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  return `ITEM_${words.join('_')}`;
+}
+
+/** @throws {InputError} if an item cannot be handed to a task, or a placeholder would not be filled in. */
+export function checkTemplates(spec: JobSpec, items: readonly JobItem[]): void {
+  const columns = checkItems(items);
+  const shellLines = { setup: spec.setup, verify: spec.verify, finalVerify: spec.finalVerify };
+  for (const [field, line] of Object.entries(shellLines)) checkShellLine(line ?? '', [field], columns);
+  checkText(spec.commit ?? '', ['commit'], columns);
+  if (spec.branch?.includes('{{'))
+    throw new TemplateError(['branch'], 'takes no placeholder: all items land on one branch.');
+  const { task } = spec;
+  if ('prompt' in task) checkText(task.prompt, ['task', 'prompt'], columns);
+  else if ('run' in task) checkShellLine(task.run, ['task', 'run'], columns);
+  else task.calls.forEach(({ input }, at) => checkInput(input, ['task', 'calls', at, 'input'], columns));
+}
+
+type Path = TemplateError['path'];
+/** Each column's name, by its variable. */
+type Columns = ReadonlyMap<string, string>;
+
+function checkItems(items: readonly JobItem[]): Columns {
+  const positions = new Map<string, number>();
+  const names = new Set<string>();
+  for (const [index, item] of items.entries()) {
+    const first = positions.get(item.key);
+    if (first !== undefined)
+      throw new InputError(`Duplicate key ${show(item.key)}: items ${first} and ${index + 1} both have it.`);
+    positions.set(item.key, index + 1);
+    const fault = findFault(item);
+    if (fault) throw new InputError(`Item ${index + 1} (${show(item.key)}) ${fault}.`);
+    for (const name in item.columns) names.add(name);
+  }
+  const columns = new Map<string, string>();
+  for (const name of names) {
+    const variable = variableOf(name);
+    const other = columns.get(variable);
+    if (other !== undefined)
+      throw new InputError(`The columns ${show(other)} and ${show(name)} are both $${variable}. Rename one.`);
+    columns.set(variable, name);
+  }
+  return columns;
+}
+
+function findFault({ key, columns = {} }: JobItem): string | undefined {
+  const text = key + Object.entries(columns).flat().join('');
+  if (text.includes('\0')) return 'holds a NUL character, which no variable or file name can';
+  if (Buffer.byteLength(key) > MAX_KEY_BYTES)
+    return `has a key of more than ${MAX_KEY_BYTES} bytes. Give it a short key, and put the text in a column`;
+  if (Buffer.byteLength(text) > MAX_ITEM_BYTES)
+    return `is larger than ${MAX_ITEM_BYTES} bytes. Put the text in a file, and its path in the item`;
+  return undefined;
+}
+
+function checkInput(value: unknown, path: Path, columns: Columns): void {
+  if (typeof value === 'string')
+    (path.at(-1) === 'command' ? checkShellLine : checkText)(value, path, columns);
+  else if (typeof value === 'object' && value !== null)
+    for (const [key, each] of Object.entries(value)) checkInput(each, [...path, key], columns);
+}
+
+/** Other braces are left alone here: `docker` and `go list` have templates of their own. */
+function checkShellLine(line: string, path: Path, columns: Columns): void {
+  for (const [whole, escape, name = ''] of line.matchAll(PLACEHOLDER)) {
+    const [isOurs, column] = OF_ITEM.exec(name) ?? [];
+    const isColumn = columns.has(variableOf(name));
+    if (escape || !(isOurs || isColumn)) continue;
+    const variable = isOurs && column === undefined ? 'ITEM' : variableOf(column ?? name);
+    const instead = /^(setup|finalVerify)$/.test(String(path[0]))
+      ? 'It runs for no one item; "$ITEM" is set in `run` and `verify`.'
+      : `Write "$${variable}", with the quotes.`;
+    throw new TemplateError(path, `has ${whole}, but an item is never pasted into a command. ${instead}`);
+  }
+}
+
+function checkText(text: string, path: Path, columns: Columns): void {
+  for (const [whole, escape, name = ''] of text.matchAll(PLACEHOLDER)) {
+    const [isOurs, column] = OF_ITEM.exec(name) ?? [];
+    if (escape || (isOurs && (column === undefined || columns.has(variableOf(column))))) continue;
+    const names = [...columns.values()];
+    const [near] = nearNames(column ?? name.replace(/^.*\./, ''), names);
+    const meant = near === undefined ? (isOurs ? undefined : '{{item}}') : `{{item.${near}}}`;
+    const known = names.length > 0 ? `The columns are ${names.join(', ')}.` : 'The items have no columns.';
+    const sentences = [
+      `has ${whole}, which is not a ${isOurs ? 'column' : 'placeholder'}.`,
+      meant && `Did you mean ${meant}?`,
+      isOurs ? known : `To keep it as text, write \\${whole}.`,
+    ];
+    throw new TemplateError(path, sentences.filter(Boolean).join(' '));
+  }
+}
+
+function show(text: string): string {
+  return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
+}
