@@ -7,12 +7,15 @@ import { admitNextTurn } from '../sessions/queue.js';
 import { stepTurn } from '../sessions/step.js';
 import { findCall } from '../store/calls.js';
 import { findTurn } from '../store/turns.js';
+import { fireSchedule } from '../tasks/schedules/fire.js';
+import { requestStop } from '../tasks/stop.js';
+import type { TaskWatch } from '../tasks/watch.js';
 import type { Activities, CallOutcome, CallStage } from '../workflows/protocol.js';
 import { Cancellations } from './cancellations.js';
 import { childrenOf } from './children.js';
 import type { InFlight } from './in-flight.js';
 
-export function createActivities(runtime: Runtime, inFlight: InFlight): Activities {
+export function createActivities(runtime: Runtime, inFlight: InFlight, tasks: TaskWatch): Activities {
   const { store } = runtime;
   const cancellations = new Cancellations(runtime);
 
@@ -49,5 +52,11 @@ export function createActivities(runtime: Runtime, inFlight: InFlight): Activiti
         return {};
       }),
     ),
+    watchTask: inFlight.activity('watchTask', (id) => tasks.look(id)),
+    cancelTask: inFlight.activity('cancelTask', async (id) => {
+      await store.write((tx) => requestStop(tx, id, 'person'));
+      return {};
+    }),
+    fireSchedule: inFlight.activity('fireSchedule', (id) => store.write((tx) => fireSchedule(tx, id))),
   };
 }

@@ -1,5 +1,55 @@
-import type { Transport } from './transport.js';
+import type { ScheduleView, TaskOutputPage, TaskSummary, TaskView } from '../server/schemas/tasks.js';
+import { pathTo, type Transport } from './transport.js';
+
+const LONG_POLL_MS = 25_000;
 
 export class Tasks {
   constructor(private readonly transport: Transport) {}
+
+  list(query: { session?: string } = {}): Promise<TaskSummary[]> {
+    return this.transport.list('/v1/tasks', 'tasks', query);
+  }
+
+  get(id: string): Promise<TaskView> {
+    return this.transport.json('GET', pathTo('tasks', id));
+  }
+
+  /** Resolves when the task has ended, however long that takes and however often the service restarts. */
+  async wait(id: string, signal?: AbortSignal): Promise<TaskView> {
+    const poll = (): Promise<TaskView> =>
+      this.transport.json('GET', pathTo('tasks', id), { query: { wait: LONG_POLL_MS }, signal });
+    for (;;) {
+      const task = await this.transport.patiently(poll, signal);
+      if (task.status !== 'running') return task;
+    }
+  }
+
+  /** Resolves when the task and all that it started have ended. */
+  stop(id: string): Promise<TaskView> {
+    return this.transport.json('POST', pathTo('tasks', id, 'stop'));
+  }
+
+  /** Yields the output so far, from its start. With `follow` it goes on until the task has ended. */
+  async *output(
+    id: string,
+    { follow = false, signal }: { follow?: boolean; signal?: AbortSignal } = {},
+  ): AsyncGenerator<TaskOutputPage> {
+    const query = { offset: 0, wait: follow ? LONG_POLL_MS : 0 };
+    const poll = (): Promise<TaskOutputPage> =>
+      this.transport.json('GET', pathTo('tasks', id, 'output'), { query, signal });
+    for (;;) {
+      const page = await this.transport.patiently(poll, signal);
+      yield page;
+      if (!page.more && (page.ended || !follow)) return;
+      query.offset = page.nextOffset;
+    }
+  }
+
+  schedules(query: { session?: string } = {}): Promise<ScheduleView[]> {
+    return this.transport.list('/v1/schedules', 'schedules', query);
+  }
+
+  deleteSchedule(id: string): Promise<ScheduleView> {
+    return this.transport.json('DELETE', pathTo('schedules', id));
+  }
 }

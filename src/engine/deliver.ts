@@ -7,7 +7,8 @@ import type { Service } from '../pipeline/runtime.js';
 import { derivedId } from '../store/ids.js';
 import { fromJson } from '../store/json.js';
 import type { Mail } from '../store/outbox.js';
-import type { WorkflowInput } from '../workflows/protocol.js';
+import type { Store } from '../store/store.js';
+import { syncSchedule, type StartOptions } from './sync-schedule.js';
 
 const BATCH = 200;
 const AT_ONCE = 16;
@@ -26,7 +27,7 @@ export function startCourier({ store, log }: Service, client: Client, tuning: Tu
   async function deliverBatch(): Promise<number> {
     const rows = await store.db.selectFrom('outbox').selectAll().orderBy('id').limit(BATCH).execute();
     const sent = await Promise.allSettled(
-      rows.map((row) => limit(() => send(client, tuning, row.host, fromJson(row.mail)))),
+      rows.map((row) => limit(() => send(store, client, tuning, row.host, fromJson(row.mail)))),
     );
     const delivered = rows.filter((_, index) => sent[index]?.status === 'fulfilled').map(({ id }) => id);
     if (delivered.length > 0)
@@ -62,11 +63,15 @@ export function startCourier({ store, log }: Service, client: Client, tuning: Tu
   return { flush, stop: () => void (state = 'stopped') };
 }
 
-async function send(client: Client, tuning: Tuning, taskQueue: string, mail: Mail): Promise<void> {
+async function send(
+  store: Store,
+  client: Client,
+  tuning: Tuning,
+  taskQueue: string,
+  mail: Mail,
+): Promise<void> {
   const { heartbeatTimeoutMs, workflowTaskTimeoutMs, historyEvents } = tuning;
-  const options = (
-    id: string,
-  ): { taskQueue: string; workflowTaskTimeout: number; args: [WorkflowInput] } => ({
+  const options = (id: string): StartOptions => ({
     taskQueue,
     workflowTaskTimeout: workflowTaskTimeoutMs,
     args: [{ id, timing: { heartbeatTimeoutMs, workflowTaskTimeoutMs, historyEvents } }],
@@ -78,6 +83,9 @@ async function send(client: Client, tuning: Tuning, taskQueue: string, mail: Mai
         break;
       case 'wake':
         await client.workflow.getHandle(mail.id).signal('wake', mail.call);
+        break;
+      case 'schedule':
+        await syncSchedule(store, client, mail.id, options(mail.id));
         break;
       case 'drain':
         await client.workflow.signalWithStart('session', {

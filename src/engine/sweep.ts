@@ -3,7 +3,9 @@ import { WorkflowNotFoundError, type Client } from '@temporalio/client';
 import type { Service } from '../pipeline/runtime.js';
 import { cancelTurn } from '../sessions/cancel.js';
 import { post } from '../store/outbox.js';
+import { findTask, runningTasks } from '../store/tasks.js';
 import { findTurn } from '../store/turns.js';
+import { requestStop } from '../tasks/stop.js';
 
 export async function sweep(service: Service, client: Client): Promise<void> {
   const { store, host } = service;
@@ -14,11 +16,13 @@ export async function sweep(service: Service, client: Client): Promise<void> {
     .where('turns.status', 'in', ['running', 'queued'])
     .where('sessions.host', '=', host)
     .execute();
-  if (open.length === 0) return;
+  const tasks = await runningTasks(store.db, host);
+  if (open.length === 0 && tasks.length === 0) return;
 
   const running = open.filter(({ status }) => status === 'running');
   const listed = await listRunning(client, host);
-  for (const { id } of running) if (!listed.has(id)) await revive(service, client, id);
+  for (const { id } of running) if (!listed.has(id)) await reviveTurn(service, client, id);
+  for (const { id } of tasks) if (!listed.has(id)) await reviveTask(service, client, id);
 
   const busy = new Set(running.map(({ sessionId }) => sessionId));
   for (const session of new Set(open.map(({ sessionId }) => sessionId))) {
@@ -34,7 +38,7 @@ async function listRunning(client: Client, host: string): Promise<Set<string>> {
   return ids;
 }
 
-async function revive({ store, host, log }: Service, client: Client, id: string): Promise<void> {
+async function reviveTurn({ store, host, log }: Service, client: Client, id: string): Promise<void> {
   const status = await statusOf(client, id);
   if (status === 'RUNNING' || status === 'CONTINUED_AS_NEW') return;
   await store.write(async (tx) => {
@@ -43,6 +47,17 @@ async function revive({ store, host, log }: Service, client: Client, id: string)
     log.warn({ turn: id, workflow: status }, 'an open turn has no workflow; starting one');
     if (status === 'TERMINATED') await cancelTurn(tx, turn, 'its workflow was terminated in Temporal');
     await post(tx, host, { action: 'start', workflow: 'turn', id });
+  });
+}
+
+async function reviveTask({ store, host, log }: Service, client: Client, id: string): Promise<void> {
+  const status = await statusOf(client, id);
+  if (status === 'RUNNING' || status === 'CONTINUED_AS_NEW') return;
+  await store.write(async (tx) => {
+    if ((await findTask(tx.db, id))?.status !== 'running') return;
+    log.warn({ task: id, workflow: status }, 'a running task has no workflow; starting one');
+    if (status === 'TERMINATED') await requestStop(tx, id, 'person');
+    await post(tx, host, { action: 'start', workflow: 'task', id });
   });
 }
 

@@ -11,6 +11,8 @@ import type { Environment } from '../config/home.js';
 import { readTuning } from '../config/tuning.js';
 import { connectModels } from '../models/connect.js';
 import type { Runtime } from '../pipeline/runtime.js';
+import { resendSchedules } from '../tasks/schedules/records.js';
+import { TaskWatch } from '../tasks/watch.js';
 import type { Tool } from '../tools/tool.js';
 import { connectClient, connectWorker } from './connect.js';
 import { startCourier } from './deliver.js';
@@ -50,12 +52,13 @@ export async function startWorker({
     connectClient(home, env),
   ]);
   const inFlight = new InFlight(tuning, log);
+  const tasks = new TaskWatch(runtime);
   const worker = await Worker.create({
     connection,
     namespace,
     taskQueue: runtime.host,
     workflowBundle: { codePath: builtFile('workflow-bundle.js') },
-    activities: createActivities(runtime, inFlight),
+    activities: createActivities(runtime, inFlight, tasks),
     stickyQueueScheduleToStartTimeout: tuning.stickyTimeoutMs,
     maxHeartbeatThrottleInterval: tuning.heartbeatTimeoutMs / 4,
     maxCachedWorkflows: tuning.maxCachedWorkflows,
@@ -64,10 +67,13 @@ export async function startWorker({
     maxConcurrentWorkflowTaskExecutions: tuning.maxWorkflowTasks,
   });
 
+  await runtime.store.write((tx) => resendSchedules(tx, runtime.host));
   const courier = startCourier(runtime, client, tuning);
   const tidy = (): void => {
     courier.flush();
-    sweep(runtime, client).catch((error: unknown) => log.warn({ err: error }, 'the sweep failed'));
+    Promise.all([tasks.watchAll(), sweep(runtime, client)]).catch((error: unknown) =>
+      log.warn({ err: error }, 'the sweep failed'),
+    );
   };
   const sweeping = setInterval(tidy, tuning.sweepEveryMs);
   const stopped = worker.run().finally(() => clearInterval(sweeping));
@@ -79,6 +85,7 @@ export async function startWorker({
     stopped,
     async stop() {
       worker.shutdown();
+      tasks.stop();
       await Promise.race([Promise.all([stopped, inFlight.drained()]), sleep(DRAIN_MS)]);
       courier.stop();
     },

@@ -7,6 +7,7 @@ import { fromJson, toJson } from '../store/json.js';
 import { wake } from '../store/outbox.js';
 import { rememberFiles } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
+import { taskOfCall } from '../store/tasks.js';
 import { namesOf } from '../tools/pool.js';
 import type { Tool } from '../tools/tool.js';
 import { previewOf, saveOutput, sizeOf } from './budget.js';
@@ -37,7 +38,9 @@ export async function completeCall(
     if (failed && tool.failureCancelsSiblings && !scope.request.keepGoing)
       await cancelSiblings(tx, scope, tool);
   });
-  if (tool.recovery === 'reattach') await releaseSpool(spoolOf(service, scope.call.key));
+  // No task starts once the call has its result, so this answer is final.
+  if (tool.recovery === 'reattach' && !(await taskOfCall(service.store.db, scope.call.key)))
+    await releaseSpool(spoolOf(service, scope.call.key));
 }
 
 async function withinBudget(

@@ -8,6 +8,7 @@ import type { Permit } from '../store/calls.js';
 import { emit } from '../store/events.js';
 import type { Attempt } from '../store/journal.js';
 import { knownHash } from '../store/sessions.js';
+import { startTask, taskOfCall } from '../store/tasks.js';
 import type { ToolContext } from '../tools/context.js';
 import { MachineryError } from '../tools/tool.js';
 import { messageOf } from './prepare.js';
@@ -32,6 +33,7 @@ export function toolContext(
   { permit, attempt, signal }: { permit: Permit; attempt: Attempt; signal: AbortSignal },
 ): ToolContext {
   const { call, session, turn } = scope;
+  const { options } = scope.settings;
   const situation = bareSituation(service.home, scope);
   let mayRead: ((path: string) => boolean) | undefined;
   return {
@@ -43,7 +45,7 @@ export function toolContext(
     approved: permit.approved,
     answers: permit.answers,
     outputs: scope.outputs,
-    options: scope.settings.options,
+    options,
     journal: {
       get intent() {
         return attempt.intent;
@@ -63,6 +65,11 @@ export function toolContext(
         if (scope.place.sandbox?.isolateFiles) reserveSettingsFolders(scope);
         return planSandbox(situation);
       },
+    },
+    task: {
+      foregroundTimeoutMs: options.moveToBackground ? undefined : options.bashTimeoutMs,
+      find: async () => (await asMachinery(taskOfCall(service.store.db, call.key)))?.id,
+      start: (summary) => asMachinery(service.store.write((tx) => startTask(tx, scope, call.key, summary))),
     },
   };
 }

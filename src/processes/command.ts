@@ -4,7 +4,7 @@ import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { MachineryError } from '../tools/tool.js';
 import { isAlive, type ProcessIdentity } from './identity.js';
-import { type CommandSpec, launchSupervisor } from './launch.js';
+import { type CommandSpec, launchedAt, launchSupervisor } from './launch.js';
 import { readOutput } from './output.js';
 import { appendState, type CommandEnd, createSpool, readState } from './state.js';
 import { watchSpool } from './watch.js';
@@ -37,12 +37,34 @@ const OUTPUT_BYTES = 8 * 1024;
  * Starts the command, or attaches to it, and waits for its end.
  * @throws MachineryError if the supervisor or its spool fails. Calling again is safe.
  */
-export async function runCommand(spec: CommandSpec, options: RunOptions = {}): Promise<CommandEnd> {
+export function runCommand(spec: CommandSpec, options: RunOptions = {}): Promise<CommandEnd> {
+  return startThen(spec, options, () => waitForCommand(spec.spool, options));
+}
+
+/** Like `runCommand`, but leaves the command running once it is `patienceMs` old, whoever started it. */
+export function runCommandFor(
+  spec: CommandSpec,
+  patienceMs: number,
+  options: RunOptions,
+): Promise<CommandEnd | { kind: 'running' }> {
+  return startThen(spec, options, () => {
+    const until = (launchedAt(spec.spool) ?? Date.now()) + patienceMs;
+    return follow(spec.spool, options, () =>
+      Date.now() >= until && !options.signal?.aborted ? { kind: 'running' as const } : undefined,
+    );
+  });
+}
+
+async function startThen<Outcome>(
+  spec: CommandSpec,
+  options: RunOptions,
+  wait: () => Promise<Outcome>,
+): Promise<Outcome | CommandEnd> {
   const { signal } = options;
   try {
     if (options.begunBeforeReboot) forbidStart(spec.spool, 'end interrupted');
     else if (!signal?.aborted) await startCommand(spec);
-    return await waitForCommand(spec.spool, options);
+    return await wait();
   } catch (error) {
     if (!signal?.aborted) throw asMachineryError(error);
     return stopCommand(spec.spool);
@@ -69,11 +91,18 @@ export async function startCommand(spec: CommandSpec): Promise<void> {
 }
 
 /** Waits for the end. A command whose spool is empty or gone counts as `interrupted`. */
-export async function waitForCommand(spool: string, options: WaitOptions = {}): Promise<CommandEnd> {
-  const { signal, onOutput } = options;
+export function waitForCommand(spool: string, options: WaitOptions = {}): Promise<CommandEnd> {
+  return follow<never>(spool, options, () => undefined);
+}
+
+function follow<Early>(
+  spool: string,
+  { signal, onOutput }: WaitOptions,
+  whileRunning: () => Early | undefined,
+): Promise<CommandEnd | Early> {
   let offset = 0;
   let readAt = performance.now();
-  return watchSpool(
+  return watchSpool<CommandEnd | Early>(
     spool,
     async () => {
       const state = commandState(spool);
@@ -82,7 +111,7 @@ export async function waitForCommand(spool: string, options: WaitOptions = {}): 
         offset = await forwardOutput(spool, offset, onOutput);
         readAt = performance.now();
       }
-      if (state.kind === 'running') return undefined;
+      if (state.kind === 'running') return whileRunning();
       if (state.kind !== 'unstarted') return state;
       signal?.throwIfAborted();
       forbidStart(spool, 'end interrupted');

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { renameSync, writeFileSync } from 'node:fs';
+import { renameSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
@@ -17,8 +17,9 @@ export interface CommandSpec {
   cwd: string;
   env: Record<string, string>;
   stdin?: string;
-  /** Also the deadline for what the command leaves running. */
   timeoutMs: number;
+  /** The deadline for what the command leaves running, also counted from its start. By default `timeoutMs`. */
+  lingerMs?: number;
   /** For each stream. It is rounded down to whole KiB, and is at least one. */
   maxOutputBytes: number;
   separateStderr?: boolean;
@@ -44,7 +45,8 @@ export async function launchSupervisor(spec: CommandSpec): Promise<string> {
     resolve(spec.spool),
     bootId(),
     resolve(spec.cwd),
-    String(Math.min(MAX_TIMEOUT_MS, Math.max(1, Math.ceil(spec.timeoutMs)))),
+    wholeMs(spec.timeoutMs),
+    wholeMs(spec.lingerMs ?? spec.timeoutMs),
     String(Math.max(1, Math.floor(spec.maxOutputBytes / 1024))),
     spec.separateStderr ? 'separate' : 'merged',
     ...(spec.wrapper ?? []),
@@ -67,6 +69,15 @@ export async function launchSupervisor(spec: CommandSpec): Promise<string> {
   const { code, exitCode, signal } = await supervisor;
   if (code === 'E2BIG') return refuse(spec, 'its arguments or environment are longer than the system allows');
   return code ?? signal ?? (exitCode === 74 ? 'its spool cannot be written' : `exit code ${exitCode}`);
+}
+
+function wholeMs(ms: number): string {
+  return String(Math.min(MAX_TIMEOUT_MS, Math.max(1, Math.ceil(ms))));
+}
+
+/** When a command with a script began. The script is written just before the launch, and never after the claim. */
+export function launchedAt(spool: string): number | undefined {
+  return statSync(join(spool, 'script'), { throwIfNoEntry: false })?.mtimeMs;
 }
 
 /**

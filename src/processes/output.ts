@@ -1,6 +1,6 @@
-import { open } from 'node:fs/promises';
+import { copyFile, link, mkdir, open } from 'node:fs/promises';
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { type Loss, readState, type Stream } from './state.js';
 
 export interface OutputSlice {
@@ -46,6 +46,25 @@ export async function readOutput(
     dropped: loss !== undefined,
     ...(loss && { loss }),
   };
+}
+
+/** Gives the output a second name. A link costs nothing, and leaves the spool whole for a retry. */
+export async function exposeOutput(spool: string, path: string): Promise<string> {
+  const source = outputPath(spool);
+  await mkdir(dirname(path), { recursive: true });
+  await link(source, path).catch(async (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EEXIST') await copyFile(source, path);
+  });
+  return path;
+}
+
+export function describeLoss({ loss, totalBytes }: OutputSlice): string[] {
+  if (loss === undefined) return [];
+  const why =
+    loss === 'capped'
+      ? 'that is the limit for one command'
+      : 'it could not be written, so the disk may be full';
+  return [`Output after the first ${totalBytes} bytes was dropped: ${why}.`];
 }
 
 /** The start of what the command wrote to `REPORT_FD`. */

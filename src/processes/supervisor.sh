@@ -1,6 +1,6 @@
 # Runs one command at most once, and sees it to its end whether or not a worker is alive.
 #
-#   bash supervisor.sh SPOOL BOOT CWD TIMEOUT_MS CAP_KIB merged|separate PROGRAM [ARGUMENT...]
+#   bash supervisor.sh SPOOL BOOT CWD TIMEOUT_MS LINGER_MS CAP_KIB merged|separate PROGRAM [ARGUMENT...]
 #
 # It must start as the leader of a new session, with an environment of its own (see launch.ts).
 # Everything it knows goes to SPOOL/state, a line at a time; state.ts describes the lines.
@@ -12,8 +12,8 @@
 #
 # An ordinary command costs four forks, `cat` and `env`. The rest is builtins that bash 3.2 has.
 
-spool=$1 boot=$2 cwd=$3 timeout_ms=$4 cap_kib=$5 streams=$6
-shift 6
+spool=$1 boot=$2 cwd=$3 timeout_ms=$4 linger_ms=$5 cap_kib=$6 streams=$7
+shift 7
 state=$spool/state
 
 note() { printf '%s\n' "$*" >>"$state"; }
@@ -192,8 +192,8 @@ drain
 note "end $end"
 
 if has_leftovers; then
-  # What the command left running has until the deadline, a stop, or the removal of the spool.
-  while [[ $end == exited* && -e $state ]] && ((SECONDS * 1000 < timeout_ms)) && ! noted stop; do
+  # What the command left running has until its own deadline, a stop, or the removal of the spool.
+  while [[ $end == exited* && -e $state ]] && ((SECONDS * 1000 < linger_ms)) && ! noted stop; do
     sleep 0.5
     has_leftovers || exit 0
   done

@@ -13,6 +13,7 @@ export async function watchSpool<Result>(
   spool: string,
   check: () => Result | undefined | Promise<Result | undefined>,
   signal?: AbortSignal,
+  lastPollMs: number = LAST_POLL_MS,
 ): Promise<Result> {
   let changed = false;
   let resume: (() => void) | undefined;
@@ -24,7 +25,7 @@ export async function watchSpool<Result>(
   const watcher = tryToWatch(statePath(spool), wake);
   signal?.addEventListener('abort', wake);
   try {
-    for (let pause = FIRST_POLL_MS; ; pause = Math.min(LAST_POLL_MS, pause * 1.5)) {
+    for (let pause = FIRST_POLL_MS; ; pause = Math.min(lastPollMs, pause * 1.5)) {
       changed = false;
       const result = await check();
       if (result !== undefined) return result;

@@ -4,11 +4,13 @@ import { toJson, type Json } from './json.js';
 import type { Tx } from './store.js';
 
 export type Mail =
-  | { action: 'start'; workflow: 'turn'; id: string }
+  | { action: 'start'; workflow: 'turn' | 'task'; id: string }
   /** Without `call`, everything in the workflow that is parked looks at the store again. */
   | { action: 'wake'; id: string; call?: string }
   /** The session has queued turns, and none running. */
-  | { action: 'drain'; session: string };
+  | { action: 'drain'; session: string }
+  /** The schedule was created or deleted, and Temporal is to agree with the store. */
+  | { action: 'schedule'; id: string };
 
 export interface OutboxTable {
   id: Generated<number>;

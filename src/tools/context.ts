@@ -41,6 +41,16 @@ export interface CommandSetup {
   sandbox?: SandboxPlan;
 }
 
+/** Lets a call go on beyond its turn. The task takes over the call's spool, and ends when the spool says so. */
+export interface TaskHandover {
+  /** Present if calls must not move to the background by themselves: the timeout of one that names none. */
+  foregroundTimeoutMs?: number;
+  /** The id of the task that an earlier attempt started. */
+  find(): Promise<string | undefined>;
+  /** Returns the task's id, which is the same on every attempt. */
+  start(summary: string): Promise<string>;
+}
+
 export interface ToolContext<Progress = unknown> extends Place {
   /** Aborted when the call is cancelled. Never aborted because a worker stops. */
   signal: AbortSignal;
@@ -60,4 +70,5 @@ export interface ToolContext<Progress = unknown> extends Place {
   journal: CallJournal;
   files: FileKnowledge;
   commands: CommandSetup;
+  task: TaskHandover;
 }

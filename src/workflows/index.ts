@@ -1,2 +1,4 @@
+export { firing } from './firing.js';
 export { session } from './session.js';
+export { task } from './task.js';
 export { turn } from './turn.js';

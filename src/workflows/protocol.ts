@@ -8,7 +8,7 @@ export interface Timing {
 }
 
 export interface WorkflowInput {
-  /** The id of the turn or session in the store. */
+  /** The id of the turn, session, task or schedule in the store. */
   id: string;
   timing: Timing;
 }
@@ -23,7 +23,7 @@ export interface PlannedCall {
 
 /** A workflow that the store says should be running. */
 export interface Child {
-  workflow: 'turn';
+  workflow: 'turn' | 'task';
   id: string;
 }
 
@@ -35,6 +35,8 @@ export interface Parked {
 
 export type StepOutcome =
   { next: 'calls'; calls: PlannedCall[]; parallel: number } | { next: 'end' } | Parked;
+
+export type WatchOutcome = { next: 'end' } | Parked;
 
 export type CallOutcome = ({ next: CallStage | 'settled'; alone?: boolean } | Parked) & {
   children?: Child[];
@@ -51,6 +53,12 @@ export interface Stages {
   nextTurn: { turn?: string };
   /** Records that a turn's workflow was cancelled in Temporal. */
   cancelTurn: Record<string, never>;
+  /** Records a task's end, if it has come. */
+  watchTask: WatchOutcome;
+  /** Records that a task's workflow was cancelled in Temporal. */
+  cancelTask: Record<string, never>;
+  /** Starts a schedule's turn, if the store agrees that one is due. */
+  fireSchedule: WatchOutcome;
 }
 
 /** Every stage is an activity of this form. A local one answers `slow` if the work is still going on. */

@@ -9,6 +9,7 @@ import { scratch } from './scratch.js';
 export function toolSession(root: string) {
   const state = scratch();
   const known = new Map<string, string>();
+  const tasks = new Set<string>();
   const session = {
     cwd: root,
     context(overrides: Partial<ToolContext> = {}): ToolContext {
@@ -33,6 +34,10 @@ export function toolSession(root: string) {
         commands: {
           env: { PATH: process.env.PATH!, HOME: process.env.HOME! },
           spool: join(state, 'spools', key),
+        },
+        task: {
+          find: async () => (tasks.has(key) ? `task_${key}` : undefined),
+          start: async () => (tasks.add(key), `task_${key}`),
         },
         ...overrides,
       };

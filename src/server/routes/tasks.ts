@@ -1,3 +1,111 @@
-import type { Route } from '../route.js';
+import { z } from 'zod';
+import { found } from '../../store/errors.js';
+import { findSchedule, findTask, type Schedule, type Task } from '../../store/tasks.js';
+import { watchStore } from '../../store/watch.js';
+import { deleteSchedule, summarizeSchedule } from '../../tasks/schedules/records.js';
+import { stopTask } from '../../tasks/stop.js';
+import { readPage, summarizeTask, viewTask } from '../../tasks/views.js';
+import { route, type Api, type Route } from '../route.js';
+import { byId, name, next, page, paged } from '../schemas/basics.js';
+import { scheduleView, taskOutputPage, taskSummary, taskView, type ScheduleView } from '../schemas/tasks.js';
 
-export const taskRoutes: Route[] = [];
+const listing = z.object({
+  ...page,
+  session: name.optional().describe('Only this session and its sub-agents'),
+});
+const wait = z.coerce.number().int().min(0).max(60_000).default(0);
+
+export const taskRoutes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/v1/tasks',
+    summary: 'List background tasks',
+    query: listing,
+    response: z.object({ tasks: z.array(taskSummary), next }),
+    async handle({ store: { db } }, { query: { limit, after = '', session } }) {
+      let tasks = db
+        .selectFrom('tasks')
+        .innerJoin('sessions', 'sessions.id', 'tasks.sessionId')
+        .selectAll('tasks');
+      if (session !== undefined)
+        tasks = tasks.where((row) => row('sessions.id', '=', session).or('sessions.rootId', '=', session));
+      const fetched = await tasks
+        .where('tasks.id', '>', after)
+        .orderBy('tasks.id')
+        .limit(limit + 1)
+        .execute();
+      const { rows, ...more } = paged(fetched, limit, ({ id }) => id);
+      return { tasks: rows.map(summarizeTask), ...more };
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/tasks/:id',
+    summary: 'Get a task, or wait for it',
+    params: byId,
+    query: z.object({ wait: wait.describe('Milliseconds to wait for the task to end') }),
+    response: taskView,
+    async handle(api, { params: { id }, query, signal }) {
+      const hasEnded = async (): Promise<true | undefined> =>
+        (await taskOf(api, id)).status !== 'running' || undefined;
+      if (query.wait > 0) await watchStore(api.store, hasEnded, { timeoutMs: query.wait, signal });
+      return viewTask(api, await taskOf(api, id));
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/tasks/:id/output',
+    summary: "Read a task's output, or wait for more",
+    params: byId,
+    query: z.object({
+      offset: z.coerce.number().int().min(0).default(0).describe('The `nextOffset` of the page before'),
+      wait: wait.describe('Milliseconds to wait for output'),
+    }),
+    response: taskOutputPage,
+    handle: async (api, { params, query, signal }) =>
+      readPage(api, await taskOf(api, params.id), query, signal),
+  }),
+  route({
+    method: 'POST',
+    path: '/v1/tasks/:id/stop',
+    summary: 'End a task and all that it started',
+    params: byId,
+    response: taskView,
+    handle: async (api, { params }) =>
+      viewTask(api, await stopTask(api, await taskOf(api, params.id), 'person')),
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/schedules',
+    summary: 'List schedules',
+    query: listing,
+    response: z.object({ schedules: z.array(scheduleView), next }),
+    async handle({ store: { db } }, { query: { limit, after = '', session } }) {
+      let schedules = db.selectFrom('schedules').selectAll().where('id', '>', after).orderBy('id');
+      if (session !== undefined) schedules = schedules.where('sessionId', '=', session);
+      const { rows, ...more } = paged(await schedules.limit(limit + 1).execute(), limit, ({ id }) => id);
+      return { schedules: rows.map(viewSchedule), ...more };
+    },
+  }),
+  route({
+    method: 'DELETE',
+    path: '/v1/schedules/:id',
+    summary: 'Delete a schedule',
+    params: byId,
+    response: scheduleView,
+    handle: ({ store }, { params: { id } }) =>
+      store.write(async (tx) => {
+        const schedule = found(await findSchedule(tx.db, id), 'schedule', id);
+        await deleteSchedule(tx, schedule);
+        return viewSchedule(schedule);
+      }),
+  }),
+];
+
+async function taskOf({ store }: Api, id: string): Promise<Task> {
+  return found(await findTask(store.db, id), 'task', id);
+}
+
+function viewSchedule(schedule: Schedule): ScheduleView {
+  return { ...summarizeSchedule(schedule), session: schedule.sessionId };
+}

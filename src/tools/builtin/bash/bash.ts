@@ -5,11 +5,13 @@ import { type BashOutput, bashOutput, MAX_RESULT_CHARS, renderOutput } from './o
 import { type BashProgress, runInShell } from './run.js';
 import { checkLoosening } from './sandboxing.js';
 import { applyPinnedEdit, previewSedEdit } from './sed-edit.js';
+import { summarize } from './summary.js';
 
 const DESCRIPTION = `Runs a bash command and returns what it printed, with stdout and stderr merged in order.
 - The directory carries over to later calls while it is inside the working directories. Variables and functions do not.
 - There is no terminal and no input, so use flags that avoid prompts, pagers and editors.
-- The command, and anything that it leaves running, is ended at the timeout: two minutes by default, at most ${MAX_TIMEOUT_MS} ms.
+- With a timeout (at most ${MAX_TIMEOUT_MS} ms), the command and all that it started are ended then. Without one, a command that is still running after about two minutes goes on as a background task.
+- For a server or a long build, set run_in_background; what "&" leaves running is ended after about two minutes. You are told when a task ends. To wait, use TaskOutput, Monitor or Sleep.
 - Output over ${MAX_RESULT_CHARS} characters is saved to a file that you can Read or Grep. If the whole output is an image, you see the image.
 - Prefer Read, Edit, Write, Glob and Grep for what they can do.
 - If a command fails, the other Bash calls of the same response are cancelled.
@@ -37,13 +39,3 @@ export const bashTool = buildTool<BashInput, BashOutput, BashProgress>({
     (await applyPinnedEdit(input.command, context)) ?? runInShell(input, context),
   render: renderOutput,
 });
-
-/** From the command itself: a description is only the model's claim about it. */
-function summarize(command: string): string {
-  const line = command
-    .trim()
-    .slice(0, 200)
-    .replace(/\s*\n\s*/g, ' ⏎ ')
-    .replace(/[\uD800-\uDBFF]$/, '');
-  return command.trim().length > 200 ? `${line}…` : line;
-}

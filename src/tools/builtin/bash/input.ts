@@ -13,6 +13,10 @@ export const bashInput = lenientObject({
     .optional()
     .describe('Milliseconds after which the command, and all that it started, is ended.'),
   description: z.string().optional().describe('What the command does, in a few words, for people.'),
+  run_in_background: z
+    .boolean()
+    .optional()
+    .describe('Returns a task id at once, while the command goes on. No "&" is needed.'),
   allowed_domains: z
     .array(z.string())
     .max(100)

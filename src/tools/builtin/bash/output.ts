@@ -1,8 +1,14 @@
-import { copyFile, link, mkdir, readFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { ImageBlock, ResultContent } from '../../../models/messages.js';
-import { type OutputSlice, outputPath, readOutput } from '../../../processes/output.js';
+import {
+  describeLoss,
+  exposeOutput,
+  type OutputSlice,
+  outputPath,
+  readOutput,
+} from '../../../processes/output.js';
 import type { ToolContext } from '../../context.js';
 import { toImageBlock } from '../../files/image.js';
 import type { ToolResult } from '../../tool.js';
@@ -18,6 +24,8 @@ export const bashOutput = z.object({
   interrupted: z.boolean(),
   isImage: z.boolean(),
   exitCode: z.int().optional(),
+  /** Present if the command goes on as a task. */
+  backgroundTaskId: z.string().optional(),
   /** Holdfast's own lines, such as `Exit code 2`. They come first, where the preview of a long result keeps them. */
   notices: z.array(z.string()).optional(),
 });
@@ -50,7 +58,8 @@ export async function collectOutput(context: ToolContext, mayBeImage: boolean): 
   if (start.text.length <= MAX_RESULT_CHARS) return { stdout: start.text, isImage: false, notices };
   const stdout = start.text.slice(0, MAX_RESULT_CHARS).replace(/[\uD800-\uDBFF]$/, '');
   try {
-    const overflow = { path: await saveOutput(context), bytes: start.totalBytes };
+    const path = await exposeOutput(spool, join(context.outputs, `${context.idempotencyKey}.out`));
+    const overflow = { path, bytes: start.totalBytes };
     return { stdout, isImage: false, notices, overflow };
   } catch (error) {
     notices.push(
@@ -83,24 +92,4 @@ async function readImage(spool: string, start: OutputSlice): Promise<ImageBlock 
     bytes = Buffer.from(encoded, 'base64');
   }
   return toImageBlock(bytes);
-}
-
-function describeLoss({ loss, totalBytes }: OutputSlice): string[] {
-  if (loss === undefined) return [];
-  const why =
-    loss === 'capped'
-      ? 'that is the limit for one command'
-      : 'it could not be written, so the disk may be full';
-  return [`Output after the first ${totalBytes} bytes was dropped: ${why}.`];
-}
-
-/** A link costs nothing, and leaves the spool whole for a retry. */
-async function saveOutput({ commands, outputs, idempotencyKey }: ToolContext): Promise<string> {
-  const source = outputPath(commands.spool);
-  const path = join(outputs, `${idempotencyKey}.out`);
-  await mkdir(outputs, { recursive: true });
-  await link(source, path).catch(async (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EEXIST') await copyFile(source, path);
-  });
-  return path;
 }

@@ -1,12 +1,14 @@
-import { commandState, runCommand } from '../../../processes/command.js';
+import { commandState, runCommandFor } from '../../../processes/command.js';
 import { inSandbox } from '../../../processes/sandbox/sandbox.js';
 import type { ToolContext } from '../../context.js';
 import type { ToolResult } from '../../tool.js';
+import { backgroundResult, patienceOf, refuseLongSleep } from './background.js';
 import { followShell, leaveMissingDirectory, type Move } from './directory.js';
 import type { BashInput } from './input.js';
 import { type BashOutput, collectOutput } from './output.js';
 import { planFor } from './sandboxing.js';
 import { readShellReport, shellCommand } from './shell.js';
+import { summarize } from './summary.js';
 import { judgeEnd } from './verdict.js';
 
 export interface BashProgress {
@@ -26,12 +28,21 @@ export async function runInShell(
   const missing = leaveMissingDirectory(context);
   if (!journal.begunBeforeReboot && commandState(spec.spool).kind === 'unstarted') {
     if (missing) return refuse(missing);
+    refuseLongSleep(input, context);
     const plan = planFor(input, context);
     if (plan) spec = await inSandbox(spec, plan);
+  } else {
+    const task = await context.task.find();
+    if (task !== undefined) return backgroundResult(task, input, context);
   }
 
   const { begunBeforeReboot } = journal;
-  const end = await runCommand(spec, { signal, begunBeforeReboot, onOutput: reportProgress(context) });
+  const onOutput = reportProgress(context);
+  const end = await runCommandFor(spec, patienceOf(input, context), { signal, begunBeforeReboot, onOutput });
+  // Whoever asks for a task gets one, however quick the command is.
+  if (end.kind === 'running' || (input.run_in_background && end.kind === 'exited')) {
+    return backgroundResult(await context.task.start(summarize(input.command)), input, context);
+  }
 
   const exited = end.kind === 'exited';
   const report = await readShellReport(spec.spool);

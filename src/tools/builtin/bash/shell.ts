@@ -4,6 +4,7 @@ import { REPORT_FD, SCRIPT_FD } from '../../../processes/launch.js';
 import { readReport } from '../../../processes/output.js';
 import { bashPath } from '../../../processes/programs.js';
 import type { ToolContext } from '../../context.js';
+import { deadlinesOf } from './background.js';
 import type { BashInput } from './input.js';
 
 export interface ShellReport {
@@ -32,14 +33,15 @@ const SHELL = [
   'exit "$__holdfast_status"',
 ].join('; ');
 
-export function shellCommand(input: BashInput, { commands, cwd, options }: ToolContext): CommandSpec {
+export function shellCommand(input: BashInput, context: ToolContext): CommandSpec {
+  const { commands, cwd, options } = context;
   return {
     spool: commands.spool,
     argv: [bashPath(), '--norc', '-c', SHELL, 'bash', commands.envFile ?? ''],
     script: input.command,
     cwd,
     env: { ...commands.env, PWD: cwd },
-    timeoutMs: input.timeout ?? options.bashTimeoutMs,
+    ...deadlinesOf(input, context),
     maxOutputBytes: options.maxCommandOutputBytes,
   };
 }

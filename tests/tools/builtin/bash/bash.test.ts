@@ -88,9 +88,10 @@ describe('ends other than an exit', () => {
       .toBe('gone');
   });
 
-  it("use the session's timeout when the call has none", async () => {
+  it("use the turn's timeout when the call has none and may not move", async () => {
     const { context, run } = bashSession();
-    const result = await run('sleep 40', context({ options: optionsSchema.parse({ bashTimeoutMs: 50 }) }));
+    const task = { ...context().task, foregroundTimeoutMs: 50 };
+    const result = await run('sleep 40', context({ task }));
     expect(result.errorKind).toBe('timeout');
   });
 

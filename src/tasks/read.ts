@@ -1,0 +1,68 @@
+// Each session reads a task's output once, in order.
+import { join } from 'node:path';
+import { spoolOf } from '../pipeline/context.js';
+import type { Service } from '../pipeline/runtime.js';
+import { describeLoss, exposeOutput, readOutput, type OutputSlice } from '../processes/output.js';
+import type { Db } from '../store/store.js';
+import type { Task } from '../store/tasks.js';
+import type { ToolContext } from '../tools/context.js';
+import { withdrawNote } from './finish.js';
+
+const MAX_READ_BYTES = 30_000;
+
+/** How far a session has read. */
+export async function cursorOf(db: Db, taskId: string, sessionId: string): Promise<number> {
+  const { furthest } = await db
+    .selectFrom('taskReads')
+    .select(({ fn }) => fn.max<number | null>('toByte').as('furthest'))
+    .where('taskId', '=', taskId)
+    .where('sessionId', '=', sessionId)
+    .executeTakeFirstOrThrow();
+  return furthest ?? 0;
+}
+
+export async function readNewOutput(
+  service: Service,
+  task: Task,
+  context: ToolContext,
+): Promise<{ output: string; notices: string[] }> {
+  const slice = await takeSlice(service, task, context);
+  const left = slice.totalBytes - slice.nextOffset;
+  // Up to three bytes may be a character whose end is still to come.
+  const hasMore = left > (task.status === 'running' || slice.dropped ? 3 : 0);
+  const notices = describeLoss(slice);
+  if (hasMore) {
+    const path = await exposeOutput(
+      spoolOf(service, task.callKey),
+      join(context.outputs, `${task.id}.out`),
+    ).catch(() => undefined);
+    const whole = path === undefined ? '' : `, or use Read or Grep on all of it at ${path}`;
+    notices.push(`${left} more bytes remain. Call TaskOutput again${whole}.`);
+  }
+  return { output: slice.text, notices };
+}
+
+/** The call's range is recorded before it is returned, so a retry gets the same bytes and skips none. */
+async function takeSlice(service: Service, task: Task, context: ToolContext): Promise<OutputSlice> {
+  const { store } = service;
+  const spool = spoolOf(service, task.callKey);
+  const read = { callKey: context.idempotencyKey, taskId: task.id, sessionId: context.caller.session };
+  const earlier = await store.db
+    .selectFrom('taskReads')
+    .selectAll()
+    .where('callKey', '=', read.callKey)
+    .executeTakeFirst();
+  // A session's TaskOutput calls run one at a time, so nobody has read on since.
+  const fromByte = earlier?.fromByte ?? (await cursorOf(store.db, task.id, read.sessionId));
+  const slice = await readOutput(spool, { offset: fromByte, maxBytes: MAX_READ_BYTES });
+  const toByte = slice.nextOffset;
+  await store.write(async (tx) => {
+    await tx.db
+      .insertInto('taskReads')
+      .values({ ...read, fromByte, toByte })
+      .onConflict((conflict) => conflict.column('callKey').doUpdateSet({ toByte }))
+      .execute();
+    if (task.status !== 'running') await withdrawNote(tx, task, read.sessionId);
+  });
+  return slice;
+}

@@ -1,0 +1,71 @@
+// A firing carries no authority. The store and this process's clock say whether a turn is due.
+import type { Mode } from '../../config/settings.js';
+import { sendNote } from '../../sessions/mailbox.js';
+import { addTurn } from '../../sessions/submit.js';
+import { loadDocument } from '../../store/documents.js';
+import { newId } from '../../store/ids.js';
+import { fromJson } from '../../store/json.js';
+import { post } from '../../store/outbox.js';
+import { getSession } from '../../store/sessions.js';
+import type { Tx } from '../../store/store.js';
+import { findSchedule, type Schedule } from '../../store/tasks.js';
+import { firstOpenTurn, getTurn, type TurnRequest } from '../../store/turns.js';
+import type { WatchOutcome } from '../../workflows/protocol.js';
+import { nextTime } from './times.js';
+
+/** How late a firing may come and still count. */
+export const CATCH_UP_MS = 5 * 60_000;
+/** How far Temporal's clock may be ahead. Such a firing waits for its time. */
+const SKEW_MS = 10_000;
+
+const RIGHTS: Record<Mode, number> = {
+  plan: 0,
+  dontAsk: 1,
+  default: 2,
+  bubble: 2,
+  acceptEdits: 3,
+  auto: 4,
+  bypassPermissions: 5,
+};
+
+export async function fireSchedule(tx: Tx, id: string, now: number = Date.now()): Promise<WatchOutcome> {
+  const schedule = await findSchedule(tx.db, id);
+  if (!schedule) return { next: 'end' };
+  const dueAt = schedule.dueAt ?? nextTime(schedule, Math.max(schedule.handledUntil, now - CATCH_UP_MS));
+  if (dueAt > now)
+    return dueAt - now > SKEW_MS ? { next: 'end' } : { next: 'park', wakeAfterMs: dueAt - now };
+
+  const update = tx.db.updateTable('schedules').where('id', '=', id);
+  if (await firstOpenTurn(tx.db, schedule.sessionId)) {
+    if (schedule.dueAt === null) await update.set({ dueAt }).execute();
+    return { next: 'park', wakeAfterMs: Math.min(60_000, Math.max(1000, Math.ceil((now - dueAt) / 10))) };
+  }
+  await update.set({ dueAt: null, handledUntil: now }).execute();
+  await startTurn(tx, schedule);
+  return { next: 'end' };
+}
+
+async function startTurn(tx: Tx, schedule: Schedule): Promise<void> {
+  const session = await getSession(tx.db, schedule.sessionId);
+  const maker = await getTurn(tx.db, schedule.turnId);
+  const made = fromJson(maker.request);
+  const work = fromJson(schedule.work);
+  const current = session.mode ?? schedule.mode;
+  const request: TurnRequest = {
+    ...made,
+    prompt: 'prompt' in work ? '' : undefined,
+    model: session.model ?? undefined,
+    cwd: schedule.workspace,
+    flags: { ...made.flags, mode: RIGHTS[current] < RIGHTS[schedule.mode] ? current : schedule.mode },
+    fingerprint: undefined,
+  };
+  const id = newId('t');
+  const env = await loadDocument(tx.db, maker.environment);
+  await addTurn(tx, { id, sessionId: session.id, env, request, calls: 'calls' in work ? work.calls : [] });
+  // As a note: a model may have written the prompt, so it must not pass for a person's words.
+  if ('prompt' in work) {
+    const text = `Schedule ${schedule.id} has fired. Its prompt is:\n${work.prompt}`;
+    await sendNote(tx, session, { sender: 'task', text, wakes: false });
+  }
+  await post(tx, session.host, { action: 'start', workflow: 'turn', id });
+}

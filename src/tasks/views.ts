@@ -1,0 +1,53 @@
+// What people are shown of a task. Looking moves no session's cursor.
+import { spoolOf } from '../pipeline/context.js';
+import type { Service } from '../pipeline/runtime.js';
+import { commandState } from '../processes/command.js';
+import { describeLoss, readOutput } from '../processes/output.js';
+import { watchSpool } from '../processes/watch.js';
+import type { TaskOutputPage, TaskSummary, TaskView } from '../server/schemas/tasks.js';
+import { fromJson } from '../store/json.js';
+import type { Task } from '../store/tasks.js';
+
+const PAGE_BYTES = 1024 * 1024;
+
+export function summarizeTask(task: Task): TaskSummary {
+  return {
+    id: task.id,
+    session: task.sessionId,
+    status: task.status,
+    exitCode: task.exitCode,
+    summary: fromJson(task.summary),
+    createdAt: new Date(task.createdAt).toISOString(),
+    finishedAt: task.finishedAt === null ? undefined : new Date(task.finishedAt).toISOString(),
+  };
+}
+
+export async function viewTask(service: Service, task: Task): Promise<TaskView> {
+  const spool = spoolOf(service, task.callKey);
+  const offset = Math.max(0, (await readOutput(spool, { maxBytes: 0 })).totalBytes - PAGE_BYTES);
+  const slice = await readOutput(spool, { offset, maxBytes: PAGE_BYTES });
+  return {
+    ...summarizeTask(task),
+    output: slice.text,
+    omittedBytes: offset || undefined,
+    notices: describeLoss(slice),
+  };
+}
+
+/** Returns as soon as there is output past the offset, the task has ended, or the wait is over. */
+export function readPage(
+  service: Service,
+  task: Task,
+  { offset, wait }: { offset: number; wait: number },
+  signal: AbortSignal,
+): Promise<TaskOutputPage> {
+  const spool = spoolOf(service, task.callKey);
+  const until = Date.now() + wait;
+  return watchSpool(spool, async () => {
+    const ended = commandState(spool).kind !== 'running';
+    const slice = await readOutput(spool, { offset, maxBytes: PAGE_BYTES });
+    if (!slice.text && !ended && Date.now() < until && !signal.aborted) return undefined;
+    const more = offset + PAGE_BYTES < slice.totalBytes;
+    return { output: slice.text, nextOffset: slice.nextOffset, more, ended, notices: describeLoss(slice) };
+  });
+}

@@ -1,0 +1,28 @@
+import { onTestFinished } from 'vitest';
+import { createHome } from '../../src/config/home.js';
+import type { Service } from '../../src/pipeline/runtime.js';
+import { submitTurn } from '../../src/sessions/submit.js';
+import { openStore } from '../../src/store/store.js';
+import { scratch } from '../support/scratch.js';
+import { toolSession } from '../support/tool-context.js';
+
+/** A real store and home with no Temporal, and a session `s` whose running turn has one call. */
+export async function storedSession() {
+  const home = createHome({ HOLDFAST_HOME: scratch() });
+  const store = await openStore(home.store);
+  onTestFinished(() => store.close());
+  const cwd = scratch();
+  const turn = await store.write((tx) =>
+    submitTurn(tx, 'host', {
+      session: 's',
+      defaultCwd: cwd,
+      env: {},
+      request: { flags: { deny: ['WebFetch'] } },
+      calls: [{ id: 'c1', name: 'Bash', input: {} }],
+    }),
+  );
+  const tools = toolSession(cwd);
+  const context = (idempotencyKey: string) =>
+    tools.context({ idempotencyKey, caller: { session: 's', turn } });
+  return { service: { home, store } as Service, store, turn, tools, context };
+}

@@ -1,0 +1,37 @@
+import { expect, it } from 'vitest';
+import { parseCron } from '../../../src/tasks/schedules/cron.js';
+import { nextTime, resolveTimeZone } from '../../../src/tasks/schedules/times.js';
+
+it.each([
+  ['*/15 * * * *', 'UTC', '2026-01-01T10:15:00', '2026-01-01T10:30:00'],
+  ['10,40 * * * * *', 'UTC', '2026-01-01T10:15:40', '2026-01-01T10:16:10'],
+  ['30 9 * * mon-fri', 'Europe/Paris', '2026-01-02T09:00:00', '2026-01-05T08:30:00'],
+  ['0 0 * * SAT-SUN', 'UTC', '2026-01-03T01:00:00', '2026-01-04T00:00:00'],
+  ['0 0 * * 7', 'Asia/Kolkata', '2026-01-01T00:00:00', '2026-01-03T18:30:00'],
+  ['0 0 13 * FRI', 'UTC', '2026-01-10T00:00:00', '2026-01-13T00:00:00'],
+  ['0 0 13 * FRI', 'UTC', '2026-01-13T00:00:00', '2026-01-16T00:00:00'],
+  ['0 0 29 FEB *', 'UTC', '2026-01-01T00:00:00', '2028-02-29T00:00:00'],
+  ['@monthly', 'UTC', '2026-01-31T23:59:59', '2026-02-01T00:00:00'],
+  // The clocks skip 2:30 on 8 March, and show 1:30 twice on 1 November.
+  ['30 2 * * *', 'America/New_York', '2026-03-08T00:00:00', '2026-03-09T06:30:00'],
+  ['0 0 9 3 *', 'America/New_York', '2026-03-08T05:00:00', '2026-03-09T04:00:00'],
+  ['30 1 * * *', 'America/New_York', '2026-11-01T05:30:00', '2026-11-01T06:30:00'],
+])('finds that %s in %s comes after %s at %s', (cron, timeZone, after, expected) => {
+  expect(new Date(nextTime({ cron, timeZone }, Date.parse(`${after}Z`)))).toEqual(new Date(`${expected}Z`));
+});
+
+it.each([
+  ['* * * *', /five fields.*got 4/],
+  ['61 * * * *', /minute "61" must be from 0 to 59/],
+  ['0 5-2 * * *', /hour "5-2" runs backwards/],
+  ['*/0 * * * *', /needs a step/],
+  ['0 0 * * FUNDAY', /day of the week "FUNDAY".*SUN to SAT/],
+  ['0 0 1,,2 * *', /day of the month "" is not/],
+  ['0 0 30 2 *', /never fire/],
+])('refuses %s with the cause', (cron, cause) => {
+  expect(() => parseCron(cron)).toThrow(cause);
+});
+
+it('refuses an unknown time zone', () => {
+  expect(() => resolveTimeZone('Mars/Olympus')).toThrow(/no time zone "Mars\/Olympus"/);
+});
