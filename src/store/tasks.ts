@@ -44,7 +44,7 @@ export interface Schedule {
   mode: Mode;
   workspace: string;
   createdAt: number;
-  /** No time up to this one can start a turn any more. */
+  /** Every time up to this one has started its turn, or is counted in `dueAt`. */
   handledUntil: number;
   /** A time that has come, whose turn waits for the session to be idle. */
   dueAt: number | null;

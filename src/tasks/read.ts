@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { spoolOf } from '../pipeline/context.js';
 import type { Service } from '../pipeline/runtime.js';
 import { describeLoss, exposeOutput, readOutput, type OutputSlice } from '../processes/output.js';
+import { readState } from '../processes/state.js';
 import type { Db } from '../store/store.js';
 import type { Task } from '../store/tasks.js';
 import type { ToolContext } from '../tools/context.js';
@@ -30,7 +31,7 @@ export async function readNewOutput(
   const left = slice.totalBytes - slice.nextOffset;
   // Up to three bytes may be a character whose end is still to come.
   const hasMore = left > (task.status === 'running' || slice.dropped ? 3 : 0);
-  const notices = describeLoss(slice);
+  const notices = describeGaps(spoolOf(service, task.callKey), slice);
   if (hasMore) {
     const path = await exposeOutput(
       spoolOf(service, task.callKey),
@@ -40,6 +41,11 @@ export async function readNewOutput(
     notices.push(`${left} more bytes remain. Call TaskOutput again${whole}.`);
   }
   return { output: slice.text, notices };
+}
+
+/** Says so if output was dropped or deleted, which must not look as if there was none. */
+export function describeGaps(spool: string, slice: OutputSlice): string[] {
+  return readState(spool).claimed ? describeLoss(slice) : ['Its output is no longer kept.'];
 }
 
 /** The call's range is recorded before it is returned, so a retry gets the same bytes and skips none. */

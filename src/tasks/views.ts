@@ -2,11 +2,12 @@
 import { spoolOf } from '../pipeline/context.js';
 import type { Service } from '../pipeline/runtime.js';
 import { commandState } from '../processes/command.js';
-import { describeLoss, readOutput } from '../processes/output.js';
+import { readOutput } from '../processes/output.js';
 import { watchSpool } from '../processes/watch.js';
 import type { TaskOutputPage, TaskSummary, TaskView } from '../server/schemas/tasks.js';
 import { fromJson } from '../store/json.js';
 import type { Task } from '../store/tasks.js';
+import { describeGaps } from './read.js';
 
 const PAGE_BYTES = 1024 * 1024;
 
@@ -30,7 +31,7 @@ export async function viewTask(service: Service, task: Task): Promise<TaskView> 
     ...summarizeTask(task),
     output: slice.text,
     omittedBytes: offset || undefined,
-    notices: describeLoss(slice),
+    notices: describeGaps(spool, slice),
   };
 }
 
@@ -48,6 +49,12 @@ export function readPage(
     const slice = await readOutput(spool, { offset, maxBytes: PAGE_BYTES });
     if (!slice.text && !ended && Date.now() < until && !signal.aborted) return undefined;
     const more = offset + PAGE_BYTES < slice.totalBytes;
-    return { output: slice.text, nextOffset: slice.nextOffset, more, ended, notices: describeLoss(slice) };
+    return {
+      output: slice.text,
+      nextOffset: slice.nextOffset,
+      more,
+      ended,
+      notices: describeGaps(spool, slice),
+    };
   });
 }

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { spoolOf } from '../../src/pipeline/context.js';
 import { commandState, startCommand } from '../../src/processes/command.js';
@@ -48,6 +48,14 @@ it('gives a retried TaskOutput the same output again, and the next call none of 
   const input = { task_id: (await addTask()).id, block: false };
   for (const key of ['first', 'first']) expect(await run('TaskOutput', input, key)).toContain('\none\n');
   expect(await run('TaskOutput', input, 'second')).toContain('(no new output)');
+});
+
+it('says so when the output has been deleted', async () => {
+  const { run, addTask } = await setUp();
+  const { id, spool } = await addTask();
+  await run('TaskStop', { task_id: id });
+  rmSync(spool, { recursive: true });
+  expect(await run('TaskOutput', { task_id: id })).toContain('no longer kept');
 });
 
 it("stops a session's tasks, frees their output, and lets their rows go with the session", async () => {

@@ -31,13 +31,16 @@ const RIGHTS: Record<Mode, number> = {
 export async function fireSchedule(tx: Tx, id: string, now: number = Date.now()): Promise<WatchOutcome> {
   const schedule = await findSchedule(tx.db, id);
   if (!schedule) return { next: 'end' };
-  const dueAt = schedule.dueAt ?? nextTime(schedule, Math.max(schedule.handledUntil, now - CATCH_UP_MS));
+  const oldest = now - CATCH_UP_MS;
+  // A turn stays owed only while its firing keeps asking. Else it could be held back, and let go at any time.
+  const owed = schedule.handledUntil >= oldest ? schedule.dueAt : null;
+  const dueAt = owed ?? nextTime(schedule, Math.max(schedule.handledUntil, oldest));
   if (dueAt > now)
     return dueAt - now > SKEW_MS ? { next: 'end' } : { next: 'park', wakeAfterMs: dueAt - now };
 
   const update = tx.db.updateTable('schedules').where('id', '=', id);
   if (await firstOpenTurn(tx.db, schedule.sessionId)) {
-    if (schedule.dueAt === null) await update.set({ dueAt }).execute();
+    await update.set({ dueAt, handledUntil: now }).execute();
     return { next: 'park', wakeAfterMs: Math.min(60_000, Math.max(1000, Math.ceil((now - dueAt) / 10))) };
   }
   await update.set({ dueAt: null, handledUntil: now }).execute();

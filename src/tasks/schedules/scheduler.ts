@@ -4,9 +4,8 @@ import { asMachinery } from '../../pipeline/context.js';
 import type { Service } from '../../pipeline/runtime.js';
 import { findSchedule } from '../../store/tasks.js';
 import type { Scheduler } from '../../tools/builtin/schedule-cron.js';
-import { parseCron } from './cron.js';
 import { createSchedule, deleteSchedule, schedulesOf, summarizeSchedule } from './records.js';
-import { resolveTimeZone } from './times.js';
+import { nextTime, resolveTimeZone } from './times.js';
 
 export function scheduler(service: () => Service): Scheduler {
   return {
@@ -29,8 +28,7 @@ export function scheduler(service: () => Service): Scheduler {
 
 function checkTimes(cron: string, timeZone: string | undefined): string | undefined {
   try {
-    parseCron(cron);
-    resolveTimeZone(timeZone);
+    nextTime({ cron, timeZone: resolveTimeZone(timeZone) }, Date.now());
     return undefined;
   } catch (error) {
     if (error instanceof InputError) return error.message;

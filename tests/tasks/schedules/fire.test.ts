@@ -46,12 +46,19 @@ it('starts one turn for a named time, and none at any other', async () => {
 
 it('owes a busy session one turn, however many times pass', async () => {
   const { fire, idle, fired } = await hourly();
-  for (const time of [0, HOUR, 2 * HOUR]) expect(await fire(time)).toBe('park');
+  for (let time = 0; time < 2.5 * HOUR; time += 240_000) expect(await fire(time)).toBe('park');
   await idle();
   await fire(2.5 * HOUR);
   await idle();
   await fire(2.5 * HOUR);
   expect(await fired()).toBe(1);
+});
+
+it('forgets an owed turn whose firing was held back', async () => {
+  const { fire, idle, fired } = await hourly();
+  await fire(0);
+  await idle();
+  expect([await fire(0.5 * HOUR), await fired()]).toEqual(['end', 0]);
 });
 
 it.each([

@@ -32,6 +32,11 @@ it.each([
   expect(() => parseCron(cron)).toThrow(cause);
 });
 
+it('gives up on a time that the clocks always skip', () => {
+  const schedule = { cron: '30 2 8-14 3 */7', timeZone: 'America/New_York' };
+  expect(() => nextTime(schedule, Date.parse('2026-01-01'))).toThrow(/never fire/);
+});
+
 it('refuses an unknown time zone', () => {
   expect(() => resolveTimeZone('Mars/Olympus')).toThrow(/no time zone "Mars\/Olympus"/);
 });
