@@ -1,7 +1,7 @@
 // EnterWorktree and ExitWorktree. The session moves by a context change, so until then a retry finds it where it was.
 import { InputError } from '../config/input-error.js';
 import { isInside, realPath } from '../config/project.js';
-import { findCheckout, findUnmergedWork, listWorktrees, workspaceIn } from '../git/worktree.js';
+import { findCheckout, listWorktrees, workspaceIn } from '../git/worktree.js';
 import { getWorktree, recordWorktree, type WorktreesTable } from '../store/agents.js';
 import { derivedId } from '../store/ids.js';
 import { fromJson, toJson } from '../store/json.js';
@@ -10,7 +10,7 @@ import type { EnterInput } from '../tools/builtin/enter-worktree.js';
 import type { ExitInput } from '../tools/builtin/exit-worktree.js';
 import type { ToolContext } from '../tools/context.js';
 import { ToolError, type ToolResult } from '../tools/tool.js';
-import { discardWorktree, isInUse, openWorktree, planWorktree, type Site } from './worktrees.js';
+import { closeWorktree, openWorktree, planWorktree, type Site } from './worktrees.js';
 
 export async function enterWorktree(
   site: Site,
@@ -76,21 +76,17 @@ export async function exitWorktree(
   if (worktree.madeFor === 'borrowed')
     throw new InputError(`This session did not make ${path}, so use the action keep.`);
 
-  await discardWorktree(site, worktree.id, async ({ plan }) => {
-    if (await isInUse(db, worktree.id, context.caller.turn))
-      throw new ToolError(
-        'Other agents or queued turns still need this worktree. Wait for them, or use the action keep.',
-      );
-    const work = input.discard_changes ? undefined : await findUnmergedWork(fromJson(plan));
-    if (work)
-      throw new ToolError(
-        `Nothing was removed, and you are still in the worktree. It holds unmerged work (changed files: ${work.files}, commits: ${work.commits}). Use the action keep, or set discard_changes to delete the work.`,
-      );
-  });
-  return {
-    data: `You are back in ${origin}. The worktree and the branch ${branch} are removed.`,
-    contextChange,
-  };
+  const discard = input.discard_changes ?? false;
+  const obstacle = await closeWorktree(site, worktree.id, { leaving: context.caller.turn, discard });
+  if (obstacle === 'in use')
+    throw new ToolError(
+      'Other agents or queued turns still need this worktree. Wait for them, or use the action keep.',
+    );
+  if (obstacle)
+    throw new ToolError(
+      `Nothing was removed, and you are still in the worktree. It holds unmerged work (changed files: ${obstacle.files}, commits: ${obstacle.commits}). Use the action keep, or set discard_changes to delete the work.`,
+    );
+  return { data: `You are back in ${origin}. The worktree is removed.`, contextChange };
 }
 
 /** An agent that was put in a worktree, its own or its parent's, may not leave it. */

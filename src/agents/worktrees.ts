@@ -9,6 +9,7 @@ import {
   findCheckout,
   findUnmergedWork,
   removeWorktree,
+  type UnmergedWork,
 } from '../git/worktree.js';
 import type { Service } from '../pipeline/runtime.js';
 import { getWorktree, type WorktreesTable } from '../store/agents.js';
@@ -53,15 +54,21 @@ export async function reopenWorktree(site: Site, { worktreeId }: Session): Promi
   }
 }
 
-/** Removes the worktree and its branch, with any work in them. `check` runs under the lock, and may throw. */
-export function discardWorktree(
+/**
+ * Removes a worktree that a session has entered. Returns what stands in the way, if anything: other turns than
+ * the one that is `leaving`, or work that is not to be discarded.
+ */
+export function closeWorktree(
   site: Site,
   id: string,
-  check: (worktree: WorktreesTable) => Promise<void>,
-): Promise<void> {
+  { leaving, discard }: { leaving: string; discard: boolean },
+): Promise<'in use' | UnmergedWork | undefined> {
   return withWorktree(site, id, async (worktree) => {
-    if (worktree.state === 'open' || worktree.state === 'kept') await check(worktree);
-    await remove(site, worktree);
+    if (await isInUse(site.store.db, id, leaving)) return 'in use';
+    const work =
+      worktree.state === 'open' && !discard ? await findUnmergedWork(fromJson(worktree.plan)) : undefined;
+    if (!work) await remove(site, worktree, discard);
+    return work;
   });
 }
 
@@ -119,7 +126,7 @@ export async function ownWorktree(db: Db, agent: Session): Promise<WorktreesTabl
   return parent?.worktreeId === agent.worktreeId ? undefined : getWorktree(db, agent.worktreeId);
 }
 
-export async function isInUse(db: Db, id: string, exceptTurn: string = ''): Promise<boolean> {
+async function isInUse(db: Db, id: string, exceptTurn: string = ''): Promise<boolean> {
   const turn = await db
     .selectFrom('sessions')
     .innerJoin('turns', 'turns.sessionId', 'sessions.id')
@@ -132,17 +139,21 @@ export async function isInUse(db: Db, id: string, exceptTurn: string = ''): Prom
   return turn !== undefined;
 }
 
-async function remove(site: Site, { id, plan }: WorktreesTable): Promise<void> {
+async function remove(
+  site: Site,
+  { id, plan }: WorktreesTable,
+  discardCommits: boolean = false,
+): Promise<void> {
   await setState(site, id, 'partial');
-  await removeWorktree(fromJson(plan));
+  await removeWorktree(fromJson(plan), { discardCommits });
   await setState(site, id, 'absent');
 }
 
-async function withWorktree(
+async function withWorktree<T>(
   site: Site,
   id: string,
-  work: (worktree: WorktreesTable) => Promise<void>,
-): Promise<void> {
+  work: (worktree: WorktreesTable) => Promise<T>,
+): Promise<T> {
   const { repository } = fromJson((await getWorktree(site.store.db, id)).plan).from;
   return takeTurn(site, repository, async () => work(await getWorktree(site.store.db, id)));
 }

@@ -52,29 +52,40 @@ export async function addWorktree(plan: WorktreePlan): Promise<void> {
   await wipe(plan);
   await mkdir(dirname(path), { recursive: true }).catch(blameDisk);
   const target = (await hasBranch(plan)) ? [path, branch] : ['--no-track', '-b', branch, path, from.head];
-  await git(from.repository, ['worktree', 'add', '--quiet', ...target]);
+  // In two steps: an `add` that outlived a killed worker would, on failing, delete what the retry has made.
+  await git(from.repository, ['worktree', 'add', '--quiet', '--no-checkout', ...target]);
+  await gitInside(plan, ['reset', '--quiet', '--hard', '--no-recurse-submodules']);
   // The workspace may be a folder in which nothing is committed.
   await mkdir(workspaceIn(plan), { recursive: true }).catch(blameDisk);
 }
 
-/** Deletes the folder and the branch, whatever they hold. */
-export async function removeWorktree(plan: WorktreePlan): Promise<void> {
+/** Deletes the folder, whatever it holds. The branch stays if it is checked out elsewhere, or has unmerged commits. */
+export async function removeWorktree(plan: WorktreePlan, { discardCommits = false } = {}): Promise<void> {
+  const { repository } = plan.from;
   await wipe(plan);
-  if (await hasBranch(plan)) await git(plan.from.repository, ['update-ref', '-d', refOf(plan)]);
+  if (!(await hasBranch(plan))) return;
+  if ([...(await listWorktrees(repository)).values()].includes(plan.branch)) return;
+  if (discardCommits || Number(await git(repository, countUnmerged(plan))) === 0)
+    await git(repository, ['update-ref', '-d', refOf(plan)]);
 }
 
 /** What would be lost with the worktree and its branch. */
 export async function findUnmergedWork(plan: WorktreePlan): Promise<UnmergedWork | undefined> {
-  // Named outright, because the worktree's own `.git` file could have been made to point elsewhere.
-  const inside = (...args: string[]): Promise<string> =>
-    git(plan.path, [`--git-dir=${recordOf(plan)}`, `--work-tree=${plan.path}`, ...args]);
-  const status = await inside('status', '--porcelain', '--untracked-files=normal', '--ignored');
-  // Another worktree's branch does not count: it may start at these commits, and be removed as unchanged.
-  const elsewhere = [plan.from.head, `--exclude=${BRANCH_PREFIX}*`, '--branches', '--tags', '--remotes'];
-  const own = ['--ignore-missing', 'HEAD', refOf(plan)];
-  const commits = Number(await inside('rev-list', '--count', ...own, '--not', ...elsewhere, '--'));
+  const status = await gitInside(plan, ['status', '--porcelain', '--untracked-files=normal', '--ignored']);
+  const commits = Number(await gitInside(plan, countUnmerged(plan, 'HEAD')));
   const files = status.split('\n').filter(Boolean).length;
   return files + commits > 0 ? { files, commits } : undefined;
+}
+
+function countUnmerged(plan: WorktreePlan, ...tips: string[]): string[] {
+  // Another worktree's branch does not count: it may start at these commits, and be removed as unchanged.
+  const elsewhere = [plan.from.head, `--exclude=${BRANCH_PREFIX}*`, '--branches', '--tags', '--remotes'];
+  return ['rev-list', '--count', '--ignore-missing', refOf(plan), ...tips, '--not', ...elsewhere, '--'];
+}
+
+/** The folders are named outright, because the worktree's own `.git` file could have been made to point elsewhere. */
+function gitInside(plan: WorktreePlan, args: string[]): Promise<string> {
+  return git(plan.path, [`--git-dir=${recordOf(plan)}`, `--work-tree=${plan.path}`, ...args]);
 }
 
 /** The repository's checkouts by real path, each with its branch. */

@@ -66,6 +66,20 @@ describe.skipIf(missing('git'))('a worktree', () => {
     expect(await findUnmergedWork(one)).toBeUndefined();
   });
 
+  test('leaves its branch behind if that has unmerged commits, or the user has checked it out', async () => {
+    const top = repository();
+    const one = await plan(top);
+    await addWorktree(one);
+    git(one.path, 'commit', '--allow-empty', '-m', 'Work');
+    await removeWorktree(one);
+    git(top, 'checkout', '-q', one.branch);
+    await removeWorktree(one, { discardCommits: true });
+    expect(git(top, 'log', '-1', '--format=%s')).toBe('Work');
+    git(top, 'checkout', '-q', 'main');
+    await removeWorktree(one, { discardCommits: true });
+    expect(branchesOf(top)).toEqual(['main']);
+  });
+
   test('needs a repository', async () => {
     await expect(findCheckout(scratch())).rejects.toThrow(/needs a git repository with a commit/);
   });
