@@ -119,8 +119,9 @@ async function checkSpawn(
   if (namesake) throw new InputError(`The name ${name} is taken, by ${namesake.id}. Choose another.`);
 }
 
+/** The limits of the turns above are not copied: they count this agent's spending as their own. */
 function inheritRequest(parent: TurnRequest, { prompt, model, type }: Spawn): TurnRequest {
-  const flags = { ...parent.flags, mode: undefined };
-  const limits = { ...parent.limits, maxSteps: type.maxSteps ?? parent.limits?.maxSteps };
-  return { prompt, model, flags, limits, fallbackModel: parent.fallbackModel, keepGoing: parent.keepGoing };
+  const { flags, fallbackModel, thinking, keepGoing } = parent;
+  const limits = { maxSteps: type.maxSteps };
+  return { prompt, model, flags: { ...flags, mode: undefined }, limits, fallbackModel, thinking, keepGoing };
 }

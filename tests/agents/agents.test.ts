@@ -161,6 +161,14 @@ test("a definition gives a prompt, a model and limits that its agent's own child
   expect(world.requestsTo(grandchild)[0]?.tools).not.toContain('Bash');
 });
 
+test('maxTurns stops an agent, and its caller is told', async () => {
+  const endless = world.model(() => ({ calls: [bash('pwd')] }));
+  const cwd = world.service.project(definition('brief', 'maxTurns: 2'));
+  const { results } = await world.turn({ cwd, calls: [agent(endless, { subagent_type: 'brief' })] });
+  expect(results[0]?.content).toContain('stopped early');
+  expect(world.requestsTo(endless)).toHaveLength(2);
+});
+
 test('a child has not read what its parent read', async () => {
   const cwd = world.service.project({ 'a.txt': 'old' });
   await world.turn({ cwd, mode: 'acceptEdits', calls: [read('a.txt'), agent(doing(write('a.txt', 'new')))] });
