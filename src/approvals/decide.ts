@@ -4,11 +4,10 @@ import { saveLocalRule } from '../config/save-rule.js';
 import { expire } from '../pipeline/ask-person.js';
 import type { Service } from '../pipeline/runtime.js';
 import { loadCallScope, type CallScope } from '../pipeline/scope.js';
-import { settleApproval, type Approval, type ApprovalHead } from '../store/approvals.js';
+import { settleApproval, wakeCalls, type Approval, type ApprovalHead } from '../store/approvals.js';
 import { getCall } from '../store/calls.js';
 import { commitGrant } from '../store/grants.js';
 import { fromJson } from '../store/json.js';
-import { wake } from '../store/outbox.js';
 import { paced } from '../store/paced.js';
 import type { Tx } from '../store/store.js';
 import { checkAllowance, type Allowance } from './allowance.js';
@@ -69,9 +68,8 @@ async function settleAll(tx: Tx, approvals: ApprovalHead[], decision: PersonsDec
     if (approval.expiresAt !== null && approval.expiresAt <= Date.now()) await expire(tx, approval);
     else if (await settleApproval(tx, approval, status, { by, reason, input, answers }))
       decided.push(approval.id);
-    else continue;
-    await wake(tx, approval.turnId, approval.callKey);
   }
+  await wakeCalls(tx, approvals);
   return decided;
 }
 

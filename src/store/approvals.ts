@@ -3,6 +3,8 @@ import type { Inquiry, Question } from '../tools/builtin/inquiry.js';
 import type { Preview } from '../tools/tool.js';
 import { emit } from './events.js';
 import { toJson, type Json } from './json.js';
+import { wake } from './outbox.js';
+import { paced } from './paced.js';
 import type { Db, Tx } from './store.js';
 
 export type ApprovalStatus =
@@ -126,6 +128,18 @@ export async function settleApproval(
     { type: 'approval.settled', approval: approval.id, status, by: verdict.by, reason: verdict.reason },
   );
   return true;
+}
+
+const MOST_SIGNALS_TO_A_TURN = 10;
+
+/** A turn with many of these calls gets one signal for all, since each signal costs it history. */
+export async function wakeCalls(tx: Tx, approvals: ApprovalHead[]): Promise<void> {
+  const turns = new Map<string, string[]>();
+  for (const { turnId, callKey } of approvals)
+    if (!turns.get(turnId)?.push(callKey)) turns.set(turnId, [callKey]);
+  for await (const [turnId, keys] of paced(turns)) {
+    for (const key of keys.length > MOST_SIGNALS_TO_A_TURN ? [undefined] : keys) await wake(tx, turnId, key);
+  }
 }
 
 export async function withdrawApprovals(

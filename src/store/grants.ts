@@ -1,9 +1,8 @@
 import type { RuleEntry } from '../config/settings.js';
-import { pendingHeads, settleApproval, type ApprovalHead } from './approvals.js';
+import { pendingHeads, settleApproval, wakeCalls, type ApprovalHead } from './approvals.js';
 import { emit, type Origin } from './events.js';
 import { newId } from './ids.js';
 import { fromJson, toJson, type Json } from './json.js';
-import { wake } from './outbox.js';
 import { paced } from './paced.js';
 import type { Db, Tx } from './store.js';
 
@@ -53,6 +52,7 @@ export async function commitGrant(
   by: string,
 ): Promise<string[]> {
   const released: string[] = [];
+  const woken: ApprovalHead[] = [];
   for (const rootId of rootIds) {
     await addGrants(tx, { session: { id: rootId, rootId } }, rules, by);
     for await (const approval of paced(await pendingHeads(tx.db, { rootId }))) {
@@ -60,9 +60,10 @@ export async function commitGrant(
       if (covered && (await settleApproval(tx, approval, 'granted', { by, reason: rules.join(', ') }))) {
         released.push(approval.id);
       }
-      if (covered !== false) await wake(tx, approval.turnId, approval.callKey);
+      if (covered !== false) woken.push(approval);
     }
   }
+  await wakeCalls(tx, woken);
   return released;
 }
 
