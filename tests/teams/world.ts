@@ -13,7 +13,9 @@ export async function agentTree(parents: Record<string, string> = {}) {
   const file = join(folder, 'store.db');
   // Two handles, as two workers would have.
   const stores = [await openStore(file), await openStore(file)] as const;
-  onTestFinished(async () => void (await Promise.all(stores.map((one) => one.close()))));
+  onTestFinished(async () => {
+    for (const one of stores) await one.close();
+  });
   const [store] = stores;
   const idOf = (name: string) => (name in parents ? `agent_${name}` : name);
   const start = (name: string, parent: string) => {
