@@ -1,3 +1,146 @@
-import type { Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { HoldfastClient, JobChanges, JobView } from '../../client/index.js';
+import { InputError } from '../../config/input-error.js';
+import { connect } from '../connect.js';
+import { wantsJson } from '../flags.js';
+import type { ReportFormat } from '../jobs/inspect.js';
+import type { RunOptions } from '../jobs/submit.js';
 
-export function addJobCommands(_program: Command): void {}
+export function addJobCommands(program: Command): void {
+  const job = program
+    .command('job')
+    .description('the same work over many items, each isolated, verified and merged');
+  addStartCommands(job);
+  addControlCommands(job);
+  addViewCommands(job);
+}
+
+function addStartCommands(job: Command): void {
+  job
+    .command('init')
+    .description('write a commented job file to start from')
+    .argument('[file]', 'where', 'job.yaml')
+    .action(async (file: string, _options: unknown, command: Command) =>
+      (await import('../jobs/init.js')).initJob(file, wantsJson(command)),
+    );
+
+  withStartOptions(job.command('run'))
+    .description('run a job, and follow it to its end')
+    .argument('<file>', 'a job file, YAML or JSON')
+    .option('--dry-run', 'show the items and the first task, and start nothing')
+    .option('--key <key>', 'makes submitting twice harmless')
+    .option('--trust', "trust the project's own settings and hooks, for this job")
+    .option('--settings <file>', 'another settings file')
+    .action(async (file: string, options: RunOptions, command: Command) =>
+      (await import('../jobs/submit.js')).runJob(file, options, wantsJson(command)),
+    );
+
+  withStartOptions(job.command('retry'))
+    .description('run the failed items again, and follow the job to its end')
+    .argument('<id>')
+    .argument('[file]', 'an edited job file; its items are not read')
+    .action(async (id: string, file: string | undefined, options: RunOptions, command: Command) =>
+      (await import('../jobs/submit.js')).retryJob(id, file, options, wantsJson(command)),
+    );
+}
+
+function addControlCommands(job: Command): void {
+  showsJob(job.command('pause'), (client, id) => client.jobs.pause(id)).description(
+    'start no more items; those that run go on to their end',
+  );
+
+  withLimits(
+    showsJob(job.command('resume'), (client, id, changes) => client.jobs.resume(id, changes)),
+  ).description('go on with a paused job');
+
+  withLimits(
+    showsJob(job.command('set'), (client, id, changes) => {
+      if (Object.keys(changes).length > 0) return client.jobs.change(id, changes);
+      throw new InputError('Say what to set: --concurrency, --max-tokens or --max-cost.');
+    }),
+  ).description("change a job's limits while it runs");
+
+  showsJob(job.command('cancel'), async (client, id) =>
+    (await import('../jobs/follow.js')).untilStopped(client, await client.jobs.cancel(id)),
+  ).description('cancel a job, and wait until it has stopped; what has landed stays');
+}
+
+function addViewCommands(job: Command): void {
+  const inspect = (): Promise<typeof import('../jobs/inspect.js')> => import('../jobs/inspect.js');
+  job
+    .command('list')
+    .description('list the jobs')
+    .action(async (_options: unknown, command: Command) => (await inspect()).listJobs(wantsJson(command)));
+
+  showsJob(job.command('status'), (client, id) => client.jobs.get(id)).description('show where a job stands');
+
+  job
+    .command('wait')
+    .description('follow a job until it ends or pauses')
+    .argument('<id>')
+    .action(async (id: string, _options: unknown, command: Command) => {
+      const [client, { followJob }] = await Promise.all([connect(), import('../jobs/follow.js')]);
+      await followJob(client, await client.jobs.get(id), wantsJson(command));
+    });
+
+  job
+    .command('report')
+    .description('report on every item, with the failures grouped by cause')
+    .argument('<id>')
+    .addOption(new Option('--format <format>', 'default: md').choices(['md', 'markdown', 'json', 'csv']))
+    .action(async (id: string, { format = 'md' }: { format?: ReportFormat }, command: Command) =>
+      (await inspect()).printReport(id, wantsJson(command) ? 'json' : format),
+    );
+
+  withItem(job.command('diff'))
+    .description('show what an item landed, or else the work that was kept of it')
+    .action(async (id: string, item: string, _options: unknown, command: Command) =>
+      (await inspect()).printDiff(id, item, wantsJson(command)),
+    );
+
+  withItem(job.command('log'))
+    .description("show what happened in an item's latest attempt")
+    .action(async (id: string, item: string, _options: unknown, command: Command) =>
+      (await inspect()).printLog(id, item, wantsJson(command)),
+    );
+}
+
+/** A command that does something to one job, and then shows where it stands. */
+function showsJob(
+  command: Command,
+  act: (client: HoldfastClient, id: string, changes: JobChanges) => Promise<JobView>,
+): Command {
+  return command.argument('<id>').action(async (id: string, changes: JobChanges) => {
+    const [client, { printJob }] = await Promise.all([connect(), import('../jobs/summary.js')]);
+    await printJob(client, await act(client, id, changes), wantsJson(command));
+  });
+}
+
+function withItem(command: Command): Command {
+  return command.argument('<id>').argument('<item>', 'its key, or else its position');
+}
+
+function withStartOptions(command: Command): Command {
+  return command
+    .option('--detach', 'return once the job is accepted')
+    .option('--concurrency <count>', "in place of the file's", wholeNumber)
+    .option('--model <name>', "in place of the file's: anthropic/NAME or openai/NAME");
+}
+
+function withLimits(command: Command): Command {
+  return command
+    .option('--concurrency <count>', 'how many items run at once', wholeNumber)
+    .option('--max-tokens <count>', 'the budget in tokens, counting what is spent', wholeNumber)
+    .option('--max-cost <amount>', 'the budget in money, counting what is spent', amount);
+}
+
+function wholeNumber(text: string): number {
+  if (/^[1-9][\d_]*$/.test(text)) return Number(text.replaceAll('_', ''));
+  throw new InvalidArgumentError('It takes a whole number above zero.');
+}
+
+function amount(text: string): number {
+  const value = Number(text.replace(/^\$/, ''));
+  if (value > 0 && Number.isFinite(value)) return value;
+  throw new InvalidArgumentError('It takes an amount above zero, such as 12.50.');
+}

@@ -1,0 +1,61 @@
+import { shellWord } from '../../jobs/report/commands.js';
+import { countOf, formatCount } from '../../jobs/report/figures.js';
+import type { JobItem, JobSpec } from '../../jobs/spec.js';
+import { itemEnvironment, renderInput, renderText } from '../../jobs/template.js';
+import { indent, print, printJson, visible } from '../terminal/output.js';
+
+/** At a terminal. A pipe gets them all. */
+const MOST_SHOWN = 20;
+
+export function printDryRun(spec: JobSpec, items: readonly JobItem[], json: boolean): void {
+  const [item] = items;
+  if (!item) return;
+  const first = {
+    item: item.key,
+    env: itemEnvironment(item),
+    task: renderTask(spec.task, item),
+    commit:
+      spec.isolation === 'none'
+        ? undefined
+        : spec.commit
+          ? renderText(spec.commit, item)
+          : `${spec.name}: ${item.key}`,
+  };
+  if (json) return printJson({ dryRun: true, spec, counts: { total: items.length }, items, first });
+
+  const shown = process.stdout.isTTY ? items.slice(0, MOST_SHOWN) : items;
+  const more = items.length - shown.length;
+  const keys = shown.map(({ key }) => (key.includes('\n') ? shellWord(key) : key));
+  const where =
+    spec.isolation === 'none'
+      ? `in ${spec.repo} itself`
+      : `in worktrees of ${spec.repo}, from ${spec.base} onto ${spec.branch ?? 'a new branch'}`;
+  const { task } = first;
+  const sections = {
+    [`${spec.name}: ${countOf(items.length, 'item')}, ${spec.concurrency} at a time, ${where}`]: [
+      ...keys,
+      ...(more > 0 ? [`… and ${formatCount(more)} more (a pipe, or --json, gets them all)`] : []),
+    ].join('\n'),
+    'Setup, once in each worktree': spec.setup,
+    "The first item's variables": Object.entries(first.env)
+      .map(([name, value]) => `${name}=${shellWord(value)}`)
+      .join('\n'),
+    [`Its prompt, for ${spec.model}`]: 'prompt' in task && task.prompt,
+    'Its command': 'run' in task && task.run,
+    'Its calls': 'calls' in task && task.calls.map((call) => JSON.stringify(call)).join('\n'),
+    'Its check': spec.verify,
+    'Its commit': first.commit,
+    'The final check': spec.finalVerify,
+  };
+  for (const [heading, body] of Object.entries(sections))
+    if (body) print(visible(`${heading}:\n${indent(body)}\n`));
+  print('This was a dry run: no item was started.');
+}
+
+function renderTask(task: JobSpec['task'], item: JobItem): JobSpec['task'] {
+  if ('run' in task) return task;
+  if ('prompt' in task) return { prompt: renderText(task.prompt, item) };
+  return {
+    calls: task.calls.map((call) => ({ ...call, input: renderInput(call.input, item) as typeof call.input })),
+  };
+}

@@ -1,0 +1,44 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { HoldfastClient, JobView } from '../../client/index.js';
+import { tell } from '../terminal/output.js';
+import { showProgress } from './progress.js';
+import { printJob } from './summary.js';
+
+const REFRESH_MS = 500;
+const INTERRUPTED = 130;
+
+/** Stays with a job until it ends or pauses. Ctrl-C ends only the watching. */
+export async function followJob(client: HoldfastClient, first: JobView, json: boolean): Promise<void> {
+  const watching = new AbortController();
+  const leave = (): void => watching.abort();
+  const progress = showProgress(process.stderr);
+  let job = first;
+  process.once('SIGINT', leave);
+  try {
+    while (job.status === 'running') {
+      progress.show(job);
+      job = await client.jobs.get(job.job, REFRESH_MS, watching.signal);
+    }
+  } catch (error) {
+    if (!watching.signal.aborted) throw error;
+  } finally {
+    process.off('SIGINT', leave);
+    progress.end();
+  }
+  process.exitCode = job.status === 'completed' ? 0 : job.status === 'running' ? INTERRUPTED : 1;
+  if (job.status === 'running')
+    tell(
+      `The job goes on without this terminal.\n  To follow it: holdfast job wait ${job.job}\n  To cancel it: holdfast job cancel ${job.job}`,
+    );
+  if (json || job.status !== 'running') await printJob(client, job, json);
+}
+
+/** After a cancellation. A job that was paused may still read so, and a paused job's long poll returns at once. */
+export async function untilStopped(client: HoldfastClient, first: JobView): Promise<JobView> {
+  let job = first;
+  while (job.status === 'running' || job.status === 'paused' || job.counts.running > 0) {
+    if (job.status !== 'running') await sleep(REFRESH_MS / 5);
+    job = await client.jobs.get(job.job, REFRESH_MS);
+  }
+  return job;
+}

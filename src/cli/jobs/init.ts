@@ -1,0 +1,23 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { InputError } from '../../config/input-error.js';
+import { STARTER } from '../../jobs/file/starter.js';
+import { shellWord } from '../../jobs/report/commands.js';
+import { print, printJson, visible } from '../terminal/output.js';
+
+export function initJob(file: string, json: boolean): void {
+  if (/\.jsonc?$/i.test(file)) throw new InputError('The starter is YAML, for its comments. Name it .yaml.');
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, STARTER, { flag: 'wx' });
+  } catch (error) {
+    const { code, syscall, message } = error as NodeJS.ErrnoException;
+    throw new InputError(
+      code === 'EEXIST' && syscall === 'open'
+        ? `${file} already exists, and was left as it is. Name another file.`
+        : `Cannot write ${file}: ${message}`,
+    );
+  }
+  if (json) printJson({ file: resolve(file) });
+  else print(visible(`Wrote ${file}. Edit it, then try: holdfast job run ${shellWord(file)} --dry-run`));
+}

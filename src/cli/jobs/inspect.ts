@@ -1,0 +1,90 @@
+import type { HoldfastClient, HoldfastEvent, ItemView } from '../../client/index.js';
+import { InputError } from '../../config/input-error.js';
+import { nearNames } from '../../config/near-names.js';
+import { csvReport, jsonReport } from '../../jobs/report/data.js';
+import { formatCount } from '../../jobs/report/figures.js';
+import { markdownReport } from '../../jobs/report/markdown.js';
+import { connect } from '../connect.js';
+import { EventPrinter } from '../terminal/events.js';
+import * as output from '../terminal/output.js';
+import { Screen } from '../terminal/screen.js';
+
+export type ReportFormat = 'md' | 'markdown' | 'json' | 'csv';
+
+export async function listJobs(json: boolean): Promise<void> {
+  const jobs = await (await connect()).jobs.list();
+  if (json) return output.printJson({ jobs });
+  if (jobs.length === 0) return output.tell('There are no jobs. "holdfast job init" writes a job file.');
+  output.printTable(
+    ['JOB', 'NAME', 'STATUS', 'SUCCEEDED', 'FAILED', 'STARTED', 'BRANCH'],
+    jobs.map(({ job, name, status, counts, createdAt, branch = '' }) => [
+      job,
+      name,
+      status,
+      `${formatCount(counts.succeeded)}/${formatCount(counts.total)}`,
+      formatCount(counts.failed),
+      `${createdAt.slice(0, 16)}Z`,
+      branch,
+    ]),
+  );
+}
+
+export async function printReport(id: string, format: ReportFormat): Promise<void> {
+  const { jobs } = await connect();
+  const [job, items] = await Promise.all([jobs.get(id), jobs.items(id)]);
+  if (format === 'json') output.printJson(jsonReport(job, items));
+  else write(format === 'csv' ? csvReport(job, items) : markdownReport(job, items));
+}
+
+export async function printDiff(id: string, name: string, json: boolean): Promise<void> {
+  const client = await connect();
+  const item = await findItem(client, id, name);
+  const diff = await client.jobs.diff(id, item.position);
+  if (json) return output.printJson({ ...item, diff });
+  if (diff === '') return output.tell(`${item.key} (${item.status}) has no changes to show.`);
+  if (!item.commit)
+    output.tell(`This work has not landed.${item.patch ? ` It is kept at ${item.patch}.` : ''}`);
+  // `git apply` needs the last line's end.
+  write(diff.endsWith('\n') ? diff : `${diff}\n`, (text) =>
+    output.colorDiff(text, output.colorsFor(process.stdout)),
+  );
+}
+
+export async function printLog(id: string, name: string, json: boolean): Promise<void> {
+  const client = await connect();
+  const item = await findItem(client, id, name);
+  const { session, failure } = item;
+  const events: HoldfastEvent[] = [];
+  if (session) for await (const event of client.events({ session, follow: false })) events.push(event);
+  if (json) return output.printJson({ ...item, events });
+  const printer = new EventPrinter(new Screen(process.stdout), { session: session ?? id, thorough: true });
+  for (const event of events) printer.print(event);
+  printer.end();
+  const attempt = item.attempts > 1 ? `, attempt ${item.attempts}` : '';
+  output.print(
+    output.visible(`${item.key}: ${item.status}${failure ? ` (${failure.cause})` : ''}${attempt}`),
+  );
+  if (failure) output.print(output.indent(output.plain(failure.detail)));
+}
+
+/** A key comes first, so that items whose keys are numbers can be named by them. */
+async function findItem(client: HoldfastClient, id: string, name: string): Promise<ItemView> {
+  const [byKey] = name === '' ? [] : await client.jobs.items(id, { key: name });
+  if (byKey) return byKey;
+  const items = await client.jobs.items(id);
+  const byPosition = items.find(({ position }) => String(position) === name);
+  if (byPosition) return byPosition;
+  const [near] = nearNames(
+    name,
+    items.map(({ key }) => key),
+  );
+  const hint = near
+    ? `Did you mean ${JSON.stringify(near)}?`
+    : `Give its key, or a position from 1 to ${items.length}.`;
+  throw new InputError(`Job ${id} has no item ${JSON.stringify(name)}. ${hint}`);
+}
+
+/** A file or a pipe gets the text as it is. */
+function write(text: string, paint: (text: string) => string = String): void {
+  process.stdout.write(process.stdout.isTTY ? paint(output.visible(text)) : text);
+}

@@ -1,0 +1,118 @@
+// A job's progress: a bar that redraws itself at a terminal, and a plain line now and then anywhere else.
+import type { JobView } from '../../client/index.js';
+import { formatDuration } from '../../jobs/file/duration.js';
+import { countOf, describeSpend, formatCount } from '../../jobs/report/figures.js';
+import { colorsFor, type Colors } from '../terminal/output.js';
+
+export interface Progress {
+  show(job: JobView): void;
+  end(): void;
+}
+
+const RATE_WINDOW_MS = 60_000;
+const LEAST_WINDOW_MS = 2000;
+const LINE_EVERY_MS = 15_000;
+const BAR = { least: 10, most: 40 };
+
+export function showProgress(stream: NodeJS.WriteStream, now: () => number = Date.now): Progress {
+  const rateOf = measureRate(now);
+  return stream.isTTY && process.env.TERM !== 'dumb'
+    ? drawBar(stream, rateOf)
+    : writeLines(stream, rateOf, now);
+}
+
+type RateOf = (job: JobView) => number | undefined;
+
+/** Items a second, over the last minute, or over as long as it took to finish a few. */
+function measureRate(now: () => number): RateOf {
+  const samples: { at: number; done: number }[] = [];
+  return (job) => {
+    const latest = { at: now(), done: doneIn(job) };
+    if (samples.at(-1)?.done !== latest.done) samples.push(latest);
+    while (samples.length > 10 && latest.at - (samples[0]?.at ?? 0) > RATE_WINDOW_MS) samples.shift();
+    const [oldest = latest] = samples;
+    const span = latest.at - oldest.at;
+    return span >= LEAST_WINDOW_MS && latest.done > oldest.done
+      ? ((latest.done - oldest.done) * 1000) / span
+      : undefined;
+  };
+}
+
+function drawBar(stream: NodeJS.WriteStream, rateOf: RateOf): Progress {
+  const colors = colorsFor(stream);
+  let above = 0;
+  const erase = (): string => `\r${above > 0 ? `\u001b[${above}A` : ''}\u001b[J`;
+  return {
+    show(job) {
+      // A line that wrapped could not be erased, so none reaches the last column.
+      const room = (stream.columns || 80) - 1;
+      const figures = describeProgress(job, rateOf(job)).join(' · ');
+      const beside = room - figures.length - 1;
+      const lines =
+        beside >= BAR.least
+          ? [`${barOf(job, Math.min(beside, BAR.most), colors)} ${figures}`]
+          : [barOf(job, Math.min(room, BAR.most), colors), ...cut(figures, room)];
+      if (job.approvals > 0) lines.push(...cut(describeApprovals(job), room).map(colors.yellow));
+      stream.write(erase() + lines.join('\n'));
+      above = lines.length - 1;
+    },
+    end: () => void stream.write(erase()),
+  };
+}
+
+function writeLines(stream: NodeJS.WriteStream, rateOf: RateOf, now: () => number): Progress {
+  let last = { at: now(), counts: '' };
+  let asked = false;
+  return {
+    show(job) {
+      const rate = rateOf(job);
+      const counts = JSON.stringify([job.counts, job.approvals]);
+      const isDue = now() - last.at >= LINE_EVERY_MS && counts !== last.counts;
+      if (isDue) {
+        stream.write(`${describeProgress(job, rate).join(', ')}\n`);
+        last = { at: now(), counts };
+      }
+      if (job.approvals > 0 && (isDue || !asked)) stream.write(`${describeApprovals(job)}\n`);
+      asked = job.approvals > 0;
+    },
+    end() {},
+  };
+}
+
+function describeProgress(job: JobView, rate: number | undefined): string[] {
+  const { total, failed, running } = job.counts;
+  const left = total - doneIn(job);
+  const isMoving = rate !== undefined && running > job.waiting;
+  return [
+    `${formatCount(doneIn(job))}/${formatCount(total)}`,
+    failed > 0 && `${formatCount(failed)} failed`,
+    left === 0 ? 'finishing' : `${formatCount(running - job.waiting)} running`,
+    job.waiting > 0 && `${formatCount(job.waiting)} waiting`,
+    isMoving && (rate >= 1 ? `${rate.toFixed(1)}/s` : `${(rate * 60).toFixed(1)}/min`),
+    isMoving && `${formatDuration((left / rate) * 1000)} left`,
+    describeSpend(job),
+  ].filter((part) => typeof part === 'string');
+}
+
+function describeApprovals({ job, approvals }: JobView): string {
+  return `${countOf(approvals, 'approval')} waiting: holdfast approvals --session ${job}`;
+}
+
+function barOf(job: JobView, width: number, colors: Colors): string {
+  const { total, failed } = job.counts;
+  const filled = Math.floor((doneIn(job) / total) * width);
+  const red = Math.min(filled, Math.ceil((failed / total) * width));
+  return (
+    colors.green('█'.repeat(filled - red)) +
+    colors.red('▓'.repeat(red)) +
+    colors.dim('░'.repeat(width - filled))
+  );
+}
+
+function cut(text: string, width: number): string[] {
+  return text.match(new RegExp(`.{1,${Math.max(1, width)}}`, 'g')) ?? [];
+}
+
+function doneIn({ counts }: JobView): number {
+  return counts.succeeded + counts.failed;
+}

@@ -1,0 +1,83 @@
+import { resolve } from 'node:path';
+import type { HoldfastClient, JobView } from '../../client/index.js';
+import { InputError } from '../../config/input-error.js';
+import { checkRepo } from '../../jobs/file/check-repo.js';
+import { readJobFile, type JobFile } from '../../jobs/file/job-file.js';
+import { loadItems } from '../../jobs/file/load-items.js';
+import { countOf } from '../../jobs/report/figures.js';
+import { MAX_CONCURRENCY } from '../../jobs/spec.js';
+import { parseModelName } from '../../models/model-name.js';
+import { withoutSecrets } from '../../processes/environment.js';
+import { connect, isRemote } from '../connect.js';
+import { print, printJson, tell } from '../terminal/output.js';
+import { printDryRun } from './dry-run.js';
+import { followJob } from './follow.js';
+
+export interface RunOptions {
+  dryRun?: boolean;
+  detach?: boolean;
+  key?: string;
+  trust?: boolean;
+  settings?: string;
+  concurrency?: number;
+  model?: string;
+}
+
+export async function runJob(path: string, options: RunOptions, json: boolean): Promise<void> {
+  const file = await readWithOptions(path, options);
+  const { spec, source } = file;
+  // A remote service's repository need not be here, unless the items come from it.
+  if (!isRemote() || source.glob || source.command) await checkRepo(file);
+  const flags = { trust: options.trust, settingsFile: options.settings && resolve(options.settings) };
+  const items = await loadItems(file, { env: process.env, flags, notify: tell });
+  if (options.dryRun) return printDryRun(spec, items, json);
+  const client = await connect();
+  const job = await client.jobs.submit({ spec, items, key: options.key, env: environment(), ...flags });
+  await leaveOrFollow(client, job, options, json);
+}
+
+export async function retryJob(
+  id: string,
+  path: string | undefined,
+  options: RunOptions,
+  json: boolean,
+): Promise<void> {
+  if (path === undefined && (options.model ?? options.concurrency) !== undefined)
+    throw new InputError(
+      '--model and --concurrency change a job file, so name it: holdfast job retry ID FILE',
+    );
+  const spec = path === undefined ? undefined : (await readWithOptions(path, options)).spec;
+  const client = await connect();
+  await leaveOrFollow(client, await client.jobs.retry(id, { spec, env: environment() }), options, json);
+}
+
+async function readWithOptions(path: string, options: RunOptions): Promise<JobFile> {
+  const file = await readJobFile(path, process.env, tell);
+  const { model = file.spec.model, concurrency = file.spec.concurrency } = options;
+  if (concurrency > MAX_CONCURRENCY) throw new InputError(`--concurrency is at most ${MAX_CONCURRENCY}.`);
+  if (model !== undefined) parseModelName(model);
+  else if ('prompt' in file.spec.task)
+    throw new InputError(
+      `${file.document.placeOf(['task', 'prompt'])}: a \`prompt\` needs a model. Add \`model: anthropic/NAME\` (or openai/NAME), or pass --model.`,
+    );
+  return { ...file, spec: { ...file.spec, model, concurrency } };
+}
+
+function environment(): Record<string, string> | undefined {
+  return isRemote() ? undefined : withoutSecrets(process.env);
+}
+
+async function leaveOrFollow(
+  client: HoldfastClient,
+  job: JobView,
+  { detach }: RunOptions,
+  json: boolean,
+): Promise<void> {
+  if (job.status !== 'running') return followJob(client, job, json);
+  const left = job.counts.pending + job.counts.running;
+  const started = `Job ${job.job}: ${countOf(left, 'item')} to do, ${job.concurrency} at a time${job.branch ? `, onto ${job.branch}` : ''}.`;
+  tell(detach ? `${started} Follow it with: holdfast job wait ${job.job}` : started);
+  if (!detach) await followJob(client, job, json);
+  else if (json) printJson(job);
+  else print(job.job);
+}

@@ -1,0 +1,57 @@
+// Where a job stands, where its work is, and what needs a person.
+import type { HoldfastClient, ItemView, JobView } from '../../client/index.js';
+import { formatDuration } from '../../jobs/file/duration.js';
+import { groupFailures } from '../../jobs/report/failures.js';
+import { countOf, describeCounts, describeSpend } from '../../jobs/report/figures.js';
+import { colorsFor, indent, plain, print, printJson, visible } from '../terminal/output.js';
+
+const MOST_GROUPS = 5;
+const MOST_KEYS = 3;
+
+export async function printJob(client: HoldfastClient, job: JobView, json: boolean): Promise<void> {
+  if (json) return printJson(job);
+  const failed = job.counts.failed > 0 ? await client.jobs.items(job.job, { status: 'failed' }) : [];
+  const { green, red, yellow, cyan } = colorsFor(process.stdout);
+  const paint = { running: cyan, paused: yellow, completed: green, failed: red, cancelled: yellow }[
+    job.status
+  ];
+  print(`${visible(job.name)} (${job.job}) ${paint(job.status)}: ${describeCounts(job)}`);
+  const facts = [
+    job.reason,
+    job.branch && `Branch ${job.branch} in ${job.repo}`,
+    job.finishedAt
+      ? `Took ${formatDuration(Date.parse(job.finishedAt) - Date.parse(job.createdAt))}`
+      : `${job.concurrency} at a time`,
+    describeSpend(job)?.replace(/^/, 'Spent '),
+  ];
+  for (const fact of facts) if (fact) print(indent(plain(fact)));
+  for (const section of [describeFailures(failed), nextSteps(job)])
+    if (section.length > 0) print(`\n${visible(section.join('\n'))}`);
+}
+
+function describeFailures(failed: readonly ItemView[]): string[] {
+  const groups = groupFailures(failed);
+  const lines = groups.slice(0, MOST_GROUPS).flatMap(({ cause, message, items }) => {
+    const keys = items.slice(0, MOST_KEYS).map(({ key }) => key.replaceAll('\n', '\\n'));
+    return [
+      `${countOf(items.length, 'item')} failed (${cause}): ${message}`,
+      `  ${keys.join(', ')}${items.length > MOST_KEYS ? ', …' : ''}`,
+    ];
+  });
+  const more = groups.length - MOST_GROUPS;
+  return more > 0 ? [...lines, `… and ${countOf(more, 'more kind')} of failure`] : lines;
+}
+
+function nextSteps({ job, status, counts, approvals }: JobView): string[] {
+  const hasEnded = status === 'failed' || status === 'cancelled';
+  const steps: [boolean, string, string][] = [
+    [approvals > 0, `To answer ${countOf(approvals, 'approval')}`, `approvals --session ${job}`],
+    [counts.failed > 0, 'To see every failure', `job report ${job}`],
+    [hasEnded && counts.succeeded < counts.total, 'To run what is left', `job retry ${job} [EDITED_FILE]`],
+    [status === 'paused', 'To go on', `job resume ${job}`],
+    [status === 'running', 'To follow it', `job wait ${job}`],
+  ];
+  return steps
+    .filter(([applies]) => applies)
+    .map(([, purpose, command]) => `${purpose}: holdfast ${command}`);
+}

@@ -1,0 +1,84 @@
+import { basename, dirname, extname, resolve } from 'node:path';
+import { isMap } from 'yaml';
+import { z } from 'zod';
+import { userHome, type Environment } from '../../config/home.js';
+import { InputError } from '../../config/input-error.js';
+import { nearNames } from '../../config/near-names.js';
+import { readTuning } from '../../config/tuning.js';
+import { jobSpec, type JobSpec } from '../spec.js';
+import { JobDocument } from './document.js';
+import { parseDuration } from './duration.js';
+import { nameOf, readValue } from './read-value.js';
+import { readSavedText, type Notify } from './saved-text.js';
+import { jobFile, type ItemSource } from './schema.js';
+
+export interface JobFile {
+  spec: JobSpec;
+  /** With `file` absolute, and `list` as YAML's nodes. */
+  source: ItemSource;
+  document: JobDocument;
+}
+
+const EXAMPLES: Record<string, string> = {
+  items: 'items: { glob: "src/**/*.js" }',
+  task: 'task: { run: \'node codemod.js "$ITEM"\' }',
+  permissions: 'permissions: { allow: ["Bash(npm test *)"] }',
+};
+const KINDS: Record<string, string> = {
+  int: 'a whole number',
+  number: 'a number, in plain digits',
+  boolean: 'true or false',
+  string: 'text',
+};
+
+/** @throws {InputError} with the line and the key of what is wrong. */
+export async function readJobFile(path: string, env: Environment, notify: Notify): Promise<JobFile> {
+  const document = new JobDocument(path, await readSavedText(path, readTuning(env), notify));
+  if (!isMap(document.root))
+    throw new InputError(
+      `${path} is not a job, which has \`items\` and \`task\`. "holdfast job init" writes one.`,
+    );
+  const shape = z.toJSONSchema(jobFile, { io: 'input' });
+  const parsed = jobFile.safeParse(readValue(document, document.root, shape, []), { reportInput: true });
+  if (!parsed.success) {
+    const faults = parsed.error.issues.map(
+      (issue) => `${document.placeOf(issue.path)}: ${nameOf(issue.path)} ${describe(issue)}`,
+    );
+    throw new InputError(faults.slice(0, 10).join('\n'));
+  }
+  const { items, timeout, repo, name = basename(path, extname(path)), ...rest } = parsed.data;
+  const locate = (written: string): string =>
+    resolve(
+      dirname(path),
+      written.replace(/^~(?=\/|$)/, () => userHome(env)),
+    );
+  const timeoutMs = timeout === undefined ? undefined : parseDuration(timeout);
+  const spec = jobSpec.safeParse({ ...rest, name, repo: locate(repo), timeoutMs });
+  if (!spec.success) throw new InputError(`${path}: ${z.prettifyError(spec.error)}`);
+  return { spec: spec.data, source: { ...items, file: items.file && locate(items.file) }, document };
+}
+
+function describe(issue: z.core.$ZodIssue): string {
+  const got = `got ${JSON.stringify(issue.input)?.slice(0, 80)}.`;
+  switch (issue.code) {
+    case 'invalid_type': {
+      const example = EXAMPLES[issue.path.join('.')];
+      const hint = example ? ` For example, ${example}` : '';
+      if (issue.input === undefined) return `is missing.${hint}`;
+      return `takes ${KINDS[issue.expected] ?? 'keys with values'}; ${got}${hint}`;
+    }
+    case 'invalid_value': {
+      const [near] = nearNames(String(issue.input), issue.values.map(String));
+      return `takes one of ${issue.values.join(', ')}; ${got}${near ? ` Did you mean ${near}?` : ''}`;
+    }
+    case 'too_small':
+      if (issue.origin === 'array') return 'is empty.';
+      return `must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}; ${got}`;
+    case 'too_big':
+      return typeof issue.input === 'number'
+        ? `must be at most ${issue.maximum}; ${got}`
+        : `is longer than the limit of ${issue.maximum}.`;
+    default:
+      return `${issue.message}.`;
+  }
+}

@@ -1,0 +1,18 @@
+// From a job file to what the service is sent.
+import { InputError } from '../../config/input-error.js';
+import { listItems, type Listing } from '../items/list-items.js';
+import type { JobItem } from '../spec.js';
+import { checkTemplates, TemplateError } from '../template.js';
+import type { JobFile } from './job-file.js';
+
+/** @throws {InputError} if there are no items, or the job's placeholders do not fit them. */
+export async function loadItems(file: JobFile, listing: Listing): Promise<JobItem[]> {
+  const items = await listItems(file, listing);
+  try {
+    checkTemplates(file.spec, items);
+  } catch (error) {
+    if (!(error instanceof TemplateError)) throw error;
+    throw new InputError(`${file.document.placeOf(error.path)}: ${error.message}`);
+  }
+  return items;
+}

@@ -1,0 +1,44 @@
+import { isUtf8 } from 'node:buffer';
+import { createReadStream } from 'node:fs';
+import { decodeText } from '../../config/decode-text.js';
+import { InputError } from '../../config/input-error.js';
+import { tooLarge } from '../../config/json-text.js';
+import type { Tuning } from '../../config/tuning.js';
+
+export type Notify = (notice: string) => void;
+
+const WORKBOOK = /^(504b0304|d0cf11e0)/;
+
+/** A file's text, whichever editor or spreadsheet saved it, with its line ends as `\n`. */
+export async function readSavedText(path: string, tuning: Tuning, notify: Notify): Promise<string> {
+  const bytes = await readBytes(path, tuning);
+  if (WORKBOOK.test(bytes.toString('hex', 0, 4)))
+    throw new InputError(`${path} is a workbook or an archive, not text. Save it as CSV.`);
+  const isWide = bytes.subarray(0, 2).some((byte) => byte === 0 || byte >= 0xfe);
+  if (isWide || isUtf8(bytes)) return tidy(decodeText(bytes));
+  notify(`${path} is not UTF-8, so it was read as Windows-1252. If names look wrong, save it as UTF-8.`);
+  // Without `stream`, some versions of Node decode this as Latin-1, and lose € and curly quotes.
+  return tidy(new TextDecoder('windows-1252').decode(bytes, { stream: true }));
+}
+
+function tidy(text: string): string {
+  // Names between NULs are exact. Elsewhere, a mark at the start of a line came with a file that was appended.
+  return text.includes('\0') ? text : text.replace(/\r\n?/g, '\n').replaceAll('\n\uFEFF', '\n');
+}
+
+async function readBytes(path: string, tuning: Tuning): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of createReadStream(path) as AsyncIterable<Buffer>) {
+      if ((size += chunk.length) > tuning.maxRequestBytes) break;
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    const { code = '', message } = error as NodeJS.ErrnoException;
+    const why = { ENOENT: 'there is no such file', EISDIR: 'it is a directory' }[code] ?? message;
+    throw new InputError(`Cannot read ${path}: ${why}.`);
+  }
+  if (size > tuning.maxRequestBytes) throw new InputError(tooLarge(path, tuning));
+  return Buffer.concat(chunks);
+}

@@ -1,0 +1,69 @@
+// The job file: a job's specification as a person writes it.
+import { z } from 'zod';
+import { InputError } from '../../config/input-error.js';
+import type { Behavior } from '../../config/settings.js';
+import { parseModelName } from '../../models/model-name.js';
+import { checkRule } from '../../permissions/rules/check-rule.js';
+import { jobSpec } from '../spec.js';
+import { parseDuration } from './duration.js';
+
+const { shape } = jobSpec;
+const [prompt, run, calls] = shape.task.options;
+const text = z.string().regex(/\S/, 'must not be empty');
+
+const items = z
+  .strictObject({
+    glob: z.array(text).optional(),
+    list: z.array(z.unknown()).optional(),
+    file: text.optional(),
+    command: text.optional(),
+    key: text.optional(),
+  })
+  .superRefine(oneOf(['glob', 'list', 'file', 'command']));
+
+export type ItemSource = z.output<typeof items>;
+
+const task = z
+  .strictObject({ ...prompt.shape, ...run.shape, ...calls.shape })
+  .partial()
+  .superRefine(oneOf(['prompt', 'run', 'calls']));
+
+const model = z.string().superRefine((name, context) => {
+  try {
+    parseModelName(name);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    context.addIssue(`is not valid. ${error.message}`);
+  }
+});
+
+const timeout = z.string().refine((written) => parseDuration(written) !== undefined, {
+  error: ({ input }) => `needs a time with its unit, such as 90s, 30m or 2h; got ${String(input)}`,
+});
+
+export const jobFile = jobSpec.omit({ timeoutMs: true }).extend({
+  name: shape.name.optional(),
+  repo: text.default('.'),
+  items,
+  task,
+  model: model.optional(),
+  fallbackModel: model.optional(),
+  timeout: timeout.optional(),
+  permissions: z.strictObject({ allow: rules('allow'), ask: rules('ask'), deny: rules('deny') }).optional(),
+});
+
+function rules(behavior: Behavior): z.ZodOptional<z.ZodArray<z.ZodString>> {
+  const rule = z.string().superRefine((written, context) => {
+    const { error } = checkRule(written, behavior);
+    if (error) context.addIssue(`has the invalid rule ${JSON.stringify(written)}: ${error}`);
+  });
+  return z.array(rule).optional();
+}
+
+function oneOf(keys: string[]): (value: object, context: z.RefinementCtx) => void {
+  return (value, context) => {
+    const given = keys.filter((key) => key in value);
+    if (given.length !== 1)
+      context.addIssue(`takes one of ${keys.join(', ')}; it has ${given.join(' and ') || 'none'}`);
+  };
+}

@@ -1,0 +1,40 @@
+/** What `job init` writes. It runs as it is, and changes nothing. */
+export const STARTER = `# A Holdfast job: the same work over many items, each isolated, verified and merged.
+#   holdfast job run FILE --dry-run    shows the items and the first task
+#   holdfast job run FILE              runs it
+# Relative paths start at this file.
+
+repo: .
+
+# One of glob, list, file and command.
+items:
+  glob: '**/*.js' # in repo; or a list, where '!dist/**' leaves files out
+  # list: [alpha, beta]
+  # file: items.csv # text, CSV, TSV, JSON or JSON Lines
+  # command: git grep -l oldName
+
+# One of run, prompt and calls. A command gets the item as "$ITEM", and a column as "$ITEM_NAME".
+# Other text gets them as {{item}} and {{item.name}}.
+task:
+  run: echo "Replace this command with your change to $ITEM"
+  # prompt: 'Convert {{item}} to an ES module.'
+
+# model: anthropic/NAME # works on a prompt, and mends what fails verify
+# mode: acceptEdits # lets it edit files without asking
+# permissions:
+#   allow: ['Bash(npm test *)']
+
+# setup: npm ci # once in each worktree
+# verify: node --check "$ITEM" # must pass before an item lands
+# finalVerify: npm test # on the whole branch, at the end
+
+# base: main # default: HEAD
+# branch: migrate/esm # gets one commit for each item that changed something
+# commit: 'Convert {{item}} to ESM'
+
+concurrency: 8
+timeout: 30m # for each item
+# attempts: 2
+# canary: 5 # run this many, show their diffs, and ask before the rest
+# maxTokens: 5000000 # pause when these are spent
+`;

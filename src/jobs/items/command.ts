@@ -1,0 +1,77 @@
+import { execa } from 'execa';
+import { decodeText } from '../../config/decode-text.js';
+import { locateHome, sessionFolder, type Environment } from '../../config/home.js';
+import { InputError } from '../../config/input-error.js';
+import { tooLarge } from '../../config/json-text.js';
+import { loadSettings } from '../../config/load-settings.js';
+import type { Settings, SettingsFlags } from '../../config/settings.js';
+import { readTuning } from '../../config/tuning.js';
+import { findDenial } from '../../permissions/judge.js';
+import { bareSituation, placeOf } from '../../pipeline/scope.js';
+import { withoutSecrets } from '../../processes/environment.js';
+import { bashPath } from '../../processes/programs.js';
+import { bashTool } from '../../tools/builtin/bash/bash.js';
+import { formatDuration } from '../file/duration.js';
+import type { JobSpec } from '../spec.js';
+import { readLines } from './lines.js';
+import type { Reading, Row } from './rows.js';
+
+const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
+
+/** Runs the operator's own command here, in `repo`. It needs no approval, but deny rules hold. */
+export async function readCommand(
+  command: string,
+  spec: JobSpec,
+  reading: Reading & { env: Environment; flags: SettingsFlags },
+): Promise<Row[]> {
+  const { env } = reading;
+  const flags = { ...reading.flags, ...spec.permissions };
+  const settings = loadSettings({ cwd: spec.repo, flags, env, holdfastHome: locateHome(env).root });
+  refuseIfDenied(command, spec.repo, settings, env);
+  const tuning = readTuning(env);
+  const result = await execa(bashPath(), ['-c', command], {
+    cwd: spec.repo,
+    env: withoutSecrets({ ...env, ...settings.env }),
+    extendEnv: false,
+    stdin: 'ignore',
+    encoding: 'buffer',
+    stripFinalNewline: false,
+    maxBuffer: tuning.maxRequestBytes,
+    timeout: Math.min(spec.timeoutMs, 2 ** 31 - 1),
+    reject: false,
+  });
+  if (result.isMaxBuffer) throw new InputError(tooLarge('The output of `items.command`', tuning));
+  const stderr = Buffer.from(result.stderr).toString().trim().slice(-2000);
+  if (result.failed) {
+    const how = result.timedOut
+      ? `took longer than the timeout of ${formatDuration(spec.timeoutMs)}`
+      : `failed with ${result.signal ?? `exit code ${result.exitCode}`}`;
+    const silent = result.stdout.length === 0 ? ', and printed nothing, so there are no items.' : '.';
+    throw new InputError(`\`items.command\` ${how}${stderr ? `:\n${stderr}` : silent}`);
+  }
+  if (stderr) reading.notify(`\`items.command\` said: ${stderr}`);
+  // Only a mark makes it UTF-16: a first name of one letter, and its NUL, would look like that too.
+  const bytes = Buffer.from(result.stdout);
+  const text = bytes[0] === 0xff || bytes[0] === 0xef ? decodeText(bytes) : bytes.toString();
+  return readLines(text, /\bgit\b/.test(command) ? unquoteGitPath : (line) => line, reading);
+}
+
+function refuseIfDenied(command: string, cwd: string, settings: Settings, env: Environment): void {
+  const home = locateHome(env);
+  const scope = { settings, mode: 'default', outputs: sessionFolder(home, 'items') } as const;
+  const place = placeOf(home, { ...scope, session: { cwd, workspace: cwd } }, env);
+  const input = bashTool.normalize(bashTool.input.parse({ command }), place);
+  const denial = findDenial({ tool: bashTool, input }, bareSituation(home, { ...scope, place }));
+  if (denial) throw new InputError(`\`items.command\` was denied, and did not run. ${denial.reason}`);
+}
+
+/** Without -z, git prints an unusual name as C would: "caf\303\251.js". */
+function unquoteGitPath(line: string): string {
+  if (!/^".*\\.*"$/.test(line)) return line;
+  const bytes = Buffer.from(line.slice(1, -1))
+    .toString('latin1')
+    .replace(/\\([0-7]{3}|.)/g, (_whole, code: string) =>
+      code.length === 3 ? String.fromCharCode(parseInt(code, 8)) : (ESCAPES[code] ?? code),
+    );
+  return Buffer.from(bytes, 'latin1').toString();
+}

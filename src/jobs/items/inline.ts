@@ -1,0 +1,34 @@
+// The list in the job file itself.
+import { isMap, isNode, isScalar } from 'yaml';
+import type { JobDocument } from '../file/document.js';
+import { textOf } from '../file/read-value.js';
+import { cellsOf, nameColumns, type Row } from './rows.js';
+
+export function readInline(entries: readonly unknown[], document: JobDocument): Row[] {
+  const cellOf = (given: unknown): string => {
+    const node = document.resolve(given);
+    if (isScalar(node)) return node.value === null ? '' : textOf(node);
+    return isNode(node) ? JSON.stringify(document.toData(node)) : '';
+  };
+  return entries.flatMap((entry): Row[] => {
+    const node = document.resolve(entry);
+    const line = document.lineOf(entry);
+    document.refusePlaceholder(node);
+    if (isScalar(node)) return cellOf(node) === '' ? [] : [{ line, value: cellOf(node) }];
+    if (!isMap(node))
+      throw document.faultAt(entry, 'an item is a name or a map of columns, and this is a list.');
+    const names = nameColumns(
+      node.items.map(({ key }) => cellOf(key)),
+      `${document.name}:${line}`,
+    );
+    return [
+      {
+        line,
+        value: cellsOf(
+          names,
+          node.items.map(({ value }) => cellOf(value)),
+        ),
+      },
+    ];
+  });
+}

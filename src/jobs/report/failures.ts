@@ -1,0 +1,68 @@
+// Five hundred failures are usually three problems. This finds the three.
+import { basename } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import type { ItemView } from '../../server/schemas/jobs.js';
+
+type Cause = NonNullable<ItemView['failure']>['cause'];
+
+export interface FailureGroup {
+  cause: Cause;
+  /** The telling line of its items' messages, with what differs between them masked. */
+  message: string;
+  items: ItemView[];
+}
+
+export const CAUSES: Record<Cause, string> = {
+  setup: 'The setup command failed',
+  task: 'The task failed',
+  denied: 'A call was denied',
+  verify: 'Verification failed',
+  conflict: 'The change conflicts with the branch',
+  timeout: 'Timed out',
+  steps: 'The agent ran out of steps',
+  model: 'The model failed',
+  git: 'A git step failed',
+  interrupted: 'Interrupted, with the outcome unknown',
+  cancelled: 'Cancelled',
+};
+
+const TELLING = /\w(Error|Exception)\b.*:|\b(error|fatal|panic)\b.*:|^(FAIL|not ok)/i;
+const UNTELLING = /^(at |exit code \d+\.?$|Node\.js v)/i;
+
+/** The commonest cause first, and within a cause the commonest message. */
+export function groupFailures(items: readonly ItemView[]): FailureGroup[] {
+  const groups = new Map<string, FailureGroup>();
+  const totals = new Map<Cause, number>();
+  for (const item of items) {
+    if (item.status !== 'failed' || !item.failure) continue;
+    const { cause, detail } = item.failure;
+    const message = headlineOf(detail, item.key);
+    const masked = mask(message);
+    const group = groups.get(`${cause} ${masked}`) ?? { cause, message, items: [] };
+    if (group.message !== message) group.message = masked;
+    group.items.push(item);
+    groups.set(`${cause} ${masked}`, group);
+    totals.set(cause, (totals.get(cause) ?? 0) + 1);
+  }
+  const totalOf = ({ cause }: FailureGroup): number => totals.get(cause) ?? 0;
+  return [...groups.values()].sort(
+    (a, b) => totalOf(b) - totalOf(a) || a.cause.localeCompare(b.cause) || b.items.length - a.items.length,
+  );
+}
+
+function headlineOf(detail: string, key: string): string {
+  const lines = stripVTControlCharacters(detail)
+    .split('\n')
+    .map((line) => line.trim().slice(0, 300))
+    .filter(Boolean);
+  const line =
+    lines.find((it) => TELLING.test(it)) ?? lines.findLast((it) => !UNTELLING.test(it)) ?? lines[0];
+  const names = [key, basename(key) || key].map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  // With the folders in front of it, which differ from one worktree to the next.
+  const itself = new RegExp(`(?<![\\p{L}\\p{N}])(?:/\\S*/)?(?:${names.join('|')})(?![\\p{L}\\p{N}])`, 'gu');
+  return (line ?? '').replace(itself, 'ITEM');
+}
+
+function mask(line: string): string {
+  return line.replace(/(?<!\w)(['"`]).*?\1/g, '$1…$1').replace(/\b([\da-f]{7,}|\d+(\.\d+)?(m?s)?)\b/g, 'N');
+}

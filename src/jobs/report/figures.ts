@@ -1,0 +1,37 @@
+import type { JobView } from '../../server/schemas/jobs.js';
+
+export function formatCount(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+export function countOf(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** `990 of 1,000 succeeded, 4 failed, 6 not begun` */
+export function describeCounts({ counts, waiting }: JobView): string {
+  const others = {
+    failed: counts.failed,
+    running: counts.running - waiting,
+    'waiting for a person': waiting,
+    'not begun': counts.pending,
+  };
+  return [
+    `${formatCount(counts.succeeded)} of ${formatCount(counts.total)} succeeded`,
+    ...Object.entries(others).flatMap(([label, count]) =>
+      count > 0 ? `${formatCount(count)} ${label}` : [],
+    ),
+  ].join(', ');
+}
+
+/** Nothing for a job that has used no model. */
+export function describeSpend({ usage: { tokens, cost } }: JobView): string | undefined {
+  if (tokens === 0) return undefined;
+  const short =
+    tokens < 1e4
+      ? formatCount(tokens)
+      : tokens < 1e6
+        ? `${Math.round(tokens / 1e3)}k`
+        : `${(tokens / 1e6).toFixed(1)}M`;
+  return `${cost === undefined ? '' : `$${cost.toFixed(2)}, `}${short} tokens`;
+}

@@ -1,0 +1,85 @@
+// Whatever a user, a file or a command wrote goes in code spans and blocks, where no Markdown or HTML is read.
+import { stripVTControlCharacters } from 'node:util';
+import type { ItemView, JobView } from '../../server/schemas/jobs.js';
+import { formatDuration } from '../file/duration.js';
+import { itemCommand } from './commands.js';
+import { CAUSES, groupFailures, type FailureGroup } from './failures.js';
+import { countOf, describeCounts, describeSpend } from './figures.js';
+
+export function markdownReport(job: JobView, items: readonly ItemView[]): string {
+  const groups = groupFailures(items);
+  const waiting = items.filter(({ status }) => status === 'waiting');
+  const blocks = [
+    `# Job ${span(job.name)}: ${job.status}`,
+    listFacts(job, items),
+    ...(job.reason ? [block(job.reason)] : []),
+    ...(waiting.length > 0
+      ? [
+          `## Waiting for a person (${waiting.length})`,
+          `To see the requests: ${span(`holdfast approvals --session ${job.job}`)}`,
+          listItems(job, waiting),
+        ]
+      : []),
+    ...groups.flatMap((group, index) => [
+      ...(group.cause === groups[index - 1]?.cause ? [] : [headCause(group, groups)]),
+      ...describeGroup(job, group),
+    ]),
+    ...(groups.length > 0 ? [`To run the failed items again: ${span(`holdfast job retry ${job.job}`)}`] : []),
+    `Any item's change: ${span(`holdfast job diff ${job.job} ITEM`)}. Every item, as a table: ${span(`holdfast job report ${job.job} --format csv`)}.`,
+  ];
+  return `${blocks.join('\n\n')}\n`;
+}
+
+function listFacts(job: JobView, items: readonly ItemView[]): string {
+  const commits = items.filter(({ commit }) => commit !== undefined).length;
+  const facts = {
+    Job: span(job.job),
+    Items: describeCounts(job),
+    Repository: span(job.repo),
+    Branch: job.branch && `${span(job.branch)}, with ${countOf(commits, 'commit')}`,
+    Started: job.createdAt,
+    Took: job.finishedAt && formatDuration(Date.parse(job.finishedAt) - Date.parse(job.createdAt)),
+    Spent: describeSpend(job),
+  };
+  return Object.entries(facts)
+    .flatMap(([label, fact]) => (fact ? `- ${label}: ${fact}` : []))
+    .join('\n');
+}
+
+function headCause({ cause }: FailureGroup, groups: readonly FailureGroup[]): string {
+  const total = groups.reduce((sum, group) => sum + (group.cause === cause ? group.items.length : 0), 0);
+  return `## ${CAUSES[cause]} (${span(cause)}, ${countOf(total, 'item')})`;
+}
+
+function describeGroup(job: JobView, { message, items }: FailureGroup): string[] {
+  const [first] = items;
+  return [
+    `### ${countOf(items.length, 'item')}: ${span(message || 'no message')}`,
+    ...(first?.failure?.detail ? [`From ${span(first.key)}:`, block(first.failure.detail)] : []),
+    listItems(job, items),
+  ];
+}
+
+function listItems({ job }: JobView, items: readonly ItemView[]): string {
+  const lines = items.map(({ key, patch }) => {
+    const commands = [itemCommand('log', job, key), ...(patch ? [itemCommand('diff', job, key)] : [])];
+    return `- ${span(key)}: ${commands.map(span).join(', ')}`;
+  });
+  return lines.join('\n');
+}
+
+function span(text: string): string {
+  const ticks = ticksAround(text, 1);
+  const padding = /^[` ]|[` ]$/.test(text) ? ' ' : '';
+  return `${ticks}${padding}${text.replaceAll('\n', '\\n').replaceAll('\r', '\\r')}${padding}${ticks}`;
+}
+
+function block(text: string): string {
+  const plain = stripVTControlCharacters(text).trimEnd();
+  const fence = ticksAround(plain, 3);
+  return `${fence}text\n${plain}\n${fence}`;
+}
+
+function ticksAround(text: string, least: number): string {
+  return '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+}
