@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import type { TurnView } from '../../src/client/index.js';
 import { isAlive } from '../../src/processes/identity.js';
 import { readState, statePath } from '../../src/processes/state.js';
-import { runningService, untilFile } from '../support/running-service.js';
+import { bash, runningService, untilFile } from '../support/running-service.js';
 import { background, call, idIn, textOf } from './calls.js';
 
 const world = runningService({ env: { HOLDFAST_SWEEP_EVERY_MS: '500' } });
@@ -47,6 +47,28 @@ it('keeps a command running, once, through a killed worker and a stopped service
   const read = await exec(call('TaskOutput', { task_id: id }));
   expect(textOf(read)).toBe(`Task ${id} failed. Exit code 7.\none\ntwo\nthree\n`);
   expect(readFileSync(join(cwd, 'runs'), 'utf8')).toBe('run\n');
+});
+
+it('moves a command, ends a Sleep and fires a schedule whose worker was killed', async () => {
+  const cwd = world.service.project({ 'settings.json': '{"backgroundAfterMs": 2000}' });
+  const base = { cwd, settingsFile: join(cwd, 'settings.json'), mode: 'bypassPermissions' as const };
+  const create = { action: 'create', cron: '* * * * * *', calls: [bash('test -e go && touch fired')] };
+  const schedule = idIn(textOf(await world.turn({ ...base, calls: [call('ScheduleCron', create)] })), 'cron');
+  const sleeping = await world.submit({ ...base, calls: [call('Sleep', { duration_ms: 2000 })] });
+  const slow = await world.submit({
+    ...base,
+    calls: [bash(`echo run >>runs; ${untilFile('go')}; cat runs`)],
+  });
+  await expect.poll(() => existsSync(join(cwd, 'runs'))).toBe(true);
+  await world.service.kill('worker');
+  await world.revive();
+
+  const id = idIn(textOf(await world.client.turns.wait(slow.turn)));
+  writeFileSync(join(cwd, 'go'), '');
+  expect(await world.client.tasks.wait(id)).toMatchObject({ status: 'completed', output: 'run\n' });
+  expect(textOf(await world.client.turns.wait(sleeping.turn))).toContain('Slept');
+  await expect.poll(() => existsSync(join(cwd, 'fired'))).toBe(true);
+  await world.client.tasks.deleteSchedule(schedule);
 });
 
 it('finds a task interrupted after a reboot, and signals nothing that has its pids', async () => {

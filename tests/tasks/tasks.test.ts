@@ -118,6 +118,23 @@ describe('a background command', () => {
   });
 });
 
+it('waits for one background sub-agent and stops another', async () => {
+  const agent = (name: string) =>
+    call('Agent', { name, description: name, prompt: name, run_in_background: true });
+  const model = world.model(({ prompt, step }) => {
+    if (prompt.includes('quick')) return { text: 'Found it' };
+    if (prompt.includes('endless')) return { calls: [call('Sleep', { duration_ms: 86_400_000 })] };
+    const steps = [
+      [agent('quick'), agent('endless')],
+      [output('quick'), call('TaskStop', { task_id: 'endless' })],
+    ];
+    return steps[step] ? { calls: steps[step] } : { text: 'Done.' };
+  });
+  const turn = await world.turn({ ...newSession().base, model, prompt: 'Delegate' });
+  expect(textOf(turn, 2)).toMatch(/completed\.\nFound it$/);
+  expect(textOf(turn, 3)).toContain('was cancelled');
+});
+
 describe('a slow foreground command', () => {
   it('moves to the background with its output', async () => {
     const { exec, touch } = newSession({ backgroundAfterMs: 100 });
