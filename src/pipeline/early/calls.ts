@@ -43,9 +43,13 @@ export class EarlyCalls {
     }, HEAD_START_MS);
   }
 
+  /** The stream has ended, so a call that has not started has nothing to gain. */
+  close(): void {
+    this.#isOpen = false;
+  }
+
   /** The response is in the store, with this content. */
   confirm(content: readonly AssistantBlock[]): void {
-    this.#isOpen = false;
     const calls = content.filter((block) => block.type === 'tool_use');
     const isSame = ({ call }: EarlyRun): boolean => {
       const stored = calls[call.position];

@@ -19,6 +19,8 @@ import { momentOf } from '../transition.js';
 export interface Attempt {
   request: Omit<ModelRequest, 'maxOutputTokens'>;
   demand: Demand;
+  /** The stream is over, and what came of it is about to be stored. */
+  onEnd?(): void;
   isStep(response: ModelResponse): boolean;
   /** Must move the turn on. `outputTokens` is what the budgets allowed. */
   record(tx: Tx, reply: ModelResponse | ModelError, outputTokens: number): Promise<void>;
@@ -45,6 +47,7 @@ export function attemptRequest(
     }
     const maxOutputTokens = clearance.outputTokens;
     const sent = await sendRequest(runtime, scope, turn.id, { ...attempt.request, maxOutputTokens });
+    attempt.onEnd?.();
     const { reply } = sent;
     await store.write(async (tx) => {
       await removeEntry(tx, key);

@@ -59,6 +59,7 @@ export async function requestResponse(
       onText: (text) => live.add(text),
       onToolUse: (call) => early.offer(call),
     },
+    onEnd: () => early.close(),
     isStep: isUsable,
     abandon: (tx, reason) => live.discard(tx, reason),
     async record(tx, reply, outputTokens) {
