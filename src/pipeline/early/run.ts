@@ -2,7 +2,7 @@
 import { rm } from 'node:fs/promises';
 import type { LimitFunction } from 'p-limit';
 import type { ToolUseBlock } from '../../models/messages.js';
-import { releaseSpool } from '../../processes/command.js';
+import { releaseSpool, stopCommand } from '../../processes/command.js';
 import { restoreReferences } from '../../sessions/context/references.js';
 import type { Call, Execution } from '../../store/calls.js';
 import { newId } from '../../store/ids.js';
@@ -22,6 +22,9 @@ const UNJOURNALED: Attempt = {
   intent: undefined,
   recordIntent: () => Promise.reject(new MachineryError('A call that starts early has no journal')),
 };
+
+/** Beyond the time at which it would move to the background, how long a command may outlive a killed worker. */
+const ORPHAN_MS = 60_000;
 
 export class EarlyRun {
   readonly #stop = new AbortController();
@@ -72,7 +75,10 @@ export class EarlyRun {
     );
     await restoreReferences(this.service.store.db, scope, prepared.tool.access(prepared.input));
     try {
-      const ended = await execute(prepared, { ...context, progress: (update) => this.#report(update) });
+      const ended = await execute(prepared, {
+        ...withoutTasks(context),
+        progress: (update) => this.#report(update),
+      });
       return ended instanceof Wait ? undefined : ended;
     } finally {
       if (prepared.tool.recovery === 'reattach') await releaseSpool(context.commands.spool);
@@ -99,4 +105,15 @@ function unstoredCall({ turn }: TurnScope, { id, name, input, position }: EarlyR
     execution: null,
     result: null,
   };
+}
+
+/** A task belongs to a stored call. A command that runs long enough to become one is made again by that call. */
+function withoutTasks(context: ToolContext): ToolContext {
+  const { options, task, commands } = context;
+  const taskLifetimeMs = Math.min(options.taskLifetimeMs, options.backgroundAfterMs + ORPHAN_MS);
+  const start = async (): Promise<never> => {
+    await stopCommand(commands.spool);
+    throw new MachineryError('A call that starts early cannot become a task');
+  };
+  return { ...context, options: { ...options, taskLifetimeMs }, task: { ...task, start } };
 }

@@ -119,3 +119,13 @@ test('a new worker sends the same bytes', async () => {
     .map(({ body }) => JSON.stringify(body));
   expect(after).toBe(before);
 });
+
+test('a fork of a session that is longer than the window finds its own view', async () => {
+  let step = 0;
+  const model = worker(30, () => (step++ % 3 === 0 ? talking() : reading()));
+  const where = { ...start({ contextWindow: WINDOW }), model };
+  const { session } = await world.client.sessions.fork((await world.turn(where)).session);
+  expect(await world.turn({ ...where, session, prompt: 'once more' })).toMatchObject({ text: 'done' });
+  expect(world.requestsTo(model).at(-1)?.lastText).toContain('once more');
+  expect(await reductions(session)).not.toEqual([]);
+});

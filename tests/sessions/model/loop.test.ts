@@ -201,6 +201,26 @@ describe('usage and budgets', () => {
     expect(usage.inputTokens + usage.outputTokens).toBeLessThanOrEqual(50_000);
   });
 
+  test.each([{ maxSteps: 7 }, { maxTokens: 150_000 }])(
+    'parallel sub-agents share %j, and all stop',
+    async (limits) => {
+      const child = endless();
+      const agent = { name: 'Agent', input: { description: 'read', prompt: 'read on', model: child } };
+      const model = world.model(() => ({ calls: [agent, agent, agent] }));
+      const { usage, stopped, results } = await world.turn({
+        ...place({ maxOutputTokens: 1000 }),
+        model,
+        ...limits,
+      });
+      expect(stopped).toContain('no room');
+      expect(JSON.stringify(results)).toContain('The turn that started this agent has no room');
+      expect(usage.steps).toBe(world.requestsTo(model).length + world.requestsTo(child).length);
+      expect(usage.steps).toBeGreaterThan(4);
+      expect(usage.steps).toBeLessThanOrEqual(limits.maxSteps ?? Infinity);
+      expect(usage.inputTokens + usage.outputTokens).toBeLessThanOrEqual(limits.maxTokens ?? Infinity);
+    },
+  );
+
   test("the classifier's requests are charged to the turn", async () => {
     const model = world.model(({ tools, step }) =>
       tools.length === 0 ? { text: 'allow' } : step === 0 ? { calls: [bash('node -e 1')] } : { text: 'done' },
@@ -279,6 +299,15 @@ describe('early start', () => {
     ]);
     expect(JSON.stringify(await world.events(session))).not.toContain('leak');
     await expect.poll(() => readdirSync(sessionFolder(world.service.home, session))).toEqual([]);
+  });
+
+  test('a command that is too slow for the foreground still becomes a task', async () => {
+    const held = gate();
+    const model = inOrder([{ calls: [bash('tail -f a.txt')], pause: held.opened }]);
+    const { turn } = await world.submit({ ...place({ backgroundAfterMs: 200 }), model });
+    await expect.poll(hasEnded(turn)).toBe(true);
+    held.open();
+    expect((await world.client.turns.wait(turn)).results[0]?.content).toContain('goes on in the background');
   });
 
   test.each<[string, object]>([
