@@ -1,0 +1,42 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Repository } from './repository.js';
+import { git } from './run.js';
+import { isPoolName } from './worktree.js';
+
+/** What HEAD's file holds when the refs are in a reftable. */
+const HIDDEN = 'ref: refs/heads/.invalid';
+
+/** The user's worktree that has the branch checked out, or is rebasing or bisecting it. */
+export async function findCheckoutOf(repository: Repository, branch: string): Promise<string | undefined> {
+  const ref = `refs/heads/${branch}`;
+  const linked = join(repository.common, 'worktrees');
+  const names = existsSync(linked) ? readdirSync(linked) : [];
+  const users = [
+    repository.common,
+    ...names.filter((name) => !isPoolName(name)).map((name) => join(linked, name)),
+  ];
+
+  const busy = users.find(
+    (folder) =>
+      readLine(folder, 'rebase-merge/head-name') === ref ||
+      readLine(folder, 'rebase-apply/head-name') === ref ||
+      readLine(folder, 'BISECT_START') === branch,
+  );
+  if (busy) return dirname(readLine(busy, 'gitdir') || busy);
+
+  // Reading the files spares a process for each item. Git has the last word: a bare repository's HEAD is no checkout.
+  if (!users.some((folder) => [`ref: ${ref}`, HIDDEN].includes(readLine(folder, 'HEAD')))) return undefined;
+  const pool = names.filter(isPoolName).map((name) => dirname(readLine(join(linked, name), 'gitdir')));
+  return (await git(repository, ['worktree', 'list', '--porcelain', '-z']))
+    .split('\0\0')
+    .map((entry) => entry.split('\0'))
+    .filter((fields) => fields.includes(`branch ${ref}`))
+    .map(([first = '']) => first.slice('worktree '.length))
+    .find((path) => !pool.includes(path));
+}
+
+function readLine(folder: string, name: string): string {
+  const path = join(folder, name);
+  return existsSync(path) ? readFileSync(path, 'utf8').trimEnd() : '';
+}

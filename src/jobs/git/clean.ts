@@ -1,0 +1,52 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { mkdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { joinNames, pathOf, readableName, run, splitNames } from './run.js';
+import { LIST_UNTRACKED, readSetupFiles } from './setup.js';
+import type { Worktree } from './worktree.js';
+
+export const LIST_LEFTOVERS = `${LIST_UNTRACKED} --directory`;
+
+/** Removes what `LIST_LEFTOVERS` printed, apart from ignored files and the setup's. */
+export async function removeLeftovers(worktree: Worktree, listed: string[]): Promise<void> {
+  if (listed.length === 0) return;
+  const { place } = worktree;
+  const setup = readSetupFiles(worktree);
+  const tried = new Set<string>();
+  // A `.gitignore` among the leftovers hides more of them, so this goes on until nothing new is listed.
+  for (let names = listed; ;) {
+    if (names.some((name) => setup.shares(name)))
+      names = names.concat(splitNames(await run(place, LIST_UNTRACKED)));
+    const doomed = names.filter((name) => !setup.owns(name) && !setup.shares(name) && !tried.has(name));
+    if (doomed.length === 0) return;
+    for (const name of doomed) tried.add(name);
+    const script = `command -p xargs -0 "$program" -c core.fsmonitor=false clean -ffdq --; ${LIST_LEFTOVERS}`;
+    names = splitNames(await run(place, script, [], { input: joinNames(doomed) }));
+  }
+}
+
+/** `git clean` sees neither a repository made in a tracked folder nor the inside of a submodule. */
+export async function resetNestedRepositories(worktree: Worktree, folders: string[]): Promise<void> {
+  for (const entry of folders) {
+    const [, type, commit = '', name = ''] = /^\d+ (\w+) (\w+)\t(.*)$/s.exec(entry) ?? [];
+    const nested = pathOf(worktree.path, `${name}/.git`);
+    if (type === 'commit') await resetSubmodule(worktree, name, commit);
+    else if (existsSync(nested)) await rm(nested, { recursive: true, force: true });
+  }
+}
+
+const RESET_SUBMODULE = `unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
+cd "$1"
+git --git-dir=.git --work-tree=. checkout --quiet --force --detach --recurse-submodules "$2"
+git --git-dir=.git --work-tree=. clean -ffdq`;
+
+async function resetSubmodule(worktree: Worktree, name: string, commit: string): Promise<void> {
+  const folder = pathOf(worktree.path, name);
+  if (!existsSync(folder) || readdirSync(folder).length === 0) return;
+  if (readSetupFiles(worktree).hasSubmodule(name)) {
+    await run(worktree.place, RESET_SUBMODULE, [join(worktree.path, readableName(name)), commit]);
+    return;
+  }
+  await rm(folder, { recursive: true, force: true });
+  await mkdir(folder);
+}

@@ -1,0 +1,16 @@
+import { StringDecoder } from 'node:string_decoder';
+import type { JobRepo } from './repository.js';
+import { placeAt, run } from './run.js';
+
+const CUT = '\n[The rest of the diff is left out.]\n';
+
+const DIFF = `git diff-tree --patch --root --find-renames --no-commit-id --no-color --no-ext-diff --no-textconv --end-of-options "$1" --`;
+
+/** What one commit changes, in at most `maxBytes`. A diff that was cut says so. */
+export async function diffOf({ root, env }: JobRepo, commitOrRef: string, maxBytes: number): Promise<string> {
+  // Bytes that are not UTF-8 grow as they are decoded.
+  const diff = Buffer.from((await run(placeAt(root, env), DIFF, [commitOrRef], { maxBytes })).toString());
+  if (diff.length <= maxBytes) return diff.toString();
+  const note = maxBytes >= CUT.length ? CUT : '';
+  return new StringDecoder().write(diff.subarray(0, maxBytes - note.length)) + note;
+}

@@ -1,0 +1,11 @@
+// The git side of a job. Every function may be repeated after a crash, or run in two processes at once.
+// A GitError is final. Any other error, such as a killed git or someone else's lock, is worth a retry.
+export { GitError } from '../../git/git.js';
+export { checkOut } from './check-out.js';
+export { diffOf } from './diff.js';
+export { dropLandingRecords, land, type Landing } from './land.js';
+export { openBranch } from './open-branch.js';
+export type { JobRepo } from './repository.js';
+export { saveWork } from './save-work.js';
+export { markSetUp } from './setup.js';
+export { removeWorktrees } from './worktree.js';

@@ -1,0 +1,192 @@
+// An item's record is written before the branch moves, and counts only if the branch holds its commit. So no
+// crash can leave a landed commit without a record, and nothing is ever read from a commit's message.
+import { GitError } from '../../git/git.js';
+import { findCheckoutOf } from './checked-out.js';
+import {
+  branchRefs,
+  deleteRefs,
+  inOrder,
+  isAncestor,
+  itemRef,
+  jobRef,
+  listRefs,
+  resolveAll,
+  unlockRefs,
+} from './refs.js';
+import { locate, type JobRepo, type Repository } from './repository.js';
+import { git, readableName, run, splitNames } from './run.js';
+import { REFS, takeTurn } from './turns.js';
+
+export type Landing =
+  | { kind: 'landed'; commit: string }
+  | { kind: 'empty' }
+  | { kind: 'conflict'; files: string[] }
+  | { kind: 'blocked'; reason: string };
+
+interface Work {
+  item: string;
+  base: string;
+  commit: string;
+  message: string;
+}
+
+interface Standing {
+  /** The branch's commit and tree, unless it was deleted. */
+  head?: { commit: string; tree: string };
+  isClaimed: boolean;
+  /** Where the job last put the branch. */
+  tip?: string;
+  landed?: string;
+  /** The work that was found to change nothing. */
+  empty?: string;
+  workTree?: string;
+  hasWorkRef: boolean;
+}
+
+/** Adds the item's work to the branch as one commit, once. */
+export async function land(repo: JobRepo, work: Work): Promise<Landing> {
+  return takeTurn(await locate(repo), REFS, async (place): Promise<Landing> => {
+    const standing = await readStanding(place, repo, work);
+    const earlier = await findEarlierLanding(place, standing, work);
+    if (earlier) {
+      await finishEarlierLanding(place, repo, work, standing);
+      return earlier;
+    }
+    const { head, tip } = standing;
+    if (!head)
+      return block(repo, 'was deleted', tip && `Bring it back with: git branch ${repo.branch} ${tip}`);
+    if (!standing.isClaimed || !tip) return block(repo, "is no longer this job's");
+    const restore = `The job left it at ${tip}. Put it back there, or merge that commit into it.`;
+    if (!(await isAncestor(place, tip, head.commit))) return block(repo, 'was rewritten', restore);
+    const checkout = await findCheckoutOf(place, repo.branch);
+    if (checkout) {
+      return block(
+        repo,
+        `is checked out in ${checkout}`,
+        'Run "git switch --detach" there, or switch to another branch.',
+      );
+    }
+
+    const merged = await merge(place, head.commit, work, standing);
+    if (merged.kind === 'conflict') return merged;
+    if (merged.kind === 'unrelated')
+      return block(repo, `was rewritten, and no longer holds ${work.base}, on which the item began`);
+    if (merged.tree === head.tree) return recordEmpty(place, repo, work);
+    return { kind: 'landed', commit: await advance(place, repo, work, head.commit, merged.tree) };
+  });
+}
+
+/** For a job that will land nothing more: afterwards `land` no longer knows which items it has landed. */
+export async function dropLandingRecords(repo: JobRepo): Promise<void> {
+  await takeTurn(await locate(repo), REFS, async (place) => {
+    await deleteRefs(place, await listRefs(place, [jobRef(repo.job, 'landed'), jobRef(repo.job, 'empty')]));
+  });
+}
+
+function block({ branch }: JobRepo, what: string, advice = ''): Landing {
+  return { kind: 'blocked', reason: `The branch ${branch} ${what}. ${advice}`.trim() };
+}
+
+async function readStanding(place: Repository, repo: JobRepo, work: Work): Promise<Standing> {
+  const refs = branchRefs(repo);
+  const records = (['landed', 'empty', 'work'] as const).map((kind) => itemRef(repo.job, kind, work.item));
+  const names = [
+    refs.branch,
+    `${refs.branch}^{tree}`,
+    refs.claim,
+    refs.tip,
+    `${work.commit}^{tree}`,
+    ...records,
+  ];
+  const [commit, tree, claim, tip, workTree, landed, empty, saved] = await resolveAll(place, names);
+  const head = commit && tree ? { commit, tree } : undefined;
+  return {
+    head,
+    isClaimed: claim !== undefined,
+    tip,
+    landed,
+    empty,
+    workTree,
+    hasWorkRef: saved !== undefined,
+  };
+}
+
+async function findEarlierLanding(
+  place: Repository,
+  standing: Standing,
+  work: Work,
+): Promise<Landing | undefined> {
+  const { landed, head, tip, empty } = standing;
+  if (landed && ((await isAncestor(place, landed, tip)) || (await isAncestor(place, landed, head?.commit)))) {
+    return { kind: 'landed', commit: landed };
+  }
+  return empty === work.commit ? { kind: 'empty' } : undefined;
+}
+
+/** Does the steps that a crash cut off after the branch had moved. */
+async function finishEarlierLanding(
+  place: Repository,
+  repo: JobRepo,
+  work: Work,
+  standing: Standing,
+): Promise<void> {
+  const { landed, head, tip, hasWorkRef } = standing;
+  if (landed && landed === head?.commit && tip && tip !== landed && (await isAncestor(place, tip, landed))) {
+    const ref = branchRefs(repo).tip;
+    await unlockRefs(place, [ref]);
+    await git(place, ['update-ref', ref, landed]);
+  }
+  if (hasWorkRef) await deleteRefs(place, [itemRef(repo.job, 'work', work.item)]);
+}
+
+type Merged =
+  { kind: 'merged'; tree: string } | { kind: 'conflict'; files: string[] } | { kind: 'unrelated' };
+
+/** With the base in the branch, it is the merge base, and the merge brings in the item's changes alone. */
+const MERGE = `git merge-base --is-ancestor "$1" "$2" || { code=$?; [ $code = 1 ] && exit; exit $code; }
+git merge-tree --write-tree --name-only --no-messages -z "$2" "$3" || { code=$?; [ $code = 1 ] || exit $code; printf '/\\0'; }`;
+
+async function merge(place: Repository, head: string, work: Work, { workTree }: Standing): Promise<Merged> {
+  if (!workTree)
+    throw new GitError(`The work on ${work.item} (${work.commit}) is no longer in the repository.`);
+  if (head === work.base) return { kind: 'merged', tree: workTree };
+  const [tree, ...files] = splitNames(await run(place, MERGE, [work.base, head, work.commit]));
+  if (!tree) return { kind: 'unrelated' };
+  // A conflict need not name a file, so the script marks one with a last name that no file can have.
+  return files.pop() ? { kind: 'conflict', files: files.map(readableName) } : { kind: 'merged', tree };
+}
+
+async function recordEmpty(place: Repository, { job }: JobRepo, work: Work): Promise<Landing> {
+  const [record, saved] = [itemRef(job, 'empty', work.item), itemRef(job, 'work', work.item)];
+  await unlockRefs(place, [record, saved]);
+  const input = inOrder([`update ${record} ${work.commit}`, `delete ${saved}`]);
+  await git(place, ['update-ref', '--stdin'], { input });
+  return { kind: 'empty' };
+}
+
+/** `commit-tree` does not read `commit.gpgSign` by itself. */
+const COMMIT = `sign=$(git config --type=bool --default=false commit.gpgSign)
+if [ "$sign" = true ]; then sign=--gpg-sign; else sign=--no-gpg-sign; fi
+git -c i18n.commitEncoding=UTF-8 commit-tree "$sign" -p "$1" "$2"`;
+
+async function advance(
+  place: Repository,
+  repo: JobRepo,
+  work: Work,
+  head: string,
+  tree: string,
+): Promise<string> {
+  const message = `${work.message.replaceAll('\0', '').trimEnd()}\n`;
+  const commit = (await run(place, COMMIT, [head, tree], { input: message })).toString().trim();
+  const { branch, tip } = branchRefs(repo);
+  const [record, saved] = [itemRef(repo.job, 'landed', work.item), itemRef(repo.job, 'work', work.item)];
+  await unlockRefs(place, [record, branch, tip, saved]);
+  const steps = [
+    `update ${record} ${commit}`,
+    `update ${branch} ${commit} ${head}`,
+    `update ${tip} ${commit}`,
+    `delete ${saved}`,
+  ];
+  await git(place, ['update-ref', '-m', 'holdfast: land', '--stdin'], { input: inOrder(steps) });
+  return commit;
+}

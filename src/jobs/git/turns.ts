@@ -1,0 +1,109 @@
+import { mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { withLock } from '../../engine/lock.js';
+import { readState } from '../../engine/state-file.js';
+import { identify, isAlive, type ProcessIdentity } from '../../processes/identity.js';
+import type { Repository } from './repository.js';
+import type { Place } from './run.js';
+
+/** How long the git of a dead worker may go on before it is killed. */
+const ORPHAN_GRACE_MS = 10_000;
+
+/** Git holds a ref's lock for milliseconds. One this old has lost its owner. */
+const STALE_MS = 3000;
+
+const queues = new Map<string, LimitFunction>();
+
+/**
+ * Runs `work` alone among the host's processes. Every git that it starts in the place that it is given is
+ * recorded, so the next turn begins only when that git has ended, even if this process dies first.
+ */
+export async function takeTurn<T>(
+  repository: Repository,
+  name: string,
+  work: (place: Repository) => Promise<T>,
+): Promise<T> {
+  const folder = turnFolder(repository, name);
+  const record = join(folder, 'running');
+  const queue = queues.get(folder) ?? pLimit(1);
+  queues.set(folder, queue);
+  try {
+    return await queue(() => {
+      mkdirSync(folder, { recursive: true });
+      return withLock(join(folder, 'turn'), async () => {
+        await recover(record, name === REFS ? repository.common : undefined);
+        return work({ ...repository, witness: witnessAt(record) });
+      });
+    });
+  } finally {
+    if (queue.activeCount + queue.pendingCount === 0) queues.delete(folder);
+  }
+}
+
+/** The turn in which any job's refs are written. */
+export const REFS = 'refs';
+
+export function turnFolder({ common }: Repository, name: string): string {
+  return join(common, 'holdfast', name);
+}
+
+/** Waits for a lock that a git of the user's could be holding, and removes it if it grows stale. */
+export async function outwaitLock(path: string): Promise<void> {
+  for (let time = changedAt(path); time !== undefined; time = changedAt(path)) {
+    if (Math.abs(Date.now() - time) > STALE_MS) rmSync(path, { force: true });
+    else await sleep(25);
+  }
+}
+
+function witnessAt(record: string): Place['witness'] {
+  return {
+    started: (pid) => writeFileSync(record, JSON.stringify(identify(pid) ?? null)),
+    ended: () => rmSync(record, { force: true }),
+  };
+}
+
+async function recover(record: string, common: string | undefined): Promise<void> {
+  const startedAt = changedAt(record);
+  if (startedAt === undefined) return;
+  const orphan = readState<ProcessIdentity | null>(record);
+  if (orphan) await outlive(orphan);
+  if (common) await clearSharedLocks(common, startedAt);
+  rmSync(record, { force: true });
+}
+
+async function outlive(orphan: ProcessIdentity): Promise<void> {
+  const deadline = Date.now() + ORPHAN_GRACE_MS;
+  while (isAlive(orphan)) {
+    if (Date.now() > deadline) killGroup(orphan.pid);
+    await sleep(25);
+  }
+}
+
+function killGroup(pid: number): void {
+  try {
+    process.kill(-pid, 'SIGKILL');
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+  }
+}
+
+/** These guard all of the user's refs, so they go only if they date from the run of a git of ours that was killed. */
+async function clearSharedLocks(common: string, startedAt: number): Promise<void> {
+  for (const name of ['packed-refs.new', 'packed-refs.lock', 'reftable/tables.list.lock']) {
+    const time = changedAt(join(common, name));
+    if (time !== undefined && time >= startedAt && time < startedAt + ORPHAN_GRACE_MS) {
+      await outwaitLock(join(common, name));
+    }
+  }
+}
+
+function changedAt(path: string): number | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false })?.mtimeMs;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
