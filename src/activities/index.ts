@@ -31,6 +31,8 @@ export function createActivities(runtime: Runtime, inFlight: InFlight, tasks: Ta
     inFlight.activity(name, async (key): Promise<CallOutcome> => {
       const outcome = await runStage(name, key);
       const children = name === 'tool' ? await childrenOf(store.db, key) : [];
+      // If this workflow task times out, only the sweep starts the child. The task's end must not wait for that.
+      for (const child of children) if (child.workflow === 'task') await tasks.look(child.id);
       return children.length > 0 ? { ...outcome, children } : outcome;
     });
 

@@ -1,10 +1,9 @@
 // A heartbeating activity would cost several requests a second for a day. So a task's workflow is parked, and the
-// worker watches the spool and wakes it. A watch that dies with its worker is taken up by the next one.
+// worker watches the spool, records the end and wakes it. A watch that dies with its worker is taken up by the next.
 import { spoolOf } from '../pipeline/context.js';
 import type { Service } from '../pipeline/runtime.js';
 import { commandState, stopCommand } from '../processes/command.js';
 import { watchSpool } from '../processes/watch.js';
-import { wake } from '../store/outbox.js';
 import { findTask, runningTasks, type Task } from '../store/tasks.js';
 import type { WatchOutcome } from '../workflows/protocol.js';
 import { refreshTask } from './finish.js';
@@ -37,14 +36,15 @@ export class TaskWatch {
     for (const watch of this.#watched.values()) watch.abort();
   }
 
-  #watch({ id, callKey }: Task): void {
+  #watch(task: Task): void {
+    const { id, callKey } = task;
     if (this.#stopped || this.#watched.has(id)) return;
-    const { store, log } = this.service;
+    const { log } = this.service;
     const spool = spoolOf(this.service, callKey);
     const watch = new AbortController();
     this.#watched.set(id, watch);
     watchSpool(spool, () => commandState(spool).kind !== 'running' || undefined, watch.signal, POLL_MS)
-      .then(() => store.write((tx) => wake(tx, id)))
+      .then(() => refreshTask(this.service, task))
       .catch((error: unknown) => {
         if (!this.#stopped)
           log.warn({ err: error, task: id }, 'a watch failed; the sweep will begin another');

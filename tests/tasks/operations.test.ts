@@ -1,15 +1,16 @@
 import { existsSync, rmSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { spoolOf } from '../../src/pipeline/context.js';
-import { commandState, startCommand } from '../../src/processes/command.js';
+import { commandState, startCommand, stopCommand } from '../../src/processes/command.js';
 import { outputPath } from '../../src/processes/output.js';
 import { finishTurn, turnTopic } from '../../src/sessions/finish.js';
 import { addTurn } from '../../src/sessions/submit.js';
 import { getSession } from '../../src/store/sessions.js';
-import { startTask } from '../../src/store/tasks.js';
+import { getTask, startTask } from '../../src/store/tasks.js';
 import { getTurn } from '../../src/store/turns.js';
 import { stopTasksOf } from '../../src/tasks/stop.js';
 import { backgroundTools } from '../../src/tasks/tools.js';
+import { TaskWatch } from '../../src/tasks/watch.js';
 import { command, outputOf } from '../processes/supervised.js';
 import { storedSession } from './in-process.js';
 
@@ -48,6 +49,14 @@ it('gives a retried TaskOutput the same output again, and the next call none of 
   const input = { task_id: (await addTask()).id, block: false };
   for (const key of ['first', 'first']) expect(await run('TaskOutput', input, key)).toContain('\none\n');
   expect(await run('TaskOutput', input, 'second')).toContain('(no new output)');
+});
+
+it('records the end of a task whose workflow has yet to start', async () => {
+  const { service, store, addTask } = await setUp();
+  const { id, spool } = await addTask();
+  expect(await new TaskWatch(service).look(id)).toEqual({ next: 'park' });
+  await stopCommand(spool);
+  await expect.poll(async () => (await getTask(store.db, id)).status).toBe('stopped');
 });
 
 it('says so when the output has been deleted', async () => {
