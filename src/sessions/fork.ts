@@ -44,11 +44,23 @@ export function forkSession(
     const last = forkPoint(from, turns, at);
     const kept = turns.filter(({ position }) => position <= last.position);
     const isCurrent = turns.slice(kept.length).every(({ settings }) => settings === null);
-    const { workspace, cwd, mode, model } = isCurrent ? original : await standingAt(db, kept);
+    const { workspace, worktreeId, cwd, mode, model } = isCurrent ? original : await standingAt(db, kept);
 
     await createSession(tx, { id: name, host: original.host, workspace });
+    // A worktree's record goes with the last session that stood in it, if nothing is left on the disk.
+    const worktree = await db
+      .selectFrom('worktrees')
+      .select('id')
+      .where('id', '=', worktreeId ?? '')
+      .executeTakeFirst();
     // The frozen prompt names a directory and quotes its instructions, and may have been made after the fork point.
-    await updateSession(tx, name, { cwd, mode, model, profile: isCurrent ? original.profile : null });
+    await updateSession(tx, name, {
+      cwd,
+      mode,
+      model,
+      worktreeId: worktree?.id,
+      profile: isCurrent ? original.profile : null,
+    });
     const ids = await copyTurns(tx, kept, name);
     const outputs = new ForkedOutputs(home, from, name, ids);
     for (const turn of kept) await copyCalls(tx, turn, ids.get(turn.id) as string, outputs);

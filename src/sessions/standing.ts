@@ -4,12 +4,13 @@ import type { Session } from '../store/sessions.js';
 import type { Db } from '../store/store.js';
 import type { Turn, TurnState } from '../store/turns.js';
 
-export type Standing = Pick<Session, 'workspace' | 'cwd' | 'mode' | 'model'>;
+export type Standing = Pick<Session, 'workspace' | 'worktreeId' | 'cwd' | 'mode' | 'model'>;
 
 type OpenedState = TurnState & { standing?: Standing };
 
-export function withStanding(state: TurnState, { workspace, cwd, mode, model }: Standing): OpenedState {
-  return { ...state, standing: { workspace, cwd, mode, model } };
+export function withStanding(state: TurnState, session: Standing): OpenedState {
+  const { workspace, worktreeId, cwd, mode, model } = session;
+  return { ...state, standing: { workspace, worktreeId, cwd, mode, model } };
 }
 
 /** Where the session stood at the end of this turn. Undefined if the turn never opened. */
@@ -26,6 +27,10 @@ export async function standingAfter(db: Db, turn: Turn): Promise<Standing | unde
     .execute();
   for (const { effects } of calls) {
     const change = fromJson(effects)?.contextChange;
+    if (change?.workspace) {
+      standing.workspace = change.workspace.folder;
+      standing.worktreeId = change.workspace.worktreeId;
+    }
     standing.cwd = change?.cwd ?? standing.cwd;
     standing.mode = change?.mode ?? standing.mode;
   }

@@ -1,6 +1,9 @@
 import { stream } from 'hono/streaming';
+import { z } from 'zod';
+import { deleteSession } from '../../sessions/delete.js';
 import { exportSession } from '../../sessions/export.js';
 import { forkSession } from '../../sessions/fork.js';
+import { collectGarbage } from '../../sessions/gc.js';
 import { interruptSession, sendMessage } from '../../sessions/steer.js';
 import { found } from '../../store/errors.js';
 import { findSession, type Session } from '../../store/sessions.js';
@@ -8,9 +11,12 @@ import type { Db } from '../../store/store.js';
 import { route, type Route } from '../route.js';
 import { byId } from '../schemas/basics.js';
 import {
+  deletionView,
   deliveryView,
   forkRequest,
   forkView,
+  gcRequest,
+  gcView,
   interruptionView,
   interruptRequest,
   messageRequest,
@@ -67,6 +73,28 @@ export const sessionActionRoutes: Route[] = [
         }
       });
     },
+  }),
+  route({
+    method: 'DELETE',
+    path: '/v1/sessions/:id',
+    summary: 'Delete a session, its sub-agents and all that is stored about them',
+    params: byId,
+    query: z.object({
+      force: z.stringbool().default(false).describe('Cancel its turns and stop its tasks first'),
+    }),
+    response: deletionView,
+    handle: (api, { params, query }) => deleteSession(api, params.id, query.force),
+  }),
+  route({
+    method: 'POST',
+    path: '/v1/gc',
+    summary: 'Free what long-finished work has left behind',
+    body: gcRequest,
+    response: gcView,
+    handle: async (api, { body: { olderThanMs, dryRun } }) => ({
+      dryRun,
+      ...(await collectGarbage(api, olderThanMs, dryRun)),
+    }),
   }),
 ];
 

@@ -1,0 +1,161 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { tidyWorktree } from '../agents/worktrees.js';
+import { sessionFolder } from '../config/home.js';
+import { InputError } from '../config/input-error.js';
+import type { Service } from '../pipeline/runtime.js';
+import { stopCommand } from '../processes/command.js';
+import { getWorktree } from '../store/agents.js';
+import { ConflictError, found } from '../store/errors.js';
+import { fromJson } from '../store/json.js';
+import { findSession, type Session } from '../store/sessions.js';
+import type { Db, Tx } from '../store/store.js';
+import { getTurn } from '../store/turns.js';
+import { watchStore } from '../store/watch.js';
+import { deleteSchedulesOf } from '../tasks/schedules/records.js';
+import { stopTasksOf } from '../tasks/stop.js';
+import { cancelTurn } from './cancel.js';
+import {
+  journalKeys,
+  liveSpools,
+  namesIn,
+  ownerOf,
+  releaseDocuments,
+  removeJournalEntries,
+} from './leftovers.js';
+import { receiptOwner } from './steer.js';
+
+export interface Deletion {
+  deleted: string[];
+  keptWorktrees: string[];
+}
+
+const PATIENCE_MS = 60_000;
+const GONE = { recursive: true, force: true };
+
+export async function deleteSession(service: Service, id: string, force: boolean): Promise<Deletion> {
+  const { store, home } = service;
+  const session = found(await findSession(store.db, id), 'session', id);
+  if (session.parentId !== null)
+    throw new InputError(`${id} is a sub-agent, and goes only with its session, ${session.rootId}.`);
+  if (force) await stopWork(service, id);
+  else await requireIdle(store.db, id);
+  // Even a task that has ended may have left something running.
+  await stopTasksOf(service, id);
+
+  const { sessions, turnIds } = await store.write(async (tx) => {
+    await requireIdle(tx.db, id);
+    const removed = await removeRows(tx, id);
+    // Before the commit frees the name, or a new session could inherit this folder. `gc` finds any others.
+    await rm(sessionFolder(home, id), GONE);
+    return removed;
+  });
+  for (const agent of sessions) if (agent.id !== id) await rm(sessionFolder(home, agent.id), GONE);
+  await removeSpools(service, turnIds);
+  return { deleted: sessions.map((one) => one.id), keptWorktrees: await releaseWorktrees(service, sessions) };
+}
+
+async function openWork(db: Db, rootId: string): Promise<{ turns: string[]; tasks: string[] }> {
+  const tree = db.selectFrom('sessions').select('id').where('rootId', '=', rootId);
+  const turns = db
+    .selectFrom('turns')
+    .select('id')
+    .where('sessionId', 'in', tree)
+    .where('finishedAt', 'is', null);
+  const tasks = db
+    .selectFrom('tasks')
+    .select('id')
+    .where('sessionId', 'in', tree)
+    .where('status', '=', 'running');
+  return {
+    turns: (await turns.execute()).map(({ id }) => id),
+    tasks: (await tasks.execute()).map(({ id }) => id),
+  };
+}
+
+async function requireIdle(db: Db, rootId: string): Promise<void> {
+  const { turns, tasks } = await openWork(db, rootId);
+  if (turns.length + tasks.length === 0) return;
+  const what = turns.length > 0 ? `turn ${turns[0]} is open` : `task ${tasks[0]} is running`;
+  throw new ConflictError(
+    `Session ${rootId} is at work: ${what}. Wait for it, or pass --force to cancel it.`,
+  );
+}
+
+/** Work may start more work as it stops, so each look cancels whatever is open by then. */
+async function stopWork(service: Service, rootId: string): Promise<void> {
+  const { store } = service;
+  const stopped = async (): Promise<true | undefined> => {
+    const { turns, tasks } = await store.write(async (tx) => {
+      const open = await openWork(tx.db, rootId);
+      for (const id of open.turns) {
+        const turn = await getTurn(tx.db, id);
+        if (turn.cancelReason === null) await cancelTurn(tx, turn, 'its session is being deleted');
+      }
+      return open;
+    });
+    if (tasks.length > 0) await stopTasksOf(service, rootId);
+    return turns.length + tasks.length === 0 || undefined;
+  };
+  if (await watchStore(store, stopped, { timeoutMs: PATIENCE_MS })) return;
+  throw new ConflictError(
+    `Session ${rootId} was cancelled, but has not stopped, so nothing was deleted. See that a worker is running, and try again.`,
+  );
+}
+
+/** Whatever is not named here cascades from `sessions`. */
+async function removeRows(tx: Tx, rootId: string): Promise<{ sessions: Session[]; turnIds: Set<string> }> {
+  const { db } = tx;
+  const sessions = await db.selectFrom('sessions').selectAll().where('rootId', '=', rootId).execute();
+  const turns = await db
+    .selectFrom('turns')
+    .innerJoin('sessions', 'sessions.id', 'turns.sessionId')
+    .select(['turns.id', 'turns.environment', 'turns.settings'])
+    .where('sessions.rootId', '=', rootId)
+    .execute();
+  const turnIds = new Set(turns.map(({ id }) => id));
+  const owners = new Set([...turnIds, ...sessions.map(({ id }) => receiptOwner(id))]);
+  for (const { id } of sessions) await deleteSchedulesOf(tx, id);
+  await removeJournalEntries(
+    tx,
+    (await journalKeys(db)).filter((key) => owners.has(ownerOf(key))),
+  );
+  await db.deleteFrom('grants').where('rootId', '=', rootId).execute();
+  await db.deleteFrom('sessions').where('rootId', '=', rootId).execute();
+  await releaseDocuments(tx, [
+    ...turns.flatMap(({ environment, settings }) => [environment, settings]),
+    ...sessions.flatMap(({ profile, agent }) => [profile, fromJson(agent)?.settings]),
+  ]);
+  return { sessions, turnIds };
+}
+
+async function removeSpools({ home }: Service, turnIds: ReadonlySet<string>): Promise<void> {
+  for (const name of await namesIn(home.spools)) {
+    if (!turnIds.has(ownerOf(name))) continue;
+    const folder = join(home.spools, name);
+    await Promise.all((await liveSpools(folder)).map((spool) => stopCommand(spool)));
+    await rm(folder, { ...GONE, maxRetries: 3 });
+  }
+}
+
+/** Returns those that stay. Their rows stay too: a worktree without one could be made again, over its work. */
+async function releaseWorktrees(service: Service, sessions: Session[]): Promise<string[]> {
+  const { store } = service;
+  const kept: string[] = [];
+  for (const id of new Set(sessions.flatMap(({ worktreeId }) => worktreeId ?? []))) {
+    await tidyWorktree(service, id);
+    const { state, plan } = await getWorktree(store.db, id);
+    if (state !== 'absent') kept.push(fromJson(plan).path);
+    await store.write(({ db }) =>
+      db
+        .deleteFrom('worktrees')
+        .where('id', '=', id)
+        .where('state', '=', 'absent')
+        .where(({ not, exists }) =>
+          not(exists(db.selectFrom('sessions').select('id').where('worktreeId', '=', id))),
+        )
+        .execute(),
+    );
+  }
+  return kept;
+}

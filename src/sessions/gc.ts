@@ -1,0 +1,121 @@
+// Frees what only running work needs. Transcripts and events stay, so every session can still be resumed.
+import { lstat, rm } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { sessionFolder } from '../config/home.js';
+import { envFileOf } from '../pipeline/context.js';
+import type { Service } from '../pipeline/runtime.js';
+import { saveDocument } from '../store/documents.js';
+import { digest } from '../store/ids.js';
+import type { Tx } from '../store/store.js';
+import { takeCensus, type Census } from './census.js';
+import {
+  inBatches,
+  journalKeys,
+  liveSpools,
+  namesIn,
+  ownerOf,
+  releaseDocuments,
+  removeJournalEntries,
+} from './leftovers.js';
+import { receiptOwner } from './steer.js';
+
+export interface Collected {
+  spools: number;
+  outputs: number;
+  bytes: number;
+  journalEntries: number;
+  environments: number;
+}
+
+/** A file that nothing owns may belong to work that began after the census. */
+const YOUNGEST_ORPHAN_MS = 60 * 60 * 1000;
+
+export async function collectGarbage(
+  service: Service,
+  olderThanMs: number,
+  dryRun: boolean,
+): Promise<Collected> {
+  const { store } = service;
+  const now = Date.now();
+  const orphanCutoff = now - Math.max(olderThanMs, YOUNGEST_ORPHAN_MS);
+  const census = await takeCensus(store.db, now - olderThanMs);
+  const spools = await oldSpools(service, census, orphanCutoff);
+  const outputs = await oldOutputs(service, census, orphanCutoff);
+  const owners = new Set([...census.oldTurns.keys(), ...[...census.dormant].map(receiptOwner)]);
+  const entries = (await journalKeys(store.db)).filter((key) => owners.has(ownerOf(key)));
+  const none = digest('{}');
+  const environments = [...census.oldTurns].filter(
+    ([id, hash]) => hash !== none && !census.scheduled.has(id),
+  );
+
+  let bytes = 0;
+  for (const path of [...spools, ...outputs]) {
+    bytes += await sizeOf(path);
+    if (!dryRun) await rm(path, { recursive: true, force: true });
+  }
+  if (!dryRun) {
+    await store.write(async (tx) => {
+      await removeJournalEntries(tx, entries);
+      await forgetEnvironments(tx, new Map(environments));
+    });
+  }
+  return {
+    spools: spools.length,
+    outputs: outputs.length,
+    bytes,
+    journalEntries: entries.length,
+    environments: environments.length,
+  };
+}
+
+async function oldSpools({ home }: Service, census: Census, orphanCutoff: number): Promise<string[]> {
+  const old: string[] = [];
+  for (const name of await namesIn(home.spools)) {
+    const [owner, path] = [ownerOf(name), join(home.spools, name)];
+    const isOrphan =
+      owner.startsWith('t_') && !census.turns.has(owner) && (await isOlder(path, orphanCutoff));
+    if ((isOrphan || census.oldTurns.has(owner)) && (await liveSpools(path)).length === 0) old.push(path);
+  }
+  return old;
+}
+
+async function oldOutputs({ home }: Service, census: Census, orphanCutoff: number): Promise<string[]> {
+  const sessions = new Map(census.sessions.map((id) => [basename(sessionFolder(home, id)), id]));
+  const old: string[] = [];
+  for (const folder of await namesIn(home.outputs)) {
+    const [session, outputs] = [sessions.get(folder), join(home.outputs, folder)];
+    if (session === undefined) {
+      if (await isOlder(outputs, orphanCutoff)) old.push(outputs);
+      continue;
+    }
+    for (const name of await namesIn(outputs)) {
+      const isOld =
+        census.oldTurns.has(ownerOf(name)) ||
+        (census.dormant.has(session) && (await isOlder(join(outputs, name), census.cutoff)));
+      // What SessionStart hooks exported is needed again when the session is resumed.
+      if (isOld && join(outputs, name) !== envFileOf({ outputs })) old.push(join(outputs, name));
+    }
+  }
+  return old;
+}
+
+/** An empty environment stands for the worker's own. */
+async function forgetEnvironments(tx: Tx, byTurn: ReadonlyMap<string, string>): Promise<void> {
+  if (byTurn.size === 0) return;
+  const environment = await saveDocument<Record<string, string>>(tx, {});
+  for (const ids of inBatches([...byTurn.keys()]))
+    await tx.db.updateTable('turns').set({ environment }).where('id', 'in', ids).execute();
+  await releaseDocuments(tx, byTurn.values());
+}
+
+async function isOlder(path: string, cutoff: number): Promise<boolean> {
+  const stats = await lstat(path).catch(() => undefined);
+  return stats !== undefined && stats.mtimeMs < cutoff;
+}
+
+async function sizeOf(path: string): Promise<number> {
+  const stats = await lstat(path).catch(() => undefined);
+  if (!stats?.isDirectory()) return stats?.size ?? 0;
+  const sizes = await Promise.all((await namesIn(path)).map((name) => sizeOf(join(path, name))));
+  return sizes.reduce((sum, size) => sum + size, 0);
+}
