@@ -33,7 +33,7 @@ test('every workflow type has a recorded history', () => {
   const recorded = recordings.map(
     ({ history }) => history.events[0].workflowExecutionStartedEventAttributes.workflowType.name,
   );
-  expect([...new Set(recorded)].sort()).toEqual(Object.keys(workflows).sort());
+  expect(new Set(recorded)).toEqual(new Set(Object.keys(workflows)));
 });
 
 test('every recorded history replays against the built workflows', async () => {

@@ -37,7 +37,7 @@ export class AgentDisplay {
 
   #start(session: string, label: string, what: string): void {
     if (this.#running.has(session)) return;
-    const short = [...visible(label).replace(/\s+/g, ' ')].slice(0, LABEL_CHARS).join('');
+    const short = visible(label).replace(/\s+/g, ' ').slice(0, LABEL_CHARS).toWellFormed();
     const named = this.#running.size < MOST_NAMED_AT_ONCE && this.#tally.named < MOST_NAMED;
     this.#running.set(session, { label: short, named });
     this.#tally[named ? 'named' : 'counted'] += 1;
