@@ -141,6 +141,7 @@ function makeSettings(projectRoot: string): Settings {
       denyWrite: [],
     },
     autoMode: { environment: [], allow: [], deny: [] },
+    mcpServers: [],
     options: optionsSchema.parse({}),
     notices: [],
   };

@@ -7,6 +7,7 @@ import { installedVersion } from '../engine/installation.js';
 import { addApprovalCommands } from './commands/approvals.js';
 import { addJobCommands } from './commands/jobs.js';
 import { addLogCommands } from './commands/logs.js';
+import { addMcpCommands } from './commands/mcp.js';
 import { addTaskCommands } from './commands/tasks.js';
 import { addPermissionCommands } from './commands/permissions.js';
 import { addServiceCommands } from './commands/service.js';
@@ -28,6 +29,7 @@ addSessionCommands(program);
 addLogCommands(program);
 addTaskCommands(program);
 addPermissionCommands(program);
+addMcpCommands(program);
 addServiceCommands(program);
 
 // A reader that has seen enough, such as `head`, is no failure.

@@ -1,5 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { userHome as homeOf, type Environment } from './home.js';
+import { readMcpFiles } from './mcp/files.js';
+import { missingVariables } from './mcp/variables.js';
 import { mergeSettings, type Ingredients } from './merge-settings.js';
 import { checkMode } from './mode.js';
 import { findProject, realPath } from './project.js';
@@ -40,8 +42,12 @@ function gather({ flags, env, holdfastHome, ...request }: SettingsRequest): Ingr
   const cwd = realPath(request.cwd);
   const userHome = realPath(homeOf(env));
   const project = findProject(cwd, userHome);
+  const where = { project, flags, env, userHome, holdfastHome };
+  const mcpFiles = readMcpFiles(where);
   return {
-    files: readSettingsFiles({ project, flags, env, userHome, holdfastHome }),
+    files: readSettingsFiles(where),
+    mcpFiles,
+    unsetVariables: mcpFiles.flatMap(({ text }) => missingVariables(text, env)),
     trusted: flags.trust === true || isTrustedRoot(holdfastHome, project.trustRoot),
     flags,
     project,

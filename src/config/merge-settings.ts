@@ -11,6 +11,8 @@ import { noteMisspellings } from './keys/misspellings.js';
 import { anchoredTwin, readRules } from './keys/rules.js';
 import { readSandbox } from './keys/sandbox.js';
 import { ifTrusted, strongest, type Layer } from './layer.js';
+import type { McpFile } from './mcp/files.js';
+import { readMcpServers } from './mcp/servers.js';
 import { optionsSchema, type Options } from './options.js';
 import type { Project } from './project.js';
 import { resolvePath } from './resolve-path.js';
@@ -21,6 +23,9 @@ import type { Settings, SettingsFlags, Source } from './settings.js';
 export interface Ingredients {
   /** Strongest first. */
   files: SettingsFile[];
+  mcpFiles: McpFile[];
+  /** Those that `mcpFiles` use and the submitter's environment lacks. */
+  unsetVariables: string[];
   flags: SettingsFlags;
   project: Project;
   trusted: boolean;
@@ -50,7 +55,9 @@ export function mergeSettings(ingredients: Ingredients): Settings {
     options: readOptions(layers),
   };
   for (const { root } of layers) noteMisspellings(root);
-  return { ...merged, notices: [...new Set([...explainWithheld(layers, project), ...notices])] };
+  const mcp = readMcpServers(ingredients, layers, merged.env, notices);
+  const withheld = explainWithheld([...layers, ...mcp.untrusted], project);
+  return { ...merged, mcpServers: mcp.servers, notices: [...new Set([...withheld, ...notices])] };
 }
 
 function openLayer(file: SettingsFile, { project, trusted, cwd }: Ingredients, notices: string[]): Layer {

@@ -36,13 +36,13 @@ function expectation(issue: z.core.$ZodIssue): string | undefined {
   return undefined;
 }
 
-function nameField(path: readonly PropertyKey[]): string {
+export function nameField(path: readonly PropertyKey[]): string {
   if (path.length === 0) return 'the input';
   const parts = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key).slice(0, 80)}`));
   return `\`${parts.join('').replace(/^\./, '')}\``;
 }
 
-function showValue(value: unknown): string {
+export function showValue(value: unknown): string {
   if (value === undefined) return 'nothing';
   if (value === null) return 'null';
   const text = JSON.stringify(value);

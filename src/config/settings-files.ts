@@ -20,7 +20,7 @@ export interface SettingsFile {
 
 type Candidate = Omit<SettingsFile, 'text'>;
 
-interface Whereabouts {
+export interface Whereabouts {
   project: Project;
   flags: SettingsFlags;
   env: Environment;
@@ -70,12 +70,17 @@ function unlessAbsent<T>(path: string, read: () => T): T | undefined {
   }
 }
 
-function managedFiles(env: Environment): Candidate[] {
+export function managedSettingsPaths(env: Environment): string[] {
   const named = env.HOLDFAST_MANAGED_SETTINGS || process.env.HOLDFAST_MANAGED_SETTINGS;
-  return (named ? [resolve(named)] : MANAGED_FOLDERS).flatMap((place) => {
+  return (named ? [resolve(named)] : MANAGED_FOLDERS).map((place) => {
     const stats = unlessAbsent(place, () => statSync(place, { throwIfNoEntry: false }));
     const isFile = stats ? !stats.isDirectory() : place.endsWith('.json');
-    const main = isFile ? place : join(place, 'managed-settings.json');
+    return isFile ? place : join(place, 'managed-settings.json');
+  });
+}
+
+function managedFiles(env: Environment): Candidate[] {
+  return managedSettingsPaths(env).flatMap((main) => {
     const folder = join(dirname(main), 'managed-settings.d');
     const dropIns = (unlessAbsent(folder, () => readdirSync(folder)) ?? [])
       .filter((name) => name.endsWith('.json') && !name.startsWith('.'))
@@ -85,8 +90,14 @@ function managedFiles(env: Environment): Candidate[] {
   });
 }
 
-function userFiles({ env, userHome, holdfastHome }: Whereabouts): Candidate[] {
-  const claude = env.CLAUDE_CONFIG_DIR?.replace(/^~(?=\/|$)/, () => userHome) || join(userHome, '.claude');
+/** The folder that `CLAUDE_CONFIG_DIR` names, if it is set. */
+export function claudeFolder({ env, userHome }: Whereabouts): string | undefined {
+  return env.CLAUDE_CONFIG_DIR?.replace(/^~(?=\/|$)/, () => userHome) || undefined;
+}
+
+function userFiles(where: Whereabouts): Candidate[] {
+  const { userHome, holdfastHome } = where;
+  const claude = claudeFolder(where) ?? join(userHome, '.claude');
   const folders = [holdfastHome, join(userHome, '.holdfast'), claude].map((folder) => resolve(folder));
   const byRealPath = new Map(folders.map((folder) => [realPath(folder), folder]));
   return [...byRealPath.values()].map((folder) => ({ layer: 'user', path: join(folder, 'settings.json') }));

@@ -1,4 +1,5 @@
 // The shape of settings after all layers are merged. It is plain JSON, so a turn can keep a snapshot.
+import type { McpServerConfig } from './mcp/entry.js';
 import type { Options } from './options.js';
 
 export const MODES = [
@@ -116,6 +117,7 @@ export interface Settings {
   hooks: HookEntry[];
   sandbox: SandboxSettings;
   autoMode: AutoModeSettings;
+  mcpServers: McpServerConfig[];
   options: Options;
   /** What a person should hear: invalid rules, and what was ignored because the project is untrusted. */
   notices: string[];
@@ -129,6 +131,8 @@ export interface SettingsFlags {
   deny?: string[];
   /** An absolute path. */
   settingsFile?: string;
+  /** Absolute paths. A later file beats an earlier one. */
+  mcpConfigFiles?: string[];
   /** Trusts the project for this turn only. */
   trust?: boolean;
   sandbox?: boolean;

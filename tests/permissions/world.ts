@@ -132,6 +132,7 @@ export function situation({
         denyWrite: [],
       },
       autoMode: { environment: [], allow: [], deny: [] },
+      mcpServers: [],
       options: optionsSchema.parse({}),
       notices: [],
       ...settings,

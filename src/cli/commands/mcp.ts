@@ -1,0 +1,129 @@
+// Commands about the MCP servers that Holdfast uses. They need no service.
+import { spawn } from 'node:child_process';
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import { createHome, locateHome } from '../../config/home.js';
+import { InputError } from '../../config/input-error.js';
+import type { RemoteEndpoint } from '../../config/mcp/entry.js';
+import { requireDirectory } from '../../config/require-directory.js';
+import type { Settings } from '../../config/settings.js';
+import { collect, wantsJson } from '../flags.js';
+import { indent, print, printJson, tell, visible } from '../terminal/output.js';
+
+interface McpOptions {
+  cwd?: string;
+  mcpConfig?: string[];
+  trust?: boolean;
+  scope?: string;
+  browser?: boolean;
+}
+
+export function addMcpCommands(program: Command): void {
+  const mcp = program.command('mcp').description('list MCP servers, and sign in to them');
+  const add = (name: string, description: string): Command =>
+    mcp
+      .command(name)
+      .description(description)
+      .option('--cwd <dir>', 'the project (default: this folder)')
+      .option('--mcp-config <file>', 'another file of MCP servers (repeatable)', collect)
+      .option('--trust', "trust the project's .mcp.json, this time");
+  add('list', 'connect to each server and show its state').action(list);
+  add('login', 'sign in to a remote server with OAuth')
+    .argument('<server>')
+    .option('--scope <scopes>', 'further scopes to ask for, separated by spaces')
+    .option('--no-browser', 'only print the address to visit')
+    .action(signIn);
+  add('logout', "forget a server's tokens").argument('<server>').action(signOut);
+}
+
+async function settingsFor({ cwd = '.', mcpConfig = [], trust }: McpOptions): Promise<Settings> {
+  const { loadSettings } = await import('../../config/load-settings.js');
+  const settings = loadSettings({
+    cwd: requireDirectory(resolve(cwd), '--cwd'),
+    flags: { trust, mcpConfigFiles: mcpConfig.map((file) => resolve(file)) },
+    env: process.env,
+    holdfastHome: locateHome().root,
+  });
+  settings.notices.forEach(tell);
+  return settings;
+}
+
+async function list(options: McpOptions, command: Command): Promise<void> {
+  const { mcpServers, env } = await settingsFor(options);
+  const [{ McpPool }, { describeTools }] = await Promise.all([
+    import('../../mcp/pool.js'),
+    import('../../mcp/describe.js'),
+  ]);
+  const pool = new McpPool(locateHome().root);
+  const reports = await describeTools(
+    { pool, servers: mcpServers, env: { ...process.env, ...env } },
+    Infinity,
+  );
+  await pool.close();
+  const servers = reports.map((report, index) => ({
+    ...report,
+    source: mcpServers[index]?.source,
+    tools: report.state === 'ready' ? report.tools.map(({ name }) => name) : [],
+  }));
+  if (servers.some(({ state }) => state !== 'ready')) process.exitCode = 1;
+  if (wantsJson(command)) return printJson({ servers });
+  if (servers.length === 0) print('No MCP server is in use. Name one in .mcp.json, or pass --mcp-config.');
+  for (const entry of servers) {
+    const detail =
+      entry.state === 'ready' ? `tools: ${entry.tools.length}, protocol: ${entry.protocol}` : entry.reason;
+    const remedy =
+      entry.state === 'failed' ? '\nCheck its entry in that file, and that the server runs.' : '';
+    print(
+      visible(
+        `${entry.server}: ${entry.state.replace('_', ' ')} (${entry.source?.file})\n${indent(detail + remedy)}`,
+      ),
+    );
+  }
+}
+
+async function remoteEndpoint(name: string, options: McpOptions): Promise<RemoteEndpoint> {
+  const { mcpServers, env } = await settingsFor(options);
+  const [{ serverName }, { expandEndpoint }] = await Promise.all([
+    import('../../config/mcp/entry.js'),
+    import('../../config/mcp/variables.js'),
+  ]);
+  const config = mcpServers.find((server) => server.name === serverName(name));
+  const known = mcpServers.map((server) => server.name).join(', ') || 'none';
+  if (!config) throw new InputError(`No MCP server is called ${JSON.stringify(name)}. Configured: ${known}.`);
+  const endpoint = expandEndpoint(config, { ...process.env, ...env });
+  if (endpoint.type === 'stdio')
+    throw new InputError(
+      `${name} is a local program, which has no sign-in. Give it credentials in its "env".`,
+    );
+  return endpoint;
+}
+
+async function signIn(server: string, options: McpOptions, command: Command): Promise<void> {
+  const endpoint = await remoteEndpoint(server, options);
+  const [{ login }, { explain }] = await Promise.all([
+    import('../../mcp/oauth/login.js'),
+    import('../../mcp/unavailable.js'),
+  ]);
+  const visit = ({ href }: URL): void => {
+    tell(`To sign in to ${server}, open ${href}`);
+    if (!options.browser || !process.stderr.isTTY) return;
+    spawn(process.platform === 'darwin' ? 'open' : 'xdg-open', [href], { stdio: 'ignore', detached: true })
+      .on('error', () => tell('No browser could be started, so open that address yourself.'))
+      .unref();
+  };
+  await login({ holdfastHome: createHome().root, endpoint, scope: options.scope, visit }).catch(
+    (error: unknown) => {
+      throw new Error(`Could not sign in to ${server}: ${explain(error)}`);
+    },
+  );
+  if (wantsJson(command)) printJson({ server, signedIn: true });
+  else print(visible(`Signed in to ${server}.`));
+}
+
+async function signOut(server: string, options: McpOptions, command: Command): Promise<void> {
+  const { url } = await remoteEndpoint(server, options);
+  const { removeCredentials } = await import('../../mcp/oauth/credentials.js');
+  const removed = removeCredentials(locateHome().root, url);
+  if (wantsJson(command)) printJson({ server, signedIn: false });
+  else print(visible(removed ? `Signed out of ${server}.` : `You were not signed in to ${server}.`));
+}

@@ -1,0 +1,116 @@
+import { z } from 'zod';
+import { Field } from '../field.js';
+import { InputError } from '../input-error.js';
+import { ifTrusted, strongest, type Layer } from '../layer.js';
+import type { Ingredients } from '../merge-settings.js';
+import { readEntry, serverName, type McpServerConfig } from './entry.js';
+import { reasonOf, type McpFile } from './files.js';
+import { missingVariables } from './variables.js';
+
+interface Opened {
+  file: McpFile;
+  root: Field;
+}
+
+/** Sorted by name. Of two entries with one name the stronger is taken whole. */
+export function readMcpServers(
+  { mcpFiles, unsetVariables, project, trusted }: Ingredients,
+  layers: readonly Layer[],
+  env: Record<string, string>,
+  notices: string[],
+): { servers: McpServerConfig[]; untrusted: Layer[] } {
+  const opened = mcpFiles.flatMap((file) => open(file, notices));
+  const personal = opened.filter(({ file }) => file.layer === 'local').map(({ root }) => root);
+  const switchedOff = personal.flatMap((root) => namesIn(root.get('disabledMcpServers')));
+  const approval = readApproval(layers, personal);
+  const untrusted: Layer[] = [];
+  const chosen = new Map<string, McpServerConfig | undefined>();
+  for (const { file, root } of opened) {
+    const entries = root.get('mcpServers');
+    if (entries.raw === undefined && !root.isEmpty && !['local', 'user'].includes(file.layer))
+      notices.push(`${file.path} names no MCP server: they belong under the key "mcpServers".`);
+    if (file.layer === 'project' && !trusted) {
+      // It is explained together with the rest of what an untrusted project may not do.
+      const layer: Layer = {
+        root,
+        source: { layer: 'project', file: file.path },
+        folder: project.root,
+        mayWiden: false,
+        withheld: new Set(),
+      };
+      ifTrusted(layer, entries);
+      untrusted.push(layer);
+      continue;
+    }
+    const inFile = new Set<string>();
+    for (const written of entries.keys()) {
+      const name = serverName(written);
+      const tell = (text: string): void =>
+        void notices.push(`${file.path}: the MCP server ${JSON.stringify(written)} ${text}.`);
+      if (inFile.has(name)) tell(`is ignored: another is already called ${name} in tools' names`);
+      inFile.add(name);
+      const raw = entries.get(written).read(z.unknown());
+      const verdict = file.layer === 'project' ? approval(name) : 'approved';
+      if (verdict === 'unlisted') tell('is not started: add it to enabledMcpjsonServers');
+      if (chosen.has(name) || verdict !== 'approved') continue;
+      const isOff =
+        (raw as { disabled?: unknown }).disabled === true ||
+        (!['managed', 'flag'].includes(file.layer) && switchedOff.includes(name));
+      const server = isOff
+        ? undefined
+        : readEntry(written, raw, {
+            source: { layer: file.layer, file: file.path },
+            folder: project.root.original,
+          });
+      // A faulty entry still hides weaker ones, or calls would quietly go to another server of that name.
+      chosen.set(name, typeof server === 'object' ? server : undefined);
+      if (typeof server === 'string') tell(`is ignored: ${server}`);
+      if (typeof server !== 'object') continue;
+      for (const variable of missingVariables(JSON.stringify({ ...server.endpoint, headersHelper: '' }), env))
+        if (unsetVariables.includes(variable))
+          tell(
+            `uses \${${variable}}, which is unset or is one of Holdfast's secrets, so it stays as written`,
+          );
+    }
+  }
+  return { servers: [...chosen.keys()].sort().flatMap((name) => chosen.get(name) ?? []), untrusted };
+}
+
+/** These files hold no restrictions, so a broken one stops a turn only if the turn asked for it. */
+function open(file: McpFile, notices: string[]): Opened[] {
+  let { problem } = file;
+  try {
+    if (!problem) return [{ file, root: Field.parse(file, notices) }];
+  } catch (error) {
+    problem = reasonOf(error);
+  }
+  if (file.layer === 'flag') throw new InputError(`${problem}.`);
+  notices.push(`${problem}. Its MCP servers are left out.`);
+  return [];
+}
+
+function namesIn(field: Field): string[] {
+  return field.list(z.string()).map(serverName);
+}
+
+/** Trust approves all of `.mcp.json`, unless the approval keys narrow that. */
+function readApproval(
+  layers: readonly Layer[],
+  personal: readonly Field[],
+): (name: string) => 'approved' | 'disabled' | 'unlisted' {
+  const disabled = [...layers.map(({ root }) => root), ...personal].flatMap((root) =>
+    namesIn(root.get('disabledMcpjsonServers').guard()),
+  );
+  const widening = layers.filter(({ mayWiden }) => mayWiden);
+  const enabled = [...widening.map(({ root }) => root), ...personal].flatMap((root) =>
+    namesIn(root.get('enabledMcpjsonServers')),
+  );
+  const readAll = (root: Field): boolean | undefined =>
+    root.get('enableAllProjectMcpServers').read(z.boolean());
+  const all =
+    strongest(widening, ({ root }) => readAll(root)) ??
+    personal.map(readAll).find((value) => value !== undefined) ??
+    enabled.length === 0;
+  return (name) =>
+    disabled.includes(name) ? 'disabled' : all || enabled.includes(name) ? 'approved' : 'unlisted';
+}

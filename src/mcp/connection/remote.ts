@@ -1,0 +1,106 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import {
+  isJSONRPCRequest,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from '@modelcontextprotocol/client';
+import { z } from 'zod';
+import type { RemoteEndpoint } from '../../config/mcp/entry.js';
+import { storedTokens } from '../oauth/refresh.js';
+import { Unavailable } from '../unavailable.js';
+import type { Target } from './shared-server.js';
+
+/** The code of the error that stands in for an answer whose stream broke. No server's code is this low. */
+export const STREAM_LOST = -(2 ** 40);
+
+export function urlOf({ url }: RemoteEndpoint): URL {
+  // The URL may hold a token, so it is not shown.
+  if (!URL.canParse(url) || !/^https?:/i.test(url))
+    throw new Unavailable('its url is not an http or https URL. Check the variables in it');
+  const parsed = new URL(url);
+  if (parsed.username || parsed.password)
+    throw new Unavailable('its url holds a password. Put that in an Authorization header');
+  return parsed;
+}
+
+export async function headersFor(endpoint: RemoteEndpoint, target: Target): Promise<Headers> {
+  const headers = new Headers();
+  for (const [name, value] of Object.entries({
+    ...endpoint.headers,
+    ...(await runHelper(endpoint, target)),
+  })) {
+    try {
+      headers.set(name, value);
+    } catch {
+      throw new Unavailable(`its header ${JSON.stringify(name)} has a character that HTTP does not allow`);
+    }
+  }
+  return headers;
+}
+
+async function runHelper(
+  { headersHelper, url }: RemoteEndpoint,
+  { name, folder, env }: Target,
+): Promise<Record<string, string>> {
+  if (!headersHelper) return {};
+  const { stdout } = await promisify(execFile)('/bin/sh', ['-c', headersHelper], {
+    cwd: folder,
+    env: { ...env, CLAUDE_CODE_MCP_SERVER_NAME: name, CLAUDE_CODE_MCP_SERVER_URL: url },
+    timeout: 10_000,
+    killSignal: 'SIGKILL',
+  }).catch((error: { killed?: boolean; stderr?: string; code?: unknown }) => {
+    const how = error.killed ? 'took over 10 s' : `failed (${String(error.code)})`;
+    throw new Unavailable(`its headersHelper ${how}: ${error.stderr?.trim().slice(-500) || 'no message'}`);
+  });
+  try {
+    return z.record(z.string(), z.string()).parse(JSON.parse(stdout.trim()));
+  } catch {
+    throw new Unavailable('its headersHelper must print one JSON object whose values are strings');
+  }
+}
+
+export function remoteTransport(endpoint: RemoteEndpoint, headers: Headers, target: Target): Transport {
+  const options = {
+    requestInit: { headers: Object.fromEntries(headers) },
+    fetch: patientFetch,
+    ...(!headers.has('authorization') && { authProvider: storedTokens(target.holdfastHome, endpoint.url) }),
+  };
+  if (endpoint.type === 'sse') return new SSEClientTransport(urlOf(endpoint), options);
+  return failOnLostStreams(
+    new StreamableHTTPClientTransport(urlOf(endpoint), { ...options, onInsufficientScope: 'throw' }),
+  );
+}
+
+/** Otherwise a request whose stream broke for good would wait out its whole timeout. */
+function failOnLostStreams(transport: StreamableHTTPClientTransport): Transport {
+  const send = transport.send.bind(transport);
+  transport.send = (message, options) => {
+    if (!isJSONRPCRequest(message) || message.method !== 'tools/call') return send(message, options);
+    const error = { code: STREAM_LOST, message: 'the response broke off' };
+    const onRequestStreamEnd = (): void => {
+      options?.onRequestStreamEnd?.();
+      // If the request was answered, this second answer is dropped.
+      setImmediate(() => transport.onmessage?.({ jsonrpc: '2.0', id: message.id, error }));
+    };
+    return send(message, { ...options, onRequestStreamEnd });
+  };
+  return transport;
+}
+
+interface Dispatcher {
+  dispatch(options: object, handler: unknown): boolean;
+}
+
+/** Node's fetch gives up after five silent minutes, which would cut a longer `timeout` short. */
+function patientFetch(url: string | URL, init?: RequestInit): Promise<Response> {
+  const dispatcher: Dispatcher = {
+    dispatch: (options, handler) =>
+      (Reflect.get(globalThis, Symbol.for('undici.globalDispatcher.1')) as Dispatcher).dispatch(
+        { ...options, headersTimeout: 0, bodyTimeout: 0 },
+        handler,
+      ),
+  };
+  return fetch(url, { ...init, dispatcher } as RequestInit);
+}

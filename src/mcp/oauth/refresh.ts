@@ -1,0 +1,76 @@
+// All that a worker does with OAuth. It never registers and never starts a sign-in.
+import {
+  OAuthError,
+  refreshAuthorization,
+  UnauthorizedError,
+  type AuthProvider,
+} from '@modelcontextprotocol/client';
+import { explain, Unavailable } from '../unavailable.js';
+import { readCredentials, saveCredentials, type Credentials } from './credentials.js';
+
+/** A refresh token may be good for one use only, so those who hold the same one share a request. */
+const refreshing = new Map<string, Promise<void>>();
+
+export function storedTokens(holdfastHome: string, url: string): AuthProvider {
+  let lastSent: string | undefined;
+  return {
+    async token() {
+      const stored = readCredentials(holdfastHome, url);
+      // If this fails the old token is tried, and a 401 brings the reason out.
+      if (stored && isNearlyExpired(stored)) await Promise.allSettled([refresh(holdfastHome, url, stored)]);
+      lastSent = readCredentials(holdfastHome, url)?.tokens.access_token;
+      return lastSent;
+    },
+    async onUnauthorized() {
+      const stored = readCredentials(holdfastHome, url);
+      if (!stored) throw new UnauthorizedError();
+      if (stored.tokens.access_token === lastSent) await refresh(holdfastHome, url, stored);
+    },
+  };
+}
+
+function isNearlyExpired({ tokens, obtainedAt }: Credentials): boolean {
+  return tokens.expires_in !== undefined && Date.now() > obtainedAt + tokens.expires_in * 1000 * 0.9;
+}
+
+function refresh(holdfastHome: string, url: string, stored: Credentials): Promise<void> {
+  const token = stored.tokens.refresh_token;
+  if (!token) return Promise.reject(new UnauthorizedError());
+  const running =
+    refreshing.get(stored.login) ??
+    exchange(holdfastHome, url, stored, token).finally(() => refreshing.delete(stored.login));
+  refreshing.set(stored.login, running);
+  return running;
+}
+
+async function exchange(
+  holdfastHome: string,
+  url: string,
+  stored: Credentials,
+  refreshToken: string,
+): Promise<void> {
+  const { discovery, client, resource } = stored;
+  const isCurrent = (): boolean =>
+    readCredentials(holdfastHome, url)?.tokens.access_token === stored.tokens.access_token;
+  try {
+    const tokens = await refreshAuthorization(discovery.authorizationServerUrl, {
+      metadata: discovery.authorizationServerMetadata,
+      clientInformation: client,
+      refreshToken,
+      resource,
+      fetchFn: briefFetch,
+    });
+    // Meanwhile the person may have signed out.
+    if (isCurrent()) saveCredentials(holdfastHome, url, { ...stored, tokens, obtainedAt: Date.now() });
+  } catch (error) {
+    // Another process was quicker.
+    if (!isCurrent()) return;
+    if (error instanceof OAuthError && !['server_error', 'temporarily_unavailable'].includes(error.code))
+      throw new UnauthorizedError();
+    throw new Unavailable(`its token could not be refreshed: ${explain(error)}`);
+  }
+}
+
+export function briefFetch(url: string | URL, init?: RequestInit): Promise<Response> {
+  return fetch(url, { ...init, signal: AbortSignal.timeout(20_000) });
+}
