@@ -1,4 +1,5 @@
 // One live connection.
+import { createRequire } from 'node:module';
 import {
   Client,
   SseError,
@@ -6,7 +7,6 @@ import {
   type Tool as ListedTool,
   type Transport,
 } from '@modelcontextprotocol/client';
-import { installedVersion } from '../../engine/installation.js';
 import { validatorFor } from '../tools/validate.js';
 import { fateOf, toUnavailable } from './failures.js';
 import type { Target } from './shared-server.js';
@@ -15,6 +15,8 @@ import { Switchboard } from './switchboard.js';
 
 /** For the lists of servers that state no lifetime. A notice of change ends it early. */
 const DEFAULT_LIFETIME_MS = 60_000;
+
+const { version } = createRequire(import.meta.url)('holdfast/package.json') as { version: string };
 
 export class Link {
   readonly client: Client;
@@ -32,7 +34,7 @@ export class Link {
     // Some older stdio servers never answer a request that they do not know.
     const probe = transport instanceof WatchedStdio ? { timeoutMs: Math.ceil(target.startupMs / 3) } : {};
     this.client = new Client(
-      { name: 'holdfast', version: installedVersion() },
+      { name: 'holdfast', version },
       {
         capabilities: { elicitation: { form: {}, url: {} } },
         versionNegotiation: { mode, probe },
@@ -59,8 +61,9 @@ export class Link {
     Object.assign(this.client, {
       onclose: (): void => void (this.isClosed = true),
       // An event stream that reopens is a new session, in which no earlier request is ever answered.
-      onerror: (error: Error): void =>
-        void (error instanceof SseError && setImmediate(() => void this.close())),
+      onerror: (error: Error): void => {
+        if (error instanceof SseError) setImmediate(() => void this.close());
+      },
     });
   }
 
