@@ -62,10 +62,17 @@ async function runHelper(
 }
 
 export function remoteTransport(endpoint: RemoteEndpoint, headers: Headers, target: Target): Transport {
+  const sentWith = new WeakMap<Response, string>();
   const options = {
     requestInit: { headers: Object.fromEntries(headers) },
-    fetch: patientFetch,
-    ...(!headers.has('authorization') && { authProvider: storedTokens(target.holdfastHome, endpoint.url) }),
+    async fetch(url: string | URL, init?: RequestInit): Promise<Response> {
+      const response = await patientFetch(url, init);
+      sentWith.set(response, new Headers(init?.headers).get('authorization') ?? '');
+      return response;
+    },
+    ...(!headers.has('authorization') && {
+      authProvider: storedTokens(target.holdfastHome, endpoint.url, sentWith),
+    }),
   };
   if (endpoint.type === 'sse') return new SSEClientTransport(urlOf(endpoint), options);
   return failOnLostStreams(

@@ -11,20 +11,25 @@ import { readCredentials, saveCredentials, type Credentials } from './credential
 /** A refresh token may be good for one use only, so those who hold the same one share a request. */
 const refreshing = new Map<string, Promise<void>>();
 
-export function storedTokens(holdfastHome: string, url: string): AuthProvider {
-  let lastSent: string | undefined;
+/** `sentWith` gives the Authorization header that a response answers. */
+export function storedTokens(
+  holdfastHome: string,
+  url: string,
+  sentWith: WeakMap<Response, string>,
+): AuthProvider {
   return {
     async token() {
       const stored = readCredentials(holdfastHome, url);
       // If this fails the old token is tried, and a 401 brings the reason out.
       if (stored && isNearlyExpired(stored)) await Promise.allSettled([refresh(holdfastHome, url, stored)]);
-      lastSent = readCredentials(holdfastHome, url)?.tokens.access_token;
-      return lastSent;
+      return readCredentials(holdfastHome, url)?.tokens.access_token;
     },
-    async onUnauthorized() {
+    async onUnauthorized({ response }) {
       const stored = readCredentials(holdfastHome, url);
       if (!stored) throw new UnauthorizedError();
-      if (stored.tokens.access_token === lastSent) await refresh(holdfastHome, url, stored);
+      // A late refusal of an older token must not spend the new one.
+      const current = `Bearer ${stored.tokens.access_token}`;
+      if ((sentWith.get(response) ?? current) === current) await refresh(holdfastHome, url, stored);
     },
   };
 }
