@@ -23,7 +23,14 @@ export async function readSavedText(path: string, tuning: Tuning, notify: Notify
 
 function tidy(text: string): string {
   // Names between NULs are exact. Elsewhere, a mark at the start of a line came with a file that was appended.
-  return text.includes('\0') ? text : text.replace(/\r\n?/g, '\n').replaceAll('\n\uFEFF', '\n');
+  return text.includes('\0') ? text : unfence(text.replace(/\r\n?/g, '\n').replaceAll('\n\uFEFF', '\n'));
+}
+
+/** Text copied from a chat or a README may bring its fences. The lines keep their numbers. */
+function unfence(text: string): string {
+  const trimmed = text.trimEnd();
+  const isFenced = /^\s*```\w*\n/.test(trimmed) && trimmed.endsWith('\n```');
+  return isFenced ? trimmed.slice(0, -'```'.length).replace(/```\w*/, '') : text;
 }
 
 async function readBytes(path: string, tuning: Tuning): Promise<Buffer> {

@@ -1,20 +1,17 @@
-import { execa } from 'execa';
 import { decodeText } from '../../config/decode-text.js';
 import { locateHome, sessionFolder, type Environment } from '../../config/home.js';
 import { InputError } from '../../config/input-error.js';
-import { tooLarge } from '../../config/json-text.js';
 import { loadSettings } from '../../config/load-settings.js';
 import type { Settings, SettingsFlags } from '../../config/settings.js';
 import { readTuning } from '../../config/tuning.js';
 import { findDenial } from '../../permissions/judge.js';
 import { bareSituation, placeOf } from '../../pipeline/scope.js';
 import { withoutSecrets } from '../../processes/environment.js';
-import { bashPath } from '../../processes/programs.js';
 import { bashTool } from '../../tools/builtin/bash/bash.js';
-import { formatDuration } from '../file/duration.js';
 import type { JobSpec } from '../spec.js';
 import { readLines } from './lines.js';
 import type { Reading, Row } from './rows.js';
+import { runListing } from './run-listing.js';
 
 const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
 
@@ -28,31 +25,15 @@ export async function readCommand(
   const flags = { ...reading.flags, ...spec.permissions };
   const settings = loadSettings({ cwd: spec.repo, flags, env, holdfastHome: locateHome(env).root });
   refuseIfDenied(command, spec.repo, settings, env);
-  const tuning = readTuning(env);
-  const result = await execa(bashPath(), ['-c', command], {
+  const { stdout, stderr } = await runListing(command, {
     cwd: spec.repo,
     env: withoutSecrets({ ...env, ...settings.env }),
-    extendEnv: false,
-    stdin: 'ignore',
-    encoding: 'buffer',
-    stripFinalNewline: false,
-    maxBuffer: tuning.maxRequestBytes,
-    timeout: Math.min(spec.timeoutMs, 2 ** 31 - 1),
-    reject: false,
+    timeoutMs: spec.timeoutMs,
+    tuning: readTuning(env),
   });
-  if (result.isMaxBuffer) throw new InputError(tooLarge('The output of `items.command`', tuning));
-  const stderr = Buffer.from(result.stderr).toString().trim().slice(-2000);
-  if (result.failed) {
-    const how = result.timedOut
-      ? `took longer than the timeout of ${formatDuration(spec.timeoutMs)}`
-      : `failed with ${result.signal ?? `exit code ${result.exitCode}`}`;
-    const silent = result.stdout.length === 0 ? ', and printed nothing, so there are no items.' : '.';
-    throw new InputError(`\`items.command\` ${how}${stderr ? `:\n${stderr}` : silent}`);
-  }
   if (stderr) reading.notify(`\`items.command\` said: ${stderr}`);
   // Only a mark makes it UTF-16: a first name of one letter, and its NUL, would look like that too.
-  const bytes = Buffer.from(result.stdout);
-  const text = bytes[0] === 0xff || bytes[0] === 0xef ? decodeText(bytes) : bytes.toString();
+  const text = stdout[0] === 0xff || stdout[0] === 0xef ? decodeText(stdout) : stdout.toString();
   return readLines(text, /\bgit\b/.test(command) ? unquoteGitPath : (line) => line, reading);
 }
 

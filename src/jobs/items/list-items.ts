@@ -47,7 +47,8 @@ async function readItemFile(path: string, reading: Reading & Listing): Promise<R
   const extension = extname(path).toLowerCase();
   if (extension === '.csv') return readTable(text, ',', reading);
   if (extension === '.tsv' || extension === '.tab') return readTable(text, '\t', reading);
-  if (extension === '.jsonl' || extension === '.ndjson') return readJsonLines(text, reading);
+  if (extension === '.jsonl' || extension === '.ndjson')
+    return (/^\s*\[/.test(text) ? readJson : readJsonLines)(text, reading);
   if (/^\.jsonc?$/.test(extension) || /^\s*(\[\s*["{]|\{\s*")/.test(text)) return readJson(text, reading);
   if (/^\.ya?ml$/.test(extension))
     throw new InputError(

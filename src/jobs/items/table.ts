@@ -38,8 +38,7 @@ export function readTable(text: string, usual: string, reading: Reading): Row[] 
     reading.notify(`${reading.origin}: the header is on line ${header.line}; what is above it is left out.`);
   const width = widthOf(header);
   const isHeaderAgain = ({ cells }: Line): boolean => header.cells.every((cell, at) => cell === cells[at]);
-  return lines
-    .slice(start + 1)
+  return withoutTotal(lines.slice(start + 1), reading)
     .filter((row) => !isHeaderAgain(row))
     .map((row) => {
       if (widthOf(row) <= width) return { line: row.line, value: cellsOf(names, row.cells) };
@@ -47,6 +46,16 @@ export function readTable(text: string, usual: string, reading: Reading): Row[] 
         `${reading.origin}:${row.line}: this row has ${widthOf(row)} cells, and the header has ${width}. Put a cell that holds ${JSON.stringify(delimiter)} in double quotes, or give the column a heading.`,
       );
     });
+}
+
+/** A spreadsheet's last row may be its sums. */
+function withoutTotal(rows: Line[], { origin, notify }: Reading): Line[] {
+  const last = rows.at(-1);
+  const [label = '', ...sums] = last?.cells.filter(Boolean) ?? [];
+  const isTotal = /^(grand |sub)?(totals?|sum):?$/i.test(label) && sums.length > 0;
+  if (!isTotal || sums.some((sum) => /\p{L}/u.test(sum))) return rows;
+  notify(`${origin}:${last?.line}: left out the row of totals.`);
+  return rows.slice(0, -1);
 }
 
 function parseLines(text: string, delimiter: string, most: number): Line[] {
