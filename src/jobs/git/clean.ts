@@ -7,21 +7,24 @@ import type { Worktree } from './worktree.js';
 
 export const LIST_LEFTOVERS = `${LIST_UNTRACKED} --directory`;
 
+const CLEAN = `command -p xargs -0 "$program" -c core.fsmonitor=false clean -ffdq --
+${LIST_LEFTOVERS}
+${LIST_UNTRACKED}`;
+
 /** Removes what `LIST_LEFTOVERS` printed, apart from ignored files and the setup's. */
 export async function removeLeftovers(worktree: Worktree, listed: string[]): Promise<void> {
   if (listed.length === 0) return;
   const { place } = worktree;
   const setup = readSetupFiles(worktree);
   const tried = new Set<string>();
+  const isShared = listed.some((name) => setup.shares(name));
+  let names = isShared ? listed.concat(splitNames(await run(place, LIST_UNTRACKED))) : listed;
   // A `.gitignore` among the leftovers hides more of them, so this goes on until nothing new is listed.
-  for (let names = listed; ;) {
-    if (names.some((name) => setup.shares(name)))
-      names = names.concat(splitNames(await run(place, LIST_UNTRACKED)));
-    const doomed = names.filter((name) => !setup.owns(name) && !setup.shares(name) && !tried.has(name));
-    if (doomed.length === 0) return;
+  for (;;) {
+    const doomed = names.filter((name) => !setup.owns(name) && !setup.shares(name));
+    if (doomed.every((name) => tried.has(name))) return;
     for (const name of doomed) tried.add(name);
-    const script = `command -p xargs -0 "$program" -c core.fsmonitor=false clean -ffdq --; ${LIST_LEFTOVERS}`;
-    names = splitNames(await run(place, script, [], { input: joinNames(doomed) }));
+    names = splitNames(await run(place, CLEAN, [], { input: joinNames(doomed) }));
   }
 }
 

@@ -33,23 +33,26 @@ export function saveWork(
   return inWorktree(repo, path, async (worktree) => {
     if (!isWhole(worktree))
       throw new GitError(`The worktree ${path} was deleted, so its work cannot be saved.`);
-    const index = await stage(worktree);
-    // The work's ref is written in the turn of all refs, which outwaits any git that a dead worker left at it.
-    const commit = await takeTurn(worktree.repository, REFS, async (place) => {
-      await unlockRefs(place, [ref]);
-      const input = `Work on ${item.replaceAll('\0', '')}\n`;
-      return (
-        await run(withEnv(place, { GIT_INDEX_FILE: index }), COMMIT, [base, ref], { input })
-      ).toString();
-    }).finally(() => rmSync(index, { force: true }));
-    return commit ? { commit, ref } : undefined;
+    // The git of a dead worker may still be reading an earlier one, so each has its own name.
+    const index = join(worktree.state, `staged-${randomUUID()}`);
+    try {
+      await stage(worktree, index);
+      // Refs are written in one turn, whichever worktree the item is in this time.
+      const commit = await takeTurn(worktree.repository, REFS, async (turn) => {
+        await unlockRefs(turn, [ref]);
+        const input = `Work on ${item.replaceAll('\0', '')}\n`;
+        return (
+          await run(withEnv(turn, { GIT_INDEX_FILE: index }), COMMIT, [base, ref], { input })
+        ).toString();
+      });
+      return commit ? { commit, ref } : undefined;
+    } finally {
+      rmSync(index, { force: true });
+    }
   });
 }
 
-/** Returns a new index that holds the work. */
-async function stage(worktree: Worktree): Promise<string> {
-  // A git of a dead worker's may still be about to write an earlier one.
-  const index = join(worktree.state, `staged-${randomUUID()}`);
+async function stage(worktree: Worktree, index: string): Promise<void> {
   const place = withEnv(worktree.place, { GIT_INDEX_FILE: index });
   const setup = readSetupFiles(worktree);
   const taskIndex = join(worktree.gitDir, 'index');
@@ -71,7 +74,6 @@ async function stage(worktree: Worktree): Promise<string> {
   if (added.length > 0) {
     await run(place, `${ADD} update-index --add --replace -z --stdin`, [], { input: joinNames(added) });
   }
-  return index;
 }
 
 async function hasOwnIndex({ index }: Worktree, taskIndex: string): Promise<boolean> {

@@ -76,16 +76,19 @@ async function recover(record: string, common: string | undefined): Promise<void
 async function outlive(orphan: ProcessIdentity): Promise<void> {
   const deadline = Date.now() + ORPHAN_GRACE_MS;
   while (isAlive(orphan)) {
-    if (Date.now() > deadline) killGroup(orphan.pid);
+    if (Date.now() > deadline) signalGroup(orphan.pid, 'SIGKILL');
     await sleep(25);
   }
+  // A git can outlive its shell. Without the shell nothing proves that the group is ours, so it is only awaited.
+  while (Date.now() < deadline && signalGroup(orphan.pid, 0)) await sleep(25);
 }
 
-function killGroup(pid: number): void {
+function signalGroup(pid: number, signal: 'SIGKILL' | 0): boolean {
   try {
-    process.kill(-pid, 'SIGKILL');
+    return process.kill(-pid, signal);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+    if (/^(ESRCH|EPERM)$/.test((error as NodeJS.ErrnoException).code ?? '')) return false;
+    throw error;
   }
 }
 
