@@ -97,7 +97,7 @@ describe.skipIf(missing('git'))('landing', () => {
         printf '#!/bin/sh\\ntouch "${top}/hooked"\\n' > .git/hooks/$hook; chmod +x .git/hooks/$hook; done`,
     );
     const state =
-      'cksum .git/index .git/HEAD .git/config .git/info/exclude .git/logs/HEAD a.txt src/b.txt u; git rev-parse stash main; ls -A . ..';
+      'cksum .git/index .git/HEAD .git/config .git/info/exclude a.txt src/b.txt u; git reflog; git rev-parse stash main; ls -A . ..';
     sh(top, 'mkdir pool');
     const before = sh(root, state);
     const { repo, prepare, complete } = await open(root, top);
