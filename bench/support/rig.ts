@@ -2,6 +2,9 @@ import { HoldfastClient, type TurnRequest, type TurnView } from '../../src/clien
 import { startMockModel, type MockModel, type Script } from '../../tests/support/mock-model/index.js';
 import { createTestService, type TestService } from '../../tests/support/service.js';
 
+/** A fraction that shrinks the long benchmarks, for a quick look. */
+export const SCALE = Number(process.env.BENCH_SCALE ?? 1);
+
 export interface Rig {
   service: TestService;
   mock: MockModel;

@@ -1,4 +1,7 @@
 // Activities are thin: load by id, call a module below, and hand back flags.
+import { leaveLane, stepItem } from '../jobs/item/step.js';
+import { nextItem } from '../jobs/lanes.js';
+import { stepJob } from '../jobs/step.js';
 import { pipeline } from '../pipeline/pipeline.js';
 import type { Runtime } from '../pipeline/runtime.js';
 import { cancellationOf, loadCallScope } from '../pipeline/scope.js';
@@ -59,6 +62,12 @@ export function createActivities(runtime: Runtime, inFlight: InFlight, tasks: Ta
       await store.write((tx) => requestStop(tx, id, 'person'));
       return {};
     }),
+    jobStep: inFlight.activity('jobStep', (id) => stepJob(runtime, id)),
+    laneStep: inFlight.activity('laneStep', async (id) => ({
+      item: await store.write((tx) => nextItem(tx, id)),
+    })),
+    itemStep: inFlight.activity('itemStep', (id) => stepItem(runtime, id)),
+    leaveLane: inFlight.activity('leaveLane', (id) => leaveLane(runtime, id).then(() => ({}))),
     fireSchedule: inFlight.activity('fireSchedule', (id) => store.write((tx) => fireSchedule(tx, id))),
   };
 }

@@ -121,7 +121,17 @@ async function checkSpawn(
 
 /** The limits of the turns above are not copied: they count this agent's spending as their own. */
 function inheritRequest(parent: TurnRequest, { prompt, model, type }: Spawn): TurnRequest {
-  const { flags, fallbackModel, thinking, keepGoing } = parent;
+  const { flags, fallbackModel, thinking, keepGoing, job, env } = parent;
   const limits = { maxSteps: type.maxSteps };
-  return { prompt, model, flags: { ...flags, mode: undefined }, limits, fallbackModel, thinking, keepGoing };
+  return {
+    prompt,
+    model,
+    flags: { ...flags, mode: undefined },
+    limits,
+    fallbackModel,
+    thinking,
+    keepGoing,
+    job,
+    env,
+  };
 }

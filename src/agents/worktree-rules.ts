@@ -22,13 +22,18 @@ export async function followIntoWorktree(
   const { from, path } = fromJson((await getWorktree(db, worktreeId)).plan);
   // A worktree of a worktree has rules that still start at the original.
   const tops = [from.top, join(from.repository, '..')];
+  const guarded = guardCopy(settings, tops, path);
+  followed.set(key, guarded);
+  return guarded;
+}
+
+/** `path` is a copy of one of the `tops`. */
+export function guardCopy(settings: Snapshot, tops: readonly string[], path: string): Snapshot {
   const twins = settings.rules.flatMap((rule): RuleEntry[] => {
     const { anchor } = rule.source;
     const top = anchor === undefined ? undefined : tops.find((folder) => isInside(anchor, folder));
     if (rule.behavior === 'allow' || anchor === undefined || top === undefined) return [];
     return [{ ...rule, source: { ...rule.source, anchor: join(path, relative(top, anchor)) } }];
   });
-  const guarded = twins.length > 0 ? { ...settings, rules: [...settings.rules, ...twins] } : settings;
-  followed.set(key, guarded);
-  return guarded;
+  return twins.length > 0 ? { ...settings, rules: [...settings.rules, ...twins] } : settings;
 }

@@ -12,6 +12,8 @@ import { addTaskCommands } from './commands/tasks.js';
 import { addPermissionCommands } from './commands/permissions.js';
 import { addServiceCommands } from './commands/service.js';
 import { addSessionCommands } from './commands/sessions.js';
+import { addToolCommands } from './commands/tools.js';
+import { addDoctorCommands } from './commands/doctor.js';
 import { addTurnCommands } from './commands/turns.js';
 import { printJson, tell } from './terminal/output.js';
 
@@ -30,6 +32,8 @@ addLogCommands(program);
 addTaskCommands(program);
 addPermissionCommands(program);
 addMcpCommands(program);
+addToolCommands(program);
+addDoctorCommands(program);
 addServiceCommands(program);
 
 // A reader that has seen enough, such as `head`, is no failure.

@@ -1,6 +1,9 @@
 import { z } from 'zod';
 import { agentOptions } from './options/agents.js';
 import { backgroundOptions } from './options/background.js';
+import { poolOptions } from './options/pool.js';
+import { skillOptions } from './options/skills.js';
+import { webOptions } from './options/web.js';
 import { modelOptions } from './options/models.js';
 
 const count = z.int().positive();
@@ -15,6 +18,9 @@ export const optionsSchema = z.object({
   ...agentOptions,
   ...backgroundOptions,
   ...modelOptions,
+  ...webOptions,
+  ...skillOptions,
+  ...poolOptions,
 });
 
 export type Options = z.infer<typeof optionsSchema>;

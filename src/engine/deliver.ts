@@ -14,6 +14,9 @@ const BATCH = 200;
 const AT_ONCE = 16;
 const LONGEST_PAUSE_MS = 1000;
 
+/** Temporal's lowest priority. A job's lanes and items inherit it, so an interactive turn goes ahead of them. */
+const BULK = { priorityKey: 5 };
+
 export interface Courier {
   /** Delivers all mail, in the background, and keeps trying while Temporal is away. */
   flush(): void;
@@ -79,7 +82,20 @@ async function send(
   try {
     switch (mail.action) {
       case 'start':
-        await client.workflow.start(mail.workflow, { ...options(mail.id), workflowId: mail.id });
+        await client.workflow.start(mail.workflow, {
+          ...options(mail.id),
+          workflowId: mail.id,
+          priority: mail.workflow === 'lane' ? BULK : undefined,
+        });
+        break;
+      case 'rouse':
+        await client.workflow.signalWithStart('job', {
+          ...options(mail.job),
+          workflowId: mail.job,
+          priority: BULK,
+          signal: 'wake',
+          signalArgs: [],
+        });
         break;
       case 'wake':
         await client.workflow.getHandle(mail.id).signal('wake', mail.call);

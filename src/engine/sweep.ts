@@ -2,7 +2,7 @@
 import { WorkflowNotFoundError, type Client } from '@temporalio/client';
 import type { Service } from '../pipeline/runtime.js';
 import { cancelTurn } from '../sessions/cancel.js';
-import { post } from '../store/outbox.js';
+import { post, wakeJob } from '../store/outbox.js';
 import { findTask, runningTasks } from '../store/tasks.js';
 import { findTurn } from '../store/turns.js';
 import { requestStop } from '../tasks/stop.js';
@@ -15,14 +15,27 @@ export async function sweep(service: Service, client: Client): Promise<void> {
     .select(['turns.id', 'turns.status', 'turns.sessionId'])
     .where('turns.status', 'in', ['running', 'queued'])
     .where('sessions.host', '=', host)
+    .where('turns.itemId', 'is', null)
     .execute();
   const tasks = await runningTasks(store.db, host);
-  if (open.length === 0 && tasks.length === 0) return;
+  const jobs = await store.db
+    .selectFrom('jobs')
+    .select(['id', 'host'])
+    .where('status', '=', 'running')
+    .where('host', '=', host)
+    .execute();
+  const lanes = await store.db.selectFrom('lanes').select('id').where('host', '=', host).execute();
+  if (open.length + tasks.length + jobs.length + lanes.length === 0) return;
 
   const running = open.filter(({ status }) => status === 'running');
   const listed = await listRunning(client, host);
   for (const { id } of running) if (!listed.has(id)) await reviveTurn(service, client, id);
   for (const { id } of tasks) if (!listed.has(id)) await reviveTask(service, client, id);
+  // Starting either of these twice is harmless, and a lane starts its own item again.
+  for (const job of jobs) if (!listed.has(job.id)) await store.write((tx) => wakeJob(tx, job));
+  for (const { id } of lanes) {
+    if (!listed.has(id)) await store.write((tx) => post(tx, host, { action: 'start', workflow: 'lane', id }));
+  }
 
   const busy = new Set(running.map(({ sessionId }) => sessionId));
   for (const session of new Set(open.map(({ sessionId }) => sessionId))) {

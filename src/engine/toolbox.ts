@@ -1,5 +1,7 @@
 import { agentTools } from '../agents/tools.js';
+import { jobTools } from '../jobs/tools.js';
 import type { Service } from '../pipeline/runtime.js';
+import { skillTools } from '../skills/tools.js';
 import { backgroundTools } from '../tasks/tools.js';
 import { teamTools } from '../teams/tools.js';
 import { workspaceTools } from '../tools/registry.js';
@@ -13,6 +15,8 @@ export function builtinTools(service: () => Service = noService): Tool[] {
   const tools = [
     ...workspaceTools,
     ...agentTools(service),
+    ...jobTools(service),
+    ...skillTools(service),
     ...teamTools(service),
     ...backgroundTools(service),
   ];

@@ -9,6 +9,7 @@ import { InFlight } from '../activities/in-flight.js';
 import { createActivities } from '../activities/index.js';
 import type { Environment } from '../config/home.js';
 import { readTuning } from '../config/tuning.js';
+import { renewDeadlines } from '../jobs/clock.js';
 import { connectModels } from '../models/connect.js';
 import type { Runtime } from '../pipeline/runtime.js';
 import { resendSchedules } from '../tasks/schedules/records.js';
@@ -68,6 +69,7 @@ export async function startWorker({
   });
 
   await runtime.store.write((tx) => resendSchedules(tx, runtime.host));
+  await renewDeadlines(runtime.store, runtime.host);
   const courier = startCourier(runtime, client, tuning);
   const tidy = (): void => {
     courier.flush();

@@ -6,6 +6,7 @@ import type { HookOutcome, HookRun } from '../hooks/contract.js';
 import type { HookEventFields } from '../hooks/input.js';
 import { runHooks } from '../hooks/run-hooks.js';
 import { releaseSpool } from '../processes/command.js';
+import { meteredComplete } from '../sessions/spending/metered.js';
 import type { EventBody } from '../store/event-types.js';
 import { emit } from '../store/events.js';
 import { journaled } from '../store/journal.js';
@@ -53,7 +54,7 @@ export async function fireHooks(runtime: Runtime, scope: TurnScope, firing: Firi
         envFile: envFileOf(scope),
         options: settings.options,
         signal: firing.signal,
-        complete: runtime.complete,
+        complete: meteredComplete(runtime, scope),
         defaultModel: scope.request.model ?? session.model ?? undefined,
         runAgent: hookAgents(runtime, scope, {
           key,

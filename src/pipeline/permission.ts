@@ -1,7 +1,7 @@
 // Step 7: rules and modes first, then the classifier, then hooks that answer for a person, then a person.
 import type { PermissionSuggestion } from '../hooks/input.js';
 import type { Decision, JudgedCall, Situation } from '../permissions/decision.js';
-import { judge } from '../permissions/judge.js';
+import { findDenial, judge } from '../permissions/judge.js';
 import { suggestRules } from '../permissions/suggest.js';
 import { latestApproval } from '../store/approvals.js';
 import type { CallEffects } from '../store/calls.js';
@@ -38,7 +38,9 @@ export async function decide(
   const call = withOriginal(scope, prepared);
   const situation = await situationOf(runtime, scope);
   const permit = { input: fromJson(scope.call.hooked)?.updatedInput };
-  let decision = (approval && (await denialNow(runtime, scope, call))) ?? judge(call, situation);
+  let decision =
+    (approval && (await denialNow(runtime, scope, call))) ??
+    (scope.request.operator ? judgeOperator : judge)(call, situation);
 
   if (!approval && decision.behavior === 'ask' && decision.classifiable) {
     decision = await consultClassifier(runtime, scope, prepared, decision, signal);
@@ -52,6 +54,20 @@ export async function decide(
     ? undefined
     : await askHooks(runtime, scope, prepared, situation, decision, signal);
   return answered ?? askPerson(runtime, scope, { prepared, decision, situation, approval });
+}
+
+/** The person who wrote a job's line has approved it. Only a denial, or a hook that blocks, stands in its way. */
+function judgeOperator(call: JudgedCall, situation: Situation): Decision {
+  const { hook } = situation;
+  if (hook?.behavior === 'deny')
+    return findDenial(call, situation) ?? { ...hook, behavior: 'deny', by: 'hook' };
+  return (
+    findDenial(call, situation) ?? {
+      behavior: 'allow',
+      by: 'person',
+      reason: "It is one of the job's own lines.",
+    }
+  );
 }
 
 /** PermissionRequest hooks answer in a person's place. Undefined if none does. */

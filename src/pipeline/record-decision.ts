@@ -1,5 +1,5 @@
 import type { Decision } from '../permissions/decision.js';
-import { withdrawApprovals } from '../store/approvals.js';
+import { latestApproval, withdrawApprovals } from '../store/approvals.js';
 import { getCall, updateOpenCall, type CallEffects, type Permit } from '../store/calls.js';
 import { emit } from '../store/events.js';
 import { toJson } from '../store/json.js';
@@ -27,6 +27,9 @@ export function recordDecision(service: Service, scope: CallScope, ruling: Rulin
   return service.store.write(async (tx) => {
     const call = await getCall(tx.db, key);
     if (stageOf(call) !== 'permission') return { next: stageOf(call), alone };
+    // A person's refusal that was stored while this was being decided comes first.
+    const asked = decision.behavior === 'allow' ? await latestApproval(tx.db, key) : undefined;
+    if (asked?.status === 'denied' || asked?.status === 'expired') return { next: 'permission' };
     await logDecision(tx, scope, prepared, decision);
     await tallyDecision(tx, scope, decision);
     if (decision.behavior !== 'allow') {
@@ -36,7 +39,8 @@ export function recordDecision(service: Service, scope: CallScope, ruling: Rulin
         next: await refuse(tx, scope, key, { content, errorKind: blocked ? 'blocked' : 'denied' }, effects),
       };
     }
-    if (decision.by === 'grant') await withdrawApprovals(tx, { callKey: key }, 'a grant covers it');
+    if (asked?.status === 'pending')
+      await withdrawApprovals(tx, { callKey: key }, 'it no longer needs approval');
     await updateOpenCall(tx, key, { permit: toJson(permit), effects: toJson(addEffects(call, effects)) });
     return { next: 'tool', alone };
   });

@@ -45,17 +45,18 @@ export async function loadTurnScope(service: Service, turn: Turn): Promise<TurnS
       : await followIntoWorktree(db, { hash: turn.settings, settings: fixed }, session.worktreeId);
   const env = await submitterEnvironment(service, turn);
   const mode = await currentMode(db, session, settings);
+  const request = fromJson(turn.request);
   const outputs = sessionFolder(service.home, session.id);
   return {
     turn,
     session,
     settings,
     tools: service.tools,
-    request: fromJson(turn.request),
+    request,
     state: fromJson(turn.state),
     mode,
     place: placeOf(service.home, { session, settings, mode, outputs }, env),
-    env: withoutSecrets({ ...env, ...settings.env }),
+    env: withoutSecrets({ ...env, ...settings.env, ...request.env }),
     outputs,
   };
 }

@@ -7,6 +7,7 @@ import { readSettings } from '../pipeline/scope.js';
 import { withoutSecrets } from '../processes/environment.js';
 import { readCalls } from '../sessions/read-calls.js';
 import type { Submission } from '../sessions/submit.js';
+import { findJob } from '../store/jobs.js';
 import { findSession } from '../store/sessions.js';
 import { checkToolNames } from '../tools/pool.js';
 import type { Api } from './route.js';
@@ -34,6 +35,8 @@ export async function admitTurn(api: Api, body: TurnRequest): Promise<Submission
     throw new InputError('Send either `calls` or a `prompt`.');
   if (prompt?.trim() === '') throw new InputError('The prompt is empty.');
   const session = sessionId === undefined ? undefined : await findSession(api.store.db, sessionId);
+  if (session && (await findJob(api.store.db, session.rootId)))
+    throw new InputError(`${session.id} belongs to a job; only the job gives it work.`);
   if (session?.parentId) throw new InputError(`${session.id} is a sub-agent; only its parent gives it work.`);
   if (model !== undefined) parseModelName(model);
   else if (prompt !== undefined && !session?.model) {

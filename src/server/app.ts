@@ -9,6 +9,7 @@ import { digest } from '../store/ids.js';
 import type { Api, Route } from './route.js';
 import { approvalRoutes } from './routes/approvals.js';
 import { eventRoutes } from './routes/events.js';
+import { jobRoutes } from './routes/jobs.js';
 import { sessionRoutes } from './routes/sessions.js';
 import { sessionActionRoutes } from './routes/session-actions.js';
 import { taskRoutes } from './routes/tasks.js';
@@ -20,6 +21,7 @@ const ROUTES: readonly Route[] = [
   ...sessionRoutes,
   ...sessionActionRoutes,
   ...taskRoutes,
+  ...jobRoutes,
   ...eventRoutes,
 ];
 
@@ -34,13 +36,15 @@ export function createApp(api: Api, token: string): Hono {
     if (timingSafeEqual(Buffer.from(digest(http.req.header('authorization') ?? '')), expected)) return next();
     return refusal(http, 401, 'unauthorized', 'Send the token in the header "Authorization: Bearer TOKEN".');
   });
-  app.use(
-    bodyLimit({
-      maxSize: api.tuning.maxRequestBytes + ENVELOPE_BYTES,
-      onError: (http) => refusal(http, 413, 'too_large', tooLarge('The request', api.tuning)),
-    }),
-  );
-  for (const route of ROUTES) app.on(route.method, route.path, (http) => route.serve(api, http));
+  for (const route of ROUTES) {
+    const { maxBytes: maxRequestBytes = api.tuning.maxRequestBytes } = route;
+    const limit = bodyLimit({
+      maxSize: maxRequestBytes + ENVELOPE_BYTES,
+      onError: (http) =>
+        refusal(http, 413, 'too_large', tooLarge('The request', { ...api.tuning, maxRequestBytes })),
+    });
+    app.on(route.method, route.path, limit, (http) => route.serve(api, http));
+  }
   app.notFound((http) =>
     refusal(http, 404, 'not_found', `There is no route ${http.req.method} ${http.req.path}.`),
   );

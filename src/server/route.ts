@@ -28,6 +28,8 @@ interface RouteSpec<Params extends Shape, Query extends Shape, Body extends Shap
   params?: Params;
   query?: Query;
   body?: Body;
+  /** In place of the usual limit on the body's size. */
+  maxBytes?: number;
   /** Absent for a stream. */
   response?: z.ZodType<Answer>;
   handle(

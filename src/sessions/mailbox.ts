@@ -22,7 +22,8 @@ export async function sendNote(tx: Tx, session: Session, note: Note): Promise<st
     .execute();
   await emit(tx, { session }, { type: 'note.sent', sender, excerpt: text.slice(0, 1000).toWellFormed() });
   const last = await lastTurn(tx.db, session.id);
-  if (!last) return undefined;
+  // An item's agent works only while it has its lane, and reads its notes then.
+  if (!last || last.itemId !== null) return undefined;
   if (sender !== 'person') return endedWell(last) ? wakeModel(tx, session, last) : undefined;
   // Only a person's word sets the model going after a turn that was cut short, or is being cancelled now.
   if (!wakes || (isOpen(last) && last.cancelReason === null)) return undefined;
@@ -49,7 +50,7 @@ export function endedWell(turn: Pick<Turn, 'status' | 'ending'>): boolean {
 
 /** Starts a turn like the session's last one, if that was a model's, has ended, and notes are waiting. */
 export async function wakeModel(tx: Tx, session: Session, last: Turn): Promise<string | undefined> {
-  if (isOpen(last) || fromJson(last.request).prompt === undefined) return undefined;
+  if (isOpen(last) || last.itemId !== null || fromJson(last.request).prompt === undefined) return undefined;
   if (!(await readNotes(tx.db, session.id)).some(({ wakes }) => wakes)) return undefined;
   return addTurnLike(tx, session, last);
 }

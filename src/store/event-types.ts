@@ -34,6 +34,15 @@ export type EventBody =
   | { type: 'task.finished'; task: string; status: string; exitCode?: number }
   /** Old results gave way to references, or old messages to a summary. Only what the model is sent has changed. */
   | { type: 'context.reduced'; how: 'references' | 'summary'; tokensBefore: number; tokensAfter: number }
+  | { type: 'job.changed'; job: string; status: string; reason?: string }
+  | {
+      type: 'item.finished';
+      job: string;
+      position: number;
+      key: string;
+      status: 'succeeded' | 'failed';
+      cause?: string;
+    }
   /** Something that a person should know. */
   | { type: 'notice'; text: string };
 

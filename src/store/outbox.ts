@@ -4,7 +4,9 @@ import { toJson, type Json } from './json.js';
 import type { Tx } from './store.js';
 
 export type Mail =
-  | { action: 'start'; workflow: 'turn' | 'task'; id: string }
+  | { action: 'start'; workflow: 'turn' | 'task' | 'lane'; id: string }
+  /** Wakes a job's workflow, and starts it if there is none. */
+  | { action: 'rouse'; job: string }
   /** Without `call`, everything in the workflow that is parked looks at the store again. */
   | { action: 'wake'; id: string; call?: string }
   /** The session has queued turns, and none running. */
@@ -19,6 +21,8 @@ export interface OutboxTable {
   createdAt: number;
 }
 
+const rousedIn = new WeakMap<Tx, Set<string>>();
+
 export async function post(tx: Tx, host: string, mail: Mail): Promise<void> {
   await tx.db
     .insertInto('outbox')
@@ -28,8 +32,35 @@ export async function post(tx: Tx, host: string, mail: Mail): Promise<void> {
 }
 
 /** A signal finds its workflow by id, whichever host runs it. */
-export function wake(tx: Tx, id: string, call?: string): Promise<void> {
-  return post(tx, '', { action: 'wake', id, call });
+export async function wake(tx: Tx, id: string, call?: string): Promise<void> {
+  const turn = await tx.db.selectFrom('turns').select('itemId').where('id', '=', id).executeTakeFirst();
+  await (turn?.itemId ? wakeItem(tx, turn.itemId, call) : post(tx, '', { action: 'wake', id, call }));
+}
+
+/** An item that waits has no workflow, so it is put back in line for its lane. */
+export async function wakeItem(tx: Tx, id: string, call?: string): Promise<void> {
+  const item = await tx.db
+    .selectFrom('items')
+    .innerJoin('jobs', 'jobs.id', 'items.jobId')
+    .select(['items.status', 'jobs.id', 'jobs.host'])
+    .where('items.id', '=', id)
+    .executeTakeFirst();
+  const update = tx.db.updateTable('items').where('id', '=', id);
+  if (item?.status === 'running') {
+    await update.set({ woken: 1 }).execute();
+    await post(tx, '', { action: 'wake', id, call });
+  } else if (item?.status === 'waiting') {
+    await update.set({ status: 'ready' }).execute();
+    await wakeJob(tx, item);
+  }
+}
+
+/** Once for each transaction, however many of its items that releases. */
+export async function wakeJob(tx: Tx, { id, host }: { id: string; host: string }): Promise<void> {
+  const roused = rousedIn.get(tx) ?? new Set<string>();
+  if (roused.has(id)) return;
+  rousedIn.set(tx, roused.add(id));
+  await post(tx, host, { action: 'rouse', job: id });
 }
 
 /** Wakes every call whose tool waits on this topic. */

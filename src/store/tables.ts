@@ -1,5 +1,6 @@
 // Each table's row type lives beside its queries.
 import type { AgentTables } from './agents.js';
+import type { JobTables } from './jobs.js';
 import type { ModelTables } from './models.js';
 import type { NotesTable } from './notes.js';
 import type { TaskTables } from './tasks.js';
@@ -15,7 +16,7 @@ import type { KnownFilesTable, SessionsTable } from './sessions.js';
 import type { MessagesTable } from './transcript.js';
 import type { TurnsTable } from './turns.js';
 
-export interface Tables extends AgentTables, ModelTables, TaskTables, TeamTables {
+export interface Tables extends AgentTables, JobTables, ModelTables, TaskTables, TeamTables {
   notes: NotesTable;
   approvals: ApprovalsTable;
   calls: CallsTable;

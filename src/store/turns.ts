@@ -45,6 +45,12 @@ export interface TurnRequest {
   cwd?: string;
   flags: SettingsFlags;
   keepGoing?: boolean;
+  /** The job that it works for, and is paid by. */
+  job?: string;
+  /** Variables for commands and hooks, beside the submitter's. */
+  env?: Record<string, string>;
+  /** Its calls are a job's own lines. They need no approval, though denials hold. */
+  operator?: boolean;
   /** Tells a repeated request from a different one with the same idempotency key. */
   fingerprint?: string;
 }
@@ -102,6 +108,8 @@ export interface TurnsTable {
   position: number;
   /** The call that started this turn, for a sub-agent. */
   parentCall: string | null;
+  /** The item of a job whose workflow drives this turn. */
+  itemId: string | null;
   idempotencyKey: string | null;
   status: TurnStatus;
   phase: TurnPhase;

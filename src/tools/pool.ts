@@ -17,10 +17,12 @@ export function findTool(tools: readonly Tool[], name: string): Tool | undefined
 }
 
 /** False if `--tools`, `--restricted`, or the type of this agent or of one above it, leaves the tool out. */
-export function isInPool(tool: Tool, { tools, restricted, poolLimits = [] }: Snapshot): boolean {
+export function isInPool(tool: Tool, settings: Snapshot): boolean {
+  const { tools, restricted, poolLimits = [] } = settings;
+  if (tool.isEnabled?.(settings) === false) return false;
   if (!poolLimits.every((limit) => isWithinLimit(tool, limit))) return false;
   if (tools) return namesOf(tool).some((name) => tools.includes(name));
-  return !(restricted && tool.unconfined);
+  return !tool.internal && !(restricted && tool.unconfined);
 }
 
 function isWithinLimit(tool: Tool, { only, never = [] }: PoolLimit): boolean {

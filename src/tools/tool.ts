@@ -1,7 +1,7 @@
 // The contract that every tool meets: built in, custom or MCP.
 import type { z } from 'zod';
 import type { Snapshot } from '../agents/snapshot.js';
-import type { Behavior, Mode } from '../config/settings.js';
+import type { Behavior, Mode, Settings } from '../config/settings.js';
 import type { ResultContent } from '../models/messages.js';
 import type { Place, ToolContext } from './context.js';
 
@@ -133,6 +133,10 @@ export interface Tool<Input = unknown, Output = unknown, Progress = unknown> {
   tailor?(settings: Snapshot): Tool<Input, Output, Progress>;
   /** It runs commands or reaches the network, so `--restricted` leaves it out unless `--tools` names it. */
   unconfined?: boolean;
+  /** False leaves it out of the pool, as when it has no back end. */
+  isEnabled?(settings: Settings): boolean;
+  /** Holdfast's own: it is in a pool only where it is named. */
+  internal?: boolean;
   /** The shape of `data`. A PostToolUse hook's replacement must fit it. */
   output?: z.ZodType<Output>;
 }

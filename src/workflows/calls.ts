@@ -7,16 +7,19 @@ import { runStage } from './stage.js';
 /** A generous count of the history that one call makes on its way to being parked. */
 const EVENTS_FOR_A_CALL = 20;
 
+/** What to do when every call that is left waits for a person. To `leave` is to return, and be called again later. */
+export type WhenAsking = 'stay' | 'leave';
+
 /** Takes a group of calls through their stages. Each settles on its own, and a parked one holds no slot. */
 export async function runCalls(
   input: WorkflowInput,
   parking: Parking,
-  calls: PlannedCall[],
-  parallel: number,
-): Promise<void> {
+  { calls, parallel }: { calls: PlannedCall[]; parallel: number },
+  whenAsking: WhenAsking,
+): Promise<'settled' | 'left'> {
   const slots = new Slots(parallel);
 
-  async function runCall(call: PlannedCall): Promise<void> {
+  async function runCall(call: PlannedCall): Promise<'settled' | 'left'> {
     let stage: CallStage | 'settled' = call.stage;
     let alone = false;
     while (stage !== 'settled') {
@@ -27,6 +30,7 @@ export async function runCalls(
       );
       for (const child of outcome.children ?? []) await startAbandoned(child, input.timing);
       if (outcome.next === 'park') {
+        if (name === 'permission' && whenAsking === 'leave') return 'left';
         await parking.wait(call.key, ticket, outcome);
         await renewIfLong(input, calls.length * EVENTS_FOR_A_CALL);
       } else {
@@ -34,7 +38,8 @@ export async function runCalls(
         alone = outcome.alone ?? false;
       }
     }
+    return 'settled';
   }
 
-  await Promise.all(calls.map(runCall));
+  return (await Promise.all(calls.map(runCall))).includes('left') ? 'left' : 'settled';
 }

@@ -1,4 +1,6 @@
 export { firing } from './firing.js';
+export { item } from './item.js';
+export { job, lane } from './job.js';
 export { session } from './session.js';
 export { task } from './task.js';
 export { turn } from './turn.js';

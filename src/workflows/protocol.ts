@@ -8,7 +8,7 @@ export interface Timing {
 }
 
 export interface WorkflowInput {
-  /** The id of the turn, session, task or schedule in the store. */
+  /** The id of what the workflow is for, in the store. */
   id: string;
   timing: Timing;
 }
@@ -23,7 +23,7 @@ export interface PlannedCall {
 
 /** A workflow that the store says should be running. */
 export interface Child {
-  workflow: 'turn' | 'task';
+  workflow: 'turn' | 'task' | 'lane' | 'item';
   id: string;
 }
 
@@ -42,6 +42,13 @@ export type CallOutcome = ({ next: CallStage | 'settled'; alone?: boolean } | Pa
   children?: Child[];
 };
 
+export type JobOutcome = WatchOutcome & {
+  /** Those that are to be started. */
+  lanes: string[];
+};
+
+export type ItemOutcome = WatchOutcome | { next: 'turn'; turn: string };
+
 export interface Stages {
   /** Takes a turn as far as it can go without running a call. The model is asked here. */
   step: StepOutcome;
@@ -59,6 +66,13 @@ export interface Stages {
   cancelTask: Record<string, never>;
   /** Starts a schedule's turn, if the store agrees that one is due. */
   fireSchedule: WatchOutcome;
+  jobStep: JobOutcome;
+  /** The item that a lane should run now, if any. */
+  laneStep: { item?: string };
+  /** Takes an item as far as it can go without running a turn. Its git work is done here. */
+  itemStep: ItemOutcome;
+  /** Saves the work of an item that waits for a person, and frees its lane. */
+  leaveLane: Record<string, never>;
 }
 
 /** Every stage is an activity of this form. A local one answers `slow` if the work is still going on. */

@@ -1,10 +1,9 @@
 import { CancellationScope } from '@temporalio/workflow';
-import { runCalls } from './calls.js';
+import { runCalls, type WhenAsking } from './calls.js';
 import { Parking, renewIfLong } from './parking.js';
 import type { WorkflowInput } from './protocol.js';
 import { runStage } from './stage.js';
 
-/** One turn: ask the store what is next, run that group of calls, and ask again. */
 export async function turn(input: WorkflowInput): Promise<void> {
   const { id, timing } = input;
   const parking = new Parking();
@@ -14,14 +13,22 @@ export async function turn(input: WorkflowInput): Promise<void> {
     CancellationScope.nonCancellable(() => runStage('cancelTurn', id, timing)),
   );
 
-  await CancellationScope.nonCancellable(async () => {
-    for (;;) {
-      const ticket = parking.ticket(id);
-      const step = await runStage('step', id, timing);
-      if (step.next === 'end') return;
-      if (step.next === 'park') await parking.wait(id, ticket, step);
-      else await runCalls(input, parking, step.calls, step.parallel);
-      await renewIfLong(input);
-    }
-  });
+  await CancellationScope.nonCancellable(() => driveTurn(input, parking, id, 'stay'));
+}
+
+/** Ask the store what is next, run that group of calls, and ask again. */
+export async function driveTurn(
+  input: WorkflowInput,
+  parking: Parking,
+  id: string,
+  whenAsking: WhenAsking,
+): Promise<'ended' | 'left'> {
+  for (;;) {
+    const ticket = parking.ticket(id);
+    const step = await runStage('step', id, input.timing);
+    if (step.next === 'end') return 'ended';
+    if (step.next === 'park') await parking.wait(id, ticket, step);
+    else if ((await runCalls(input, parking, step, whenAsking)) === 'left') return 'left';
+    await renewIfLong(input);
+  }
 }

@@ -58,6 +58,10 @@ export function describeEvent(event: HoldfastEvent): Remark | undefined {
       const how = event.how === 'summary' ? 'Summarised the earlier conversation' : 'Set old results aside';
       return aside(`${how}: about ${event.tokensBefore} → ${event.tokensAfter} tokens`);
     }
+    case 'job.changed':
+      return aside(`job ${event.job} is ${event.status}${because(event.reason)}`);
+    case 'item.finished':
+      return (event.cause ? aside : routine)(`item ${event.key} ${event.status}${because(event.cause)}`);
     case 'notice':
       return { text: event.text, weight: 'warning' };
     default:

@@ -1,10 +1,12 @@
 // Who pays for a request. Usage, reservations and limits all go by this list, so a new kind of budget is one
 // more account in it.
+import { jobAccount } from '../../jobs/budget.js';
 import type { TurnScope } from '../../pipeline/scope.js';
+import { getJob } from '../../store/jobs.js';
 import { fromJson } from '../../store/json.js';
 import { getSession } from '../../store/sessions.js';
 import type { Db, Tx } from '../../store/store.js';
-import { firstOpenTurn, lastTurn, type Turn, type TurnLimits } from '../../store/turns.js';
+import { firstOpenTurn, getTurn, lastTurn, type Turn, type TurnLimits } from '../../store/turns.js';
 import type { Parked } from '../../workflows/protocol.js';
 
 /** A request is not to be made: its turn ends cleanly, or waits. */
@@ -25,7 +27,7 @@ const WORDS: Record<keyof TurnLimits, string> = {
   maxCost: 'cost limit (--max-cost',
 };
 
-/** The turn's own account, then those of the turns above it. */
+/** The turn's own account, then those of the turns above it, and of its job. */
 export async function accountsOf(
   db: Db,
   { turn, session }: Pick<TurnScope, 'turn' | 'session'>,
@@ -34,7 +36,14 @@ export async function accountsOf(
   let above = session.parentId === null ? undefined : await turnAbove(db, turn);
   for (; above; above = await turnAbove(db, above))
     accounts.push(accountOf(above, 'The turn that started this agent'));
-  return accounts;
+  const { job: jobId } = fromJson(turn.request);
+  if (jobId === undefined) return accounts;
+  const job = await getJob(db, jobId);
+  const caller = job.callerTurn === null ? undefined : await getTurn(db, job.callerTurn);
+  const callers = caller
+    ? await accountsOf(db, { turn: caller, session: await getSession(db, caller.sessionId) })
+    : [];
+  return [...accounts, jobAccount(job), ...callers];
 }
 
 function accountOf(turn: Turn, subject: string): Account {

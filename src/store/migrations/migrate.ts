@@ -4,6 +4,7 @@ import { createAgents } from './002-agents.js';
 import { createTeams } from './003-teams.js';
 import { createTasks } from './004-tasks.js';
 import { createModels } from './005-models.js';
+import { createJobs } from './006-jobs.js';
 
 /** Append only. A migration that has been released never changes. */
 const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [
@@ -12,6 +13,7 @@ const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [
   createTeams,
   createTasks,
   createModels,
+  createJobs,
 ];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. */

@@ -1,0 +1,139 @@
+// What a person can do to a job.
+import type { Snapshot } from '../agents/snapshot.js';
+import { InputError } from '../config/input-error.js';
+import type { SettingsFlags } from '../config/settings.js';
+import { loadDocument, saveDocument } from '../store/documents.js';
+import { ConflictError } from '../store/errors.js';
+import {
+  CANARY_POSITION,
+  countItems,
+  FINAL_POSITION,
+  findItem,
+  freshState,
+  itemId,
+  itemsWith,
+  updateItem,
+} from '../store/items.js';
+import { isUnderWay, updateJob, type Job } from '../store/jobs.js';
+import { fromJson, toJson } from '../store/json.js';
+import { wakeItem, wakeJob } from '../store/outbox.js';
+import { updateSession } from '../store/sessions.js';
+import type { Tx } from '../store/store.js';
+import { cancelItemTurn, JOB_CANCELLED } from './clock.js';
+import type { JobSpec } from './spec.js';
+import { pauseJob, setStatus } from './status.js';
+import { checkSpec } from './submit.js';
+
+export type JobLimits = Partial<Pick<JobSpec, 'concurrency' | 'maxTokens' | 'maxCost'>>;
+
+export interface Revision {
+  spec: JobSpec;
+  flags: SettingsFlags;
+  settings: Snapshot;
+}
+
+function requireUnderWay(job: Job): void {
+  if (!isUnderWay(job)) throw new ConflictError(`Job ${job.id} has ended: it is ${job.status}.`);
+  if (job.cancelling) throw new ConflictError(`Job ${job.id} is being cancelled.`);
+}
+
+export async function pauseByHand(tx: Tx, job: Job): Promise<void> {
+  requireUnderWay(job);
+  await pauseJob(tx, job.id, 'A person paused it.');
+}
+
+export async function changeJob(tx: Tx, job: Job, limits: JobLimits): Promise<void> {
+  requireUnderWay(job);
+  const spec = { ...fromJson(job.spec), ...limits };
+  if (limits.maxCost !== undefined) checkSpec(spec, [], await loadDocument(tx.db, job.settings));
+  await updateJob(tx, job.id, { spec: toJson(spec), concurrency: spec.concurrency });
+  await wakeJob(tx, job);
+}
+
+/** The breaker starts afresh, and a canary that was denied counts as passed. */
+export async function resumeJob(tx: Tx, job: Job, limits: JobLimits): Promise<void> {
+  await changeJob(tx, job, limits);
+  if (job.status !== 'paused') return;
+  const canary = await findItem(tx.db, itemId(job.id, CANARY_POSITION));
+  await updateJob(tx, job.id, { outcomes: '', canaryPassed: canary?.status === 'failed' ? 1 : undefined });
+  await setStatus(tx, job, 'running');
+}
+
+/** What has landed stays. The job ends once its open items have saved their work. */
+export async function cancelJob(tx: Tx, job: Job): Promise<void> {
+  if (!isUnderWay(job) || job.cancelling) return;
+  await updateJob(tx, job.id, { cancelling: 1 });
+  for (const item of await itemsWith(tx.db, job.id, ['running', 'waiting', 'ready'])) {
+    await cancelItemTurn(tx, item, JOB_CANCELLED);
+    await wakeItem(tx, item.id);
+  }
+  await setStatus(tx, job, 'running', 'It is being cancelled.');
+}
+
+/** Sends the failed items round again. Items that succeeded are never touched. */
+export async function retryJob(
+  tx: Tx,
+  job: Job,
+  revision?: Revision,
+  env?: Record<string, string>,
+): Promise<void> {
+  if (isUnderWay(job)) requireUnderWay(job);
+  const failed = (await itemsWith(tx.db, job.id, ['failed'])).filter(({ position }) => position > 0);
+  if (
+    job.status === 'completed' ||
+    (isUnderWay(job) && !revision && failed.length + (await countItems(tx.db, job.id, 'pending')) === 0)
+  ) {
+    throw new ConflictError(`Job ${job.id} has no failed items.`);
+  }
+  if (revision) await revise(tx, job, revision);
+  for (const { id, version, state } of failed) {
+    const fresh = toJson(freshState(fromJson(state).round + 1));
+    await updateItem(tx, id, {
+      status: 'pending',
+      version: version + 1,
+      lane: null,
+      finishedAt: null,
+      state: fresh,
+    });
+  }
+  const final = await findItem(tx.db, itemId(job.id, FINAL_POSITION));
+  if (final?.finishedAt === null)
+    throw new ConflictError(`Job ${job.id} is in its finalVerify. Wait for it to end.`);
+  if (final) await tx.db.deleteFrom('items').where('id', '=', final.id).execute();
+  await updateJob(tx, job.id, {
+    cancelling: 0,
+    outcomes: '',
+    environment: env && (await saveDocument(tx, env)),
+  });
+  await setStatus(tx, job, 'running');
+}
+
+async function revise(tx: Tx, job: Job, { spec, flags, settings }: Revision): Promise<void> {
+  if (job.callerTurn !== null) throw new InputError('A job that a model started cannot be edited.');
+  const before = fromJson(job.spec);
+  const moved = (['repo', 'isolation', 'branch'] as const).find((key) => spec[key] !== before[key]);
+  if (moved)
+    throw new InputError(
+      `A retry cannot change \`${moved}\`: it was ${before[moved] ?? 'not set'}. Run a new job.`,
+    );
+  const sample = await tx.db
+    .selectFrom('items')
+    .select(['key', 'columns'])
+    .where('jobId', '=', job.id)
+    .where('position', '>', 0)
+    .limit(1000)
+    .execute();
+  checkSpec(
+    spec,
+    sample.map(({ key, columns }) => ({ key: fromJson(key), columns: fromJson(columns) })),
+    settings,
+  );
+  const snapshot = await saveDocument(tx, settings);
+  await updateJob(tx, job.id, {
+    spec: toJson(spec),
+    concurrency: spec.concurrency,
+    flags: toJson(flags),
+    settings: snapshot,
+  });
+  await updateSession(tx, job.id, { mode: spec.mode ?? null });
+}

@@ -1,0 +1,46 @@
+// Who may redo and who may land. Redoers take turns, or items that all edit one file would conflict for ever.
+// After a second conflict, the redoer also holds the merge queue, so that the tip stays still under it.
+import { updateItem, type Item } from '../../store/items.js';
+import { getJob, updateJob, type Job } from '../../store/jobs.js';
+import { wakeItem } from '../../store/outbox.js';
+import type { Tx } from '../../store/store.js';
+import type { ItemScope } from './scope.js';
+
+/** False if the item must wait, in which case it will be woken, and its clock is stopped. */
+export async function takeTurnInQueue(
+  tx: Tx,
+  { item, state, spec }: ItemScope,
+  wish: 'redo' | 'queue',
+): Promise<boolean> {
+  const job = await getJob(tx.db, item.jobId);
+  const mayGo = wish === 'redo' ? (job.redoer ?? item.id) === item.id : !isQueueClosed(job, item);
+  await updateItem(
+    tx,
+    item.id,
+    mayGo ? { waitsFor: null, deadline: Date.now() + spec.timeoutMs } : { waitsFor: wish, deadline: null },
+  );
+  if (mayGo && wish === 'redo')
+    await updateJob(tx, job.id, { redoer: item.id, queueHeld: state.conflicts > 1 ? 1 : 0 });
+  return mayGo;
+}
+
+export function isQueueClosed(job: Job, item: Item): boolean {
+  return job.queueHeld === 1 && job.redoer !== item.id;
+}
+
+/** For an item that ends or leaves its lane. Wakes all who wait to land, and the next redoer. */
+export async function giveWay(tx: Tx, job: Job, item: Item): Promise<void> {
+  if (job.redoer !== item.id) return;
+  await updateJob(tx, job.id, { redoer: null, queueHeld: 0 });
+  const waiters = await tx.db
+    .selectFrom('items')
+    .select(['id', 'waitsFor'])
+    .where('jobId', '=', job.id)
+    .where('status', '=', 'running')
+    .where('waitsFor', 'is not', null)
+    .orderBy('position')
+    .execute();
+  const nextRedoer = waiters.find(({ waitsFor }) => waitsFor === 'redo');
+  for (const waiter of waiters)
+    if (waiter.waitsFor === 'queue' || waiter === nextRedoer) await wakeItem(tx, waiter.id);
+}

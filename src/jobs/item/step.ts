@@ -1,0 +1,93 @@
+// Takes an item from wherever the store says that it is, until it has a turn to run, must wait, or leaves its lane.
+import type { Service } from '../../pipeline/runtime.js';
+import { cancelTurn } from '../../sessions/cancel.js';
+import { findItem, updateItem, type Item } from '../../store/items.js';
+import { removeEntry, underClaim } from '../../store/journal.js';
+import { fromJson, toJson } from '../../store/json.js';
+import { findTurn, isOpen } from '../../store/turns.js';
+import type { ItemOutcome } from '../../workflows/protocol.js';
+import { GitError } from '../git/index.js';
+import { fail, leave } from './end.js';
+import { stopLeftovers } from './leftovers.js';
+import { PHASES, restore, save } from './phases.js';
+import { isQueueClosed, takeTurnInQueue } from './queue.js';
+import { loadItemScope, type ItemScope, type Move } from './scope.js';
+
+export async function stepItem(service: Service, id: string): Promise<ItemOutcome> {
+  const { store } = service;
+  for (;;) {
+    const item = await findItem(store.db, id);
+    if (item?.status !== 'running') return { next: 'end' };
+    const { turn: turnId, away } = fromJson(item.state);
+    const turn = turnId === undefined ? undefined : await findTurn(store.db, turnId);
+    if (turn && isOpen(turn) && !away) return { next: 'turn', turn: turn.id };
+
+    const scope = await loadItemScope(service, item);
+    const wish = queueWish(scope);
+    if (wish && !(await store.write((tx) => takeTurnInQueue(tx, scope, wish)))) return { next: 'park' };
+    await moveItem(service, scope, async () => {
+      if (away) return comeBack(scope);
+      if (turn) await stopLeftovers(service, turn);
+      return PHASES[scope.state.phase](service, scope);
+    });
+  }
+}
+
+/** The item's turn waits for a person. Unless an answer has come meanwhile, it saves its work and frees its lane. */
+export async function leaveLane(service: Service, id: string): Promise<void> {
+  const item = await findItem(service.store.db, id);
+  if (item?.status !== 'running' || fromJson(item.state).away) return;
+  const scope = await loadItemScope(service, item);
+  await moveItem(service, scope, async () => {
+    const saved = item.woken ? scope : await save(scope);
+    return async (tx) => {
+      const { woken } = (await findItem(tx.db, id)) as Item;
+      await (woken ? updateItem(tx, id, { woken: 0 }) : leave(tx, saved, 'waiting'));
+    };
+  });
+}
+
+/** Under a claim, since an attempt that woke up late would reset a worktree that another item is using by then. */
+async function moveItem({ store }: Service, scope: ItemScope, prepare: () => Promise<Move>): Promise<void> {
+  const { id, version } = scope.item;
+  const key = `${id}.v${version}`;
+  await underClaim(store, {
+    key,
+    recorded: async (db) => (await findItem(db, id))?.version !== version || undefined,
+    async work() {
+      const move = await prepare().catch((error: unknown) => {
+        if (!(error instanceof GitError)) throw error;
+        return abandon(scope, error);
+      });
+      await store.write(async (tx) => {
+        await removeEntry(tx, key);
+        await updateItem(tx, id, { version: version + 1 });
+        await move(tx);
+      });
+      return true;
+    },
+  });
+}
+
+/** An open turn is cancelled first, so that its calls get their results. Its worktree is not to be saved again. */
+function abandon(scope: ItemScope, { message }: GitError): Move {
+  return async (tx) => {
+    const turn = await findTurn(tx.db, scope.state.turn ?? '');
+    if (!turn || !isOpen(turn)) return fail(scope, { cause: 'git', detail: message })(tx);
+    await updateItem(tx, scope.item.id, {
+      state: toJson({ ...scope.state, away: undefined, base: undefined }),
+    });
+    await cancelTurn(tx, turn, `git failed: ${message}`);
+  };
+}
+
+function queueWish({ state, item, job }: ItemScope): 'redo' | 'queue' | undefined {
+  if (job.cancelling && state.phase === 'start') return undefined;
+  if (state.phase === 'start' && state.conflicts > 0) return 'redo';
+  return state.phase === 'land' && (item.waitsFor !== null || isQueueClosed(job, item)) ? 'queue' : undefined;
+}
+
+async function comeBack(scope: ItemScope): Promise<Move> {
+  if (scope.state.phase !== 'land') await restore(scope);
+  return (tx) => updateItem(tx, scope.item.id, { state: toJson({ ...scope.state, away: undefined }) });
+}

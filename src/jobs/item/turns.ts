@@ -1,0 +1,139 @@
+// The turns that do an item's work. Its commands and calls have one session; each fresh agent has another.
+import { guardCopy } from '../../agents/worktree-rules.js';
+import type { Snapshot } from '../../agents/snapshot.js';
+import { cancelTurn } from '../../sessions/cancel.js';
+import { addTurn } from '../../sessions/submit.js';
+import type { CallRequest } from '../../store/calls.js';
+import { loadDocument, saveDocument, type DocumentHash } from '../../store/documents.js';
+import { emit } from '../../store/events.js';
+import { newId } from '../../store/ids.js';
+import { updateItem, type ItemState } from '../../store/items.js';
+import { getJob } from '../../store/jobs.js';
+import { fromJson, toJson } from '../../store/json.js';
+import { getSession } from '../../store/sessions.js';
+import type { Tx } from '../../store/store.js';
+import { getTurn, updateTurn, type TurnRequest } from '../../store/turns.js';
+import { JOB_CANCELLED, TIMED_OUT } from '../clock.js';
+import { itemEnvironment } from '../template.js';
+import type { ItemScope, Move } from './scope.js';
+
+const INSTRUCTIONS =
+  'You do one item of a large job; other agents do the others. Change only what your item needs. Do not commit: the job does that.';
+
+interface ItemTurn {
+  phase: ItemState['phase'];
+  session: string;
+  request?: Partial<TurnRequest>;
+  calls?: CallRequest[];
+  /** How this turn's settings differ from the job's. */
+  adapt(settings: Snapshot): Snapshot;
+  /** A session that answers to no parent's mode. */
+  standsAlone?: boolean;
+}
+
+/** One of the job's own lines. It may take as long as the item may, and never moves to the background. */
+export function runLine(scope: ItemScope, phase: ItemState['phase'], command: string): Move {
+  const request = { operator: scope.job.callerTurn === null };
+  return runCalls(scope, phase, [{ id: phase, name: 'Bash', input: { command } }], request);
+}
+
+export function runCalls(
+  scope: ItemScope,
+  phase: ItemState['phase'],
+  calls: CallRequest[],
+  request?: Partial<TurnRequest>,
+): Move {
+  const adapt = (settings: Snapshot): Snapshot => ({
+    ...settings,
+    options: { ...settings.options, bashTimeoutMs: scope.spec.timeoutMs },
+  });
+  return startTurn(scope, { phase, session: scope.item.id, calls, request, adapt });
+}
+
+/** In the item's latest agent, or a new one. An empty prompt lets an agent go on from where it stopped. */
+export function askAgent(scope: ItemScope, prompt: string): Move {
+  const { model, fallbackModel, maxSteps } = scope.spec;
+  const agent = scope.state.agent ?? newId('agent');
+  return startTurn(
+    { ...scope, state: { ...scope.state, agent } },
+    {
+      phase: 'task',
+      session: agent,
+      request: { prompt, model, fallbackModel, limits: { maxSteps } },
+      adapt: (settings) => ({ ...settings, instructions: INSTRUCTIONS }),
+    },
+  );
+}
+
+export function startTurn(scope: ItemScope, turn: ItemTurn): Move {
+  const { item, job } = scope;
+  return async (tx) => {
+    const id = newId('t');
+    const settings = await saveDocument(tx, turn.adapt(await settingsIn(tx, scope)));
+    const session = await placeSession(tx, scope, turn, settings);
+    const env = item.position > 0 ? itemEnvironment(scope.data) : {};
+    const request = { ...turn.request, flags: fromJson(job.flags), job: job.id, env };
+    await addTurn(tx, {
+      id,
+      sessionId: session.id,
+      request,
+      calls: turn.calls ?? [],
+      env: await loadDocument(tx.db, job.environment),
+    });
+    await updateTurn(tx, id, { itemId: item.id, phase: 'opening', settings });
+    await emit(
+      tx,
+      { session, turn: { id } },
+      { type: 'turn.started', prompt: request.prompt?.slice(0, 1000).toWellFormed() },
+    );
+    await updateItem(tx, item.id, { state: toJson({ ...scope.state, phase: turn.phase, turn: id }) });
+    // A cancellation or a deadline that came between two turns found none to stop.
+    const { cancelling } = await getJob(tx.db, job.id);
+    const isLate = item.deadline !== null && item.deadline <= Date.now() && !isFirstOfRedo(scope);
+    if (cancelling || isLate)
+      await cancelTurn(tx, await getTurn(tx.db, id), cancelling ? JOB_CANCELLED : TIMED_OUT);
+  };
+}
+
+/** Its clock has just been set afresh, after `item` was read. */
+function isFirstOfRedo({ state }: ItemScope): boolean {
+  return state.phase === 'start' && state.conflicts > 0;
+}
+
+async function settingsIn({ db }: Tx, { job, worktree }: ItemScope): Promise<Snapshot> {
+  const fixed = await loadDocument(db, job.settings);
+  const settings = { ...fixed, notices: [], options: { ...fixed.options, moveToBackground: false } };
+  return worktree ? guardCopy(settings, [worktree.repo.root], worktree.path) : settings;
+}
+
+/** Creates the session, or puts it back at the top of its workspace, wherever its last turn left it. */
+async function placeSession(
+  { db }: Tx,
+  { job, data, workspace, spec }: ItemScope,
+  { session: id, standsAlone }: ItemTurn,
+  settings: DocumentHash<Snapshot>,
+): Promise<{ id: string; rootId: string }> {
+  const above = await getSession(db, job.id);
+  const depth = (fromJson(above.agent)?.depth ?? 0) + 1;
+  const place = {
+    workspace,
+    cwd: workspace,
+    agent: toJson({ type: 'item', depth, settings, reports: 'silent' as const }),
+  };
+  await db
+    .insertInto('sessions')
+    .values({
+      id,
+      ...place,
+      rootId: above.rootId,
+      parentId: standsAlone ? null : job.id,
+      label: toJson(standsAlone ? `job ${spec.name}` : data.key.slice(0, 200).toWellFormed()),
+      host: job.host,
+      mode: standsAlone ? 'default' : 'bubble',
+      model: spec.model,
+      createdAt: Date.now(),
+    })
+    .onConflict((conflict) => conflict.column('id').doUpdateSet(place))
+    .execute();
+  return { id, rootId: above.rootId };
+}

@@ -1,0 +1,101 @@
+// A job's own step: keep its lanes going, and when they have all closed, ask about the canary, verify, or end.
+import type { Service } from '../pipeline/runtime.js';
+import { CANARY_POSITION, countItems, FINAL_POSITION, findItem, freshState, itemId } from '../store/items.js';
+import { findJob, getJob, isUnderWay, type Job } from '../store/jobs.js';
+import { removeEntry, underClaim } from '../store/journal.js';
+import { fromJson, toJson } from '../store/json.js';
+import type { Db, Tx } from '../store/store.js';
+import type { JobOutcome } from '../workflows/protocol.js';
+import { keepTime } from './clock.js';
+import { GitError, removeWorktrees } from './git/index.js';
+import { openLanes } from './lanes.js';
+import { poolOf, repoOf } from './repo.js';
+import { setStatus } from './status.js';
+
+/** Under a claim, so that no attempt can open a lane while another removes the worktrees. */
+export function stepJob(service: Service, id: string): Promise<JobOutcome> {
+  const { store } = service;
+  const key = `${id}.step`;
+  return underClaim<JobOutcome>(store, {
+    key,
+    async recorded(db) {
+      const job = await findJob(db, id);
+      return job && isUnderWay(job) ? undefined : { next: 'end', lanes: [] };
+    },
+    async work() {
+      const outcome = await store.write(async (tx) => schedule(tx, await getJob(tx.db, id)));
+      if (!outcome) await tidy(service, await getJob(store.db, id));
+      return store.write(async (tx) => {
+        await removeEntry(tx, key);
+        const job = await getJob(tx.db, id);
+        // A retry may have brought more work while the worktrees were being removed.
+        return outcome ?? (await schedule(tx, job)) ?? finish(tx, job);
+      });
+    },
+  });
+}
+
+/** Undefined if nothing is left to do. */
+async function schedule(tx: Tx, job: Job): Promise<JobOutcome | undefined> {
+  let lanes = await openLanes(tx, job);
+  if (
+    lanes.count === 0 &&
+    (job.status === 'running' || job.cancelling) &&
+    !(await hasItemsAway(tx.db, job))
+  ) {
+    const position = await ownStepDue(tx.db, job);
+    if (position === undefined) return undefined;
+    await addOwnStep(tx, job, position);
+    lanes = await openLanes(tx, job);
+  }
+  return { next: 'park', wakeAfterMs: await keepTime(tx, job, lanes.count > 0), lanes: lanes.unbegun };
+}
+
+async function hasItemsAway(db: Db, job: Job): Promise<boolean> {
+  const away = db
+    .selectFrom('items')
+    .select('id')
+    .where('jobId', '=', job.id)
+    .where('status', 'in', ['waiting', 'ready']);
+  return (await away.limit(1).executeTakeFirst()) !== undefined;
+}
+
+async function ownStepDue(db: Db, job: Job): Promise<number | undefined> {
+  if (job.cancelling) return undefined;
+  // With no lane open and nobody waiting, only the canary's gate can be holding items back.
+  if ((await countItems(db, job.id, 'pending')) > 0) return CANARY_POSITION;
+  const isVerified = !fromJson(job.spec).finalVerify || (await findItem(db, itemId(job.id, FINAL_POSITION)));
+  return isVerified ? undefined : FINAL_POSITION;
+}
+
+async function addOwnStep({ db }: Tx, job: Job, position: number): Promise<void> {
+  const id = itemId(job.id, position);
+  const key = toJson(position === CANARY_POSITION ? 'canary' : 'finalVerify');
+  await db.deleteFrom('items').where('id', '=', id).execute();
+  await db
+    .insertInto('items')
+    .values({ id, jobId: job.id, position, status: 'ready', lane: 0, key, state: toJson(freshState()) })
+    .execute();
+}
+
+async function tidy(service: Service, job: Job): Promise<void> {
+  const repo = await repoOf(service, job);
+  if (!repo) return;
+  await removeWorktrees(repo, poolOf(service.home, job)).catch((error: unknown) => {
+    if (!(error instanceof GitError)) throw error;
+    service.log.warn({ err: error, job: job.id }, "the job's worktrees were not removed");
+  });
+}
+
+async function finish(tx: Tx, job: Job): Promise<JobOutcome> {
+  const failed = await countItems(tx.db, job.id, 'failed');
+  const final = await findItem(tx.db, itemId(job.id, FINAL_POSITION));
+  const unverified = final && fromJson(final.state).failure;
+  const reasons = [
+    ...(failed > 0 ? [`${failed} of ${job.total} items failed.`] : []),
+    ...(unverified ? [`finalVerify failed: ${unverified.detail}`] : []),
+  ];
+  if (job.cancelling) await setStatus(tx, job, 'cancelled');
+  else await setStatus(tx, job, reasons.length > 0 ? 'failed' : 'completed', reasons.join(' ') || undefined);
+  return { next: 'end', lanes: [] };
+}

@@ -1,0 +1,100 @@
+// The FanOut tool's work. It is called again after every wake and every crash, and finds its job by the call's key.
+import { InputError } from '../config/input-error.js';
+import { messageOf } from '../pipeline/prepare.js';
+import type { Service } from '../pipeline/runtime.js';
+import { loadTurnScope } from '../pipeline/scope.js';
+import { loadDocument } from '../store/documents.js';
+import { derivedId } from '../store/ids.js';
+import { itemsWith } from '../store/items.js';
+import { findJob, getJob, isUnderWay, type Job } from '../store/jobs.js';
+import { fromJson } from '../store/json.js';
+import type { Db } from '../store/store.js';
+import { getTurn } from '../store/turns.js';
+import { continueJobTool } from '../tools/builtin/continue-job.js';
+import { fanOutTool, type FanOutInput } from '../tools/builtin/fan-out.js';
+import type { ToolContext } from '../tools/context.js';
+import { MachineryError, ToolError, Wait, type Tool } from '../tools/tool.js';
+import { cancelJob } from './control.js';
+import { GitError } from './git/index.js';
+import { jobSpec } from './spec.js';
+import { jobTopic } from './status.js';
+import { submitJob } from './submit.js';
+import { viewItem, viewJob } from './views.js';
+
+const FAILURES_SHOWN = 20;
+
+export function jobTools(service: () => Service): Tool[] {
+  return [continueJobTool, fanOutTool((input, context) => fanOut(service(), input, context).catch(classify))];
+}
+
+function classify(error: unknown): never {
+  if (error instanceof Wait) throw error;
+  if (error instanceof InputError || error instanceof GitError) throw new ToolError(error.message);
+  throw new MachineryError(messageOf(error), { cause: error });
+}
+
+async function fanOut(
+  service: Service,
+  input: FanOutInput,
+  context: ToolContext,
+): Promise<{ summary: string; ok: boolean }> {
+  const { store } = service;
+  const id = derivedId('job', context.idempotencyKey);
+  if (((await findJob(store.db, id))?.status ?? 'loading') === 'loading')
+    await start(service, id, input, context);
+  if (context.signal.aborted) await store.write(async (tx) => cancelJob(tx, await getJob(tx.db, id)));
+  const job = await getJob(store.db, id);
+  if (job.status === 'running') throw new Wait({ topic: jobTopic(id) });
+  return { summary: await summarize(store.db, job), ok: job.status === 'completed' };
+}
+
+async function start(
+  service: Service,
+  id: string,
+  input: FanOutInput,
+  { caller }: ToolContext,
+): Promise<void> {
+  const { db } = service.store;
+  const { session, turn, request, settings } = await loadTurnScope(service, await getTurn(db, caller.turn));
+  if ((fromJson(session.agent)?.depth ?? 0) >= settings.options.maxAgentDepth) {
+    throw new InputError(
+      `Agents may nest ${settings.options.maxAgentDepth} deep, and no deeper. Do the work yourself.`,
+    );
+  }
+  const { description, items, prompt, run, ...rest } = input;
+  const task = prompt === undefined ? { run } : { prompt };
+  const model = request.model ?? session.model ?? undefined;
+  const spec = jobSpec.safeParse({ ...rest, name: description, repo: session.workspace, task, model });
+  if (!spec.success)
+    throw new InputError(
+      spec.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '),
+    );
+  await submitJob(service, {
+    id,
+    settings,
+    spec: spec.data,
+    items: [...new Set(items)].map((key) => ({ key })),
+    env: await loadDocument(db, turn.environment),
+    flags: { ...request.flags, mode: undefined },
+    caller: { session, turn: turn.id },
+  });
+}
+
+async function summarize(db: Db, job: Job): Promise<string> {
+  const { status, reason, counts, branch } = await viewJob(db, job);
+  const failures = (await itemsWith(db, job.id, ['failed']))
+    .filter(({ position }) => position > 0)
+    .slice(0, FAILURES_SHOWN)
+    .map(viewItem);
+  return [
+    `Job ${job.id} is ${status}: ${counts.succeeded} of ${counts.total} items succeeded, and ${counts.failed} failed.`,
+    reason,
+    branch && `Their commits are on the branch ${branch}. Your own checkout is unchanged.`,
+    isUnderWay(job) && `Only the user can let it go on: holdfast job resume ${job.id}`,
+    ...failures.map(
+      ({ key, failure }) => `- ${key} (${failure?.cause}): ${failure?.detail.slice(0, 300).toWellFormed()}`,
+    ),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}

@@ -1,0 +1,77 @@
+import type { ItemView, JobView } from '../server/schemas/jobs.js';
+import { NANOS } from '../models/prices.js';
+import { amountSpent } from '../sessions/spending/budget.js';
+import type { Item } from '../store/items.js';
+import type { Job } from '../store/jobs.js';
+import { fromJson } from '../store/json.js';
+import { totalsOf } from '../store/models.js';
+import type { Db } from '../store/store.js';
+
+export async function viewJob(db: Db, job: Job): Promise<JobView> {
+  const { name, repo } = fromJson(job.spec);
+  const rows = await db
+    .selectFrom('items')
+    .select(({ fn }) => ['status', fn.countAll<number>().as('count')])
+    .where('jobId', '=', job.id)
+    // Those that are pending may be a million, and are the rest.
+    .where('status', 'in', ['running', 'waiting', 'ready', 'succeeded', 'failed'])
+    .where('position', '>', 0)
+    .groupBy('status')
+    .execute();
+  const {
+    running = 0,
+    waiting = 0,
+    ready = 0,
+    succeeded = 0,
+    failed = 0,
+  } = Object.fromEntries(rows.map(({ status, count }) => [status, count]));
+  const begun = running + waiting + ready;
+  const totals = await totalsOf(db, job.id);
+  const inbox = await db
+    .selectFrom('approvals')
+    .select(({ fn }) => fn.countAll<number>().as('count'))
+    .where('status', '=', 'pending')
+    .where('rootId', '=', db.selectFrom('sessions').select('rootId').where('id', '=', job.id))
+    .executeTakeFirstOrThrow();
+  return {
+    job: job.id,
+    name,
+    status: job.status === 'loading' ? 'running' : job.status,
+    reason: fromJson(job.reason),
+    counts: {
+      total: job.total,
+      pending: job.total - begun - succeeded - failed,
+      running: begun,
+      succeeded,
+      failed,
+    },
+    waiting,
+    approvals: inbox.count,
+    concurrency: job.concurrency,
+    repo,
+    branch: fromJson(job.place).git?.branch,
+    usage: {
+      tokens: amountSpent(totals).tokens,
+      cost: totals.requests > totals.unpriced ? totals.nanos / NANOS : undefined,
+    },
+    createdAt: new Date(job.createdAt).toISOString(),
+    finishedAt: job.finishedAt === null ? undefined : new Date(job.finishedAt).toISOString(),
+  };
+}
+
+export function viewItem({ id, position, key, status, finishedAt, state }: Item): ItemView {
+  const { attempts, conflicts, agent, commit, patch, failure, startedAt, turn } = fromJson(state);
+  const hasRun = attempts > 0 || turn !== undefined;
+  return {
+    position,
+    key: fromJson(key),
+    status: status === 'ready' ? 'running' : status,
+    attempts: attempts + conflicts,
+    session: agent ?? (hasRun ? id : undefined),
+    commit,
+    patch,
+    failure,
+    finishedAt: finishedAt === null ? undefined : new Date(finishedAt).toISOString(),
+    durationMs: finishedAt === null || startedAt === undefined ? undefined : finishedAt - startedAt,
+  };
+}

@@ -1,0 +1,200 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import { withAgentTypes } from '../../agents/load-types.js';
+import { InputError } from '../../config/input-error.js';
+import { loadSettings } from '../../config/load-settings.js';
+import { requireDirectory } from '../../config/require-directory.js';
+import type { SettingsFlags } from '../../config/settings.js';
+import { variableFor } from '../../config/tuning.js';
+import { cancelJob, changeJob, pauseByHand, resumeJob, retryJob, type Revision } from '../../jobs/control.js';
+import { diffOf } from '../../jobs/git/index.js';
+import { repoOf } from '../../jobs/repo.js';
+import type { JobSpec } from '../../jobs/spec.js';
+import { submitJob } from '../../jobs/submit.js';
+import { viewItem, viewJob } from '../../jobs/views.js';
+import { settingsRequest } from '../../pipeline/scope.js';
+import { withoutSecrets } from '../../processes/environment.js';
+import { found } from '../../store/errors.js';
+import { derivedId, newId } from '../../store/ids.js';
+import { findItem, itemId } from '../../store/items.js';
+import { findJob, type Job } from '../../store/jobs.js';
+import { fromJson, toJson } from '../../store/json.js';
+import type { Db, Tx } from '../../store/store.js';
+import { route, type Api, type Route } from '../route.js';
+import { byId, next, page, paged } from '../schemas/basics.js';
+import {
+  ITEM_STATUSES,
+  itemView,
+  jobChanges,
+  jobRequest,
+  jobView,
+  retryRequest,
+  type JobView,
+} from '../schemas/jobs.js';
+
+const MOST_DIFF_BYTES = 8 * 1024 * 1024;
+/** Room for a million items. */
+const MOST_JOB_BYTES = 256 * 1024 * 1024;
+/** A busy job adds to the event log far more often than that, so its watchers poll. */
+const LOOK_EVERY_MS = 100;
+
+export const jobRoutes: Route[] = [
+  route({
+    method: 'POST',
+    path: '/v1/jobs',
+    summary: 'Start a job',
+    body: jobRequest,
+    maxBytes: MOST_JOB_BYTES,
+    response: jobView,
+    async handle(api, { body: { spec, items, key, env, trust, settingsFile } }) {
+      const { maxJobItems } = api.tuning;
+      if (items.length > maxJobItems) {
+        throw new InputError(
+          `There are ${items.length} items, and the limit is ${maxJobItems} (${variableFor('maxJobItems')}).`,
+        );
+      }
+      const id = key === undefined ? newId('job') : derivedId('job', key);
+      await submitJob(api, {
+        id,
+        items,
+        env: withoutSecrets(env ?? {}),
+        ...settle(api, spec, { trust, settingsFile }, env),
+      });
+      return show(api, id);
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/jobs',
+    summary: 'List jobs',
+    query: z.object(page),
+    response: z.object({ jobs: z.array(jobView), next }),
+    async handle({ store: { db } }, { query: { limit, after = '' } }) {
+      const jobs = db
+        .selectFrom('jobs')
+        .selectAll()
+        .where('status', '!=', 'loading')
+        .where('id', '>', after)
+        .orderBy('id');
+      const { rows, ...more } = paged(await jobs.limit(limit + 1).execute(), limit, ({ id }) => id);
+      return { jobs: await Promise.all(rows.map((job) => viewJob(db, job))), ...more };
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/jobs/:id',
+    summary: 'Get a job, or wait for it to end or pause',
+    params: byId,
+    query: z.object({ wait: z.coerce.number().int().min(0).max(60_000).default(0).describe('Milliseconds') }),
+    response: jobView,
+    async handle(api, { params: { id }, query: { wait }, signal }) {
+      const until = Date.now() + wait;
+      while (
+        (await requireJob(api.store.db, id)).status === 'running' &&
+        Date.now() < until &&
+        !signal.aborted
+      )
+        await sleep(LOOK_EVERY_MS);
+      return show(api, id);
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/jobs/:id/items',
+    summary: "List a job's items, in order",
+    params: byId,
+    query: z.object({ ...page, status: z.enum(ITEM_STATUSES).optional(), key: z.string().optional() }),
+    response: z.object({ items: z.array(itemView), next }),
+    async handle({ store: { db } }, { params: { id }, query: { limit, after, status, key } }) {
+      await requireJob(db, id);
+      let items = db
+        .selectFrom('items')
+        .selectAll()
+        .where('jobId', '=', id)
+        .where('position', '>', Math.max(0, Number(after) || 0));
+      if (status) items = items.where('status', 'in', status === 'running' ? ['running', 'ready'] : [status]);
+      if (key !== undefined) items = items.where('key', '=', toJson(key));
+      const fetched = await items
+        .orderBy('position')
+        .limit(limit + 1)
+        .execute();
+      const { rows, ...more } = paged(fetched, limit, ({ position }) => String(position));
+      return { items: rows.map(viewItem), ...more };
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/jobs/:id/items/:position/diff',
+    summary: 'Get what an item landed, or else the work that was kept of it',
+    params: byId.extend({ position: z.coerce.number().int().positive() }),
+    response: z.object({ diff: z.string() }),
+    async handle(api, { params: { id, position } }) {
+      const repo = await repoOf(api, await requireJob(api.store.db, id));
+      const { commit, patch } = fromJson(
+        found(await findItem(api.store.db, itemId(id, position)), 'item', String(position)).state,
+      );
+      const work = commit ?? patch;
+      return { diff: repo && work ? await diffOf(repo, work, MOST_DIFF_BYTES) : '' };
+    },
+  }),
+  action('pause', 'Start no more items', z.strictObject({}), (_api, tx, job) => pauseByHand(tx, job)),
+  action('resume', 'Let a paused job go on', jobChanges, (_api, tx, job, limits) =>
+    resumeJob(tx, job, limits),
+  ),
+  action('change', "Change a job's concurrency or budget", jobChanges, (_api, tx, job, limits) =>
+    changeJob(tx, job, limits),
+  ),
+  action('cancel', 'Stop a job; what has landed stays', z.strictObject({}), (_api, tx, job) =>
+    cancelJob(tx, job),
+  ),
+  action('retry', 'Run the failed items again', retryRequest, (api, tx, job, { spec, env }) => {
+    const { trust, settingsFile } = fromJson(job.flags);
+    return retryJob(
+      tx,
+      job,
+      spec && settle(api, spec, { trust, settingsFile }, env),
+      env && withoutSecrets(env),
+    );
+  }),
+];
+
+function action<Body extends z.ZodObject>(
+  name: string,
+  summary: string,
+  body: Body,
+  act: (api: Api, tx: Tx, job: Job, body: z.output<Body>) => Promise<void>,
+): Route {
+  return route({
+    method: 'POST',
+    path: `/v1/jobs/:id/${name}`,
+    summary,
+    params: byId,
+    body,
+    response: jobView,
+    async handle(api, request) {
+      await api.store.write(async (tx) =>
+        act(api, tx, await requireJob(tx.db, request.params.id), request.body),
+      );
+      return show(api, request.params.id);
+    },
+  });
+}
+
+/** A job's settings are fixed when it is submitted, so that no item can change the rules for the next. */
+function settle(api: Api, spec: JobSpec, given: SettingsFlags, env?: Record<string, string>): Revision {
+  const flags = { ...given, ...spec.permissions, mode: spec.mode, sandbox: spec.sandbox };
+  const request = settingsRequest(api, requireDirectory(spec.repo, "The job's repo"), flags, env ?? api.env);
+  return {
+    spec,
+    flags: { ...flags, mode: undefined },
+    settings: withAgentTypes(loadSettings(request), request),
+  };
+}
+
+async function requireJob(db: Db, id: string): Promise<Job> {
+  return found(await findJob(db, id), 'job', id);
+}
+
+async function show({ store: { db } }: Api, id: string): Promise<JobView> {
+  return viewJob(db, await requireJob(db, id));
+}
