@@ -61,7 +61,7 @@ function addControlCommands(job: Command): void {
   ).description("change a job's limits while it runs");
 
   showsJob(job.command('cancel'), async (client, id) =>
-    (await import('../jobs/follow.js')).untilStopped(client, await client.jobs.cancel(id)),
+    client.jobs.wait((await client.jobs.cancel(id)).job),
   ).description('cancel a job, and wait until it has stopped; what has landed stays');
 }
 

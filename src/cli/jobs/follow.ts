@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { HoldfastClient, JobView } from '../../client/index.js';
 import { tell } from '../terminal/output.js';
 import { showProgress } from './progress.js';
@@ -31,14 +30,4 @@ export async function followJob(client: HoldfastClient, first: JobView, json: bo
       `The job goes on without this terminal.\n  To follow it: holdfast job wait ${job.job}\n  To cancel it: holdfast job cancel ${job.job}`,
     );
   if (json || job.status !== 'running') await printJob(client, job, json);
-}
-
-/** After a cancellation. A job that was paused may still read so, and a paused job's long poll returns at once. */
-export async function untilStopped(client: HoldfastClient, first: JobView): Promise<JobView> {
-  let job = first;
-  while (job.status === 'running' || job.status === 'paused' || job.counts.running > 0) {
-    if (job.status !== 'running') await sleep(REFRESH_MS / 5);
-    job = await client.jobs.get(job.job, REFRESH_MS);
-  }
-  return job;
 }

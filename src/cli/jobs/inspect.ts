@@ -12,7 +12,7 @@ import { Screen } from '../terminal/screen.js';
 export type ReportFormat = 'md' | 'markdown' | 'json' | 'csv';
 
 export async function listJobs(json: boolean): Promise<void> {
-  const jobs = await (await connect()).jobs.list();
+  const jobs = (await (await connect()).jobs.list()).sort((a, b) => a.createdAt.localeCompare(b.createdAt));
   if (json) return output.printJson({ jobs });
   if (jobs.length === 0) return output.tell('There are no jobs. "holdfast job init" writes a job file.');
   output.printTable(

@@ -44,11 +44,21 @@ function describeFailures(failed: readonly ItemView[]): string[] {
 
 function nextSteps({ job, status, counts, approvals }: JobView): string[] {
   const hasEnded = status === 'failed' || status === 'cancelled';
+  const isAllDone = counts.succeeded === counts.total;
   const steps: [boolean, string, string][] = [
     [approvals > 0, `To answer ${countOf(approvals, 'approval')}`, `approvals --session ${job}`],
     [counts.failed > 0, 'To see every failure', `job report ${job}`],
-    [hasEnded && counts.succeeded < counts.total, 'To run what is left', `job retry ${job} [EDITED_FILE]`],
+    [
+      hasEnded,
+      isAllDone ? 'To check the branch again' : 'To run what is left',
+      `job retry ${job} [EDITED_FILE]`,
+    ],
     [status === 'paused', 'To go on', `job resume ${job}`],
+    [
+      status === 'paused' && counts.failed > 0,
+      'To go on, with the failed items too',
+      `job retry ${job} [EDITED_FILE]`,
+    ],
     [status === 'running', 'To follow it', `job wait ${job}`],
   ];
   return steps

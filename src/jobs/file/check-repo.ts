@@ -5,8 +5,15 @@ import { git, GitError } from '../../git/git.js';
 import type { JobFile } from './job-file.js';
 
 /** The service checks these too, but only here can the message name the line. */
-export async function checkRepo({ spec: { repo, base, isolation }, document }: JobFile): Promise<void> {
+export async function checkRepo({
+  spec: { repo, base, isolation, setup },
+  document,
+}: JobFile): Promise<void> {
   requireDirectory(repo, `${document.placeOf(['repo'])}: \`repo\``);
+  if (isolation === 'none' && setup)
+    throw new InputError(
+      `${document.placeOf(['setup'])}: \`setup\` prepares a worktree, so it needs \`isolation: worktree\`.`,
+    );
   if (isolation === 'none') return;
   const refs = await attempt(repo, ['for-each-ref', '--format=%(refname:short)']);
   if (refs instanceof GitError)

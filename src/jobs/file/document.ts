@@ -92,6 +92,8 @@ export class JobDocument {
 }
 
 function explain(line: string, message: string): string {
+  if (/^ *([\w-]+:|-)?\u00a0/.test(line))
+    return 'this line has a no-break space, as text from a web page does. Type a plain space in its place.';
   if (/(^\s*-|:)\s+\{\{/.test(line)) return `YAML takes a value that starts with {{ for a map. ${QUOTE_IT}`;
   if (/^ *\t/.test(line) && /tab/i.test(message))
     return 'YAML is indented with spaces, and this line has a tab.';

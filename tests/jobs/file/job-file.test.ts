@@ -95,6 +95,8 @@ describe('a mistake', () => {
     ['verify: ! grep var "$ITEM"', /for a tag/],
     ['verify: [ -f done ]', /reads this as a list/],
     ['verify: *.sh', /alias/],
+    ['name:\u00a0esm', /no-break space/],
+    ['setup: npm ci', /isolation: worktree/],
     ['repo: nowhere', /does not exist/],
   ])('names its line: %s', async (line, message) => {
     const loading = loadText(`${BASE}${line}\n`);
