@@ -1,9 +1,9 @@
 // The CLI loads this on every command, so it imports nothing heavy.
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Home } from '../config/home.js';
+import type { Environment, Home } from '../config/home.js';
 import { identify, isAlive, type ProcessIdentity } from '../processes/identity.js';
-import { installedVersion } from './installation.js';
+import { builtFile, installedVersion } from './installation.js';
 import { readState, writeState } from './state-file.js';
 
 /** The supervisor is `up --foreground`. */
@@ -21,12 +21,17 @@ export interface ProcessRecord {
   address?: string;
   /** The API, or the engine's web UI. */
   url?: string;
+  /** When the build that it runs was made. A checkout is rebuilt without a new version. */
+  builtAt?: number;
+  /** The names of the model variables that a worker has, never their values. */
+  modelVariables?: string[];
 }
 
 /** The engine that the service was last started on. It outlives the processes. */
 export type EngineChoice =
   { kind: 'embedded'; port: number; uiPort: number } | { kind: 'cluster'; address: string };
 
+const MODEL_VARIABLE = /^((ANTHROPIC|OPENAI)_(API_KEY|BASE_URL)|ANTHROPIC_AUTH_TOKEN)$/;
 const RECORD_NAME = /^[a-z]+-\d+\.json$/;
 
 function recordPath(home: Home, { part, identity }: ProcessRecord): string {
@@ -64,11 +69,33 @@ export function dropDeadRecords(home: Home): void {
   for (const path of recordPaths(home)) if (!readIfAlive(path)) rmSync(path, { force: true });
 }
 
+export function buildTime(): number | undefined {
+  return statSync(builtFile('worker.js'), { throwIfNoEntry: false })?.mtimeMs;
+}
+
+/** Which of the variables that choose a model's key and address are set. */
+export function modelVariablesIn(env: Environment): string[] {
+  return Object.keys(env)
+    .filter((name) => MODEL_VARIABLE.test(name) && env[name]?.trim())
+    .sort();
+}
+
 /** Records this process as a ready part of the service. */
-export function announce(home: Home, part: Exclude<Part, 'engine'>, details: { url?: string } = {}): void {
+export function announce(
+  home: Home,
+  part: Exclude<Part, 'engine'>,
+  details: Pick<ProcessRecord, 'url' | 'modelVariables'> = {},
+): void {
   if (part === 'api' && details.url) writeState(apiPortPath(home), Number(new URL(details.url).port));
   const identity = identify(process.pid)!;
-  writeRecord(home, { part, identity, version: installedVersion(), ready: true, ...details });
+  writeRecord(home, {
+    part,
+    identity,
+    version: installedVersion(),
+    builtAt: buildTime(),
+    ready: true,
+    ...details,
+  });
 }
 
 function apiPortPath(home: Home): string {

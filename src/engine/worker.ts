@@ -19,7 +19,7 @@ import { connectClient, connectWorker } from './connect.js';
 import { startCourier } from './deliver.js';
 import { builtFile } from './installation.js';
 import { openService } from './open-service.js';
-import { announce } from './records.js';
+import { announce, modelVariablesIn } from './records.js';
 import { sweep } from './sweep.js';
 
 export interface WorkerOptions {
@@ -80,7 +80,7 @@ export async function startWorker({
   const sweeping = setInterval(tidy, tuning.sweepEveryMs);
   const stopped = worker.run().finally(() => clearInterval(sweeping));
   tidy();
-  announce(home, 'worker');
+  announce(home, 'worker', { modelVariables: modelVariablesIn(env) });
   log.info({ host: runtime.host }, 'the worker is ready');
 
   return {
