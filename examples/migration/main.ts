@@ -83,7 +83,7 @@ function showBranch(): void {
   const commits = git('rev-list', '--count', `main..${BRANCH}`);
   say(`${BRANCH} has ${commits} commits:${git('diff', '--shortstat', 'main', BRANCH)}`);
   console.log(git('log', '--oneline', '-3', BRANCH));
-  say(`The repository is kept, for you to look at and then remove: git -C ${repo} log -p ${BRANCH}`);
+  say(`To read them: git -C ${repo} log -p ${BRANCH}`);
 }
 
 function say(text: string): void {
@@ -101,5 +101,5 @@ try {
   else process.exitCode = 1;
 } finally {
   await service.dispose();
-  say('Stopped the throwaway service.');
+  say(`Stopped the throwaway service. ${folder} is kept, for you to look at and then remove.`);
 }

@@ -52,7 +52,10 @@ function drawBar(stream: NodeJS.WriteStream, rateOf: RateOf): Progress {
         beside >= BAR.least
           ? [`${barOf(job, Math.min(beside, BAR.most), colors)} ${figures}`]
           : [barOf(job, Math.min(room, BAR.most), colors), ...cut(figures, room)];
-      if (job.approvals > 0) lines.push(...cut(describeApprovals(job), room).map(colors.yellow));
+      const note = job.approvals > 0 ? describeApprovals(job) : '';
+      // The command gets a line of its own before it is cut in two.
+      const notes = note.length > room ? note.split(/(?<=:) /) : [note];
+      lines.push(...notes.flatMap((text) => cut(text, room)).map(colors.yellow));
       stream.write(erase() + lines.join('\n'));
       above = lines.length - 1;
     },
