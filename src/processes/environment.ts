@@ -1,12 +1,12 @@
 const SECRETS = [
   /^ANTHROPIC_(API_KEY|AUTH_TOKEN|CUSTOM_HEADERS)$/,
   /^OPENAI_(API_KEY|ADMIN_KEY)$/,
-  /^HOLDFAST_(TOKEN|DATABASE_URL)$/,
+  /^HOLDFAST_(TOKEN|DATABASE_URL|SEARCH_API_KEY)$/,
   // gRPC metadata and the codec's header are where other ways of signing in to Temporal go.
   /^TEMPORAL_(API_KEY|CODEC_AUTH|GRPC_META_.*|TLS_(CLIENT_)?(KEY|CERT)(_DATA|_PATH)?)$/,
 ];
 
-/** The environment that commands and hooks may see: no model keys, and nothing that opens Holdfast or Temporal. */
+/** The environment that commands and hooks may see: no model or search keys, and nothing that opens Holdfast or Temporal. */
 export function withoutSecrets(env: Record<string, string | undefined>): Record<string, string> {
   return Object.fromEntries(
     Object.entries(env).filter(
@@ -14,4 +14,14 @@ export function withoutSecrets(env: Record<string, string | undefined>): Record<
         entry[1] !== undefined && !SECRETS.some((secret) => secret.test(entry[0])),
     ),
   );
+}
+
+/** These differ from one terminal or folder to the next. Any other difference may be a different toolchain. */
+const INCIDENTAL =
+  /^(_|PWD|OLDPWD|INIT_CWD|SHLVL|COLUMNS|LINES|WINDOWID|GPG_TTY|STY|SSH_(TTY|CLIENT|CONNECTION)|XDG_SESSION_ID|(I?TERM|TMUX|KITTY|WEZTERM|npm_lifecycle)(_.*)?)$/;
+
+/** For a process that sessions share. The names are sorted, so equal environments give equal JSON. */
+export function withoutIncidentals(env: Record<string, string>): Record<string, string> {
+  const kept = Object.entries(env).filter(([name]) => !INCIDENTAL.test(name));
+  return Object.fromEntries(kept.sort(([a], [b]) => (a < b ? -1 : 1)));
 }

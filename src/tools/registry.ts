@@ -2,8 +2,11 @@ import { bashTool } from './builtin/bash/bash.js';
 import { editTool } from './builtin/edit/edit.js';
 import { globTool } from './builtin/glob.js';
 import { grepTool } from './builtin/grep/grep.js';
+import { lspTool } from './builtin/lsp/lsp.js';
 import { notebookEditTool } from './builtin/notebook-edit.js';
 import { readTool } from './builtin/read/read.js';
+import { webFetchTool } from './builtin/web-fetch/web-fetch.js';
+import { webSearchTool } from './builtin/web-search/web-search.js';
 import { writeTool } from './builtin/write.js';
 import type { Tool } from './tool.js';
 
@@ -13,7 +16,10 @@ export const workspaceTools: readonly Tool[] = [
   editTool,
   globTool,
   grepTool,
+  lspTool,
   notebookEditTool,
   readTool,
+  webFetchTool,
+  webSearchTool,
   writeTool,
 ];

@@ -1,0 +1,88 @@
+import type { ToolContext } from '../../context.js';
+import { displayPath } from '../../files/paths.js';
+import { ToolError } from '../../tool.js';
+import { identify } from './documents.js';
+import { listDiagnostics, listLocations, listOutline, listSymbols, type Listing } from './listing.js';
+import type { Server } from './pool.js';
+import {
+  diagnosticsAnswer,
+  hoverAnswer,
+  locationsAnswer,
+  symbolsAnswer,
+  type Diagnostic,
+  type Position,
+} from './protocol.js';
+import type { LspInput } from './schema.js';
+
+const PROVIDERS = {
+  definition: 'definitionProvider',
+  references: 'referencesProvider',
+  hover: 'hoverProvider',
+  document_symbols: 'documentSymbolProvider',
+  workspace_symbols: 'workspaceSymbolProvider',
+};
+
+const PUSH_PATIENCE_MS = 15_000;
+
+export async function perform(
+  server: Server,
+  { operation, file_path: path, query }: LspInput,
+  position: Position | undefined,
+  context: ToolContext,
+): Promise<Listing> {
+  const { connection } = server;
+  const { signal } = context;
+  if (operation === 'diagnostics')
+    return listDiagnostics(await diagnose(server, path, context), displayPath(path, context.cwd));
+  if (!connection.capabilities[PROVIDERS[operation]]) {
+    throw new ToolError(`This language server does not offer ${operation}. Use Grep.`);
+  }
+  const at = { textDocument: identify(path), position };
+  switch (operation) {
+    case 'definition':
+      return listLocations(
+        await connection.request('textDocument/definition', at, locationsAnswer, signal),
+        context,
+      );
+    case 'references': {
+      const parameters = { ...at, context: { includeDeclaration: true } };
+      return listLocations(
+        await connection.request('textDocument/references', parameters, locationsAnswer, signal),
+        context,
+      );
+    }
+    case 'hover': {
+      const hover = await connection.request('textDocument/hover', at, hoverAnswer, signal);
+      const text = hover?.contents.join('\n\n').trim();
+      return text ? { lines: [text], total: 1 } : { lines: [], total: 0 };
+    }
+    case 'document_symbols':
+      return listOutline(await connection.request('textDocument/documentSymbol', at, symbolsAnswer, signal));
+    case 'workspace_symbols':
+      return listSymbols(
+        await connection.request('workspace/symbol', { query }, symbolsAnswer, signal),
+        context,
+      );
+  }
+}
+
+async function diagnose(
+  { connection, documents }: Server,
+  path: string,
+  { signal, options }: ToolContext,
+): Promise<Diagnostic[]> {
+  if (connection.capabilities.diagnosticProvider) {
+    const parameters = { textDocument: identify(path) };
+    return (await connection.request('textDocument/diagnostic', parameters, diagnosticsAnswer, signal)).items;
+  }
+  const pushed = await documents.pushedFor(
+    path,
+    Math.min(PUSH_PATIENCE_MS, options.lspTimeoutMs / 2),
+    signal,
+  );
+  if (pushed) return pushed;
+  throw new ToolError(
+    'The language server has reported nothing on this file as it is now. Either it is still at work, or it has nothing new to say. Try again, or run the compiler in Bash.',
+    'timeout',
+  );
+}
