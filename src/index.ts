@@ -1,3 +1,4 @@
+export { z } from 'zod';
 export * from './client/index.js';
 export { buildTool, type ToolSpec } from './tools/build-tool.js';
 export type { Place, ToolContext } from './tools/context.js';

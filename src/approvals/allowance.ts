@@ -5,6 +5,7 @@ import { prepareCall } from '../pipeline/prepare.js';
 import type { Service } from '../pipeline/runtime.js';
 import { requestOf, type CallScope } from '../pipeline/scope.js';
 import { denialNow } from '../pipeline/verdict.js';
+import { fillForm } from '../pool/mcp/form.js';
 import type { Approval } from '../store/approvals.js';
 import { fromJson } from '../store/json.js';
 import { findTool } from '../tools/pool.js';
@@ -37,9 +38,15 @@ export async function checkAllowance(
   const answers =
     allowance.mode === undefined ? allowance.answers : { mode: usableMode(allowance.mode, scope) };
 
-  const tool = findTool(service.tools, request.tool);
+  // A call that already runs asks only on behalf of its MCP server.
+  if (scope.call.permit !== null && approval.status === 'pending') {
+    if (input !== undefined) throw new InputError('The call is running, so its input cannot be changed.');
+    fillForm((request.input as { form?: unknown } | null)?.form, answers ?? {});
+    return { answers, notices: [] };
+  }
+  const tool = findTool(scope.tools, request.tool);
   // Only the worker has a custom tool. It checks a changed input, and deny rules, in any case.
-  if (!tool) return { answers, notices: [] };
+  if (!tool || tool.isStandIn) return { answers, notices: [] };
   const unanswered = tool.checkAnswers?.(request.input, answers ?? {});
   if (unanswered) throw new InputError(unanswered);
   if (input === undefined) {

@@ -4,6 +4,7 @@ import { saveLocalRule } from '../config/save-rule.js';
 import { expire } from '../pipeline/ask-person.js';
 import type { Service } from '../pipeline/runtime.js';
 import { loadCallScope, type CallScope } from '../pipeline/scope.js';
+import { fingerprintsFor } from '../pool/grants.js';
 import { settleApproval, wakeCalls, type Approval, type ApprovalHead } from '../store/approvals.js';
 import { getCall } from '../store/calls.js';
 import { commitGrant } from '../store/grants.js';
@@ -48,7 +49,10 @@ export async function decideApproval(
       ? await checkAllowance(service, scope, { approval: first, isGroup }, decision)
       : { answers: undefined, notices: [] };
   const granted = rulesToGrant(scope, first, decision);
-  const plan = await planGrant(service, targets, granted);
+  const plan = {
+    ...(await planGrant(service, targets, granted)),
+    fingerprints: fingerprintsFor(granted, scope.tools),
+  };
 
   const outcome = await store.write(async (tx) => {
     const decided = await settleAll(tx, targets, { ...decision, answers });

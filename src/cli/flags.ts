@@ -4,10 +4,14 @@ import type { Command } from 'commander';
 import { parseMode } from '../config/mode.js';
 import type { SettingsFlags } from '../config/settings.js';
 
-export interface PermissionOptions extends Omit<SettingsFlags, 'mode' | 'settingsFile' | 'tools'> {
+export interface PermissionOptions extends Omit<
+  SettingsFlags,
+  'mode' | 'settingsFile' | 'mcpConfigFiles' | 'tools'
+> {
   cwd?: string;
   mode?: string;
   settings?: string;
+  mcpConfig?: string[];
   tools?: string[];
 }
 
@@ -23,6 +27,7 @@ export function withPermissionOptions(command: Command): Command {
     .option('--ask <rule>', 'ask about calls that match (repeatable)', collect)
     .option('--deny <rule>', 'deny calls that match (repeatable)', collect)
     .option('--settings <file>', 'another settings file')
+    .option('--mcp-config <file>', 'another file of MCP servers (repeatable)', collect)
     .option('--trust', "trust the project's own settings and hooks, this time")
     .option('--sandbox', 'run commands under bubblewrap')
     .option(
@@ -37,6 +42,7 @@ export function settingsFlags(options: PermissionOptions): SettingsFlags {
   return {
     mode: mode === undefined ? undefined : parseMode(mode),
     settingsFile: settings === undefined ? undefined : resolve(settings),
+    mcpConfigFiles: options.mcpConfig?.map((file) => resolve(file)),
     tools: tools?.flatMap((list) => list.split(/[\s,]+/)).filter(Boolean),
     allow,
     ask,

@@ -2,6 +2,7 @@ import { linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createHome, type Environment } from '../config/home.js';
 import type { Service } from '../pipeline/runtime.js';
+import { attachSources } from '../pool/sources.js';
 import { newId } from '../store/ids.js';
 import { openStore } from '../store/store.js';
 import { createLog } from './log.js';
@@ -19,6 +20,7 @@ export async function openService(name: string, env: Environment): Promise<Servi
     store: await openStore(home.store),
     tools: builtinTools(() => service),
   };
+  if (name === 'worker') attachSources(service);
   return service;
 }
 

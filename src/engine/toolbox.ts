@@ -1,28 +1,57 @@
 import { agentTools } from '../agents/tools.js';
 import { jobTools } from '../jobs/tools.js';
 import type { Service } from '../pipeline/runtime.js';
+import { toolLoader } from '../pool/deferral/loading.js';
 import { skillTools } from '../skills/tools.js';
 import { backgroundTools } from '../tasks/tools.js';
 import { teamTools } from '../teams/tools.js';
+import { toolSearchTool } from '../tools/builtin/tool-search.js';
 import { workspaceTools } from '../tools/registry.js';
 import type { Tool } from '../tools/tool.js';
+
+/** Most turns use none of these, so they are deferred. */
+const RARELY_USED = new Set([
+  'Brief',
+  'Config',
+  'ContinueJob',
+  'EndConversation',
+  'EnterPlanMode',
+  'EnterWorktree',
+  'ExitWorktree',
+  'FanOut',
+  'LSP',
+  'Monitor',
+  'NotebookEdit',
+  'ScheduleCron',
+  'SendMessage',
+  'Sleep',
+  'TaskCreate',
+  'TaskGet',
+  'TaskList',
+  'TaskUpdate',
+  'TeamCreate',
+  'TeamDelete',
+]);
 
 /**
  * Every built-in tool, sorted by name. Those that work on sessions and tasks reach the service only when they are
  * called, so they can be listed and judged without one.
  */
 export function builtinTools(service: () => Service = noService): Tool[] {
-  const tools = [
+  const tools: Tool[] = [
     ...workspaceTools,
     ...agentTools(service),
     ...jobTools(service),
     ...skillTools(service),
     ...teamTools(service),
     ...backgroundTools(service),
+    toolSearchTool(toolLoader(service)),
   ];
-  return tools.sort((a, b) => (a.name < b.name ? -1 : 1));
+  return tools
+    .map((tool): Tool => ({ shouldDefer: RARELY_USED.has(tool.name), ...tool, source: { kind: 'built-in' } }))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-function noService(): never {
+export function noService(): never {
   throw new Error('This tool needs a running service');
 }

@@ -22,6 +22,13 @@ export interface HookHost {
   defaultModel?: string;
   /** Resolves to the sub-agent's final text. Without it, agent hooks fail. */
   runAgent?: (request: { key: string; prompt: string; model?: string; timeoutMs: number }) => Promise<string>;
+  /** Resolves to the text of the tool's result. Without it, mcp_tool hooks fail. */
+  callMcpTool?: (call: {
+    server: string;
+    tool: string;
+    input: Record<string, unknown>;
+    signal: AbortSignal;
+  }) => Promise<{ text: string; isError: boolean }>;
   /** Hears of every run, again on a retry. An async hook's end is reported after the firing has returned. */
   report(run: HookRun): void;
 }

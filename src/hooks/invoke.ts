@@ -1,6 +1,7 @@
 import { timedOut, type Invocation, type Reply } from './contract.js';
 import { runCommandHook } from './handlers/command.js';
 import { runHttpHook } from './handlers/http.js';
+import { runMcpToolHook } from './handlers/mcp-tool.js';
 import { runAgentHook, runPromptHook } from './handlers/prompt.js';
 
 /** Runs one hook at most once, and gives the same reply on every retry. */
@@ -16,7 +17,7 @@ export async function invoke(invocation: Invocation): Promise<Reply> {
     case 'agent':
       return journaled(invocation, () => runAgentHook(handler, invocation));
     case 'mcp_tool':
-      return { kind: 'failed', problem: 'mcp_tool hooks are not supported. Use a command or http hook' };
+      return journaled(invocation, (signal) => runMcpToolHook(handler, invocation, signal));
   }
 }
 

@@ -1,11 +1,13 @@
 // `holdfast check`: steps 1 to 5 and 7, with no service, no store, no hook and no tool.
+import { z } from 'zod';
 import { withAgentTypes } from '../agents/load-types.js';
 import { sessionFolder, type Environment, type Home } from '../config/home.js';
 import { loadSettings } from '../config/load-settings.js';
 import type { Behavior, SettingsFlags } from '../config/settings.js';
 import { judge } from '../permissions/judge.js';
 import type { CallRequest } from '../store/calls.js';
-import { checkToolNames } from '../tools/pool.js';
+import { buildTool } from '../tools/build-tool.js';
+import { checkToolNames, findTool } from '../tools/pool.js';
 import type { Tool } from '../tools/tool.js';
 import { prepareCall, summarize } from './prepare.js';
 import { bareSituation, placeOf } from './scope.js';
@@ -38,7 +40,7 @@ export async function checkCalls(
   const decisions: CheckReport['decisions'] = [];
   for (const call of request.calls) {
     const { id, name } = call;
-    const prepared = await prepareCall(call, { tools, settings, place });
+    const prepared = await prepareCall(call, { tools: [...tools, ...assumeMcpTool(name)], settings, place });
     if (prepared.refusal) {
       decisions.push({ id, name, behavior: 'deny', reason: prepared.refusal.content });
     } else {
@@ -46,5 +48,27 @@ export async function checkCalls(
       decisions.push({ id, name, summary: summarize(prepared), behavior, reason });
     }
   }
-  return { decisions, notices: settings.notices };
+  const isUnknown = request.calls.some(({ name }) => !findTool(tools, name) && !name.startsWith('mcp__'));
+  const unloaded = isUnknown && settings.options.customTools.length > 0 ? [CUSTOM_TOOLS_UNKNOWN] : [];
+  return { decisions, notices: [...settings.notices, ...unloaded] };
+}
+
+const CUSTOM_TOOLS_UNKNOWN = "check runs none of a project's code, so it does not know the custom tools.";
+
+/** No server's claims bear on permission, so the name is enough to judge a call. Its input is not checked. */
+function assumeMcpTool(name: string): Tool[] {
+  const server = /^(?=[\w-]{1,128}$)mcp__(.+?)__./.exec(name)?.[1];
+  if (server === undefined) return [];
+  const describe = (input: unknown): string => JSON.stringify(input);
+  return [
+    buildTool({
+      name,
+      description: name,
+      source: { kind: 'mcp', server },
+      input: z.record(z.string(), z.unknown()),
+      summary: describe,
+      describeForClassifier: describe,
+      call: () => Promise.reject(new Error('check calls no tool')),
+    }),
+  ];
 }

@@ -5,6 +5,7 @@ import type { HookEntry } from '../config/settings.js';
 import type { HookOutcome, HookRun } from '../hooks/contract.js';
 import type { HookEventFields } from '../hooks/input.js';
 import { runHooks } from '../hooks/run-hooks.js';
+import { hookCalls } from '../pool/mcp/hook-call.js';
 import { releaseSpool } from '../processes/command.js';
 import { meteredComplete } from '../sessions/spending/metered.js';
 import type { EventBody } from '../store/event-types.js';
@@ -61,6 +62,7 @@ export async function fireHooks(runtime: Runtime, scope: TurnScope, firing: Firi
           event: firing.input.hook_event_name,
           signal: firing.signal,
         }),
+        callMcpTool: hookCalls(runtime, scope),
         once: <T>(name: string, work: () => Promise<T>) =>
           journaled<T | 'interrupted'>(store, `${key}.${name}`, async ({ isRetry }) =>
             // An agent outlives the worker, so a retry can wait for the same one.

@@ -3,6 +3,7 @@ import type { PermissionSuggestion } from '../hooks/input.js';
 import type { Decision, JudgedCall, Situation } from '../permissions/decision.js';
 import { findDenial, judge } from '../permissions/judge.js';
 import { suggestRules } from '../permissions/suggest.js';
+import { fingerprintsFor, revokeStaleGrants } from '../pool/grants.js';
 import { latestApproval } from '../store/approvals.js';
 import type { CallEffects } from '../store/calls.js';
 import { commitGrant } from '../store/grants.js';
@@ -36,6 +37,7 @@ export async function decide(
     return applyVerdict(runtime, scope, prepared, approval);
   }
   const call = withOriginal(scope, prepared);
+  await revokeStaleGrants(runtime, scope.session.rootId, prepared.tool);
   const situation = await situationOf(runtime, scope);
   const permit = { input: fromJson(scope.call.hooked)?.updatedInput };
   let decision =
@@ -104,7 +106,12 @@ async function askHooks(
   }
   // A hook's allow never beats an ask rule, here any more than before the call.
   if (opinion?.behavior !== 'allow' || asked.needsPerson || asked.by === 'rule') return undefined;
-  const plan = { rootIds: [scope.session.rootId], rules: addRules, covers: new Map<string, boolean>() };
+  const plan = {
+    rootIds: [scope.session.rootId],
+    rules: addRules,
+    covers: new Map<string, boolean>(),
+    fingerprints: fingerprintsFor(addRules, scope.tools),
+  };
   if (addRules.length > 0)
     await runtime.store.write((tx) => commitGrant(tx, plan, 'a PermissionRequest hook'));
   const decision: Decision = { behavior: 'allow', by: 'hook', reason: opinion.reason };

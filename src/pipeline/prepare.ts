@@ -2,10 +2,13 @@
 import type { Snapshot } from '../agents/snapshot.js';
 import { nearNames } from '../config/near-names.js';
 import { describeIssues } from '../config/schema-errors.js';
+import type { PooledSnapshot } from '../pool/record.js';
 import type { CallRequest, CallResult } from '../store/calls.js';
 import type { Place } from '../tools/context.js';
 import { definitionOf, findTool, isInPool, offeredTools, tailorTool } from '../tools/pool.js';
 import type { Tool } from '../tools/tool.js';
+
+const MOST_NAMES = 60;
 
 export interface Prepared {
   tool: Tool;
@@ -20,8 +23,10 @@ export interface Refused {
 
 export interface Bench {
   tools: readonly Tool[];
-  settings: Snapshot;
+  settings: PooledSnapshot;
   place: Place;
+  /** In a model's turn: whether the tool is deferred, and the model has not seen its schema. */
+  isUnloaded?: (tool: Tool) => boolean;
 }
 
 export async function prepareCall(
@@ -39,18 +44,16 @@ export async function prepareCall(
 }
 
 /** Without `validateInput`, which a retry must not repeat: its first attempt may have changed the answer. */
-export function parseCall(
-  request: Omit<CallRequest, 'id'>,
-  { tools, settings, place }: Bench,
-): Prepared | Refused {
+export function parseCall(request: Omit<CallRequest, 'id'>, bench: Bench): Prepared | Refused {
+  const { tools, settings, place } = bench;
   const found = findTool(tools, request.name);
-  if (!found || !isInPool(found, settings))
-    return unknownTool(request.name, found, offeredTools(tools, settings));
+  if (!found || !isInPool(found, settings)) return unknownTool(request.name, found, bench);
   const tool = tailorTool(found, settings);
   if (request.malformedInput !== undefined) {
     const sent = request.malformedInput.slice(0, 200);
     return invalid(
       `The arguments for ${tool.name} are not a JSON object. Send them again as one. They began: ${sent}`,
+      adviseLoading(found, bench),
     );
   }
   try {
@@ -63,6 +66,7 @@ export function parseCall(
         [`The input for ${tool.name} is not valid:`, ...faults, `Its fields are: ${fields.join(', ')}.`].join(
           '\n',
         ),
+      adviseLoading(found, bench),
     );
   } catch (error) {
     return invalid(`${tool.name} could not read this input: ${messageOf(error)}`);
@@ -90,19 +94,32 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-function unknownTool(name: string, excluded: Tool | undefined, offered: readonly Tool[]): Refused {
-  const names = offered.map((tool) => tool.name);
+function adviseLoading(tool: Tool, { tools, settings, isUnloaded }: Bench): string | undefined {
+  const loader = isUnloaded?.(tool) && offeredTools(tools, settings).find((one) => one.loadsDeferred);
+  if (!loader) return undefined;
+  return `You have not seen the schema of ${tool.name}. Load it first: call ${loader.name} with the query "select:${tool.name}".`;
+}
+
+function unknownTool(name: string, excluded: Tool | undefined, { tools, settings }: Bench): Refused {
+  const absent = settings.external?.absent.find((server) => name.startsWith(`mcp__${server}__`));
+  if (absent !== undefined) {
+    const content = `The MCP server ${absent} was not ready when this turn began, so its tools cannot be used in it. Go on without them, or tell the user.`;
+    return { refusal: { content, errorKind: 'unknown_tool' } };
+  }
+  const names = offeredTools(tools, settings).map((tool) => tool.name);
+  const more = names.length > MOST_NAMES ? `, and ${names.length - MOST_NAMES} more` : '';
   const near = excluded ? [] : nearNames(name, names);
   const content = [
     excluded
       ? `${excluded.name} is not available in this turn.`
       : `There is no tool named ${JSON.stringify(name.slice(0, 200))}.`,
     ...(near.length > 0 ? [`Did you mean ${near.join(' or ')}?`] : []),
-    `The tools are: ${names.join(', ') || 'none'}.`,
+    `The tools are: ${names.slice(0, MOST_NAMES).join(', ') || 'none'}${more}.`,
   ].join(' ');
   return { refusal: { content, errorKind: 'unknown_tool' } };
 }
 
-function invalid(content: string): Refused {
+function invalid(problem: string, advice?: string): Refused {
+  const content = advice === undefined ? problem : `${problem}\n${advice}`;
   return { refusal: { content, errorKind: 'invalid_input' } };
 }

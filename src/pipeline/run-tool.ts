@@ -1,5 +1,6 @@
 // Step 8 under the journal's claim: at most one attempt calls the tool, and a retry recovers as the tool declares.
 import { restoreReferences } from '../sessions/context/references.js';
+import { withdrawApprovals } from '../store/approvals.js';
 import { getCall, updateOpenCall, type Execution, type Permit } from '../store/calls.js';
 import { emit } from '../store/events.js';
 import { underClaim, type Attempt } from '../store/journal.js';
@@ -31,6 +32,10 @@ export function runTool(
   const signal = tool.onCancel === 'finish' ? new AbortController().signal : cancelled;
 
   async function callTool(attempt: Attempt): Promise<Execution | Wait> {
+    if (attempt.isRetry && tool.source?.kind === 'mcp')
+      await runtime.store.write((tx) =>
+        withdrawApprovals(tx, { callKey: key }, 'the server no longer waits for it'),
+      );
     if (attempt.isRetry && tool.recovery === 'unknown') return interrupted('the worker stopped while it ran');
     const context = toolContext(runtime, scope, { permit, attempt, signal });
     const run = async (): Promise<Execution | Wait> => {

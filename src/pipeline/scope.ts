@@ -6,6 +6,9 @@ import { loadSettings, type SettingsRequest } from '../config/load-settings.js';
 import type { Mode, Settings, SettingsFlags } from '../config/settings.js';
 import type { Situation } from '../permissions/decision.js';
 import { planSandbox } from '../permissions/sandbox-plan.js';
+import { toolsOf } from '../pool/assemble.js';
+import { unloadedIn } from '../pool/deferral/unloaded.js';
+import { ensureRecord } from '../pool/late-record.js';
 import { withoutSecrets } from '../processes/environment.js';
 import type { Call, CallRequest } from '../store/calls.js';
 import { loadDocument } from '../store/documents.js';
@@ -34,8 +37,10 @@ export interface CallScope extends TurnScope {
   call: Call;
 }
 
-export async function loadTurnScope(service: Service, turn: Turn): Promise<TurnScope> {
+export async function loadTurnScope(service: Service, stored: Turn): Promise<TurnScope> {
   const { db } = service.store;
+  const env = await submitterEnvironment(service, stored);
+  const turn = await ensureRecord(service, stored, env);
   if (turn.settings === null) throw new Error(`Turn ${turn.id} has not begun`);
   const session = await getSession(db, turn.sessionId);
   const fixed = await loadDocument(db, turn.settings);
@@ -43,7 +48,6 @@ export async function loadTurnScope(service: Service, turn: Turn): Promise<TurnS
     session.worktreeId === null
       ? fixed
       : await followIntoWorktree(db, { hash: turn.settings, settings: fixed }, session.worktreeId);
-  const env = await submitterEnvironment(service, turn);
   const mode = await currentMode(db, session, settings);
   const request = fromJson(turn.request);
   const outputs = sessionFolder(service.home, session.id);
@@ -51,7 +55,8 @@ export async function loadTurnScope(service: Service, turn: Turn): Promise<TurnS
     turn,
     session,
     settings,
-    tools: service.tools,
+    tools: await toolsOf(service, settings),
+    isUnloaded: request.prompt === undefined ? undefined : await unloadedIn(db, session, settings),
     request,
     state: fromJson(turn.state),
     mode,

@@ -86,9 +86,11 @@ export async function firePostHooks(
       'The call succeeded, but its output is withheld: a hook that may have had to redact it was interrupted.';
     return { execution: { ...ran, content, overflow: undefined, errorKind: 'interrupted' }, effects };
   }
-  if (outcome.updatedOutput === undefined) return { execution: ran, effects };
+  const updated =
+    (prepared.tool.source?.kind === 'mcp' ? outcome.updatedMcpOutput : undefined) ?? outcome.updatedOutput;
+  if (updated === undefined) return { execution: ran, effects };
 
-  const replaced = replaceOutput(prepared.tool, ran, outcome.updatedOutput);
+  const replaced = replaceOutput(prepared.tool, ran, updated);
   if (!replaced) {
     const text = `A hook's updatedToolOutput was dropped: it does not have the shape of ${prepared.tool.name}'s output.`;
     await runtime.store.write((tx) => emit(tx, scope, { type: 'notice', text }));

@@ -2,6 +2,7 @@
 // atomic write. All of them fit in the disk block that the claim took, so a full disk cannot lose the end.
 //
 //   claim BOOT PID START    a supervisor wants the command; only the file's first line wins
+//   hold BOOT PID START     in its place: the work runs inside this worker, which must never be signalled
 //   group PID START         the leader of the command's process group
 //   capped STREAM           output went past the cap
 //   unwritten STREAM        output could not be written
@@ -9,7 +10,7 @@
 //   end KIND [CODE]         the first of these is the outcome
 import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { ProcessIdentity } from './identity.js';
+import { identify, type ProcessIdentity } from './identity.js';
 
 export type CommandEnd =
   { kind: 'exited'; exitCode: number } | { kind: 'timeout' } | { kind: 'stopped' } | { kind: 'interrupted' };
@@ -38,6 +39,13 @@ export function createSpool(spool: string): void {
   appendFileSync(statePath(spool), '');
 }
 
+/** Claims the spool for work in this process, which must watch for an end that another process gives it. */
+export function holdSpool(spool: string): void {
+  const { boot, pid, startedAt } = identify(process.pid) as ProcessIdentity;
+  createSpool(spool);
+  appendState(spool, `hold ${boot} ${pid} ${startedAt}`);
+}
+
 export function appendState(spool: string, line: string): void {
   appendFileSync(statePath(spool), `${line}\n`);
 }
@@ -46,13 +54,15 @@ export function readState(spool: string): SpoolState {
   // What follows the last line end is still being written, or was torn by a power cut.
   const lines = readLog(spool).split('\n').slice(0, -1);
   const state: SpoolState = { claimed: lines.length > 0, losses: {} };
-  const [, boot, owner] = /^claim (\S+) (.+)$/.exec(lines[0] ?? '') ?? [];
+  const [, how, boot, owner] = /^(claim|hold) (\S+) (.+)$/.exec(lines[0] ?? '') ?? [];
   if (boot && owner) state.supervisor = parseIdentity(boot, owner);
   if (lines[0] === 'stop') state.end = { kind: 'stopped' };
   for (const line of lines) {
     const [, word, rest = ''] = /^(\w+) (.+)$/.exec(line) ?? [];
     if (word === 'group' && boot) state.group = parseIdentity(boot, rest);
     if (word === 'capped' || word === 'unwritten') state.losses[rest as Stream] = word;
+    // Ended at once, so whoever asked for the stop has nothing left to signal.
+    if (how === 'hold' && line === 'stop') state.end ??= { kind: 'stopped' };
     if (word === 'end') state.end ??= parseEnd(rest);
   }
   return state;

@@ -7,6 +7,8 @@ import { checkMode } from '../config/mode.js';
 import { requireDirectory } from '../config/require-directory.js';
 import type { Service } from '../pipeline/runtime.js';
 import { settingsRequest, submitterEnvironment } from '../pipeline/scope.js';
+import { lacksRecord, withExternalTools } from '../pool/record.js';
+import { sourcesOf } from '../pool/sources.js';
 import { getWorktree } from '../store/agents.js';
 import { loadDocument, saveDocument } from '../store/documents.js';
 import { emit } from '../store/events.js';
@@ -56,7 +58,9 @@ export async function beginTurn(service: Service, turn: Turn): Promise<void> {
 async function readSnapshot(service: Service, turn: Turn, workspace: string): Promise<Snapshot> {
   const env = await submitterEnvironment(service, turn);
   const request = settingsRequest(service, workspace, fromJson(turn.request).flags, env);
-  return withAgentTypes(loadSettings(request), request);
+  const settings = withAgentTypes(loadSettings(request), request);
+  const sources = sourcesOf(service);
+  return sources && lacksRecord(settings) ? withExternalTools(sources, settings, env) : settings;
 }
 
 /** A session in a worktree stays there when it is given the directory that it came from. */

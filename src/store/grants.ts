@@ -6,11 +6,15 @@ import { fromJson, toJson, type Json } from './json.js';
 import { paced } from './paced.js';
 import type { Db, Tx } from './store.js';
 
+type Fingerprints = [tool: string, fingerprint: string][];
+
 export interface GrantsTable {
   id: string;
   rootId: string;
   rule: Json<string>;
   grantedBy: Json<string>;
+  /** Of the external tools that the rule named when it was granted. */
+  fingerprints: Json<Fingerprints> | null;
   createdAt: number;
   revokedAt: number | null;
 }
@@ -39,6 +43,8 @@ export async function grantedRules(db: Db, rootId: string): Promise<RuleEntry[]>
 export interface GrantPlan {
   rootIds: string[];
   rules: string[];
+  /** By rule. */
+  fingerprints?: Map<string, Fingerprints>;
   /** By approval id: whether the rules cover it. Absent if that is not known. */
   covers: Map<string, boolean | undefined>;
   /** For the few requests that were opened after the plan was made. */
@@ -48,16 +54,19 @@ export interface GrantPlan {
 /** Adds the grants, wakes every waiting call that they may cover, and returns the approvals that it released. */
 export async function commitGrant(
   tx: Tx,
-  { rootIds, rules, covers, judgeLate }: GrantPlan,
+  { rootIds, covers, judgeLate, ...granted }: GrantPlan,
   by: string,
 ): Promise<string[]> {
   const released: string[] = [];
   const woken: ApprovalHead[] = [];
   for (const rootId of rootIds) {
-    await addGrants(tx, { session: { id: rootId, rootId } }, rules, by);
+    await addGrants(tx, { session: { id: rootId, rootId } }, granted, by);
     for await (const approval of paced(await pendingHeads(tx.db, { rootId }))) {
       const covered = covers.has(approval.id) ? covers.get(approval.id) : await judgeLate?.(approval);
-      if (covered && (await settleApproval(tx, approval, 'granted', { by, reason: rules.join(', ') }))) {
+      if (
+        covered &&
+        (await settleApproval(tx, approval, 'granted', { by, reason: granted.rules.join(', ') }))
+      ) {
         released.push(approval.id);
       }
       if (covered !== false) woken.push(approval);
@@ -67,7 +76,12 @@ export async function commitGrant(
   return released;
 }
 
-async function addGrants(tx: Tx, origin: Origin, rules: readonly string[], by: string): Promise<void> {
+async function addGrants(
+  tx: Tx,
+  origin: Origin,
+  { rules, fingerprints }: Pick<GrantPlan, 'rules' | 'fingerprints'>,
+  by: string,
+): Promise<void> {
   const { rootId } = origin.session;
   const existing = new Set((await grantedRules(tx.db, rootId)).map(({ text }) => text));
   for (const rule of new Set(rules)) {
@@ -75,7 +89,14 @@ async function addGrants(tx: Tx, origin: Origin, rules: readonly string[], by: s
     const id = newId('g');
     await tx.db
       .insertInto('grants')
-      .values({ id, rootId, rule: toJson(rule), grantedBy: toJson(by), createdAt: Date.now() })
+      .values({
+        id,
+        rootId,
+        rule: toJson(rule),
+        grantedBy: toJson(by),
+        fingerprints: toJson(fingerprints?.get(rule) ?? []),
+        createdAt: Date.now(),
+      })
       .execute();
     await emit(tx, origin, { type: 'grant.added', grant: id, rule, by });
   }

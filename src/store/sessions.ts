@@ -1,15 +1,17 @@
 import type { Generated, Selectable, Updateable } from 'kysely';
 import type { Mode } from '../config/settings.js';
-import type { ToolDefinition } from '../models/model.js';
+import type { Message } from '../models/messages.js';
+import type { Listing } from '../pool/deferral/listing.js';
 import type { AgentRecord } from './agents.js';
 import type { DocumentHash } from './documents.js';
 import { fromJson, type Json } from './json.js';
 import type { Db, Tx } from './store.js';
 
 /** What every model request of a session begins with. It is frozen, so that the provider's cache keeps hitting. */
-export interface Profile {
+export interface Profile extends Listing {
   system: string;
-  tools: ToolDefinition[];
+  /** Word of tools that came later. Each goes before the transcript's message at that position. */
+  arrivals?: { position: number; message: Message }[];
 }
 
 export interface SessionsTable {
@@ -33,6 +35,8 @@ export interface SessionsTable {
   mode: Mode | null;
   model: string | null;
   profile: DocumentHash<Profile> | null;
+  /** The deferred tools that its model has asked for, in that order. */
+  loadedTools: Json<string[]> | null;
   classifierBlocks: Generated<number>;
   classifierStreak: Generated<number>;
   createdAt: number;

@@ -3,6 +3,7 @@ import { spoolOf } from '../pipeline/context.js';
 import type { Service } from '../pipeline/runtime.js';
 import { commandState, type CommandEnd } from '../processes/command.js';
 import { sendNote } from '../sessions/mailbox.js';
+import { withdrawApprovals } from '../store/approvals.js';
 import { emit } from '../store/events.js';
 import { fromJson, toJson } from '../store/json.js';
 import { wake, wakeWaiters } from '../store/outbox.js';
@@ -34,6 +35,7 @@ async function finishTask(tx: Tx, id: string, end: CommandEnd): Promise<Task | u
   const session = await getSession(tx.db, task.sessionId);
   const { status, exitCode } = task;
   await emit(tx, { session }, { type: 'task.finished', task: id, status, exitCode: exitCode ?? undefined });
+  await withdrawApprovals(tx, { callKey: task.callKey }, 'its task has ended');
   await wakeWaiters(tx, taskTopic(id));
   await wake(tx, id);
   if (task.stoppedBy !== 'tool') {

@@ -21,7 +21,8 @@ export function isInPool(tool: Tool, settings: Snapshot): boolean {
   const { tools, restricted, poolLimits = [] } = settings;
   if (tool.isEnabled?.(settings) === false) return false;
   if (!poolLimits.every((limit) => isWithinLimit(tool, limit))) return false;
-  if (tools) return namesOf(tool).some((name) => tools.includes(name));
+  const server = tool.source?.kind === 'mcp' ? [`mcp__${tool.source.server}`] : [];
+  if (tools) return [...namesOf(tool), ...server].some((name) => tools.includes(name));
   return !tool.internal && !(restricted && tool.unconfined);
 }
 

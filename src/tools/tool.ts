@@ -95,6 +95,13 @@ export class Wait extends Error {
   }
 }
 
+export type ToolSource =
+  | { kind: 'built-in' }
+  | { kind: 'mcp'; server: string }
+  | { kind: 'custom'; module: string }
+  /** Passed to `startWorker`. */
+  | { kind: 'worker' };
+
 export interface Tool<Input = unknown, Output = unknown, Progress = unknown> {
   name: string;
   aliases: readonly string[];
@@ -137,6 +144,20 @@ export interface Tool<Input = unknown, Output = unknown, Progress = unknown> {
   isEnabled?(settings: Settings): boolean;
   /** Holdfast's own: it is in a pool only where it is named. */
   internal?: boolean;
+  /** A model is told only its name, until it loads the tool with ToolSearch. */
+  shouldDefer?: boolean;
+  /** Beats `shouldDefer`. */
+  alwaysLoad?: boolean;
+  /** What ToolSearch matches and shows, where `description` is cut short. */
+  fullDescription?: string;
+  /** Marks the tool that loads the deferred ones. In a pool without it, none is deferred. */
+  loadsDeferred?: boolean;
+  /** Set by the pool. Absent means `worker`. */
+  source?: ToolSource;
+  /** Set by the pool for an MCP or custom tool: the hash of its description and schema. */
+  fingerprint?: string;
+  /** Set by the pool where this process does not have a custom tool's code. */
+  isStandIn?: boolean;
   /** The shape of `data`. A PostToolUse hook's replacement must fit it. */
   output?: z.ZodType<Output>;
 }

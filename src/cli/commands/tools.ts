@@ -1,3 +1,44 @@
+import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import { locateHome } from '../../config/home.js';
+import { requireDirectory } from '../../config/require-directory.js';
+import type { PoolEntry } from '../../pool/list.js';
+import { settingsFlags, wantsJson, withPermissionOptions, type PermissionOptions } from '../flags.js';
+import { print, printJson, tell, visible } from '../terminal/output.js';
 
-export function addToolCommands(_program: Command): void {}
+export function addToolCommands(program: Command): void {
+  withPermissionOptions(program.command('tools'))
+    .description("list the tools that a turn would get, with each one's source and cost in tokens")
+    .action(list);
+}
+
+async function list(options: PermissionOptions, command: Command): Promise<void> {
+  const cwd = requireDirectory(resolve(options.cwd ?? '.'), '--cwd');
+  const request = { cwd, flags: settingsFlags(options), env: process.env, holdfastHome: locateHome().root };
+  const { listPool } = await import('../../pool/list.js');
+  const listing = await listPool(request, { external: true });
+  listing.notices.forEach(tell);
+  if (wantsJson(command)) printJson(listing);
+  else printTable(listing.tools);
+  // A custom tool's module may have left a timer or a connection open.
+  process.stdout.write('', () => process.exit());
+}
+
+function printTable(tools: readonly PoolEntry[]): void {
+  const width = Math.max(4, ...tools.map(({ name }) => name.length));
+  const row = (name: string, tokens: string, loading: string, source: string): void =>
+    print(visible(`${name.padEnd(width)}  ${tokens.padStart(6)}  ${loading.padEnd(8)}  ${source}`));
+  row('TOOL', 'TOKENS', 'LOADING', 'SOURCE');
+  for (const { name, tokens, deferred, source } of tools) {
+    const from =
+      source.kind === 'mcp'
+        ? `MCP server ${source.server}`
+        : source.kind === 'custom'
+          ? source.module
+          : source.kind;
+    row(name, String(tokens), deferred ? 'deferred' : 'up front', from);
+  }
+  const total = (deferred: boolean): number =>
+    tools.reduce((sum, tool) => sum + (tool.deferred === deferred ? tool.tokens : 0), 0);
+  print(`About ${total(false)} tokens go with every request, and ${total(true)} more are deferred.`);
+}

@@ -13,6 +13,7 @@ export const settingsFlags = {
   ask: rules,
   deny: rules,
   settingsFile: absolutePath.optional(),
+  mcpConfigFiles: z.array(absolutePath).optional(),
   trust: z.boolean().optional(),
   sandbox: z.boolean().optional(),
   restricted: z.boolean().optional(),

@@ -30,7 +30,8 @@ export const askModel: Phase = async (runtime, scope, signal) => {
   }
 
   const profile = await profileOf(runtime, scope);
-  const fixedTokens = profileSizes.get(profile) ?? tokensInRequest({ ...profile, messages: [] });
+  const messages = (profile.arrivals ?? []).map(({ message }) => message);
+  const fixedTokens = profileSizes.get(profile) ?? tokensInRequest({ ...profile, messages });
   profileSizes.set(profile, fixedTokens);
   const usual = allowanceOf(settings.options, state, model, fixedTokens);
   const { refused = false, fits = usual } = state.overflow ?? {};

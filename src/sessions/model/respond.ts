@@ -13,9 +13,10 @@ import type { Tx } from '../../store/store.js';
 import { appendMessage } from '../../store/transcript.js';
 import { advanceVersion, getTurn, type TurnState } from '../../store/turns.js';
 import type { Parked } from '../../workflows/protocol.js';
-import { messagesOf, type Conversation } from '../context/conversation.js';
+import type { Conversation } from '../context/conversation.js';
 import { densityOf, windowOf } from '../context/window.js';
 import { finishTurn } from '../finish.js';
+import { withArrivals } from '../profile.js';
 import type { Demand } from '../spending/budget.js';
 import { ESTIMATE_MARGIN } from '../spending/metered.js';
 import { attemptRequest } from './attempt.js';
@@ -51,10 +52,11 @@ export async function requestResponse(
   const parked = await attemptRequest(runtime, scope, {
     demand,
     request: {
-      ...profile,
+      system: profile.system,
+      tools: profile.tools,
       model,
       signal,
-      messages: messagesOf(conversation),
+      messages: withArrivals(conversation, profile),
       thinking: thinking === 'off' ? undefined : thinking,
       onText: (text) => live.add(text),
       onToolUse: (call) => early.offer(call),

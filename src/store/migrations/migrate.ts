@@ -5,6 +5,7 @@ import { createTeams } from './003-teams.js';
 import { createTasks } from './004-tasks.js';
 import { createModels } from './005-models.js';
 import { createJobs } from './006-jobs.js';
+import { createPool } from './007-pool.js';
 
 /** Append only. A migration that has been released never changes. */
 const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [
@@ -14,6 +15,7 @@ const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [
   createTasks,
   createModels,
   createJobs,
+  createPool,
 ];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. */

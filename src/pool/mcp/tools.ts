@@ -1,0 +1,75 @@
+// The client library's tools, joined to a turn: its servers, its inbox and its tasks.
+import type { McpAccess } from '../../mcp/access.js';
+import { configOf } from '../../mcp/call.js';
+import { LONGEST_TIMER_MS, millisecondsIn } from '../../mcp/pool.js';
+import type { McpToolDescriptor } from '../../mcp/tools/descriptor.js';
+import { listMcpResourcesTool, readMcpResourceTool } from '../../mcp/tools/resources.js';
+import { toolFromDescriptor } from '../../mcp/tools/tool.js';
+import { asMachinery } from '../../pipeline/context.js';
+import type { Service } from '../../pipeline/runtime.js';
+import { loadTurnScope, type TurnScope } from '../../pipeline/scope.js';
+import { getTurn } from '../../store/turns.js';
+import type { ToolContext } from '../../tools/context.js';
+import type { Tool } from '../../tools/tool.js';
+import type { ExternalRecord } from '../record.js';
+import { accessOf } from './access.js';
+import { callOrHandOver } from './background.js';
+import { askInInbox } from './elicit.js';
+import { replacedOutput } from './replaced-output.js';
+
+export function mcpTools(
+  { mcp, hasResources }: Pick<ExternalRecord, 'mcp' | 'hasResources'>,
+  service: () => Service,
+): Tool[] {
+  const reach = async (context: ToolContext<never>): Promise<McpAccess> =>
+    (await turnOf(service(), context)).access;
+  const resourceTools: Tool[] = hasResources ? [listMcpResourcesTool(reach), readMcpResourceTool(reach)] : [];
+  return [
+    ...resourceTools.map((tool): Tool => ({ ...tool, source: { kind: 'built-in' }, shouldDefer: true })),
+    ...mcp.map((descriptor) => mcpTool(descriptor, service)),
+  ];
+}
+
+function mcpTool(descriptor: McpToolDescriptor, service: () => Service): Tool {
+  const { server, fingerprint, alwaysLoad, description } = descriptor;
+  const through = (reach: () => McpAccess | Promise<McpAccess>): Tool =>
+    toolFromDescriptor(descriptor, reach);
+  return {
+    ...through(() => Promise.reject(new Error('No call has said which turn it belongs to'))),
+    source: { kind: 'mcp', server },
+    fingerprint,
+    alwaysLoad,
+    shouldDefer: true,
+    fullDescription: description,
+    output: replacedOutput,
+    async call(input, context) {
+      const { scope, access } = await turnOf(service(), context);
+      const elicit: NonNullable<McpAccess['elicit']> = (request) =>
+        askInInbox(service(), scope, context.idempotencyKey, request);
+      const config = configOf(access, server);
+      const hasTimeout = (config.timeoutMs ?? millisecondsIn(access.env.MCP_TOOL_TIMEOUT)) !== undefined;
+      if (hasTimeout || !context.options.moveToBackground)
+        return through(() => ({ ...access, elicit })).call(input, context);
+
+      const servers = [{ ...config, timeoutMs: Math.min(context.options.taskLifetimeMs, LONGEST_TIMER_MS) }];
+      return callOrHandOver(context, descriptor.name, (own, patience) =>
+        through(() => ({
+          ...access,
+          servers,
+          elicit: (request) => patience.pausing(() => elicit(request)),
+        })).call(input, own),
+      );
+    },
+  };
+}
+
+function turnOf(
+  service: Service,
+  { caller }: ToolContext<never>,
+): Promise<{ scope: TurnScope; access: McpAccess }> {
+  const load = async (): ReturnType<typeof turnOf> => {
+    const scope = await loadTurnScope(service, await getTurn(service.store.db, caller.turn));
+    return { scope, access: await accessOf(service, scope) };
+  };
+  return asMachinery(load());
+}
