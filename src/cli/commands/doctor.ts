@@ -1,3 +1,33 @@
+import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import { requireDirectory } from '../../config/require-directory.js';
+import type { Finding } from '../doctor/finding.js';
+import { wantsJson } from '../flags.js';
+import { colorsFor, indent, print, printJson, visible } from '../terminal/output.js';
 
-export function addDoctorCommands(_program: Command): void {}
+export function addDoctorCommands(program: Command): void {
+  program
+    .command('doctor')
+    .description('check the machine, the service and the settings, and say how to fix what is wrong')
+    .option('--cwd <dir>', 'the project (default: this folder)')
+    .action(async ({ cwd = '.' }: { cwd?: string }, command: Command) => {
+      const { examine } = await import('../doctor/examine.js');
+      const findings = await examine(requireDirectory(resolve(cwd), '--cwd'), process.env);
+      const ok = findings.every(({ status }) => status !== 'broken');
+      if (wantsJson(command)) printJson({ ok, findings });
+      else printFindings(findings);
+      process.exitCode = ok ? 0 : 1;
+    });
+}
+
+function printFindings(findings: readonly Finding[]): void {
+  const { green, yellow, red } = colorsFor(process.stdout);
+  const paints = { ok: green, warning: yellow, broken: red };
+  for (const { status, check, message, remedy } of findings) {
+    const text = indent(visible(remedy ? `${message}\nFix: ${remedy}` : message), ' '.repeat(19)).trimStart();
+    print(`${paints[status](status.padEnd(9))}${check.padEnd(10)}${text}`);
+  }
+  const count = (wanted: Finding['status']): number =>
+    findings.filter(({ status }) => status === wanted).length;
+  print(`\n${count('broken')} broken, ${count('warning')} to look at, ${count('ok')} ok.`);
+}

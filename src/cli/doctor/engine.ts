@@ -1,0 +1,79 @@
+import { once } from 'node:events';
+import { existsSync, readdirSync } from 'node:fs';
+import { connect } from 'node:net';
+import { join, resolve } from 'node:path';
+import { userHome, type Environment, type Home } from '../../config/home.js';
+import { findServer } from '../../engine/find-server.js';
+import { logPath } from '../../engine/log-files.js';
+import { findProgram } from '../../processes/programs.js';
+import { status } from '../service/status.js';
+import { broken, ok, reasonOf, RESTART, warning, type Verdict } from './finding.js';
+
+const PATIENCE_MS = 10_000;
+
+export async function checkEngine(home: Home, env: Environment): Promise<Verdict[]> {
+  const { engine } = await status(home, env);
+  if (!engine) return [await locateProgram(env), ok('Not running')];
+  const fault = await knock(engine.address);
+  if (engine.pid === null) {
+    const cluster = `The cluster at ${engine.address}`;
+    if (!fault) return [ok(`${cluster} accepts connections`)];
+    return [
+      broken(
+        `${cluster} cannot be reached: ${fault}`,
+        'Check TEMPORAL_ADDRESS, or unset it to use the embedded engine.',
+      ),
+    ];
+  }
+  const where = `${engine.address}, pid ${engine.pid}`;
+  return [
+    await locateProgram(env),
+    fault
+      ? broken(
+          `The engine (${where}) cannot be reached: ${fault}`,
+          `${RESTART} Its log is ${logPath(home, 'engine')}.`,
+        )
+      : ok(`Running at ${where}`),
+  ];
+}
+
+/** In the order of `findServer`, which would install what it does not find. */
+async function locateProgram(env: Environment): Promise<Verdict> {
+  if (env.HOLDFAST_TEMPORAL_BIN) {
+    return findServer(env).then(
+      (path) => ok(`${path}, from HOLDFAST_TEMPORAL_BIN`),
+      (error: unknown) => broken(reasonOf(error), 'Correct HOLDFAST_TEMPORAL_BIN, or unset it.'),
+    );
+  }
+  const onPath = findProgram('temporal');
+  if (onPath) return ok(`${onPath}, from PATH`);
+  const cache = resolve(
+    env.HOLDFAST_CACHE || join(env.XDG_CACHE_HOME || join(userHome(env), '.cache'), 'holdfast'),
+  );
+  const cached = existsSync(cache) && readdirSync(cache).findLast((name) => /^temporal-[\d.]+$/.test(name));
+  if (cached) return ok(`${join(cache, cached)}, from the cache`);
+  const byHand = 'put `temporal` on PATH, or set HOLDFAST_TEMPORAL_BIN';
+  if (findProgram('micromamba') || !env.HOLDFAST_NO_SDK_DOWNLOAD)
+    return warning(
+      `No engine is installed yet. The first start downloads one into ${cache}.`,
+      `Run \`holdfast up\` while online, ${byHand}.`,
+    );
+  return broken(
+    'No engine is installed, and HOLDFAST_NO_SDK_DOWNLOAD forbids a download.',
+    `Unset it, ${byHand}.`,
+  );
+}
+
+/** What went wrong, if anything. */
+async function knock(address: string): Promise<string | undefined> {
+  const { hostname, port } = new URL(`tcp://${address}`);
+  const socket = connect(Number(port || 7233), hostname.replace(/^\[|\]$/g, ''));
+  try {
+    await once(socket, 'connect', { signal: AbortSignal.timeout(PATIENCE_MS) });
+    return undefined;
+  } catch (error) {
+    return (error as Error).name === 'AbortError' ? 'no answer' : reasonOf(error);
+  } finally {
+    socket.destroy();
+  }
+}

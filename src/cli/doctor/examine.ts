@@ -1,0 +1,50 @@
+import { locateHome, type Environment } from '../../config/home.js';
+import { checkEngine } from './engine.js';
+import { broken, reasonOf, type Finding, type Verdict } from './finding.js';
+import { checkHome } from './home.js';
+import { checkHooks } from './hooks.js';
+import { checkKeys } from './keys.js';
+import { checkNode, checkPrograms, checkSandbox } from './machine.js';
+import { checkServers } from './servers.js';
+import { checkRemote, checkService } from './service.js';
+import { checkRules, checkSettings, checkTrust, readProject } from './settings.js';
+import { inspectStore } from './store.js';
+
+type Check = () => Verdict[] | Promise<Verdict[]>;
+
+/** Only looks. A check that fails is a finding, and the others still run. */
+export async function examine(cwd: string, env: Environment): Promise<Finding[]> {
+  const home = locateHome(env);
+  const project = readProject(cwd, home, env);
+  const { settings } = project;
+  const { verdicts, history } = await inspectStore(home, settings?.projectRoot);
+  const local: Record<string, Check> = {
+    programs: checkPrograms,
+    home: () => checkHome(home),
+    engine: () => checkEngine(home, env),
+    service: () => checkService(home, env),
+    store: () => verdicts,
+    sandbox: () => checkSandbox(settings?.sandbox),
+    keys: () => checkKeys(home, env),
+  };
+  const checks: Record<string, Check> = {
+    node: checkNode,
+    ...(env.HOLDFAST_URL ? { service: () => checkRemote(env) } : local),
+    settings: () => checkSettings(project),
+    ...(settings && {
+      rules: () => checkRules(settings),
+      trust: () => checkTrust(settings),
+      hooks: () => checkHooks(settings, history),
+      mcp: () => checkServers(settings, history, home, env),
+    }),
+  };
+  return (await Promise.all(Object.entries(checks).map(([name, check]) => run(name, check)))).flat();
+}
+
+async function run(name: string, check: Check): Promise<Finding[]> {
+  try {
+    return (await check()).map((verdict) => ({ check: name, ...verdict }));
+  } catch (error) {
+    return [{ check: name, ...broken(reasonOf(error), 'Correct that, and run `holdfast doctor` again.') }];
+  }
+}
