@@ -5,12 +5,14 @@ import { streamEvents, type EventQuery } from './events.js';
 import { Jobs } from './jobs.js';
 import { Sessions } from './sessions.js';
 import { Tasks } from './tasks.js';
+import { Tools } from './tools.js';
 import { Transport, type ClientOptions } from './transport.js';
 import { Turns } from './turns.js';
 
 export type { ApprovalView, DecisionRequest, DecisionView, GrantView } from '../server/schemas/approvals.js';
 export type * from '../server/schemas/session-actions.js';
 export type * from '../server/schemas/tasks.js';
+export type * from '../server/schemas/tools.js';
 export type { ItemView, JobChanges, JobRequest, JobView, RetryRequest } from '../server/schemas/jobs.js';
 export type { SessionView } from '../server/schemas/sessions.js';
 export type { ResultView, TurnRequest, TurnView } from '../server/schemas/turns.js';
@@ -24,6 +26,7 @@ export class HoldfastClient {
   readonly sessions: Sessions;
   readonly tasks: Tasks;
   readonly jobs: Jobs;
+  readonly tools: Tools;
   readonly #transport: Transport;
 
   constructor(options: ClientOptions) {
@@ -33,6 +36,7 @@ export class HoldfastClient {
     this.grants = new Grants(this.#transport);
     this.tasks = new Tasks(this.#transport);
     this.jobs = new Jobs(this.#transport);
+    this.tools = new Tools(this.#transport);
     this.sessions = new Sessions(this.#transport);
   }
 

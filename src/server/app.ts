@@ -1,7 +1,9 @@
 import { timingSafeEqual } from 'node:crypto';
+import type { HttpBindings } from '@hono/node-server';
 import { Hono, type Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { HoldfastClient } from '../client/index.js';
 import { InputError } from '../config/input-error.js';
 import { tooLarge } from '../config/json-text.js';
 import { ConflictError, NotFoundError } from '../store/errors.js';
@@ -13,6 +15,7 @@ import { jobRoutes } from './routes/jobs.js';
 import { sessionRoutes } from './routes/sessions.js';
 import { sessionActionRoutes } from './routes/session-actions.js';
 import { taskRoutes } from './routes/tasks.js';
+import { toolRoutes } from './routes/tools.js';
 import { turnRoutes } from './routes/turns.js';
 
 const ROUTES: readonly Route[] = [
@@ -22,6 +25,7 @@ const ROUTES: readonly Route[] = [
   ...sessionActionRoutes,
   ...taskRoutes,
   ...jobRoutes,
+  ...toolRoutes,
   ...eventRoutes,
 ];
 
@@ -45,6 +49,11 @@ export function createApp(api: Api, token: string): Hono {
     });
     app.on(route.method, route.path, limit, (http) => route.serve(api, http));
   }
+  app.all('/mcp', async (http) => {
+    const { serveMcp } = await import('./mcp/http.js');
+    const url = `http://127.0.0.1:${(http.env as HttpBindings).incoming.socket.localPort}`;
+    return serveMcp(api, new HoldfastClient({ url, token }), http.req.raw);
+  });
   app.notFound((http) =>
     refusal(http, 404, 'not_found', `There is no route ${http.req.method} ${http.req.path}.`),
   );

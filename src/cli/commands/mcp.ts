@@ -1,4 +1,4 @@
-// Commands about the MCP servers that Holdfast uses. They need no service.
+// Holdfast as an MCP server, and commands about the MCP servers that it uses, which need no service.
 import { spawn } from 'node:child_process';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
@@ -7,7 +7,16 @@ import { InputError } from '../../config/input-error.js';
 import type { RemoteEndpoint } from '../../config/mcp/entry.js';
 import { requireDirectory } from '../../config/require-directory.js';
 import type { Settings } from '../../config/settings.js';
-import { collect, wantsJson } from '../flags.js';
+import { readTuning } from '../../config/tuning.js';
+import { withoutSecrets } from '../../processes/environment.js';
+import { connect, isRemote } from '../connect.js';
+import {
+  collect,
+  settingsFlags,
+  wantsJson,
+  withPermissionOptions,
+  type PermissionOptions,
+} from '../flags.js';
 import { indent, print, printJson, tell, visible } from '../terminal/output.js';
 
 interface McpOptions {
@@ -19,7 +28,14 @@ interface McpOptions {
 }
 
 export function addMcpCommands(program: Command): void {
-  const mcp = program.command('mcp').description('list MCP servers, and sign in to them');
+  const mcp = program
+    .command('mcp')
+    .description('serve the tools over MCP; list MCP servers, and sign in to them');
+  withPermissionOptions(mcp.command('serve', { isDefault: true }))
+    .description("offer Holdfast's tools and jobs to an MCP client on stdio (the default)")
+    .option('--session <name>', 'go on in this session, or start it (default: a new one)')
+    .option('--model <name>', 'lets jobs have a prompt, for this model')
+    .action(serve);
   const add = (name: string, description: string): Command =>
     mcp
       .command(name)
@@ -34,6 +50,24 @@ export function addMcpCommands(program: Command): void {
     .option('--no-browser', 'only print the address to visit')
     .action(signIn);
   add('logout', "forget a server's tokens").argument('<server>').action(signOut);
+}
+
+async function serve(options: PermissionOptions & { session?: string; model?: string }): Promise<void> {
+  const [{ serveMcpOnStdio }, { newSession }] = await Promise.all([
+    import('../../server/mcp/stdio.js'),
+    import('../../server/mcp/sessions.js'),
+  ]);
+  const cwd = options.cwd === undefined ? undefined : resolve(options.cwd);
+  const scope = {
+    ...settingsFlags(options),
+    session: options.session ?? newSession(),
+    model: options.model,
+    defaultCwd: process.cwd(),
+    ...(isRemote()
+      ? { cwd }
+      : { cwd: cwd && requireDirectory(cwd, '--cwd'), env: withoutSecrets(process.env) }),
+  };
+  serveMcpOnStdio({ scope, connect, tell }, readTuning().maxRequestBytes);
 }
 
 async function settingsFor({ cwd = '.', mcpConfig = [], trust }: McpOptions): Promise<Settings> {

@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { name } from './basics.js';
+import { settingsFlags, turnRequest, turnView } from './turns.js';
+
+const { session, cwd, defaultCwd, env, model } = turnRequest.shape;
+
+/** Where calls would run, and under which rules. */
+export const toolsRequest = z.strictObject({ session, cwd, defaultCwd, env, model, ...settingsFlags });
+export type ToolsRequest = z.input<typeof toolsRequest>;
+
+export const toolView = z.object({
+  name: z.string(),
+  description: z.string(),
+  input_schema: z.record(z.string(), z.unknown()),
+  readOnly: z.boolean().describe('Whatever its input'),
+  unconfined: z.boolean().describe('It runs commands or reaches the network'),
+});
+export type ToolView = z.infer<typeof toolView>;
+
+export const toolsView = z.object({
+  cwd: z.string().describe("The directory that was asked for, or the session's"),
+  mode: settingsFlags.mode.describe("The mode that was asked for, or the session's"),
+  tools: z.array(toolView),
+  notices: z.array(z.string()).describe('For a person'),
+});
+export type ToolsView = z.infer<typeof toolsView>;
+
+export const callsQuery = z.object({
+  session: name.optional().describe('The calls of this session, and the jobs that its MCP clients started'),
+  job: name.optional().describe('The call that started this job'),
+});
+export type CallsQuery = z.input<typeof callsQuery>;
+
+export const callView = z.object({
+  session: z.string(),
+  turn: z.string(),
+  tool: z.string(),
+  input: z.string().describe('The start of it, as JSON'),
+  status: turnView.shape.status.describe('Of the turn'),
+  job: z.string().optional(),
+  createdAt: z.string(),
+});
+export type CallView = z.infer<typeof callView>;

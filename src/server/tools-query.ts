@@ -1,0 +1,31 @@
+import { InputError } from '../config/input-error.js';
+import { describeIssues } from '../config/schema-errors.js';
+import { toolsRequest, type ToolsRequest } from './schemas/tools.js';
+
+const LISTS = ['allow', 'ask', 'deny', 'tools'];
+const SWITCHES = ['trust', 'sandbox', 'restricted'];
+
+// Strict, because a misspelt `deny` that was passed over would widen a client's rights.
+const query = toolsRequest.omit({ env: true, defaultCwd: true });
+
+/** Reads a directory, a session and permission flags from a URL's query, where a list is a repeated name. */
+export function readToolsQuery(url: string): ToolsRequest {
+  const { searchParams } = new URL(url);
+  const raw = Object.fromEntries(
+    [...searchParams.keys()].map((key) => [key, readValue(key, searchParams.getAll(key))]),
+  );
+  const parsed = query.safeParse(raw);
+  if (parsed.success) return parsed.data;
+  throw new InputError(
+    `In the query: ${describeIssues(parsed.error, raw, Object.keys(query.shape)).join('; ')}.`,
+  );
+}
+
+function readValue(key: string, values: string[]): unknown {
+  if (key === 'tools') return values.flatMap((list) => list.split(/[\s,]+/)).filter(Boolean);
+  if (LISTS.includes(key)) return values;
+  const [value] = values;
+  if (values.length > 1) throw new InputError(`The query gives ${key} more than once.`);
+  if (SWITCHES.includes(key) && (value === 'true' || value === 'false')) return value === 'true';
+  return value;
+}

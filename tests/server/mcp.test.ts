@@ -1,0 +1,245 @@
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer, request as httpRequest } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import type { Finding } from '../../src/cli/doctor/finding.js';
+import type { CallView, JobView, ToolsView } from '../../src/client/index.js';
+import { commitAll, git } from '../git/repository.js';
+import { official } from '../mcp/rig.js';
+import { bash, runningService, untilFile } from '../support/running-service.js';
+import { mcpClients } from './mcp-client.js';
+
+const world = runningService();
+const open = mcpClients(world);
+const PNG =
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
+const OPEN = { mode: 'bypassPermissions' };
+
+const latest = async (session: string) => (await world.client.tools.calls({ session }))[0]!;
+/** It prints a line that is not in its own text, and then waits. */
+const gated = (gate: string) => ({
+  command: `echo $((6 * 7))nd; ${untilFile(gate)}; echo ran >> ${gate}.log; echo finished`,
+});
+
+describe.each([
+  ['stdio', 'auto'],
+  ['stdio', 'legacy'],
+  ['http', 'auto'],
+  ['http', 'legacy'],
+] as const)('over %s, negotiating %s', (kind, era) => {
+  it('keeps one session, cancels when asked to, and goes on when the client is lost', async () => {
+    const cwd = world.service.project({ 'sub/a.txt': 'one\n' });
+    const session = `${kind}-${era}`;
+    const mcp = await open({ cwd, session, ...OPEN }, kind, era);
+    expect(mcp.client.getNegotiatedProtocolVersion()?.slice(0, 4)).toBe(era === 'auto' ? '2026' : '2025');
+    await mcp.call('Bash', { command: 'cd sub' });
+    await mcp.call('Read', { file_path: 'a.txt' });
+    await mcp.call('Edit', { file_path: 'a.txt', old_string: 'one', new_string: 'two' });
+    expect(readFileSync(join(cwd, 'sub/a.txt'), 'utf8')).toBe('two\n');
+
+    const stop = new AbortController();
+    const cancelled = mcp.call('Bash', gated('never'), stop.signal).catch(() => 'aborted');
+    await mcp.hears(/42nd/);
+    stop.abort();
+    expect(await cancelled).toBe('aborted');
+    await expect.poll(() => latest(session)).toMatchObject({ status: 'cancelled' });
+
+    const lost = await open(
+      { cwd, session, ...OPEN, ...(kind === 'http' && era === 'auto' && { onClose: 'continue' }) },
+      kind,
+      era,
+    );
+    const answer = lost.call('Bash', gated('gate')).catch(() => 'lost');
+    await lost.hears(/42nd/);
+    await lost.client.close();
+    expect(await answer).toBe('lost');
+    const [{ turn }] = (await mcp.json<{ calls: [CallView] }>('CallResult', {})).calls;
+    expect(await mcp.json('CallResult', { turn, wait: false })).toEqual({ turn, status: 'running' });
+    writeFileSync(join(cwd, 'sub/gate'), '');
+    expect(await mcp.call('CallResult', { turn })).toMatchObject({
+      isError: false,
+      text: expect.stringContaining('finished'),
+    });
+  });
+});
+
+it('maps images, errors and hints', async () => {
+  const mcp = await open({ cwd: world.service.project({ 'dot.png': Buffer.from(PNG, 'base64') }) });
+  expect((await mcp.call('Read', { file_path: 'dot.png' })).content).toContainEqual({
+    type: 'image',
+    mimeType: 'image/png',
+    data: PNG,
+  });
+  expect(await mcp.call('Read', { path: 7 })).toMatchObject({
+    isError: true,
+    _meta: { 'holdfast/errorKind': 'invalid_input' },
+  });
+  expect(await mcp.call('JobStatus', {})).toMatchObject({
+    isError: true,
+    text: expect.stringContaining('job'),
+  });
+  const hints = Object.fromEntries(
+    (await mcp.client.listTools()).tools.map(({ name, annotations }) => [name, annotations]),
+  );
+  expect(hints).toMatchObject({
+    Read: { readOnlyHint: true, destructiveHint: false, openWorldHint: false },
+    Bash: { readOnlyHint: false, destructiveHint: true, openWorldHint: true },
+    Monitor: { readOnlyHint: false },
+  });
+});
+
+it('accepts no tool that is denied or withheld, under any name', async () => {
+  const mcp = await open({ cwd: world.service.project(), deny: 'Write' });
+  const names = await mcp.names();
+  expect(names).toEqual(expect.arrayContaining(['Bash', 'Edit', 'JobStart', 'CallResult']));
+  for (const name of ['Write', 'Agent', 'Task', 'ExitPlanMode', 'AskUserQuestion', 'FanOut', 'ContinueJob']) {
+    expect(names).not.toContain(name);
+    await expect(mcp.call(name, {})).rejects.toMatchObject({ code: -32602 });
+  }
+});
+
+it('says that a call waits for a person, and passes on their denial', async () => {
+  const cwd = world.service.project();
+  const mcp = await open({ cwd, session: 'asks' });
+  const answer = mcp.call('Bash', { command: 'touch made' });
+  await mcp.hears(/Waiting for a person/);
+  const [approval] = await world.approvals('asks');
+  await mcp.hears(new RegExp(`holdfast approve ${approval!.id}`));
+  await world.service.cli(['deny', approval!.id]);
+  expect(await answer).toMatchObject({ isError: true, _meta: { 'holdfast/errorKind': 'denied' } });
+  expect(existsSync(join(cwd, 'made'))).toBe(false);
+
+  const stranger = await open({ cwd });
+  expect((await stranger.call('CallResult', { turn: (await latest('asks')).turn })).text).toContain(
+    'another session',
+  );
+});
+
+it('starts a job without holding up the session, and follows it', async () => {
+  const cwd = commitAll(world.service.project({ 'a.txt': '' }));
+  git(cwd, 'config', 'user.name', 'Test');
+  git(cwd, 'config', 'user.email', 'test@example.com');
+  const mcp = await open({ cwd, ...OPEN });
+  const { job } = await mcp.json<JobView>('JobStart', {
+    description: 'fill',
+    items: ['x', 'y'],
+    branch: 'filled',
+    run: `${untilFile(join(cwd, 'gate'))}; echo made > "$ITEM"`,
+  });
+  expect(await mcp.json('JobWait', { job, timeout: 1 })).toMatchObject({ status: 'running' });
+  await mcp.call('Bash', { command: 'touch gate' });
+  expect(await mcp.json('JobWait', { job, timeout: 40_000 })).toMatchObject({
+    status: 'completed',
+    counts: { succeeded: 2 },
+  });
+  expect(await mcp.json('JobItems', { job, limit: 1 })).toMatchObject({ items: [{ key: 'x' }], next: 1 });
+  expect(git(cwd, 'show', 'filled:y')).toBe('made');
+  expect(await mcp.json('CallResult', {})).toMatchObject({ calls: [{ tool: 'Bash' }, { job }] });
+});
+
+it("gives a job the session's rights only, and keeps the operator's jobs out of reach", async () => {
+  const cwd = world.service.project();
+  const mcp = await open({ cwd, allow: 'FanOut' });
+  const work = { description: 'touch', items: ['x'], run: 'touch "$ITEM"', isolation: 'none' };
+  expect(await mcp.call('JobStart', { ...work, ...OPEN })).toMatchObject({ isError: true });
+  const { job } = await mcp.json<JobView>('JobStart', work);
+  await expect.poll(() => mcp.json('JobStatus', { job })).toMatchObject({ approvals: 1 });
+  await mcp.call('JobCancel', { job });
+  expect(await mcp.json('JobWait', { job })).toMatchObject({ status: 'cancelled' });
+  expect(existsSync(join(cwd, 'x'))).toBe(false);
+
+  const spec = { name: 'own', repo: cwd, isolation: 'none', task: { run: 'true' } } as const;
+  const operators = await world.client.jobs.submit({ spec, items: [{ key: 'x' }] });
+  expect((await mcp.call('JobCancel', { job: operators.job })).text).toContain('JobStart started no job');
+});
+
+it.each(['auto', 'legacy'] as const)(
+  'offers Holdfast itself nothing (%s), so that it cannot recurse',
+  async (era) => {
+    const mcp = await open(
+      { cwd: world.service.project() },
+      era === 'auto' ? 'http' : 'stdio',
+      era,
+      'holdfast',
+    );
+    expect(await mcp.names()).toEqual([]);
+  },
+);
+
+it('lists tools by GET, and refuses a missing token, a foreign origin and a misspelt flag', async () => {
+  const { url, token } = await world.service.endpoint();
+  const cwd = world.service.project();
+  const send = (path: string, headers = {}, method = 'POST') =>
+    fetch(url + path, { method, headers: { authorization: `Bearer ${token}`, ...headers } });
+  const listed = await send(`/v1/tools?cwd=${cwd}&tools=Read,Grep,Glob,Bash&deny=Grep&deny=Glob`, {}, 'GET');
+  expect(((await listed.json()) as ToolsView).tools.map(({ name }) => name)).toEqual(['Bash', 'Read']);
+  expect((await send(`/mcp?cwd=${cwd}`, { authorization: '' })).status).toBe(401);
+  expect((await send(`/mcp?cwd=${cwd}`, { origin: 'https://example.com' })).status).toBe(403);
+  expect(await (await send(`/mcp?cwd=${cwd}&denny=Bash`)).text()).toContain('denny');
+  expect(await (await send('/mcp')).text()).toContain('/mcp?cwd=');
+});
+
+it.each([
+  'server-initialize',
+  'ping',
+  'tools-list',
+  'server-sse-multiple-streams',
+  'dns-rebinding-protection',
+])('passes the conformance scenario %s', async (scenario) => {
+  const { url, token } = await world.service.endpoint();
+  const cwd = world.service.project();
+  // The suite cannot send a token. This adds it, and leaves Host and Origin as they are.
+  const proxy = createServer((request, response) => {
+    const headers = { ...request.headers, authorization: `Bearer ${token}` };
+    const onward = httpRequest(`${url}/mcp?cwd=${cwd}`, { method: request.method, headers }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode!, answer.headers)),
+    );
+    request.pipe(onward.on('error', () => response.destroy()));
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void proxy.close());
+  const address = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}/mcp`;
+  const args = [official('conformance'), 'server', '--url', address, '--scenario', scenario];
+  const { stdout } = await promisify(execFile)(process.execPath, args, { cwd });
+  expect(stdout).toMatch(/Passed: ([1-9]\d*)\/\1, 0 failed/);
+});
+
+it("lets the doctor see a running service, its worker's keys and a failing hook", async () => {
+  const hooks = { PreToolUse: [{ hooks: [{ type: 'command', command: 'exit 7' }] }] };
+  const cwd = world.service.project({ '.claude/settings.json': JSON.stringify({ hooks }) });
+  await world.service.cli(['trust', cwd]);
+  await world.turn({ cwd, calls: [bash('true')] });
+  const env = { ANTHROPIC_AUTH_TOKEN: 'only-in-this-shell' };
+  const { json, exitCode, stdout } = await world.service.cli<{ findings: Finding[] }>(['doctor', '--json'], {
+    cwd,
+    env,
+  });
+  const about = (name: string) => json.findings.filter(({ check }) => check === name);
+  expect(about('service')).toMatchObject([{ status: 'ok', message: expect.stringContaining('answers') }]);
+  expect(about('hooks')).toMatchObject([{ status: 'broken', message: expect.stringContaining('exit 7') }]);
+  expect(about('keys').at(-1)?.message).toContain('started without ANTHROPIC_AUTH_TOKEN');
+  expect(stdout).not.toContain('only-in-this-shell');
+  expect([exitCode, world.mock.requests]).toEqual([1, []]);
+});
+
+it('answers a call over stdio through a restart of the API, and cancels none over HTTP', async () => {
+  const cwd = world.service.project();
+  const [local, remote] = await Promise.all([
+    open({ cwd, ...OPEN }, 'stdio', 'legacy'),
+    open({ cwd, session: 'cut', ...OPEN }),
+  ]);
+  const answer = local.call('Bash', gated('gate'));
+  void remote.call('Bash', gated('gate')).catch(() => {});
+  await Promise.all([local.hears(/42nd/), remote.hears(/42nd/)]);
+  await world.service.kill('api', 'SIGTERM');
+  await world.revive();
+  writeFileSync(join(cwd, 'gate'), '');
+  expect((await answer).text).toContain('finished');
+  const again = await open({ session: 'cut' });
+  expect((await again.call('CallResult', { turn: (await latest('cut')).turn })).text).toContain('finished');
+  expect(readFileSync(join(cwd, 'gate.log'), 'utf8')).toBe('ran\nran\n');
+});
