@@ -23,6 +23,7 @@ export const lspTool = buildTool<LspInput, LspOutput>({
   // A server may run the project's plugins and build scripts.
   unconfined: true,
   isEnabled: ({ options }) => Object.keys(options.lspServers).length > 0,
+  shouldDefer: true,
   isReadOnly: true,
   isConcurrencySafe: true,
   summary: ({ operation, file_path, line }) => `LSP ${operation} ${file_path}${line ? `:${line}` : ''}`,

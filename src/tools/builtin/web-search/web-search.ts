@@ -47,6 +47,7 @@ export const webSearchTool = buildTool<z.infer<typeof input>, Output>({
   recovery: 'repeat',
   unconfined: true,
   isEnabled: ({ options }) => options.webSearch !== undefined,
+  shouldDefer: true,
   isReadOnly: true,
   isConcurrencySafe: true,
   summary: ({ query }) => `WebSearch ${JSON.stringify(query)}`,
