@@ -1,5 +1,6 @@
 // The parts of a system prompt that concern agents.
 import { compileRules } from '../permissions/rules/rule-set.js';
+import { describeSkills } from '../skills/listing.js';
 import { typesOf } from './builtin-types.js';
 import type { Snapshot } from './snapshot.js';
 
@@ -7,8 +8,11 @@ const SUB_AGENT =
   'You are a sub-agent: another agent gave you this task, and gets only your last message. Put all that it needs there.';
 const MOST_DESCRIPTION_CHARS = 1500;
 
-export function agentRole({ instructions }: Snapshot): string[] {
-  return instructions === undefined ? [] : [SUB_AGENT, instructions].filter(Boolean);
+/** What this agent is, and the skills that it has. */
+export function agentRole(settings: Snapshot): string[] {
+  const { instructions } = settings;
+  const role = instructions === undefined ? [] : [SUB_AGENT, instructions].filter(Boolean);
+  return [...role, ...describeSkills(settings)];
 }
 
 /** They are listed here, not in the tool's description, so that a new file never changes a session's tools. */

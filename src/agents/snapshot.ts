@@ -1,5 +1,7 @@
 // A turn's settings are fixed when it begins. A sub-agent gets its parent's, and each level can only take away.
 import type { HookEntry, Mode, RuleEntry, Settings } from '../config/settings.js';
+import type { Skill } from '../skills/definition.js';
+import type { Choices } from '../tools/builtin/config.js';
 
 /** Names of tools, where a final `*` stands for anything. */
 export interface PoolLimit {
@@ -27,6 +29,13 @@ export interface AgentType {
 export interface Snapshot extends Settings {
   /** The types that were defined in files. */
   agentTypes?: AgentType[];
+  skills?: Skill[];
+  /** The last entries of `rules`, which skills have added for this turn only. */
+  lentRules?: RuleEntry[];
+  /** For a sub-agent: what was lent to the turn that started it. */
+  firstTurnRules?: RuleEntry[];
+  /** What Config has set in this session. */
+  choices?: Choices;
   /** One for each agent from the root down whose type narrows the pool. */
   poolLimits?: PoolLimit[];
   readOnly?: boolean;
@@ -35,9 +44,12 @@ export interface Snapshot extends Settings {
 }
 
 export function inheritSnapshot(parent: Snapshot, type: AgentType): Snapshot {
+  const lasting = parent.rules.slice(0, parent.rules.length - (parent.lentRules?.length ?? 0));
   return {
     ...parent,
-    rules: [...parent.rules, ...(type.denials ?? [])],
+    rules: [...lasting, ...(type.denials ?? [])],
+    lentRules: undefined,
+    firstTurnRules: parent.lentRules,
     hooks: [...parent.hooks, ...(type.hooks ?? [])],
     poolLimits: [...(parent.poolLimits ?? []), ...(type.pool ? [type.pool] : [])],
     readOnly: parent.readOnly || type.readOnly,

@@ -18,7 +18,7 @@ export function agentTools(service: () => Service): Tool[] {
 }
 
 /** What is neither the caller's fault nor git's is the store's, and is retried. */
-function classify(error: unknown): never {
+export function classify(error: unknown): never {
   if (error instanceof Wait || error instanceof ToolError) throw error;
   if (error instanceof InputError) throw new ToolError(error.message, 'invalid_input');
   if (error instanceof GitError) throw new ToolError(error.message);

@@ -98,6 +98,16 @@ export interface AutoModeSettings {
   deny: string[];
 }
 
+/** A folder that trusted settings have named. */
+export interface Plugin {
+  name: string;
+  root: string;
+  /** Absolute paths of the folders, or single files, that hold each kind of definition. */
+  agents: string[];
+  skills: string[];
+  commands: string[];
+}
+
 export interface Settings {
   /** The folder whose `.claude/` and `.holdfast/` were read. For a git worktree, the original repository. */
   projectRoot: string;
@@ -118,6 +128,7 @@ export interface Settings {
   sandbox: SandboxSettings;
   autoMode: AutoModeSettings;
   mcpServers: McpServerConfig[];
+  plugins?: Plugin[];
   options: Options;
   /** What a person should hear: invalid rules, and what was ignored because the project is untrusted. */
   notices: string[];

@@ -2,7 +2,9 @@
 import { join } from 'node:path';
 import type { ResultContent } from '../models/messages.js';
 import { releaseSpool } from '../processes/command.js';
+import type { CourseResult } from '../sessions/course.js';
 import { getCall, type CallEffects, type Execution } from '../store/calls.js';
+import { emit } from '../store/events.js';
 import { fromJson, toJson } from '../store/json.js';
 import { wake } from '../store/outbox.js';
 import { rememberFiles } from '../store/sessions.js';
@@ -24,15 +26,16 @@ export async function completeCall(
   service: Service,
   scope: CallScope,
   tool: Tool,
-  execution: Execution,
+  execution: Execution & Pick<CourseResult<unknown>, 'brief' | 'ended'>,
   fromHooks: CallEffects = {},
 ): Promise<void> {
-  const { errorKind, messages, contextChange: { knownFiles, ...change } = {} } = execution;
+  const { errorKind, messages, brief, ended, contextChange: { knownFiles, ...change } = {} } = execution;
   const result = { content: await withinBudget(scope, tool, execution), errorKind };
-  const own = { messages, contextChange: Object.keys(change).length > 0 ? change : undefined };
+  const own = { messages, ended, contextChange: Object.keys(change).length > 0 ? change : undefined };
   await service.store.write(async (tx) => {
     const call = await getCall(tx.db, scope.call.key);
     if (!(await storeResult(tx, scope, call, result, addEffects(call, own, fromHooks)))) return;
+    if (brief !== undefined) await emit(tx, scope, { type: 'brief', text: brief });
     if (knownFiles) await rememberFiles(tx, scope.session.id, knownFiles);
     const failed = errorKind !== undefined && errorKind !== 'cancelled';
     if (failed && tool.failureCancelsSiblings && !scope.request.keepGoing)

@@ -1,5 +1,7 @@
 // Step 12: a call gets its one result.
 import { textOf } from '../models/messages.js';
+import type { CourseEffects } from '../sessions/course.js';
+import { awaitedStep } from '../sessions/inner-calls.js';
 import { withdrawApprovals } from '../store/approvals.js';
 import { getCall, updateOpenCall, type Call, type CallEffects, type CallResult } from '../store/calls.js';
 import { emit, type Origin } from '../store/events.js';
@@ -60,20 +62,21 @@ export function cancelledResult(reason: string): CallResult {
   return { content: `The call was cancelled before it ran: ${reason}.`, errorKind: 'cancelled' };
 }
 
-/** Where a call stands, by the store alone. */
+/** Where a call stands, by the store alone. One that waits for its own calls has nothing to do until they end. */
 export function stageOf(call: Call): CallStage | 'settled' {
-  if (call.result !== null) return 'settled';
+  if (call.result !== null || awaitedStep(call) !== undefined) return 'settled';
   if (call.execution !== null) return 'postHooks';
   return call.permit === null ? 'permission' : 'tool';
 }
 
 /** Joins new effects to those that the call's earlier stages left. */
-export function addEffects(call: Call, ...added: CallEffects[]): CallEffects {
-  const all = [fromJson(call.effects) ?? {}, ...added];
+export function addEffects(call: Call, ...added: CourseEffects[]): CourseEffects {
+  const all: CourseEffects[] = [fromJson(call.effects) ?? {}, ...added];
   const messages = all.flatMap((effects) => effects.messages ?? []);
   return {
     messages: messages.length > 0 ? messages : undefined,
     contextChange: all.findLast((effects) => effects.contextChange)?.contextChange,
     stop: all.find((effects) => effects.stop !== undefined)?.stop,
+    ended: all.find((effects) => effects.ended !== undefined)?.ended,
   };
 }

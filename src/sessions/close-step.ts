@@ -1,4 +1,5 @@
 // Step 11, and the end of a batch of calls: their results enter the transcript together, in the order asked.
+import { textOf } from '../models/messages.js';
 import { matchingHooks } from '../hooks/match.js';
 import type { HookOutcome } from '../hooks/contract.js';
 import { fitResponse } from '../pipeline/budget.js';
@@ -6,7 +7,7 @@ import { savedResultPath } from '../pipeline/complete.js';
 import { fireHooks } from '../pipeline/fire-hooks.js';
 import type { Runtime } from '../pipeline/runtime.js';
 import { requestOf, type TurnScope } from '../pipeline/scope.js';
-import { callsOfStep, type Call, type CallResult } from '../store/calls.js';
+import { callsOfStep, type Call, type CallResult, type CallStatus } from '../store/calls.js';
 import { fromJson, toJson } from '../store/json.js';
 import { takeNotes } from '../store/notes.js';
 import { updateSession } from '../store/sessions.js';
@@ -14,13 +15,18 @@ import type { Tx } from '../store/store.js';
 import { appendMessage, userText } from '../store/transcript.js';
 import { getTurn } from '../store/turns.js';
 import { findTool } from '../tools/pool.js';
+import { describeHalt, withEndings, type CourseState } from './course.js';
 import { finishTurn } from './finish.js';
+import { isInner } from './inner-calls.js';
 import { momentOf, transition } from './transition.js';
 
 interface Answered {
   call: Call;
   result: CallResult;
 }
+
+/** An inner call's last status. Its result is part of the outer call's, and is not listed among the turn's. */
+const FOLDED = 'folded' as CallStatus;
 
 /** Applies the context changes of a finished group, in call order. */
 export async function yieldCalls(tx: Tx, { session }: TurnScope, group: readonly Call[]): Promise<void> {
@@ -35,7 +41,8 @@ export async function yieldCalls(tx: Tx, { session }: TurnScope, group: readonly
         worktreeId: workspace?.worktreeId,
       });
     }
-    await tx.db.updateTable('calls').set({ status: 'yielded' }).where('key', '=', call.key).execute();
+    const status = isInner(call) ? FOLDED : 'yielded';
+    await tx.db.updateTable('calls').set({ status }).where('key', '=', call.key).execute();
   }
 }
 
@@ -53,10 +60,15 @@ export async function closeStep(
   const batch = await fireBatchHooks(runtime, scope, answered, signal);
   const effects = calls.map((call) => fromJson(call.effects) ?? {});
   const messages = [...effects.flatMap((effect) => effect.messages ?? []), ...batch.context];
-  const stop = effects.find((effect) => effect.stop !== undefined)?.stop ?? batch.stop ?? batch.block;
+  const { typedSkill, ...state } = withEndings(scope.state, calls);
+  state.stop ??= batch.stop ?? batch.block;
   const isExec = request.prompt === undefined;
 
-  return transition(store, turn, { phase: 'model', step: turn.step + 1 }, async (tx) => {
+  // An agent that ends the conversation meets the Stop hooks like any other.
+  const phase = state.ended === undefined ? 'model' : 'stopping';
+  const typed = typedSkill ? answered[0]?.result : undefined;
+
+  return transition(store, turn, { phase, step: turn.step + 1, state }, async (tx) => {
     await yieldCalls(tx, scope, lastGroup);
     for (const { call, result } of shortened) {
       await tx.db
@@ -66,17 +78,20 @@ export async function closeStep(
         .execute();
     }
     if (isExec) messages.push(...(await takeNotes(tx, turn.sessionId)).map(({ text }) => text));
-    await appendMessage(tx, turn, userText(messages), { resultsOf: turn.step });
-    if (!isExec && stop === undefined) return;
-    const closed = await getTurn(tx.db, turn.id);
-    const state = {
-      ...scope.state,
-      messages: isExec ? [...(scope.state.messages ?? []), ...messages] : undefined,
-    };
-    const error = fromJson(closed.cancelReason);
-    const stopped = stop === undefined ? undefined : `A hook stopped the turn: ${stop}`;
-    await finishTurn(tx, closed, error === undefined ? 'completed' : 'cancelled', { error, stopped }, state);
+    if (!typed) await appendMessage(tx, turn, userText(messages), { resultsOf: turn.step });
+    else if (typed.errorKind === undefined)
+      await appendMessage(tx, turn, userText([textOf(typed.content), ...messages]));
+    const failure = typed?.errorKind && textOf(typed.content);
+    if (isExec) await endTurn(tx, scope, { ...state, messages: [...(state.messages ?? []), ...messages] });
+    else if (state.stop !== undefined || failure) await endTurn(tx, scope, state, failure);
   });
+}
+
+async function endTurn(tx: Tx, { turn }: TurnScope, state: CourseState, failure?: string): Promise<void> {
+  const closed = await getTurn(tx.db, turn.id);
+  const cancellation = fromJson(closed.cancelReason);
+  const status = cancellation !== undefined ? 'cancelled' : failure ? 'failed' : 'completed';
+  await finishTurn(tx, closed, status, { error: cancellation ?? failure, stopped: describeHalt(state) }, state);
 }
 
 /** The results that had to give way to the budget of the whole response. */

@@ -4,39 +4,53 @@ import type { Runtime } from '../pipeline/runtime.js';
 import { requestOf, type TurnScope } from '../pipeline/scope.js';
 import { stageOf } from '../pipeline/settle.js';
 import { hooksFor } from '../pipeline/tool-hooks.js';
-import type { Call } from '../store/calls.js';
+import { updateOpenCall, type Call } from '../store/calls.js';
 import { fromJson } from '../store/json.js';
 import type { Db } from '../store/store.js';
 import type { Turn } from '../store/turns.js';
-import type { PlannedCall } from '../workflows/protocol.js';
+import type { PlannedCall, StepOutcome } from '../workflows/protocol.js';
 import { closeStep, yieldCalls } from './close-step.js';
+import { haltOf, withEndings } from './course.js';
 import { cancelQueuedCalls } from './finish.js';
+import { awaitedStep } from './inner-calls.js';
 import { transition, type Phase } from './transition.js';
 
 const PAGE = 20;
 
-export const nextGroup: Phase = async (runtime, scope, signal) => {
+export const nextGroup: Phase = (runtime, scope, signal) => advance(runtime, scope, scope.turn.step, signal);
+
+/** Works on the turn's own step or, if `outer` is given, on the calls which that call has made. */
+async function advance(
+  runtime: Runtime,
+  scope: TurnScope,
+  step: number,
+  signal: AbortSignal,
+  outer?: Call,
+): Promise<StepOutcome | undefined> {
   const { store } = runtime;
   const { turn, state } = scope;
-  const ending =
-    fromJson(turn.cancelReason) ??
-    (state.stop === undefined ? undefined : `a hook stopped the turn: ${state.stop}`);
-  if (ending !== undefined) await store.write((tx) => cancelQueuedCalls(tx, scope, turn, ending));
+  const ending = fromJson(turn.cancelReason) ?? haltOf(state);
+  if (ending !== undefined) await store.write((tx) => cancelQueuedCalls(tx, scope, { ...turn, step }, ending));
 
-  const { group, isLast } = await firstGroup(store.db, scope);
+  const { group, isLast } = await firstGroup(store.db, scope, step);
+  for (const call of group) {
+    const inner = awaitedStep(call);
+    if (inner !== undefined) return advance(runtime, scope, inner, signal, call);
+  }
   const calls = group.flatMap((call) => plan(runtime, scope, call));
   if (calls.length > 0) return { next: 'calls', calls, parallel: scope.settings.options.maxParallelCalls };
-  if (isLast) return closeStep(runtime, scope, group, signal);
-  const stop =
-    state.stop ?? group.map((call) => fromJson(call.effects)?.stop).find((reason) => reason !== undefined);
-  return transition(store, turn, { state: { ...state, stop } }, (tx) => yieldCalls(tx, scope, group));
-};
+  if (isLast && !outer) return closeStep(runtime, scope, group, signal);
+  return transition(store, turn, { state: withEndings(state, group) }, async (tx) => {
+    await yieldCalls(tx, scope, group);
+    if (isLast && outer) await updateOpenCall(tx, outer.key, { waitsFor: null });
+  });
+}
 
 /** The first group that has not been yielded. Which calls are in it depends only on how they were asked. */
-async function firstGroup(db: Db, scope: TurnScope): Promise<{ group: Call[]; isLast: boolean }> {
+async function firstGroup(db: Db, scope: TurnScope, step: number): Promise<{ group: Call[]; isLast: boolean }> {
   const group: Call[] = [];
   let parallel = true;
-  for await (const call of unyieldedCalls(db, scope.turn)) {
+  for await (const call of unyieldedCalls(db, scope.turn, step)) {
     const parsed = parseCall(requestOf(call), scope);
     // A call that will be refused does nothing, so it splits no group.
     const safe = parsed.refusal !== undefined || parsed.tool.isConcurrencySafe(parsed.input);
@@ -47,15 +61,15 @@ async function firstGroup(db: Db, scope: TurnScope): Promise<{ group: Call[]; is
   return { group, isLast: true };
 }
 
-async function* unyieldedCalls(db: Db, turn: Turn): AsyncGenerator<Call> {
+async function* unyieldedCalls(db: Db, turn: Turn, step: number): AsyncGenerator<Call> {
   for (let after = -1; ;) {
     const page = await db
       .selectFrom('calls')
       .selectAll()
       .where('turnId', '=', turn.id)
-      .where('step', '=', turn.step)
+      .where('step', '=', step)
       .where('position', '>', after)
-      .where('status', '!=', 'yielded')
+      .where('status', 'in', ['queued', 'executing', 'completed'])
       .orderBy('position')
       .limit(PAGE)
       .execute();

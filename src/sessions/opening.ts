@@ -4,8 +4,11 @@ import type { HookOutcome } from '../hooks/contract.js';
 import { fireHooks } from '../pipeline/fire-hooks.js';
 import type { Runtime } from '../pipeline/runtime.js';
 import { requestOf, type TurnScope } from '../pipeline/scope.js';
-import { callsOfStep } from '../store/calls.js';
+import { readSlashCommand } from '../skills/find.js';
+import { addCalls, callsOfStep } from '../store/calls.js';
 import { appendMessage, transcriptLength, userText } from '../store/transcript.js';
+import { carryOver } from './amend.js';
+import type { CourseState } from './course.js';
 import { finishTurn } from './finish.js';
 import { appendEarlierNotes } from './mailbox.js';
 import { withStanding } from './standing.js';
@@ -34,7 +37,13 @@ export const openTurn: Phase = async (runtime, scope, signal) => {
   }
   const context = [...started.context, ...submitted.context];
   if (prompt !== undefined) {
-    return transition(store, turn, { phase: 'model', state }, async (tx) => {
+    // A model may have written the prompt of a sub-agent or of a job.
+    const isTyped = scope.session.parentId === null && scope.request.job === undefined;
+    const input = isTyped ? readSlashCommand(prompt, settings) : undefined;
+    const opened: CourseState = input ? { ...state, typedSkill: true } : state;
+    return transition(store, turn, { phase: input ? 'calls' : 'model', state: opened }, async (tx) => {
+      await carryOver(tx, turn, settings);
+      if (input) await addCalls(tx, turn.id, turn.step, [{ id: 'skill', name: 'Skill', input }]);
       await appendEarlierNotes(tx, turn);
       if (prompt)
         await appendMessage(tx, turn, userText([prompt]), { byPerson: scope.session.parentId === null });
@@ -42,6 +51,7 @@ export const openTurn: Phase = async (runtime, scope, signal) => {
     });
   }
   return transition(store, turn, { phase: 'calls', state: { ...state, messages: context } }, async (tx) => {
+    await carryOver(tx, turn, settings);
     const calls = (await callsOfStep(tx.db, turn.id, turn.step)).map((call) => requestOf(call));
     await appendMessage(tx, turn, {
       role: 'assistant',

@@ -4,6 +4,7 @@ import { fireHooks } from '../pipeline/fire-hooks.js';
 import { readNotes } from '../store/notes.js';
 import { agentTypeOf } from '../store/sessions.js';
 import { appendMessage, userText } from '../store/transcript.js';
+import { describeHalt, type CourseState } from './course.js';
 import { finishTurn } from './finish.js';
 import { momentOf, transition, type Phase } from './transition.js';
 
@@ -11,12 +12,14 @@ const MOST_REFUSED_STOPS = 8;
 
 /** The model has finished. The turn ends, unless a Stop hook sends it back to work. */
 export const stopTurn: Phase = async (runtime, scope, signal) => {
-  const { turn, state, session, settings } = scope;
+  const { turn, session, settings } = scope;
+  // If the model is sent back to work, it has not ended the conversation after all.
+  const { ended, ...state }: CourseState = scope.state;
   // A note that came while the model spoke is answered in this turn.
   if ((await readNotes(runtime.store.db, session.id)).some(({ wakes }) => wakes)) {
     // An earlier attempt may have removed it, and died before the turn ended.
     await reopenWorktree(runtime, session);
-    return transition(runtime.store, turn, { phase: 'model' });
+    return transition(runtime.store, turn, { phase: 'model', state });
   }
   const { stopsRefused = 0, text = '' } = state;
   const agentType = agentTypeOf(session);
@@ -30,7 +33,7 @@ export const stopTurn: Phase = async (runtime, scope, signal) => {
   if (signal.aborted) return undefined;
   if (block === undefined || stop !== undefined || stopsRefused >= MOST_REFUSED_STOPS) {
     if (session.worktreeId !== null) await tidyWorktree(runtime, session.worktreeId, turn.id);
-    await runtime.store.write((tx) => finishTurn(tx, turn, 'completed'));
+    await runtime.store.write((tx) => finishTurn(tx, turn, 'completed', { stopped: describeHalt({ ended }) }));
     return undefined;
   }
   const move = { phase: 'model', state: { ...state, stopsRefused: stopsRefused + 1 } } as const;

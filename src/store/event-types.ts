@@ -43,6 +43,8 @@ export type EventBody =
       status: 'succeeded' | 'failed';
       cause?: string;
     }
+  /** An agent's message to the user. */
+  | { type: 'brief'; text: string }
   /** Something that a person should know. */
   | { type: 'notice'; text: string };
 

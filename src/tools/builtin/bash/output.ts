@@ -26,6 +26,8 @@ export const bashOutput = z.object({
   exitCode: z.int().optional(),
   /** Present if the command goes on as a task. */
   backgroundTaskId: z.string().optional(),
+  /** With the option `bashDiff`: what the command changed. */
+  diff: z.string().optional(),
   /** Holdfast's own lines, such as `Exit code 2`. They come first, where the preview of a long result keeps them. */
   notices: z.array(z.string()).optional(),
 });
@@ -69,9 +71,9 @@ export async function collectOutput(context: ToolContext, mayBeImage: boolean): 
   }
 }
 
-export function renderOutput({ stdout, stderr, isImage, notices = [] }: BashOutput): ResultContent {
+export function renderOutput({ stdout, stderr, isImage, diff, notices = [] }: BashOutput): ResultContent {
   const [prefix, mediaType] = (isImage && IMAGE_URI.exec(stdout)) || [];
-  const text = [...notices, prefix ? '' : stdout, stderr].filter(Boolean).join('\n');
+  const text = [...notices, prefix ? '' : stdout, stderr, diff].filter(Boolean).join('\n');
   if (!prefix) return text || '(no output)';
   const media_type = mediaType as ImageBlock['source']['media_type'];
   const image: ImageBlock = {

@@ -1,8 +1,10 @@
+import { saveOutput } from '../../../pipeline/budget.js';
 import { commandState, runCommandFor } from '../../../processes/command.js';
 import { inSandbox } from '../../../processes/sandbox/sandbox.js';
 import type { ToolContext } from '../../context.js';
 import type { ToolResult } from '../../tool.js';
 import { backgroundResult, patienceOf, refuseLongSleep } from './background.js';
+import { describeChanges, rememberTree } from './changes.js';
 import { followShell, leaveMissingDirectory, type Move } from './directory.js';
 import type { BashInput } from './input.js';
 import { type BashOutput, collectOutput } from './output.js';
@@ -31,6 +33,7 @@ export async function runInShell(
     refuseLongSleep(input, context);
     const plan = planFor(input, context);
     if (plan) spec = await inSandbox(spec, plan);
+    await rememberTree(input, context);
   } else {
     const task = await context.task.find();
     if (task !== undefined) return backgroundResult(task, input, context);
@@ -49,7 +52,11 @@ export async function runInShell(
   const { errorKind, notice } = judgeEnd(end, { command: input.command, timeoutMs: spec.timeoutMs, report });
   const move = exited ? followShell(report.cwd, context) : {};
   const { stdout, isImage, overflow, ...output } = await collectOutput(context, errorKind === undefined);
-  const notices = [notice, move.notice, ...output.notices].filter((line) => line !== undefined);
+  const diff = await describeChanges(context);
+  // Beside a saved output, the preview would cut the diff away.
+  const saved = diff && overflow && (await saveOutput(diff, `${overflow.path}.diff`));
+  const pointer = saved ? `The diff of the files that the command changed is at ${saved.path}` : undefined;
+  const notices = [notice, move.notice, pointer, ...output.notices].filter((line) => line !== undefined);
   return {
     data: {
       stdout,
@@ -57,6 +64,7 @@ export async function runInShell(
       interrupted: !exited,
       isImage,
       ...(exited && { exitCode: end.exitCode }),
+      ...(diff && !overflow && { diff }),
       ...(notices.length > 0 && { notices }),
     },
     ...(errorKind && { errorKind }),

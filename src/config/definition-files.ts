@@ -1,0 +1,78 @@
+// Where the Markdown files of agents, skills and commands lie.
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { decodeText } from './decode-text.js';
+import { userHome } from './home.js';
+import { InputError } from './input-error.js';
+import type { SettingsRequest } from './load-settings.js';
+import { isAbsent, isInside, realPath, SETTINGS_FOLDERS } from './project.js';
+import type { Settings } from './settings.js';
+
+const MAX_BYTES = 256 * 1024;
+/** A link can lead into a tree of any size. */
+const MOST_FOLDERS = 200;
+
+export interface Owner {
+  /** A plugin's files count as the user's, since only trusted settings can name one. */
+  layer: 'project' | 'user';
+  plugin?: string;
+}
+
+export interface DefinitionFolder extends Owner {
+  folder: string;
+}
+
+/** The project's, then the user's, then each plugin's. */
+export function listFolders(
+  kind: 'agents' | 'skills' | 'commands',
+  { projectRoot, restricted, plugins = [] }: Settings,
+  { cwd, env, holdfastHome }: SettingsRequest,
+): DefinitionFolder[] {
+  const home = userHome(env);
+  const claude = env.CLAUDE_CONFIG_DIR?.replace(/^~(?=\/|$)/, () => home) || join(home, '.claude');
+  const within = (folders: string[]): string[] => folders.map((one) => realPath(join(one, kind)));
+  const user = within([holdfastHome, join(home, '.holdfast'), claude]);
+  const roots = isInside(cwd, projectRoot) ? [cwd, projectRoot] : [projectRoot];
+  const project = within(roots.flatMap((root) => SETTINGS_FOLDERS.map((dot) => join(root, dot))));
+  const own = restricted ? [] : [...new Set([...project, ...user])];
+  return [
+    ...own.map((folder): DefinitionFolder => ({ folder, layer: user.includes(folder) ? 'user' : 'project' })),
+    ...plugins.flatMap((plugin) =>
+      plugin[kind].map((folder): DefinitionFolder => ({ folder, layer: 'user', plugin: plugin.name })),
+    ),
+  ];
+}
+
+/** The names in a folder, sorted, without hidden ones. */
+export function listNames(folder: string, notices: string[]): string[] {
+  try {
+    return readdirSync(folder)
+      .filter((name) => !name.startsWith('.'))
+      .sort();
+  } catch (error) {
+    if (!isAbsent(error)) notices.push(`The files in ${folder} are ignored: ${(error as Error).message}.`);
+    return [];
+  }
+}
+
+/** The Markdown files at or below a path, each with the names that lead to it from there. */
+export function listMarkdown(start: string, notices: string[]): { file: string; names: string[] }[] {
+  const seen = new Set<string>();
+  function visit(path: string, names: string[]): { file: string; names: string[] }[] {
+    if (/\.md$/i.test(path)) return /^readme\.md$/i.test(basename(path)) ? [] : [{ file: path, names }];
+    const folder = realPath(path);
+    if (seen.has(folder) || seen.size >= MOST_FOLDERS) return [];
+    const inside = listNames(folder, notices);
+    if (inside.length > 0) seen.add(folder);
+    return inside.flatMap((name) => visit(join(folder, name), [...names, name]));
+  }
+  return visit(start, /\.md$/i.test(start) ? [basename(start)] : []);
+}
+
+/** @throws if it cannot be read. */
+export function readMarkdown(file: string): string {
+  const stats = statSync(file);
+  if (!stats.isFile() || stats.size > MAX_BYTES)
+    throw new InputError(`it is not a regular file of up to ${MAX_BYTES} bytes`);
+  return decodeText(readFileSync(file));
+}

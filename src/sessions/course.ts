@@ -1,0 +1,42 @@
+// What calls can do to the course of their turn.
+import type { Call, CallEffects } from '../store/calls.js';
+import { fromJson } from '../store/json.js';
+import type { TurnState } from '../store/turns.js';
+import type { ToolResult } from '../tools/tool.js';
+
+interface Ending {
+  /** The agent has ended the conversation, for this reason. */
+  ended?: string;
+}
+
+export interface CourseResult<Output> extends ToolResult<Output>, Ending {
+  /** A message to the user. Its event is stored together with the result, and so exactly once. */
+  brief?: string;
+}
+
+export interface CourseEffects extends CallEffects, Ending {}
+
+export interface CourseState extends TurnState, Ending {
+  /** The turn's first call is the `/name` that a person typed. No model asked for it. */
+  typedSkill?: boolean;
+}
+
+/** The state, with the first wish to end the turn among these calls. */
+export function withEndings(state: CourseState, calls: readonly Call[]): CourseState {
+  const all: CourseEffects[] = [state, ...calls.map((call) => fromJson(call.effects) ?? {})];
+  return {
+    ...state,
+    stop: all.find(({ stop }) => stop !== undefined)?.stop,
+    ended: all.find(({ ended }) => ended !== undefined)?.ended,
+  };
+}
+
+/** Why the turn's remaining calls are not to run, if they are not. */
+export function haltOf({ stop, ended }: CourseState): string | undefined {
+  if (stop !== undefined) return `a hook stopped the turn: ${stop}`;
+  return ended === undefined ? undefined : `the agent ended the conversation: ${ended}`;
+}
+
+export function describeHalt(state: CourseState): string | undefined {
+  return haltOf(state)?.replace(/^./, (letter) => letter.toUpperCase());
+}

@@ -1,0 +1,101 @@
+// The Skill tool's work. It is called again after its commands, after its agent, and after a crash.
+import { cp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { isInside } from '../config/project.js';
+import type { RuleEntry } from '../config/settings.js';
+import { textOf } from '../models/messages.js';
+import { messageOf } from '../pipeline/prepare.js';
+import type { Service } from '../pipeline/runtime.js';
+import { amendSnapshot, withLentRules } from '../sessions/amend.js';
+import type { CourseState } from '../sessions/course.js';
+import { runInnerCalls } from '../sessions/inner-calls.js';
+import type { CallResult } from '../store/calls.js';
+import { digest } from '../store/ids.js';
+import { fromJson } from '../store/json.js';
+import { getTurn } from '../store/turns.js';
+import type { ToolContext } from '../tools/context.js';
+import { ToolError, type ToolResult } from '../tools/tool.js';
+import type { Skill } from './definition.js';
+import { hasOwnFolder } from './load.js';
+import { fillBody, fillVariables, type Piece, type Values } from './template.js';
+
+export async function invokeSkill(
+  service: Service,
+  skill: Skill,
+  args: string,
+  context: ToolContext,
+): Promise<ToolResult<string>> {
+  const { store } = service;
+  const { caller, idempotencyKey } = context;
+  await checkCaller(service, skill, caller.turn);
+  const folder = await readableFolder(service, skill, context);
+  const variables = {
+    CLAUDE_SKILL_DIR: folder,
+    CLAUDE_PLUGIN_ROOT: skill.pluginRoot,
+    CLAUDE_PROJECT_DIR: context.workingDirectories[0],
+    CLAUDE_SESSION_ID: caller.session,
+  };
+  const pieces = fillBody(skill.body, { args, argumentNames: skill.argumentNames, variables });
+  const rules = rulesOf(skill, variables);
+  if (rules.length > 0)
+    await store.write((tx) => amendSnapshot(tx, caller.turn, (settings) => withLentRules(settings, rules)));
+
+  const commands = skill.trusted ? pieces.filter(({ kind }) => kind === 'command') : [];
+  const requests = commands.map(({ text }) => ({ name: 'Bash', input: { command: text } }));
+  const { results, ...passed } = await runInnerCalls(store, idempotencyKey, requests);
+  const failure = describeFailure(commands, results);
+  if (failure) return { ...passed, data: `The skill ${skill.name} was not loaded: ${failure}`, errorKind: 'failed' };
+  const body = pieces.map((piece) => writePiece(piece, results[commands.indexOf(piece)])).join('');
+  const where = hasOwnFolder(skill) ? `, whose files are in ${folder}` : '';
+  const prompt = `The instructions of the skill ${skill.name}${where}:\n\n${body}`;
+  if (!skill.fork) return { ...passed, data: prompt };
+
+  const input = { description: `/${skill.name}`, prompt, subagent_type: skill.fork.agent, model: skill.fork.model };
+  const agent = await runInnerCalls(store, idempotencyKey, [{ name: 'Agent', input }], requests.length);
+  const { content, errorKind } = agent.results[0]!;
+  return {
+    ...passed,
+    messages: [...passed.messages, ...agent.messages],
+    data: `The skill ${skill.name} is for a sub-agent to carry out.\n${textOf(content)}`,
+    errorKind: errorKind && 'failed',
+  };
+}
+
+function writePiece({ kind, text }: Piece, result: CallResult | undefined): string {
+  if (kind === 'text') return text;
+  return result ? textOf(result.content).trimEnd() : '[A command was not run: the project is not trusted.]';
+}
+
+async function checkCaller({ store }: Service, skill: Skill, turnId: string): Promise<void> {
+  const { typedSkill }: CourseState = fromJson((await getTurn(store.db, turnId)).state);
+  if (typedSkill ? skill.forUser : skill.forModel) return;
+  throw new ToolError(
+    typedSkill
+      ? `/${skill.name} is not a command: ${skill.source.file} sets user-invocable to false. Ask for the task in words.`
+      : `Only the user can start the skill ${skill.name}, by typing /${skill.name}. Do not carry it out in another way.`,
+    'invalid_input',
+  );
+}
+
+/** Holdfast's home is closed to agents, so a skill that lies there is copied to where this session may read. */
+async function readableFolder({ home }: Service, skill: Skill, { outputs }: ToolContext): Promise<string> {
+  if (!hasOwnFolder(skill) || !isInside(skill.folder, join(home.root, 'skills'))) return skill.folder;
+  const copy = join(outputs, 'skills', digest(skill.folder).slice(0, 12));
+  await cp(skill.folder, copy, { recursive: true, verbatimSymlinks: true }).catch((error: unknown) => {
+    throw new ToolError(`The files of the skill ${skill.name} could not be copied: ${messageOf(error)}`);
+  });
+  return copy;
+}
+
+function rulesOf(skill: Skill, variables: Values['variables']): RuleEntry[] {
+  return (['allow', 'deny'] as const).flatMap((behavior) =>
+    skill[behavior].map((rule) => ({ text: fillVariables(rule, variables), behavior, source: skill.source })),
+  );
+}
+
+/** A command that failed cancels the others, and says more than they do. */
+function describeFailure(commands: readonly Piece[], results: readonly CallResult[]): string | undefined {
+  const failed = results.filter(({ errorKind }) => errorKind !== undefined);
+  const cause = failed.find(({ errorKind }) => errorKind !== 'cancelled') ?? failed[0];
+  return cause && `its command \`${commands[results.indexOf(cause)]?.text}\` did not succeed.\n${textOf(cause.content)}`;
+}

@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import type { Snapshot } from '../../agents/snapshot.js';
+import type { ResultContent } from '../../models/messages.js';
+import { fitResponse } from '../../pipeline/budget.js';
+import type { InnerOutcome, InnerRequest } from '../../sessions/inner-calls.js';
+import { buildTool } from '../build-tool.js';
+import type { ToolContext } from '../context.js';
+import { lenientObject } from '../lenient.js';
+import type { Tool } from '../tool.js';
+
+const NAME = 'Batch';
+const MOST_CALLS = 25;
+
+const input = lenientObject({
+  calls: z
+    .array(
+      z.strictObject({
+        name: z.string().min(1).max(256).describe('A tool'),
+        input: z.record(z.string(), z.unknown()).default({}),
+      }),
+    )
+    .min(1)
+    .max(MOST_CALLS),
+});
+type BatchInput = z.infer<typeof input>;
+
+interface BatchOutput {
+  results: { name: string; content: ResultContent; errorKind?: string }[];
+}
+
+export interface BatchOperations {
+  /** Throws `Wait` until every call has its result. */
+  run(calls: readonly InnerRequest[], context: ToolContext): Promise<InnerOutcome>;
+  /** Where the result of a call of this tool may be saved. Undefined if the tool limits its results itself. */
+  savePath(tool: string, position: number, context: ToolContext): string | undefined;
+}
+
+const DESCRIPTION = `Makes up to ${MOST_CALLS} tool calls as one, and returns each result. Use it only if you cannot send several calls in one response.
+They behave as the calls of one response do: each needs its own permission, reads run in parallel, and the rest run in order. A batch cannot hold a batch.`;
+
+export function batchTool(
+  operations: BatchOperations,
+  { readOnly }: Pick<Snapshot, 'readOnly'> = {},
+): Tool<BatchInput, BatchOutput> {
+  return buildTool<BatchInput, BatchOutput>({
+    name: NAME,
+    description: DESCRIPTION,
+    input,
+    recovery: 'repeat',
+    maxResultSizeChars: Infinity,
+    tailor: (snapshot) => batchTool(operations, snapshot),
+    // A read-only agent's calls are refused one by one.
+    isReadOnly: readOnly === true,
+    summary: ({ calls }) => calls.map(({ name }) => name).join(', '),
+    validateInput: ({ calls }) =>
+      calls.some(({ name }) => name === NAME)
+        ? 'A batch cannot hold a batch. Nothing was run. Put all the calls in one list.'
+        : undefined,
+    checkPermissions: () => ({ behavior: 'allow', reason: 'Each call of the batch is judged on its own.' }),
+    async call({ calls }, context) {
+      const { results, ...passed } = await operations.run(calls, context);
+      const named = results.map((result, position) => ({ name: calls[position]!.name, ...result }));
+      const shortened = await fitResponse(
+        named.map(({ name, content }, at) => ({ content, path: operations.savePath(name, at, context) })),
+        context.options.maxResponseResultChars,
+      );
+      return {
+        ...passed,
+        data: { results: named.map((one, at) => ({ ...one, content: shortened.get(at) ?? one.content })) },
+        errorKind: results.some(({ errorKind }) => errorKind) ? 'failed' : undefined,
+      };
+    },
+    render,
+  });
+}
+
+function render({ results }: BatchOutput): ResultContent {
+  const good = results.filter(({ errorKind }) => !errorKind).length;
+  const blocks: Exclude<ResultContent, string> = [
+    { type: 'text', text: `${good} of ${results.length} calls succeeded.` },
+  ];
+  function addText(text: string): void {
+    const last = blocks.at(-1);
+    if (last?.type === 'text') last.text += `\n${text}`;
+    else blocks.push({ type: 'text', text });
+  }
+  for (const [at, { name, content, errorKind }] of results.entries()) {
+    addText(`\n[${at + 1}] ${name}${errorKind ? ` (${errorKind})` : ''}`);
+    for (const block of typeof content === 'string' ? [{ type: 'text', text: content } as const] : content) {
+      if (block.type === 'text') addText(block.text.trimEnd());
+      else blocks.push(block);
+    }
+  }
+  return blocks.length === 1 && blocks[0]?.type === 'text' ? blocks[0].text : blocks;
+}
