@@ -2,8 +2,10 @@ import { LRUCache } from 'lru-cache';
 import { userHome as homeOf, type Environment } from './home.js';
 import { readMcpFiles } from './mcp/files.js';
 import { missingVariables } from './mcp/variables.js';
-import { mergeSettings, type Ingredients } from './merge-settings.js';
+import { findPlugins, mergeSettings, type Ingredients } from './merge-settings.js';
 import { checkMode } from './mode.js';
+import { readPlugins } from './plugins/files.js';
+import { pluginServerFiles } from './plugins/merge.js';
 import { findProject, realPath } from './project.js';
 import { readSettingsFiles } from './settings-files.js';
 import type { Settings, SettingsFlags } from './settings.js';
@@ -43,12 +45,16 @@ function gather({ flags, env, holdfastHome, ...request }: SettingsRequest): Ingr
   const userHome = realPath(homeOf(env));
   const project = findProject(cwd, userHome);
   const where = { project, flags, env, userHome, holdfastHome };
-  const mcpFiles = readMcpFiles(where);
+  const trusted = flags.trust === true || isTrustedRoot(holdfastHome, project.trustRoot);
+  const files = readSettingsFiles(where);
+  const plugins = readPlugins(findPlugins(files, { project, trusted, cwd, userHome }));
+  const mcpFiles = [...readMcpFiles(where), ...plugins.found.flatMap(pluginServerFiles)];
   return {
-    files: readSettingsFiles(where),
+    files,
+    plugins,
     mcpFiles,
     unsetVariables: mcpFiles.flatMap(({ text }) => missingVariables(text, env)),
-    trusted: flags.trust === true || isTrustedRoot(holdfastHome, project.trustRoot),
+    trusted,
     flags,
     project,
     cwd,

@@ -14,6 +14,8 @@ import { ifTrusted, strongest, type Layer } from './layer.js';
 import type { McpFile } from './mcp/files.js';
 import { readMcpServers } from './mcp/servers.js';
 import { optionsSchema, type Options } from './options.js';
+import type { NamedPlugin, Plugins } from './plugins/files.js';
+import { namePlugins, readPluginHooks } from './plugins/merge.js';
 import type { Project } from './project.js';
 import { resolvePath } from './resolve-path.js';
 import type { SettingsFile } from './settings-files.js';
@@ -23,6 +25,7 @@ import type { Settings, SettingsFlags, Source } from './settings.js';
 export interface Ingredients {
   /** Strongest first. */
   files: SettingsFile[];
+  plugins: Plugins;
   mcpFiles: McpFile[];
   /** Those that `mcpFiles` use and the submitter's environment lacks. */
   unsetVariables: string[];
@@ -33,6 +36,17 @@ export interface Ingredients {
   userHome: string;
 }
 
+type Circumstances = Pick<Ingredients, 'project' | 'trusted' | 'cwd' | 'userHome'>;
+
+/** The plugins that the files name. Their own files are needed before the settings can be merged. */
+export function findPlugins(files: readonly SettingsFile[], where: Circumstances): NamedPlugin[] {
+  const naming = files.filter(({ text }) => text.includes('"plugins"'));
+  return namePlugins(
+    naming.map((file) => openLayer(file, where, [])),
+    where.userHome,
+  );
+}
+
 export function mergeSettings(ingredients: Ingredients): Settings {
   const { files, flags, project, trusted, userHome } = ingredients;
   const notices: string[] = [];
@@ -40,6 +54,11 @@ export function mergeSettings(ingredients: Ingredients): Settings {
   const limits = readLimits(layers, flags.restricted ?? false);
   const defaultMode = readDefaultMode(layers, limits);
   const rules = readRules(layers, flags, limits.managedRulesOnly, notices);
+  // Read again for its notices.
+  namePlugins(layers, userHome);
+  notices.push(...ingredients.plugins.notices);
+  const plugins = ingredients.plugins.found;
+  const pluginHooks = plugins.flatMap((plugin) => readPluginHooks(plugin, layers, project.root, notices));
   const merged = {
     projectRoot: project.root.original,
     trusted,
@@ -49,10 +68,19 @@ export function mergeSettings(ingredients: Ingredients): Settings {
     rules: rules.flatMap((rule) => [rule, ...anchoredTwin(rule, project.root.original)]),
     additionalDirectories: limits.restricted ? [] : readDirectories(layers, userHome),
     env: readEnv(layers),
-    hooks: limitHttpHooks(readHooks(layers), layers, notices),
+    hooks: limitHttpHooks([...readHooks(layers), ...pluginHooks], layers, notices),
     sandbox: readSandbox(layers, flags.sandbox ?? false, userHome),
     autoMode: readAutoMode(layers),
     options: readOptions(layers),
+    ...(plugins.length > 0 && {
+      plugins: plugins.map(({ name, root, agents, skills, commands }) => ({
+        name,
+        root,
+        agents,
+        skills,
+        commands,
+      })),
+    }),
   };
   for (const { root } of layers) noteMisspellings(root);
   const mcp = readMcpServers(ingredients, layers, merged.env, notices);
@@ -60,7 +88,7 @@ export function mergeSettings(ingredients: Ingredients): Settings {
   return { ...merged, mcpServers: mcp.servers, notices: [...new Set([...withheld, ...notices])] };
 }
 
-function openLayer(file: SettingsFile, { project, trusted, cwd }: Ingredients, notices: string[]): Layer {
+function openLayer(file: SettingsFile, { project, trusted, cwd }: Circumstances, notices: string[]): Layer {
   return {
     root: Field.parse(file, notices),
     source: sourceOf(file, cwd),

@@ -91,7 +91,13 @@ async function endTurn(tx: Tx, { turn }: TurnScope, state: CourseState, failure?
   const closed = await getTurn(tx.db, turn.id);
   const cancellation = fromJson(closed.cancelReason);
   const status = cancellation !== undefined ? 'cancelled' : failure ? 'failed' : 'completed';
-  await finishTurn(tx, closed, status, { error: cancellation ?? failure, stopped: describeHalt(state) }, state);
+  await finishTurn(
+    tx,
+    closed,
+    status,
+    { error: cancellation ?? failure, stopped: describeHalt(state) },
+    state,
+  );
 }
 
 /** The results that had to give way to the budget of the whole response. */

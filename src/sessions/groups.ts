@@ -30,7 +30,8 @@ async function advance(
   const { store } = runtime;
   const { turn, state } = scope;
   const ending = fromJson(turn.cancelReason) ?? haltOf(state);
-  if (ending !== undefined) await store.write((tx) => cancelQueuedCalls(tx, scope, { ...turn, step }, ending));
+  if (ending !== undefined)
+    await store.write((tx) => cancelQueuedCalls(tx, scope, { ...turn, step }, ending));
 
   const { group, isLast } = await firstGroup(store.db, scope, step);
   for (const call of group) {
@@ -47,7 +48,11 @@ async function advance(
 }
 
 /** The first group that has not been yielded. Which calls are in it depends only on how they were asked. */
-async function firstGroup(db: Db, scope: TurnScope, step: number): Promise<{ group: Call[]; isLast: boolean }> {
+async function firstGroup(
+  db: Db,
+  scope: TurnScope,
+  step: number,
+): Promise<{ group: Call[]; isLast: boolean }> {
   const group: Call[] = [];
   let parallel = true;
   for await (const call of unyieldedCalls(db, scope.turn, step)) {

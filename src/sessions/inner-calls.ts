@@ -1,7 +1,14 @@
 // A call can make calls of its own: a batch's, or a skill's commands. They are ordinary rows of the same turn, so
 // each takes the whole pipeline in the caller's session. They lie in a step below zero, which no transcript names.
 // The outer call stands aside while they run, and its tool is then called again to collect their results.
-import { callsOfStep, findCall, getCall, type Call, type CallRequest, type CallResult } from '../store/calls.js';
+import {
+  callsOfStep,
+  findCall,
+  getCall,
+  type Call,
+  type CallRequest,
+  type CallResult,
+} from '../store/calls.js';
 import { fromJson, toJson } from '../store/json.js';
 import type { Store, Tx } from '../store/store.js';
 import { Wait, type ContextChange } from '../tools/tool.js';
@@ -49,7 +56,12 @@ export async function runInnerCalls(
   };
 }
 
-async function findOrAdd({ db }: Tx, key: string, requests: readonly InnerRequest[], earlier: number): Promise<Call[]> {
+async function findOrAdd(
+  { db }: Tx,
+  key: string,
+  requests: readonly InnerRequest[],
+  earlier: number,
+): Promise<Call[]> {
   const { turnId, id } = await getCall(db, key);
   const known = await findCall(db, innerKey(key, earlier));
   if (known) return callsOfStep(db, turnId, known.step);

@@ -33,7 +33,9 @@ export const stopTurn: Phase = async (runtime, scope, signal) => {
   if (signal.aborted) return undefined;
   if (block === undefined || stop !== undefined || stopsRefused >= MOST_REFUSED_STOPS) {
     if (session.worktreeId !== null) await tidyWorktree(runtime, session.worktreeId, turn.id);
-    await runtime.store.write((tx) => finishTurn(tx, turn, 'completed', { stopped: describeHalt({ ended }) }));
+    await runtime.store.write((tx) =>
+      finishTurn(tx, turn, 'completed', { stopped: describeHalt({ ended }) }),
+    );
     return undefined;
   }
   const move = { phase: 'model', state: { ...state, stopsRefused: stopsRefused + 1 } } as const;

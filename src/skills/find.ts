@@ -8,7 +8,10 @@ export function findSkill({ skills = [] }: Pick<Snapshot, 'skills'>, name: strin
 }
 
 /** The Skill call that a prompt such as `/review 12` stands for. Any other prompt is only text. */
-export function readSlashCommand(prompt: string, settings: Snapshot): { skill: string; args: string } | undefined {
+export function readSlashCommand(
+  prompt: string,
+  settings: Snapshot,
+): { skill: string; args: string } | undefined {
   const [, name, args = ''] = /^\s*\/(\S+)(.*)$/s.exec(prompt) ?? [];
   const skill = name === undefined ? undefined : findSkill(settings, name);
   return skill && { skill: skill.name, args: args.trim() };

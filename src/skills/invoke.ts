@@ -44,13 +44,19 @@ export async function invokeSkill(
   const requests = commands.map(({ text }) => ({ name: 'Bash', input: { command: text } }));
   const { results, ...passed } = await runInnerCalls(store, idempotencyKey, requests);
   const failure = describeFailure(commands, results);
-  if (failure) return { ...passed, data: `The skill ${skill.name} was not loaded: ${failure}`, errorKind: 'failed' };
+  if (failure)
+    return { ...passed, data: `The skill ${skill.name} was not loaded: ${failure}`, errorKind: 'failed' };
   const body = pieces.map((piece) => writePiece(piece, results[commands.indexOf(piece)])).join('');
   const where = hasOwnFolder(skill) ? `, whose files are in ${folder}` : '';
   const prompt = `The instructions of the skill ${skill.name}${where}:\n\n${body}`;
   if (!skill.fork) return { ...passed, data: prompt };
 
-  const input = { description: `/${skill.name}`, prompt, subagent_type: skill.fork.agent, model: skill.fork.model };
+  const input = {
+    description: `/${skill.name}`,
+    prompt,
+    subagent_type: skill.fork.agent,
+    model: skill.fork.model,
+  };
   const agent = await runInnerCalls(store, idempotencyKey, [{ name: 'Agent', input }], requests.length);
   const { content, errorKind } = agent.results[0]!;
   return {
@@ -97,5 +103,8 @@ function rulesOf(skill: Skill, variables: Values['variables']): RuleEntry[] {
 function describeFailure(commands: readonly Piece[], results: readonly CallResult[]): string | undefined {
   const failed = results.filter(({ errorKind }) => errorKind !== undefined);
   const cause = failed.find(({ errorKind }) => errorKind !== 'cancelled') ?? failed[0];
-  return cause && `its command \`${commands[results.indexOf(cause)]?.text}\` did not succeed.\n${textOf(cause.content)}`;
+  return (
+    cause &&
+    `its command \`${commands[results.indexOf(cause)]?.text}\` did not succeed.\n${textOf(cause.content)}`
+  );
 }

@@ -46,7 +46,10 @@ export function withSkills(settings: Settings, request: SettingsRequest): Snapsh
 
 function findSkills({ folder, ...owner }: DefinitionFolder, notices: string[]): Found[] {
   // A plugin's manifest may name one skill's own folder.
-  const folders = [...(owner.plugin ? [folder] : []), ...listNames(folder, notices).map((name) => join(folder, name))];
+  const folders = [
+    ...(owner.plugin ? [folder] : []),
+    ...listNames(folder, notices).map((name) => join(folder, name)),
+  ];
   return folders.flatMap((own) => {
     const file = listNames(own, notices).find((name) => name.toLowerCase() === 'skill.md');
     return file ? [{ ...owner, name: basename(own), file: join(own, file) }] : [];

@@ -21,7 +21,8 @@ const INLINE = /(?<=^|\s)!`([^`\n]+)`|^[ \t]*```![ \t]*\n((?:.*\n)*?)[ \t]*```[ 
 const PLACEHOLDER = /(\\?)\$(?:\{(CLAUDE_\w+)\}|ARGUMENTS\[(\d+)\]|(\d+)(?!\w)|([A-Za-z_]\w*))/g;
 const PLAIN = /^[\w./:@,+=-]+$/;
 /** After these, quotes nest or mean nothing, or the text is read by a shell a second time. */
-const BEYOND_QUOTING = /\$[({['"]|\(\(|\[\[|`|<<|(^|[\s;&|(])#|\b(eval|ssh|trap|let)\s|\b\w*sh\s+(-\S+\s+)*-\w*c/;
+const BEYOND_QUOTING =
+  /\$[({['"]|\(\(|\[\[|`|<<|(^|[\s;&|(])#|\b(eval|ssh|trap|let)\s|\b\w*sh\s+(-\S+\s+)*-\w*c/;
 
 export function commandsIn(body: string): string[] {
   return cut(body).flatMap(({ kind, text }) => (kind === 'command' ? [text] : []));

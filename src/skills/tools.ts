@@ -16,7 +16,8 @@ export function skillTools(service: () => Service): Tool[] {
   return [
     skillTool((skill, args, context) => invokeSkill(service(), skill, args, context).catch(classify)),
     batchTool({
-      run: (calls, { idempotencyKey }) => runInnerCalls(service().store, idempotencyKey, calls).catch(classify),
+      run: (calls, { idempotencyKey }) =>
+        runInnerCalls(service().store, idempotencyKey, calls).catch(classify),
       savePath: (name, position, context) =>
         findTool(service().tools, name)?.maxResultSizeChars === Infinity
           ? undefined

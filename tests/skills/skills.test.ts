@@ -19,19 +19,21 @@ describe('a batch', () => {
       '.env': 'SECRET',
       ...settings({ hooks: { PostToolUse: hook('echo x >> "$CLAUDE_PROJECT_DIR/seen"', 'Read') } }),
     });
-    const flags = { mode: 'acceptEdits', trust: true, deny: ['Read(.env)'] } as never;
+    const flags = { mode: 'acceptEdits' as const, trust: true, deny: ['Read(.env)'] };
     const calls = [
       batch(read('.env'), bash('cd sub'), read('a.txt')),
       edit('a.txt', 'one', 'two'),
       batch(write('never', ''), batch(read('a.txt'))),
     ];
-    const { results } = await world.turn({ cwd, flags, calls });
+    const { results } = await world.turn({ cwd, ...flags, calls });
     expect(results.map(({ name, errorKind }) => [name, errorKind])).toEqual([
       ['Batch', 'failed'],
       ['Edit', undefined],
       ['Batch', 'invalid_input'],
     ]);
-    expect(results[0]?.content).toMatch(/^2 of 3 calls succeeded\.\n\n\[1\] Read \(denied\).*\[3\] Read\n.*one/s);
+    expect(results[0]?.content).toMatch(
+      /^2 of 3 calls succeeded\.\n\n\[1\] Read \(denied\).*\[3\] Read\n.*one/s,
+    );
     expect(readFileSync(join(cwd, 'sub/a.txt'), 'utf8')).toBe('two\n');
     expect(readFileSync(join(cwd, 'seen'), 'utf8')).toBe('x\n');
     expect(existsSync(join(cwd, 'sub/never'))).toBe(false);
@@ -57,16 +59,22 @@ Greet $0. Said: !\`echo $ARGUMENTS\``;
 
   test('is typed as a command, and lends its rules for one turn, below deny rules', async () => {
     const cwd = world.service.project({ '.claude/skills/greet/SKILL.md': GREET });
-    const model = world.model([{ calls: [bash('touch yes')] }, { calls: [bash('mkdir no')] }, { text: 'Done.' }]);
+    const model = world.model([
+      { calls: [bash('touch yes')] },
+      { calls: [bash('mkdir no')] },
+      { text: 'Done.' },
+    ]);
     const flags = ['--trust', '--mode', 'dontAsk', '--deny', 'Bash(mkdir *)', '--session', 'typed'];
-    const run = await world.service.cli(['run', '/greet Ann; touch broke', '--model', model, ...flags], { cwd });
+    const run = await world.service.cli(['run', '/greet Ann; touch broke', '--model', model, ...flags], {
+      cwd,
+    });
     expect(run.stdout).toContain('Done.');
     const [first] = world.requestsTo(model);
     expect(first?.system).toContain('- greet: Greets: warmly');
     expect(first?.system).not.toContain('Said:');
     expect(first?.lastText).toContain('Greet Ann;. Said: Ann; touch broke');
     expect(['yes', 'no', 'broke'].filter((name) => existsSync(join(cwd, name)))).toEqual(['yes']);
-    const later = await world.turn({ session: 'typed', flags: { trust: true }, calls: [bash('touch later')] });
+    const later = await world.turn({ session: 'typed', trust: true, calls: [bash('touch later')] });
     expect(later.results[0]?.errorKind).toBe('denied');
   });
 
@@ -78,11 +86,22 @@ Greet $0. Said: !\`echo $ARGUMENTS\``;
       '.claude/commands/barred.md': 'Barred.',
       '.claude/commands/risky.md': 'Now !`touch risky`',
     });
-    writeFiles(world.service.home.root, { 'skills/kept/SKILL.md': '!`cat ${CLAUDE_SKILL_DIR}/x`', 'skills/kept/x': 'Kept.' });
+    writeFiles(world.service.home.root, {
+      'skills/kept/SKILL.md': '!`cat ${CLAUDE_SKILL_DIR}/x`',
+      'skills/kept/x': 'Kept.',
+    });
     const cwd = world.service.project({ '.claude/skills/greet/SKILL.md': GREET });
     const notes = read(join(world.service.userHome, '.claude/skills/mine/notes.md'));
-    const calls = [skill('deploy'), skill('/Barred'), skill('risky'), skill('greet', 'Bo'), bash('touch x'), notes, skill('kept')];
-    const { results } = await world.turn({ cwd, flags: { mode: 'dontAsk', deny: ['Skill(barred)'] }, calls });
+    const calls = [
+      skill('deploy'),
+      skill('/Barred'),
+      skill('risky'),
+      skill('greet', 'Bo'),
+      bash('touch x'),
+      notes,
+      skill('kept'),
+    ];
+    const { results } = await world.turn({ cwd, mode: 'dontAsk', deny: ['Skill(barred)'], calls });
     expect(results).toMatchObject([
       { content: expect.stringContaining('Only the user') },
       { errorKind: 'denied' },
@@ -98,7 +117,12 @@ Greet $0. Said: !\`echo $ARGUMENTS\``;
     const child = world.model([{ calls: [bash('touch forked')] }, { text: 'Report.' }]);
     const text = `---\ncontext: fork\nmodel: ${child}\nallowed-tools: Bash(touch *)\n---\nLook at !\`echo here\``;
     const cwd = world.service.project({ '.claude/commands/look.md': text });
-    const { results } = await world.turn({ cwd, flags: { trust: true, mode: 'dontAsk' }, calls: [batch(skill('look'))] });
+    const { results } = await world.turn({
+      cwd,
+      trust: true,
+      mode: 'dontAsk',
+      calls: [batch(skill('look'))],
+    });
     expect(results).toMatchObject([{ isError: false, content: expect.stringContaining('Report.') }]);
     expect(world.requestsTo(child)[0]?.prompt).toContain('Look at here');
     expect(existsSync(join(cwd, 'forked'))).toBe(true);
@@ -107,7 +131,12 @@ Greet $0. Said: !\`echo $ARGUMENTS\``;
   test('runs its command once although the worker is killed', async () => {
     const text = `Got !\`echo x >> ran; ${untilFile('go')}; echo it\``;
     const cwd = world.service.project({ '.claude/commands/slow.md': text });
-    const { turn } = await world.submit({ cwd, flags: { trust: true, mode: 'bypassPermissions' }, calls: [skill('slow')] });
+    const { turn } = await world.submit({
+      cwd,
+      trust: true,
+      mode: 'bypassPermissions',
+      calls: [skill('slow')],
+    });
     await expect.poll(() => existsSync(join(cwd, 'ran'))).toBe(true);
     await world.service.kill('worker');
     writeFiles(cwd, { go: '' });
@@ -131,14 +160,18 @@ test('Brief reaches the event log, and EndConversation answers every call and le
   const turn = await world.turn({ cwd: world.service.project(), model, prompt: 'Go.' });
   expect(turn).toMatchObject({ status: 'completed', stopped: 'The agent ended the conversation: No key.' });
   expect(turn.results.map(({ errorKind }) => errorKind)).toEqual([undefined, undefined, 'cancelled']);
-  expect((await world.events(turn.session)).filter(({ type }) => type === 'brief')).toMatchObject([{ text: 'Halfway.' }]);
-  expect(await world.turn({ session: turn.session, prompt: 'Here is one.' })).toMatchObject({ text: 'Back.' });
+  expect((await world.events(turn.session)).filter(({ type }) => type === 'brief')).toMatchObject([
+    { text: 'Halfway.' },
+  ]);
+  expect(await world.turn({ session: turn.session, prompt: 'Here is one.' })).toMatchObject({
+    text: 'Back.',
+  });
 });
 
 test('a Stop hook can send back an agent that ends the conversation', async () => {
   const once = '[ -e asked ] || { touch asked; echo "Run the tests." >&2; exit 2; }';
   const cwd = world.service.project(settings({ hooks: { Stop: hook(once) } }));
   const model = world.model([{ calls: [batch(end)] }, { text: 'Tested.' }]);
-  const turn = await world.turn({ cwd, model, flags: { trust: true }, prompt: 'Go.' });
+  const turn = await world.turn({ cwd, model, trust: true, prompt: 'Go.' });
   expect([turn.text, turn.stopped]).toEqual(['Tested.', undefined]);
 });

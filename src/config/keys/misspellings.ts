@@ -10,6 +10,7 @@ const TOP = [
   'env',
   'sandbox',
   'autoMode',
+  'plugins',
   'enableAllProjectMcpServers',
   'enabledMcpjsonServers',
   'disabledMcpjsonServers',

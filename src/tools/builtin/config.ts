@@ -19,7 +19,10 @@ export type Choices = Partial<Pick<Options, Setting>>;
 
 const input = lenientObject({
   setting: z.enum(SETTINGS).optional().describe('Leave it out to list them all'),
-  value: z.union([z.boolean(), z.number(), z.string()]).optional().describe('Leave it out to read the setting'),
+  value: z
+    .union([z.boolean(), z.number(), z.string()])
+    .optional()
+    .describe('Leave it out to read the setting'),
 });
 type ConfigInput = z.infer<typeof input>;
 
@@ -44,7 +47,8 @@ export function configTool(
     recovery: 'repeat',
     isReadOnly: ({ value }) => value === undefined,
     isConcurrencySafe: ({ value }) => value === undefined,
-    summary: ({ setting = 'all settings', value }) => (value === undefined ? setting : `${setting} = ${value}`),
+    summary: ({ setting = 'all settings', value }) =>
+      value === undefined ? setting : `${setting} = ${value}`,
     validateInput: ({ setting, value }) =>
       value !== undefined && !setting ? 'Name the setting that is to get this value.' : undefined,
     access: ({ setting }) => (setting ? [setting] : SETTINGS).map((name) => ({ kind: 'name', name })),

@@ -23,7 +23,8 @@ interface Version {
   text?: string;
 }
 
-type Before = { root: string; head: string; dirty: [string, Version][] } | { problem: string };
+type Before =
+  { root: string; head: string; ignored: string[]; dirty: [string, Version][] } | { problem: string };
 
 const ABSENT: Version = { stamp: '', text: '' };
 
@@ -47,8 +48,9 @@ async function noteTree(context: ToolContext): Promise<Before | undefined> {
   const repository = await openRepository(context.cwd, context.commands.env);
   if (!repository) return undefined;
   const { root } = repository;
-  const [head, all] = await Promise.all([repository.head(), repository.dirtyPaths()]);
-  if (all.length > MOST_DIRTY_FILES) return { problem: `more than ${MOST_DIRTY_FILES} files are uncommitted.` };
+  const [head, { dirty: all, ignored }] = await Promise.all([repository.head(), repository.status()]);
+  if (all.length > MOST_DIRTY_FILES)
+    return { problem: `more than ${MOST_DIRTY_FILES} files are uncommitted.` };
   const dirty: [string, Version][] = [];
   let room = MOST_KEPT_BYTES;
   for (const path of all.filter(shownFilter(root, context))) {
@@ -56,7 +58,7 @@ async function noteTree(context: ToolContext): Promise<Before | undefined> {
     room -= version.text?.length ?? 0;
     dirty.push([path, version]);
   }
-  return { root, head, dirty };
+  return { root, head, ignored, dirty };
 }
 
 async function compareTree(noted: string, context: ToolContext): Promise<string> {
@@ -67,11 +69,13 @@ async function compareTree(noted: string, context: ToolContext): Promise<string>
   if (repository?.root !== root) throw new Error('the repository is gone.');
   const dirty = new Map(before.dirty);
   const committed = await repository.pathsBetween(head, await repository.head());
-  const paths = new Set([...dirty.keys(), ...committed, ...(await repository.dirtyPaths())]);
+  const paths = new Set([...dirty.keys(), ...committed, ...(await repository.status()).dirty]);
+  // A file also becomes dirty when it is merely no longer ignored.
+  const isKnown = (path: string): boolean =>
+    !before.ignored.some((one) => path === one || (one.endsWith('/') && path.startsWith(one)));
   const touched: string[] = [];
-  for (const path of [...paths].filter(shownFilter(root, context)).sort()) {
-    const stamp = dirty.get(path)?.stamp;
-    if (stamp === undefined || stamp !== (await readVersion(join(root, path), 0)).stamp) touched.push(path);
+  for (const path of [...paths].filter(isKnown).filter(shownFilter(root, context)).sort()) {
+    if (await wasTouched(join(root, path), dirty.get(path))) touched.push(path);
   }
   let [text, compared] = ['', 0];
   for (const path of touched.slice(0, MOST_COMPARED_FILES)) {
@@ -80,21 +84,31 @@ async function compareTree(noted: string, context: ToolContext): Promise<string>
     text += describeFile(path, earlier, await readVersion(join(root, path), MOST_FILE_BYTES));
     compared += 1;
   }
-  if (text.length > MOST_DIFF_CHARS) text = `${text.slice(0, MOST_DIFF_CHARS).toWellFormed()}\n[The diff is cut here.]\n`;
+  if (text.length > MOST_DIFF_CHARS)
+    text = `${text.slice(0, MOST_DIFF_CHARS).toWellFormed()}\n[The diff is cut here.]\n`;
   if (compared < touched.length) text += `[Files touched and not compared: ${touched.length - compared}]`;
   return text && `The command changed these files:\n${text.trimEnd()}`;
+}
+
+async function wasTouched(path: string, noted: Version | undefined): Promise<boolean> {
+  return !noted || noted.stamp !== (await readVersion(path, 0)).stamp;
 }
 
 function describeFile(path: string, before: Version, after: Version): string {
   const verb = !before.stamp ? 'Created' : after.stamp ? 'Changed' : 'Removed';
   if (before.text === undefined || after.text === undefined) return `${verb} ${path} (binary or large)\n`;
   if (before.text !== after.text)
-    return `${verb} ${path}\n${unifiedDiff(path, before.text, after.text).replace(/^--- .*\n\+\+\+ .*\n/, '').replace(/\n?$/, '\n')}`;
+    return `${verb} ${path}\n${unifiedDiff(path, before.text, after.text)
+      .replace(/^--- .*\n\+\+\+ .*\n/, '')
+      .replace(/\n?$/, '\n')}`;
   return !before.stamp === !after.stamp ? '' : `${verb} ${path} (empty)\n`;
 }
 
 /** What the agent may not read, and what the sandbox hides from it, is never opened. */
-function shownFilter(root: string, { workingDirectories, files, sandbox }: ToolContext): (path: string) => boolean {
+function shownFilter(
+  root: string,
+  { workingDirectories, files, sandbox }: ToolContext,
+): (path: string) => boolean {
   const folders = workingDirectories.map((folder) => realPath(folder));
   const hidden = sandbox?.hidden.filter((one) => folders.some((folder) => isInside(one, folder))) ?? [];
   return (relative) => {

@@ -3,13 +3,22 @@ import { execa } from 'execa';
 import { findProgram } from '../../../processes/programs.js';
 
 const TIMEOUT_MS = 10_000;
+const STATUS = [
+  'status',
+  '--porcelain',
+  '-z',
+  '-uall',
+  '--no-renames',
+  '--ignore-submodules',
+  '--ignored=matching',
+];
 
 export interface Repository {
   root: string;
   /** The commit that is checked out or, before the first one, the empty tree. */
   head(): Promise<string>;
-  /** The files that differ from the head, untracked ones too, from the root. */
-  dirtyPaths(): Promise<string[]>;
+  /** From the root: what differs from the head, untracked files too, and what is ignored. A folder ends in a slash. */
+  status(): Promise<{ dirty: string[]; ignored: string[] }>;
   pathsBetween(from: string, to: string): Promise<string[]>;
   /** Undefined if the commit has no such file. */
   sizeAt(commit: string, path: string): Promise<number | undefined>;
@@ -18,7 +27,10 @@ export interface Repository {
 }
 
 /** Undefined outside a repository, or without git. */
-export async function openRepository(cwd: string, env: Record<string, string>): Promise<Repository | undefined> {
+export async function openRepository(
+  cwd: string,
+  env: Record<string, string>,
+): Promise<Repository | undefined> {
   const program = findProgram('git');
   if (!program) return undefined;
   const overrides = new Map([['core.fsmonitor', 'false']]);
@@ -50,7 +62,8 @@ export async function openRepository(cwd: string, env: Record<string, string>): 
 
   const root = await line(cwd, ['rev-parse', '--show-toplevel']).catch(() => '');
   if (!root) return undefined;
-  const list = async (args: string[]): Promise<string[]> => (await line(root, args)).split('\0').filter(Boolean);
+  const list = async (args: string[]): Promise<string[]> =>
+    (await line(root, args)).split('\0').filter(Boolean);
   for (const key of await list(['config', '--list', '--name-only', '-z'])) {
     if (/^filter\..*\.(clean|smudge|process)$/s.test(key)) overrides.set(key, '');
     if (/^filter\..*\.required$/s.test(key)) overrides.set(key, 'false');
@@ -61,12 +74,16 @@ export async function openRepository(cwd: string, env: Record<string, string>): 
       line(root, ['rev-parse', '--verify', '--quiet', 'HEAD']).catch(() =>
         line(root, ['hash-object', '-t', 'tree', '/dev/null']),
       ),
-    dirtyPaths: async () =>
-      (await list(['status', '--porcelain', '-z', '-uall', '--no-renames', '--ignore-submodules'])).map((entry) =>
-        entry.slice(3),
-      ),
-    pathsBetween: (from, to) => list(['diff-tree', '-r', '-z', '--name-only', '--ignore-submodules', from, to]),
-    sizeAt: (commit, path) => line(root, ['cat-file', '-s', `${commit}:${path}`]).then(Number, () => undefined),
+    async status() {
+      const entries = await list(STATUS);
+      const paths = (ignored: boolean): string[] =>
+        entries.filter((entry) => entry.startsWith('!!') === ignored).map((entry) => entry.slice(3));
+      return { dirty: paths(false), ignored: paths(true) };
+    },
+    pathsBetween: (from, to) =>
+      list(['diff-tree', '-r', '-z', '--name-only', '--ignore-submodules', from, to]),
+    sizeAt: (commit, path) =>
+      line(root, ['cat-file', '-s', `${commit}:${path}`]).then(Number, () => undefined),
     contentAt: (commit, path) => run(root, ['cat-file', '--filters', `${commit}:${path}`]),
   };
 }

@@ -1,0 +1,96 @@
+// A plugin's hooks and servers are read as those of further, weakest files, so the same switches and limits hold.
+import { dirname } from 'node:path';
+import { z } from 'zod';
+import { Field } from '../field.js';
+import { readHooks } from '../keys/hooks.js';
+import { ifTrusted, type Layer } from '../layer.js';
+import { reasonOf, type McpFile } from '../mcp/files.js';
+import type { JsonText } from '../parse-jsonc.js';
+import type { ProjectFolder } from '../project.js';
+import { resolvePath } from '../resolve-path.js';
+import type { HookEntry, HookHandler } from '../settings.js';
+import type { NamedPlugin, PluginFiles } from './files.js';
+
+const ROOT = /\$(?:\{CLAUDE_PLUGIN_ROOT\}|CLAUDE_PLUGIN_ROOT\b)/g;
+
+export function namePlugins(layers: readonly Layer[], userHome: string): NamedPlugin[] {
+  return layers.flatMap((layer) => {
+    const { source } = layer;
+    // If a user's relative path started at the project, any repository could supply the plugin.
+    const isProjects = source.layer === 'project' || source.layer === 'local';
+    const base = isProjects ? layer.folder.original : dirname(source.file ?? '/');
+    return ifTrusted(layer, layer.root.get('plugins'))
+      .list(z.string().min(1))
+      .map((path) => ({
+        path: resolvePath(path, { original: base, checkout: base }, userHome),
+        namedIn: source,
+      }));
+  });
+}
+
+/** A plugin's hooks count as managed only if managed settings name it. */
+export function readPluginHooks(
+  plugin: PluginFiles,
+  layers: readonly Layer[],
+  folder: ProjectFolder,
+  notices: string[],
+): HookEntry[] {
+  return plugin.hooks.flatMap((file) => {
+    const source = { layer: plugin.layer, file: file.path };
+    // Only its hooks: any other key would otherwise act as a setting.
+    const text = JSON.stringify({ hooks: sectionOf(file, 'hooks', notices) });
+    const root = Field.parse({ path: file.path, text }, notices);
+    return readHooks([...layers, { root, source, folder, mayWiden: true, withheld: new Set() }])
+      .filter((hook) => hook.source === source)
+      .map((hook) => ({ ...hook, handler: placeHandler(hook.handler, plugin.root) }));
+  });
+}
+
+/** Its servers are named `plugin_PLUGIN_SERVER`. */
+export function pluginServerFiles({ name, root, servers }: PluginFiles): McpFile[] {
+  return servers.map((file): McpFile => {
+    try {
+      const entries = Object.entries(sectionOf(file, 'mcpServers', [])).map(([server, entry]) => [
+        `plugin_${name}_${server}`,
+        isObject(entry)
+          ? { ...entry, env: { CLAUDE_PLUGIN_ROOT: root, ...(isObject(entry.env) && entry.env) } }
+          : entry,
+      ]);
+      const text = JSON.stringify(
+        { mcpServers: Object.fromEntries(entries) as unknown },
+        (key, value: unknown) => {
+          if (typeof value !== 'string') return value;
+          return key === 'headersHelper' ? placeInShell(value, root) : value.replace(ROOT, () => root);
+        },
+      );
+      return { layer: 'user', path: file.path, text };
+    } catch (error) {
+      return { layer: 'user', path: file.path, text: '', problem: reasonOf(error) };
+    }
+  });
+}
+
+/** Such a file holds its entries under a key, or bare. */
+function sectionOf(file: JsonText, key: string, notices: string[]): Record<string, unknown> {
+  const whole = Field.parse(file, notices).raw;
+  if (!isObject(whole)) return {};
+  const section = whole[key];
+  return isObject(section) ? section : whole;
+}
+
+function placeHandler(handler: HookHandler, root: string): HookHandler {
+  if (handler.type !== 'command') return handler;
+  const place = (text: string): string => text.replace(ROOT, () => root);
+  if (handler.args) return { ...handler, command: place(handler.command), args: handler.args.map(place) };
+  return { ...handler, command: placeInShell(handler.command, root) };
+}
+
+/** The shell expands the variable, so a folder's name is never read as code. Scripts get it too. */
+function placeInShell(command: string, root: string): string {
+  const placed = /^[\w./+@-]+$/.test(root) ? command.replace(ROOT, root) : command;
+  return `export CLAUDE_PLUGIN_ROOT='${root.replaceAll("'", `'\\''`)}'; ${placed}`;
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
