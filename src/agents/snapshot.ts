@@ -30,8 +30,6 @@ export interface Snapshot extends Settings {
   /** The types that were defined in files. */
   agentTypes?: AgentType[];
   skills?: Skill[];
-  /** The last entries of `rules`, which skills have added for this turn only. */
-  lentRules?: RuleEntry[];
   /** For a sub-agent: what was lent to the turn that started it. */
   firstTurnRules?: RuleEntry[];
   /** What Config has set in this session. */
@@ -43,13 +41,21 @@ export interface Snapshot extends Settings {
   instructions?: string;
 }
 
+/** A rule that a skill has added for one turn. */
+export interface LentRule extends RuleEntry {
+  lent: true;
+}
+
+function isLent(rule: RuleEntry): rule is LentRule {
+  return 'lent' in rule;
+}
+
 export function inheritSnapshot(parent: Snapshot, type: AgentType): Snapshot {
-  const lasting = parent.rules.slice(0, parent.rules.length - (parent.lentRules?.length ?? 0));
+  const lent = parent.rules.filter(isLent);
   return {
     ...parent,
-    rules: [...lasting, ...(type.denials ?? [])],
-    lentRules: undefined,
-    firstTurnRules: parent.lentRules,
+    rules: [...parent.rules.filter((rule) => !isLent(rule)), ...(type.denials ?? [])],
+    firstTurnRules: lent.length > 0 ? lent : undefined,
     hooks: [...parent.hooks, ...(type.hooks ?? [])],
     poolLimits: [...(parent.poolLimits ?? []), ...(type.pool ? [type.pool] : [])],
     readOnly: parent.readOnly || type.readOnly,

@@ -1,5 +1,5 @@
 // A turn's snapshot changes only here: by what a skill lends, and by what Config sets.
-import type { Snapshot } from '../agents/snapshot.js';
+import type { LentRule, Snapshot } from '../agents/snapshot.js';
 import type { RuleEntry } from '../config/settings.js';
 import { loadDocument, saveDocument } from '../store/documents.js';
 import type { Tx } from '../store/store.js';
@@ -19,11 +19,11 @@ export async function amendSnapshot(
 }
 
 export function withLentRules(settings: Snapshot, rules: readonly RuleEntry[]): Snapshot {
-  const { lentRules = [] } = settings;
-  const known = new Set(lentRules.map((rule) => JSON.stringify(rule)));
-  const added = rules.filter((rule) => !known.has(JSON.stringify(rule)));
-  if (added.length === 0) return settings;
-  return { ...settings, rules: [...settings.rules, ...added], lentRules: [...lentRules, ...added] };
+  const known = new Set(settings.rules.map((rule) => JSON.stringify(rule)));
+  const added = rules
+    .map((rule): LentRule => ({ ...rule, lent: true }))
+    .filter((rule) => !known.has(JSON.stringify(rule)));
+  return added.length === 0 ? settings : { ...settings, rules: [...settings.rules, ...added] };
 }
 
 /** A session's first turn gets what was lent to the turn that started it. A later one gets Config's choices. */
