@@ -73,6 +73,21 @@ export const SCENARIOS: Record<string, Scenario> = {
     },
     shows: ['CANCEL_REQUESTED'],
   },
+  job: { play: (stage) => runJob(stage), shows: ['CHILD_WORKFLOW_EXECUTION_STARTED', 'EXECUTION_SIGNALED'] },
+  lane: {
+    play: (stage) => runJob(stage).then(() => firstOfType(stage, 'lane')),
+    shows: ['CHILD_WORKFLOW_EXECUTION_COMPLETED'],
+  },
+  item: { play: async (stage) => `${await runJob(stage)}-1`, shows: ['MARKER_RECORDED'] },
+  'item-left': {
+    async play({ holdfast, cwd }) {
+      const spec = { name: 'asks', repo: cwd, isolation: 'none' as const, task: { calls: [write] } };
+      const { job } = await holdfast.jobs.submit({ spec, items: [{ key: 'a' }] });
+      await until(async () => (await holdfast.jobs.get(job)).waiting || undefined);
+      return `${job}-1`;
+    },
+    shows: ['MARKER_RECORDED'],
+  },
   firing: {
     async play(stage) {
       await exec(stage, [
@@ -103,6 +118,20 @@ async function exec(
         .catch(() => undefined),
     );
   return turn;
+}
+
+async function runJob({ holdfast, cwd }: Stage): Promise<string> {
+  const spec = {
+    name: 'naps',
+    repo: cwd,
+    isolation: 'none' as const,
+    concurrency: 1,
+    task: { run: 'sleep 0.5' },
+    verify: 'true',
+  };
+  const { job } = await holdfast.jobs.submit({ spec, items: [{ key: 'a' }, { key: 'b' }] });
+  await holdfast.jobs.wait(job);
+  return job;
 }
 
 async function park(stage: Stage): Promise<string> {

@@ -4,6 +4,9 @@ import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Logger } from 'pino';
 import type { Tuning } from '../config/tuning.js';
 
+const SATURATED = 0.6;
+const MOST_EXTRA_ROUNDS = 4;
+
 export class InFlight {
   readonly #running = new Map<string, Promise<unknown>>();
 
@@ -40,15 +43,21 @@ export class InFlight {
     return work;
   }
 
+  /** On a saturated worker everything is slow, and promoting it all would only add to the load. */
   async #briefly<T>(work: Promise<T>): Promise<T | 'slow'> {
     let timer: NodeJS.Timeout | undefined;
-    const slow = new Promise<'slow'>(
-      (resolve) => (timer = setTimeout(resolve, this.tuning.promoteAfterMs, 'slow')),
-    );
+    const slow = new Promise<'slow'>((resolve) => {
+      const began = performance.eventLoopUtilization();
+      let rounds = 0;
+      timer = setInterval(() => {
+        const isSaturated = performance.eventLoopUtilization(began).utilization > SATURATED;
+        if (!isSaturated || (rounds += 1) > MOST_EXTRA_ROUNDS) resolve('slow');
+      }, this.tuning.promoteAfterMs);
+    });
     try {
       return await Promise.race([work, slow]);
     } finally {
-      clearTimeout(timer);
+      clearInterval(timer);
     }
   }
 

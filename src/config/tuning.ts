@@ -9,13 +9,15 @@ const DEFAULTS = {
   /** How long a stage runs as a local activity before a regular, heartbeating one attaches to it. */
   promoteAfterMs: 300,
   heartbeatTimeoutMs: 2000,
-  workflowTaskTimeoutMs: 2000,
-  stickyTimeoutMs: 500,
+  workflowTaskTimeoutMs: 4000,
+  /** For sub-agents, tasks and jobs, which come in numbers that keep a worker busy. */
+  bulkTaskTimeoutMs: 15_000,
+  stickyTimeoutMs: 1500,
   /** The length of history at which a workflow continues as new. */
   historyEvents: 1000,
   sweepEveryMs: 30_000,
   maxActivities: 500,
-  maxWorkflowTasks: 16,
+  maxWorkflowTasks: 32,
   maxCachedWorkflows: 600,
 };
 

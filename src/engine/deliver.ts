@@ -34,7 +34,10 @@ export function startCourier({ store, log }: Service, client: Client, tuning: Tu
     );
     const delivered = rows.filter((_, index) => sent[index]?.status === 'fulfilled').map(({ id }) => id);
     if (delivered.length > 0)
-      await store.write(({ db }) => db.deleteFrom('outbox').where('id', 'in', delivered).execute());
+      await store.write((tx) => {
+        tx.maySyncLater = true;
+        return tx.db.deleteFrom('outbox').where('id', 'in', delivered).execute();
+      });
     for (const result of sent) if (result.status === 'rejected') throw result.reason;
     return rows.length;
   }
@@ -73,11 +76,11 @@ async function send(
   taskQueue: string,
   mail: Mail,
 ): Promise<void> {
-  const { heartbeatTimeoutMs, workflowTaskTimeoutMs, historyEvents } = tuning;
+  const { heartbeatTimeoutMs, workflowTaskTimeoutMs, bulkTaskTimeoutMs, historyEvents } = tuning;
   const options = (id: string): StartOptions => ({
     taskQueue,
     workflowTaskTimeout: workflowTaskTimeoutMs,
-    args: [{ id, timing: { heartbeatTimeoutMs, workflowTaskTimeoutMs, historyEvents } }],
+    args: [{ id, timing: { heartbeatTimeoutMs, workflowTaskTimeoutMs, bulkTaskTimeoutMs, historyEvents } }],
   });
   try {
     switch (mail.action) {

@@ -1,23 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  makeTelemetryFilterString,
-  Runtime as TemporalRuntime,
-  Worker,
-  type Logger,
-} from '@temporalio/worker';
+import { makeTelemetryFilterString, Runtime as TemporalRuntime, type Logger } from '@temporalio/worker';
 import { InFlight } from '../activities/in-flight.js';
 import { createActivities } from '../activities/index.js';
+import { tidyLeftovers } from '../agents/worktrees.js';
 import type { Environment } from '../config/home.js';
 import { readTuning } from '../config/tuning.js';
 import { renewDeadlines } from '../jobs/clock.js';
 import { connectModels } from '../models/connect.js';
 import type { Runtime } from '../pipeline/runtime.js';
+import { startLauncher } from '../processes/launcher.js';
 import { resendSchedules } from '../tasks/schedules/records.js';
 import { TaskWatch } from '../tasks/watch.js';
 import type { Tool } from '../tools/tool.js';
 import { connectClient, connectWorker } from './connect.js';
 import { startCourier } from './deliver.js';
 import { builtFile } from './installation.js';
+import { LeanWorker } from './lean-worker.js';
 import { openService } from './open-service.js';
 import { announce, modelVariablesIn } from './records.js';
 import { sweep } from './sweep.js';
@@ -47,6 +45,7 @@ export async function startWorker({
   const service = await openService('worker', env);
   const runtime: Runtime = { ...service, tools: [...service.tools, ...tools], complete: connectModels(env) };
   const { home, log } = runtime;
+  startLauncher();
   installRuntime(runtime);
   const [{ connection, namespace }, client] = await Promise.all([
     connectWorker(home, env),
@@ -54,7 +53,7 @@ export async function startWorker({
   ]);
   const inFlight = new InFlight(tuning, log);
   const tasks = new TaskWatch(runtime);
-  const worker = await Worker.create({
+  const worker = await LeanWorker.create({
     connection,
     namespace,
     taskQueue: runtime.host,
@@ -73,7 +72,7 @@ export async function startWorker({
   const courier = startCourier(runtime, client, tuning);
   const tidy = (): void => {
     courier.flush();
-    Promise.all([tasks.watchAll(), sweep(runtime, client)]).catch((error: unknown) =>
+    Promise.all([tasks.watchAll(), sweep(runtime, client), tidyLeftovers(runtime)]).catch((error: unknown) =>
       log.warn({ err: error }, 'the sweep failed'),
     );
   };

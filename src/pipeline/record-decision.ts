@@ -25,6 +25,8 @@ export function recordDecision(service: Service, scope: CallScope, ruling: Rulin
   // A call that was changed after it joined a parallel group may no longer be safe in one.
   const alone = !prepared.tool.isConcurrencySafe(prepared.input);
   return service.store.write(async (tx) => {
+    // The tool's claim follows, and is synced.
+    tx.maySyncLater = decision.behavior === 'allow';
     const call = await getCall(tx.db, key);
     if (stageOf(call) !== 'permission') return { next: stageOf(call), alone };
     // A person's refusal that was stored while this was being decided comes first.

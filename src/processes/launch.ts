@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { renameSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { execa } from 'execa';
 import { bootId } from './identity.js';
+import { launch } from './launcher.js';
 import { outputPath, reportPath } from './output.js';
 import { bashPath, systemPath } from './programs.js';
 import { appendState, readState } from './state.js';
@@ -56,19 +56,16 @@ export async function launchSupervisor(spec: CommandSpec): Promise<string> {
     return refuse(spec, 'an argument or an environment variable holds a NUL character');
   }
   spoolInputs(spec);
-  const supervisor = execa(bashPath(), [SUPERVISOR, ...args], {
+  const env = { PATH: systemPath(), ...command.carriers };
+  const { failure, exitCode, signal } = await launch({
+    file: bashPath(),
+    args: [SUPERVISOR, ...args],
     cwd: '/',
-    env: { PATH: systemPath(), ...command.carriers },
-    extendEnv: false,
-    stdio: 'ignore',
-    detached: true,
-    cleanup: false,
-    reject: false,
+    env,
   });
-  if (supervisor.pid !== undefined) supervisor.unref();
-  const { code, exitCode, signal } = await supervisor;
-  if (code === 'E2BIG') return refuse(spec, 'its arguments or environment are longer than the system allows');
-  return code ?? signal ?? (exitCode === 74 ? 'its spool cannot be written' : `exit code ${exitCode}`);
+  if (failure === 'E2BIG')
+    return refuse(spec, 'its arguments or environment are longer than the system allows');
+  return failure ?? signal ?? (exitCode === 74 ? 'its spool cannot be written' : `exit code ${exitCode}`);
 }
 
 function wholeMs(ms: number): string {

@@ -38,6 +38,7 @@ export async function deleteSession(service: Service, id: string, force: boolean
   const session = found(await findSession(store.db, id), 'session', id);
   if (session.parentId !== null)
     throw new InputError(`${id} is a sub-agent, and goes only with its session, ${session.rootId}.`);
+  await requireNoJob(store.db, id);
   if (force) await stopWork(service, id);
   else await requireIdle(store.db, id);
   // Even a task that has ended may have left something running.
@@ -71,6 +72,18 @@ async function openWork(db: Db, rootId: string): Promise<{ turns: string[]; task
     turns: (await turns.execute()).map(({ id }) => id),
     tasks: (await tasks.execute()).map(({ id }) => id),
   };
+}
+
+async function requireNoJob(db: Db, rootId: string): Promise<void> {
+  const job = await db
+    .selectFrom('jobs')
+    .innerJoin('sessions', 'sessions.id', 'jobs.id')
+    .select('jobs.id')
+    .where('sessions.rootId', '=', rootId)
+    .where('jobs.status', 'in', ['running', 'paused'])
+    .executeTakeFirst();
+  if (job)
+    throw new ConflictError(`Job ${job.id} has not ended. Cancel it first: holdfast job cancel ${job.id}`);
 }
 
 async function requireIdle(db: Db, rootId: string): Promise<void> {
@@ -113,6 +126,7 @@ async function removeRows(tx: Tx, rootId: string): Promise<{ sessions: Session[]
     .select(['turns.id', 'turns.environment', 'turns.settings'])
     .where('sessions.rootId', '=', rootId)
     .execute();
+  const jobs = await db.selectFrom('jobs').select(['environment', 'settings']).execute();
   const turnIds = new Set(turns.map(({ id }) => id));
   const owners = new Set([...turnIds, ...sessions.map(({ id }) => receiptOwner(id))]);
   for (const { id } of sessions) await deleteSchedulesOf(tx, id);
@@ -123,7 +137,7 @@ async function removeRows(tx: Tx, rootId: string): Promise<{ sessions: Session[]
   await db.deleteFrom('grants').where('rootId', '=', rootId).execute();
   await db.deleteFrom('sessions').where('rootId', '=', rootId).execute();
   await releaseDocuments(tx, [
-    ...turns.flatMap(({ environment, settings }) => [environment, settings]),
+    ...[...turns, ...jobs].flatMap(({ environment, settings }) => [environment, settings]),
     ...sessions.flatMap(({ profile, agent }) => [profile, fromJson(agent)?.settings]),
   ]);
   return { sessions, turnIds };

@@ -31,6 +31,7 @@ export async function finishTurn(
 ): Promise<boolean> {
   const changes = { status, ending: toJson(ending), finishedAt: Date.now(), state: state && toJson(state) };
   if (!(await advanceVersion(tx, turn, changes))) return false;
+  tx.maySyncLater = false;
   const session = await getSession(tx.db, turn.sessionId);
   await cancelQueuedCalls(tx, { session, turn }, turn, ending.error ?? 'its turn has ended');
   await emit(tx, { session, turn }, { type: 'turn.finished', status, ...ending });

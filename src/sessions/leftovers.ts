@@ -51,8 +51,9 @@ export async function releaseDocuments(
 ): Promise<void> {
   const turns = await db.selectFrom('turns').select(['environment', 'settings']).distinct().execute();
   const sessions = await db.selectFrom('sessions').select(['profile', 'agent']).distinct().execute();
+  const jobs = await db.selectFrom('jobs').select(['environment', 'settings']).execute();
   const used = new Set<string | null | undefined>([
-    ...turns.flatMap(({ environment, settings }) => [environment, settings]),
+    ...[...turns, ...jobs].flatMap(({ environment, settings }) => [environment, settings]),
     ...sessions.flatMap(({ profile, agent }) => [profile, fromJson(agent)?.settings]),
   ]);
   const unused = [...new Set(hashes)].filter(

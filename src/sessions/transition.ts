@@ -26,6 +26,7 @@ export function transition(
   alongside?: (tx: Tx) => Promise<void>,
 ): Promise<undefined> {
   return store.write(async (tx) => {
+    tx.maySyncLater = true;
     if (await advanceVersion(tx, turn, { ...move, state: state && toJson(state) })) await alongside?.(tx);
     return undefined;
   });

@@ -30,6 +30,8 @@ export interface ClaimedWork<T> {
   onFirstClaim?(tx: Tx): Promise<void>;
   /** A supervisor holds the real claim, so a live owner need not be waited for, until it records an intent. */
   supervised?: boolean;
+  /** The work has no effects, so its claim need not outlive a power cut. */
+  harmless?: boolean;
   /** Must store its outcome where `recorded` finds it. */
   work(attempt: Attempt): Promise<T>;
 }
@@ -58,6 +60,7 @@ export async function underClaim<T>(store: Store, job: ClaimedWork<T>): Promise<
 }
 
 async function tryClaim<T>(tx: Tx, job: ClaimedWork<T>): Promise<Claim<T>> {
+  tx.maySyncLater = job.harmless;
   const outcome = await job.recorded(tx.db);
   if (outcome !== undefined) return { state: 'recorded', outcome };
   const earlier = await findEntry(tx.db, job.key);

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
-  CamelCasePlugin,
   Kysely,
   SqliteAdapter,
   SqliteIntrospector,
@@ -12,19 +11,25 @@ import {
 } from 'kysely';
 import Database from 'libsql';
 import { LRUCache } from 'lru-cache';
+import { toColumnName, toFieldName } from './names.js';
 import type { Tables } from './tables.js';
 
 const LOCK_PATIENCE_MS = 60_000;
 
+class Compiler extends SqliteQueryCompiler {
+  protected override sanitizeIdentifier(identifier: string): string {
+    return super.sanitizeIdentifier(toColumnName(identifier));
+  }
+}
+
 /** One connection. It does not queue transactions: the store does. */
 export function connectSqlite(file: string): Kysely<Tables> {
   return new Kysely<Tables>({
-    plugins: [new CamelCasePlugin()],
     dialect: {
       createAdapter: () => new SqliteAdapter(),
       createDriver: () => createDriver(file),
       createIntrospector: (db) => new SqliteIntrospector(db),
-      createQueryCompiler: () => new SqliteQueryCompiler(),
+      createQueryCompiler: () => new Compiler(),
     },
   });
 }
@@ -37,7 +42,8 @@ function createDriver(file: string): Driver {
     async init() {
       database = new Database(file);
       connection = createConnection(database);
-      await run('pragma busy_timeout = 0; pragma journal_mode = wal; pragma synchronous = full');
+      // `normal` leaves out only the sync after each commit, which the store does itself.
+      await run('pragma busy_timeout = 0; pragma journal_mode = wal; pragma synchronous = normal');
       await run('pragma foreign_keys = on; pragma journal_size_limit = 16777216');
     },
     acquireConnection: async () => connection,
@@ -52,19 +58,23 @@ function createDriver(file: string): Driver {
 }
 
 function createConnection(database: Database.Database): DatabaseConnection {
-  const statements = new LRUCache<string, { statement: Database.Statement<unknown[]>; reads: boolean }>({
+  const statements = new LRUCache<string, { statement: Database.Statement<unknown[]>; fields: string[] }>({
     max: 500,
     memoMethod: (sql) => {
       const statement = database.prepare<unknown[]>(sql);
-      return { statement, reads: statement.columns().length > 0 };
+      const fields = statement.columns().map(({ name }) => toFieldName(name));
+      return { statement: fields.length > 0 ? statement.raw() : statement, fields };
     },
   });
   return {
     executeQuery: <Row>({ sql, parameters }: CompiledQuery) =>
       whenUnlocked((): QueryResult<Row> => {
-        const { statement, reads } = statements.memo(sql);
+        const { statement, fields } = statements.memo(sql);
         try {
-          if (reads) return { rows: statement.all(parameters) as Row[] };
+          if (fields.length > 0)
+            return {
+              rows: statement.all(parameters).map((values) => toRow(fields, values as unknown[]) as Row),
+            };
           return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
         } catch (error) {
           statements.delete(sql);
@@ -75,6 +85,12 @@ function createConnection(database: Database.Database): DatabaseConnection {
       throw new Error('The store reads in pages, not streams');
     },
   };
+}
+
+function toRow(fields: readonly string[], values: readonly unknown[]): Record<string, unknown> {
+  const row: Record<string, unknown> = {};
+  fields.forEach((field, index) => (row[field] = values[index]));
+  return row;
 }
 
 /** SQLite's own busy timeout would block the event loop, and with it every heartbeat. */

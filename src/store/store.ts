@@ -4,6 +4,7 @@ import { fileDoorbell, type Doorbell } from './doorbell.js';
 import { migrate } from './migrations/migrate.js';
 import { connectSqlite } from './sqlite.js';
 import type { Tables } from './tables.js';
+import { WalSync } from './wal-sync.js';
 
 export type Db = Kysely<Tables>;
 
@@ -14,6 +15,11 @@ export interface Tx {
   hasEvents: boolean;
   /** Set by `post`, so that the outbox is delivered after the commit. */
   hasMail: boolean;
+  /**
+   * Set it for a write that nothing outside the store rests on yet. It survives `kill -9` at once, and a power
+   * cut from the next synced write on, since the log is synced in order. One that leaves mail is always synced.
+   */
+  maySyncLater?: boolean;
 }
 
 export interface Store {
@@ -31,20 +37,26 @@ export interface Store {
 export async function openStore(file: string): Promise<Store> {
   const reader = connectSqlite(file);
   const writer = connectSqlite(file);
+  const wal = new WalSync(`${file}-wal`);
   const oneAtATime = pLimit(1);
   const store: Store = {
     db: reader,
     doorbell: fileDoorbell(`${file}-bell`),
-    write: (work) =>
-      oneAtATime(async () => {
-        const tx: Tx = { db: writer, hasEvents: false, hasMail: false };
-        const result = await writer.transaction().execute((db) => work(Object.assign(tx, { db })));
-        if (tx.hasEvents) store.doorbell.ring();
-        if (tx.hasMail) store.onMail?.();
-        return result;
-      }),
+    async write(work) {
+      const tx: Tx = { db: writer, hasEvents: false, hasMail: false };
+      const result = await oneAtATime(() =>
+        writer.transaction().execute((db) => work(Object.assign(tx, { db }))),
+      );
+      if (!tx.maySyncLater || tx.hasMail) await wal.sync();
+      if (tx.hasEvents) store.doorbell.ring();
+      if (tx.hasMail) store.onMail?.();
+      return result;
+    },
     async close() {
-      await oneAtATime(() => Promise.all([reader.destroy(), writer.destroy()]));
+      await oneAtATime(async () => {
+        await wal.close();
+        await Promise.all([reader.destroy(), writer.destroy()]);
+      });
       store.doorbell.close();
     },
   };

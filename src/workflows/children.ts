@@ -5,12 +5,13 @@ import type { Child, Timing } from './protocol.js';
 export async function startAbandoned(
   child: Child,
   timing: Timing,
+  workflowTaskTimeout: number = timing.bulkTaskTimeoutMs,
 ): Promise<ChildWorkflowHandle<Workflow> | undefined> {
   try {
     return await startChild(child.workflow, {
       workflowId: child.id,
       args: [{ id: child.id, timing }],
-      workflowTaskTimeout: timing.workflowTaskTimeoutMs,
+      workflowTaskTimeout,
       parentClosePolicy: 'ABANDON',
       cancellationType: 'ABANDON',
     });

@@ -4,6 +4,7 @@
 export interface Timing {
   heartbeatTimeoutMs: number;
   workflowTaskTimeoutMs: number;
+  bulkTaskTimeoutMs: number;
   historyEvents: number;
 }
 

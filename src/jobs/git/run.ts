@@ -1,6 +1,6 @@
-import { spawn } from 'node:child_process';
 import { GitError } from '../../git/git.js';
 import { withoutSecrets } from '../../processes/environment.js';
+import { launch } from '../../processes/launcher.js';
 import { findProgram } from '../../processes/programs.js';
 
 /** Where git runs. */
@@ -61,60 +61,37 @@ export async function git(place: Place, args: string[], options?: RunOptions): P
 }
 
 /**
- * Runs git commands in one shell, until one fails: a spawn costs the worker's thread more than most of them take.
+ * Runs git commands in one shell, until one fails: a spawn costs more than most of them take.
  * The script is a constant. Data goes in `args`, which it reads as "$1" and so on, or on its input.
  */
-export function run(
+export async function run(
   place: Place,
   script: string,
   args: string[] = [],
   options: RunOptions = {},
 ): Promise<Buffer> {
   const { input = '', maxBytes = Infinity } = options;
-  return new Promise((resolve, reject) => {
-    const program = findProgram('git');
-    if (!program) throw new GitError("git is not on the worker's PATH. Install it, and restart Holdfast.");
-    const { cwd, env, witness } = place;
-    const child = spawn('/bin/sh', ['-c', PRELUDE + script, 'sh', program, ...args], {
-      cwd,
-      env,
-      detached: true,
-    });
-    child.on('error', (cause: NodeJS.ErrnoException) =>
-      reject(
-        /^(ENOENT|EACCES)$/.test(cause.code ?? '')
-          ? new GitError(`Cannot run git in ${cwd}: the folder is missing or closed.`)
-          : cause,
-      ),
-    );
-    if (child.pid === undefined) return;
-
-    const chunks: Buffer[] = [];
-    let size = 0;
-    let words = '';
-    child.stdout.on('data', (chunk: Buffer) => {
-      chunks.push(chunk);
-      size += chunk.length;
-      if (size > maxBytes) child.stdout.destroy();
-    });
-    child.stderr.setEncoding('utf8').on('data', (text: string) => (words = (words + text).slice(-2000)));
-    child.on('close', (code) => {
-      const wasKilled = code === null || code > 129;
-      if (!wasKilled) witness?.ended();
-      if (code === 0 || size > maxBytes) resolve(Buffer.concat(chunks));
-      else if (wasKilled || PASSING.test(words)) reject(new Error(`git was interrupted. ${words}`.trim()));
-      else reject(new GitError(words.trim() || `git exited with ${code}.`));
-    });
-    // A command that fails before it has read its input says why by its exit.
-    child.stdin.on('error', () => undefined);
-    try {
-      witness?.started(child.pid);
-      child.stdin.write('\n');
-      child.stdin.write(input);
-    } finally {
-      child.stdin.end();
-    }
+  const { cwd, env, witness } = place;
+  const program = findProgram('git');
+  if (!program) throw new GitError("git is not on the worker's PATH. Install it, and restart Holdfast.");
+  const shell = {
+    file: '/bin/sh',
+    args: ['-c', PRELUDE + script, 'sh', program, ...args],
+    cwd,
+    env,
+    maxBytes,
+  };
+  const { failure, exitCode, stdout, stderr } = await launch(shell, (pid) => {
+    witness?.started(pid);
+    return Buffer.concat([Buffer.from('\n'), Buffer.from(input)]);
   });
+  if (failure === 'ENOENT' || failure === 'EACCES')
+    throw new GitError(`Cannot run git in ${cwd}: the folder is missing or closed.`);
+  const wasKilled = exitCode === undefined || exitCode > 129;
+  if (!wasKilled) witness?.ended();
+  if (exitCode === 0 || stdout.length > maxBytes) return stdout;
+  if (wasKilled || PASSING.test(stderr)) throw new Error(`git was interrupted. ${failure ?? stderr}`.trim());
+  throw new GitError(stderr.trim() || `git exited with ${exitCode}.`);
 }
 
 /** File names need not be UTF-8, so they are held one byte to a character. */

@@ -1,0 +1,47 @@
+// The launcher's process: see launcher.ts. Plain JavaScript, so that it starts the same from the sources and the build.
+import { execa } from 'execa';
+
+const STDERR_CHARS = 2000;
+
+/** @type {Map<number, import('node:stream').Writable>} */
+const inputs = new Map();
+
+/** @param {import('./launcher.js').Report} report */
+const tell = (report) => process.connected && process.send?.(report, () => {});
+
+/**
+ * @param {number} id
+ * @param {import('./launcher.js').Launch} launch
+ */
+async function run(id, { file, args, cwd, env, maxBytes }) {
+  const stdio = maxBytes === undefined ? 'ignore' : 'pipe';
+  const options = { extendEnv: false, detached: true, cleanup: false, reject: false, buffer: false };
+  const child = execa(file, args, { ...options, cwd, env, stdio });
+  /** @type {Buffer[]} */
+  const chunks = [];
+  let [size, stderr] = [0, ''];
+  if (child.pid !== undefined && maxBytes !== undefined) {
+    child.stdout.on('data', (chunk) => {
+      chunks.push(chunk);
+      if ((size += chunk.length) > maxBytes) child.stdout.destroy();
+    });
+    child.stderr.setEncoding('utf8').on('data', (text) => (stderr = (stderr + text).slice(-STDERR_CHARS)));
+    inputs.set(id, child.stdin);
+    tell({ id, pid: child.pid });
+  }
+  const { code, exitCode, signal } = await child;
+  inputs.delete(id);
+  const failure = child.pid === undefined ? (code ?? 'it did not start') : undefined;
+  tell({ id, end: { failure, exitCode, signal, stdout: Buffer.concat(chunks), stderr } });
+}
+
+process.on('message', (/** @type {import('./launcher.js').Order} */ order) => {
+  if ('input' in order) inputs.get(order.id)?.end(order.input);
+  else
+    run(order.id, order.launch).catch((error) =>
+      tell({ id: order.id, end: { failure: String(error), stdout: Buffer.of(), stderr: '' } }),
+    );
+});
+// What it has started goes on without it. A Ctrl-C is for its parent to act on.
+process.on('disconnect', () => process.exit());
+process.on('SIGINT', () => {});
