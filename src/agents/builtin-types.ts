@@ -1,6 +1,6 @@
 import type { AgentType, Snapshot } from './snapshot.js';
 
-export const READING_TOOLS = ['Glob', 'Grep', 'Read', 'WebFetch', 'WebSearch'];
+export const READING_TOOLS = ['Glob', 'Grep', 'LSP', 'Read', 'WebFetch', 'WebSearch'];
 
 export const generalPurpose: AgentType = {
   name: 'general-purpose',

@@ -9,7 +9,7 @@ export class Jobs {
 
   /** Resolves once the job and all its items are stored. */
   submit(request: JobRequest): Promise<JobView> {
-    return this.transport.json('POST', '/v1/jobs', {
+    return this.transport.keyed('/v1/jobs', {
       body: { ...request, key: request.key ?? randomUUID() },
     });
   }

@@ -116,16 +116,16 @@ async function revise(tx: Tx, job: Job, { spec, flags, settings }: Revision): Pr
     throw new InputError(
       `A retry cannot change \`${moved}\`: it was ${before[moved] ?? 'not set'}. Run a new job.`,
     );
-  const sample = await tx.db
+  const left = await tx.db
     .selectFrom('items')
     .select(['key', 'columns'])
     .where('jobId', '=', job.id)
+    .where('status', 'in', ['pending', 'failed'])
     .where('position', '>', 0)
-    .limit(1000)
     .execute();
   checkSpec(
     spec,
-    sample.map(({ key, columns }) => ({ key: fromJson(key), columns: fromJson(columns) })),
+    left.map(({ key, columns }) => ({ key: fromJson(key), columns: fromJson(columns) })),
     settings,
   );
   const snapshot = await saveDocument(tx, settings);

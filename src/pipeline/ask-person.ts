@@ -123,10 +123,18 @@ async function describeRequest(
     input,
     cwd: scope.place.cwd,
     summary: summarize(prepared),
-    reason: decision.reason,
+    reason: [decision.reason, ...describeVariables(scope, input)].join(' '),
     lineage: (await ancestry(service.store.db, scope.session)).map(labelOf),
     preview,
     questions,
     suggestions: suggestRules(prepared, situation),
   };
+}
+
+/** A job's item reaches a command only as variables, so a person must be told what those stand for. */
+function describeVariables({ request }: CallScope, input: unknown): string[] {
+  const used = new Set(JSON.stringify(input).match(/\bITEM\w*/g));
+  return Object.entries(request.env ?? {})
+    .filter(([name]) => used.has(name))
+    .map(([name, value]) => `(${name} is ${JSON.stringify(value.slice(0, 200))}.)`);
 }
