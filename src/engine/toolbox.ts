@@ -11,12 +11,15 @@ import type { Tool } from '../tools/tool.js';
 
 /** Most turns use none of these, so they are deferred. */
 const RARELY_USED = new Set([
+  'AskUserQuestion',
+  'Batch',
   'Brief',
   'Config',
   'ContinueJob',
   'EndConversation',
   'EnterPlanMode',
   'EnterWorktree',
+  'ExitPlanMode',
   'ExitWorktree',
   'FanOut',
   'LSP',
@@ -28,9 +31,14 @@ const RARELY_USED = new Set([
   'TaskCreate',
   'TaskGet',
   'TaskList',
+  'TaskOutput',
+  'TaskStop',
   'TaskUpdate',
   'TeamCreate',
   'TeamDelete',
+  'TodoWrite',
+  'WebFetch',
+  'WebSearch',
 ]);
 
 /**

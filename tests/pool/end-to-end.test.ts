@@ -155,7 +155,7 @@ describe('MCP tools', () => {
 });
 
 describe('the command line', () => {
-  it('runs and lists the example of a custom tool', async () => {
+  it('runs and lists the example of a custom tool, and the tools of --mcp-config', async () => {
     const cwd = world.service.project();
     cpSync('examples/custom-tool', cwd, { recursive: true });
     const flags = ['--settings', 'settings.json', '--trust', '--json'];
@@ -164,6 +164,12 @@ describe('the command line', () => {
     expect(readFileSync(join(cwd, 'DECISIONS.md'), 'utf8')).toContain('- Keep the store in SQLite');
 
     writeFileSync(join(cwd, 'servers.json'), JSON.stringify({ mcpServers: { s: own } }));
+    const input = JSON.stringify(mcp('fail'));
+    const called = await world.service.cli<TurnView>(
+      ['exec', '--mcp-config', 'servers.json', '--allow', 'mcp__s', ...flags],
+      { cwd, input },
+    );
+    expect(called.json.results).toMatchObject([{ content: 'no such row', errorKind: 'failed' }]);
     const { tools } = (
       await world.service.cli<PoolListing>(['tools', '--mcp-config', 'servers.json', ...flags], { cwd })
     ).json;
