@@ -11,13 +11,16 @@ import { sourcesOf } from './sources.js';
 const pools = new WeakMap<readonly Tool[], LRUCache<string, Promise<readonly Tool[]>>>();
 
 /** The tools of a turn with these settings, before rules and flags narrow them. */
-export function toolsOf(service: Service, { external }: PooledSnapshot): Promise<readonly Tool[]> {
+export async function toolsOf(service: Service, { external }: PooledSnapshot): Promise<readonly Tool[]> {
   let known = pools.get(service.tools);
   if (!known) pools.set(service.tools, (known = new LRUCache({ max: 64 })));
   const key = external?.id ?? '';
   const pool = known.get(key) ?? assemble(service.tools, external, sourcesOf(service), () => service);
   known.set(key, pool);
-  return pool;
+  const tools = await pool;
+  // A module that failed to load may be mended, and then give the same record again.
+  if (external && sourcesOf(service) && tools.some(({ isStandIn }) => isStandIn)) known.delete(key);
+  return tools;
 }
 
 /** Built-in tools by name, then the others by name. */

@@ -91,4 +91,9 @@ it('gives an edit, also to an imported file, to the next turn only', async () =>
   ]);
   save(word, "export const word = 'two';");
   expect([await (await begin()).run(), await second.run()]).toEqual(['two!', 'one!']);
+
+  save('a.ts', module(`export default ${tool('A')};`));
+  await begin();
+  save('a.ts', main('word'));
+  expect(await (await begin()).run()).toBe('two');
 });

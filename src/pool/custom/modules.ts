@@ -77,12 +77,14 @@ export class ToolModules {
 
   async #read(path: string): Promise<ModuleRecord> {
     const text = decodeText(readFileSync(path));
-    const evaluating = this.#evaluate(path, text, this.#versionOf(path, text));
+    const supposed = this.#versionOf(path, text);
+    const evaluating = this.#evaluate(path, text, supposed);
     const { tools, imports } = await evaluating;
     if (tools.length === 0) throw new Error('it exports nothing that buildTool made.');
     // Only now is it known what this text imports.
     this.#imports.set(path, imports);
     const version = this.#versionOf(path, text);
+    this.#evaluated.delete(supposed);
     this.#evaluated.set(version, evaluating);
     return { path, text, version, tools: tools.map(describeCustom) };
   }
