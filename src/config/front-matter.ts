@@ -12,7 +12,7 @@ const KEY = /^["']?([A-Za-z][\w-]*)["']?[ \t]*:/;
 
 /** Undefined if the text does not begin with a block between two `---` lines. */
 export function parseFrontMatter(text: string): FrontMatter | undefined {
-  const plain = text.replace(/\r+\n?/g, '\n');
+  const plain = withPlainLineEnds(text);
   const match = FENCED.exec(plain);
   if (!match) return undefined;
   const head = (match[1] ?? '').replaceAll('\u00a0', ' ');
@@ -21,6 +21,11 @@ export function parseFrontMatter(text: string): FrontMatter | undefined {
     fields: new Map(entries.map(([key, value]) => [key.toLowerCase().replace(/[-_]/g, ''), value])),
     body: plain.slice(match[0].length).trim(),
   };
+}
+
+/** A file that was converted to CRLF twice has two CRs before each LF. */
+export function withPlainLineEnds(text: string): string {
+  return text.replace(/\r\r\n|\r\n?/g, '\n');
 }
 
 /** A YAML list, or text with commas or spaces between the items. Undefined if it is neither. */

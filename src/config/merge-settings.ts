@@ -59,6 +59,7 @@ export function mergeSettings(ingredients: Ingredients): Settings {
   notices.push(...ingredients.plugins.notices);
   const plugins = ingredients.plugins.found;
   const pluginHooks = plugins.flatMap((plugin) => readPluginHooks(plugin, layers, project.root, notices));
+  const options = readOptions(layers);
   const merged = {
     projectRoot: project.root.original,
     trusted,
@@ -71,7 +72,7 @@ export function mergeSettings(ingredients: Ingredients): Settings {
     hooks: limitHttpHooks([...readHooks(layers), ...pluginHooks], layers, notices),
     sandbox: readSandbox(layers, flags.sandbox ?? false, userHome),
     autoMode: readAutoMode(layers),
-    options: readOptions(layers),
+    options: { ...options, customTools: [...options.customTools, ...plugins.flatMap(({ tools }) => tools)] },
     ...(plugins.length > 0 && {
       plugins: plugins.map(({ name, root, agents, skills, commands }) => ({
         name,

@@ -1,5 +1,5 @@
 // One SKILL.md or command file. A switch that cannot be read refuses the file, since ignoring it may widen the skill.
-import { parseFrontMatter, splitList } from '../config/front-matter.js';
+import { parseFrontMatter, splitList, withPlainLineEnds } from '../config/front-matter.js';
 import { InputError } from '../config/input-error.js';
 import { nearNames } from '../config/near-names.js';
 import type { Source } from '../config/settings.js';
@@ -70,7 +70,7 @@ function split(text: string): { fields: Fields; body: string } {
   const parsed = parseFrontMatter(text);
   if (parsed) return parsed;
   if (/^\s*---\s+[\w-]+:/.test(text)) throw new InputError('its front matter has no closing "---" line');
-  return { fields: new Map(), body: text.replace(/\r+\n?/g, '\n').trim() };
+  return { fields: new Map(), body: withPlainLineEnds(text).trim() };
 }
 
 function textOf(fields: Fields, key: string): string | undefined {

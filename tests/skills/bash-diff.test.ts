@@ -52,9 +52,11 @@ test('it sees through a commit, works before the first one, and is bounded', asy
   expect(await run(`echo b > new && ${COMMIT}`)).toBe(
     'The command changed these files:\nCreated new\n@@ -0,0 +1,1 @@\n+b',
   );
-  const big = String(await run('printf "\\0" > a.bin; seq 20000 > b; echo c > c'));
+  const big = (await run('printf "\\0" > a.bin; seq 20000 > b; echo c > c')) as string;
   expect(big).toMatch(/Created a\.bin \(binary or large\).*cut here.*not compared: 1/s);
   expect(big.length).toBeLessThan(10_200);
+  const [, saved] = /changed is at (.*)/.exec((await run('seq 20000; echo d > c')) as string)!;
+  expect(readFileSync(saved!, 'utf8')).toContain('-c\n+d');
 });
 
 test("it runs none of the repository's programs", async () => {

@@ -25,12 +25,13 @@ function load(
 const json = JSON.stringify;
 const FILE = 'project/.claude/skills/ship/SKILL.md';
 const SHIP =
-  '---\ndescription: Use for: shipping\nargument-hint: [tag]\nallowed-tools: Bash(git tag *) Read\n---\nShip.\n';
+  '---\ndescription: Use for: shipping\nargument-hint: [tag]\nallowed-tools: Bash(git tag *) Read\n---\nShip.\n\nNow.\n';
 
 describe('skills', () => {
   test.each<[string, string | Uint8Array]>([
     ['with a colon in its description', SHIP],
     ['with CRLF and a BOM', `\uFEFF${SHIP.replaceAll('\n', '\r\n')}`],
+    ['with CR alone', SHIP.replaceAll('\n', '\r')],
     ['in UTF-16', Buffer.from(`\uFEFF${SHIP}`, 'utf16le')],
   ])('one loads %s', (_how, text) => {
     expect(load({ [FILE]: text }, { trust: true })).toMatchObject({
@@ -41,7 +42,7 @@ describe('skills', () => {
           description: 'Use for: shipping',
           argumentHint: '[tag]',
           allow: ['Bash(git tag *)', 'Read'],
-          body: 'Ship.',
+          body: 'Ship.\n\nNow.',
         },
       ],
     });
@@ -127,6 +128,7 @@ describe('plugins', () => {
     expect(loaded).toMatchObject({
       notices: [],
       agentTypes: [{ name: 'kit:check' }],
+      options: { customTools: [`${root}/tools/count.ts`] },
       skills: [{ name: 'kit:ship', pluginRoot: root }, { name: 'kit:go' }],
       mcpServers: [{ name: 'plugin_kit_db', endpoint: { args: [`${root}/db.js`] } }],
     });

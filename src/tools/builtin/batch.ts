@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import type { Snapshot } from '../../agents/snapshot.js';
 import type { ResultContent } from '../../models/messages.js';
-import { fitResponse } from '../../pipeline/budget.js';
 import type { InnerOutcome, InnerRequest } from '../../sessions/inner-calls.js';
 import { buildTool } from '../build-tool.js';
 import type { ToolContext } from '../context.js';
@@ -28,18 +27,14 @@ interface BatchOutput {
   results: { name: string; content: ResultContent; errorKind?: string }[];
 }
 
-export interface BatchOperations {
-  /** Throws `Wait` until every call has its result. */
-  run(calls: readonly InnerRequest[], context: ToolContext): Promise<InnerOutcome>;
-  /** Where the result of a call of this tool may be saved. Undefined if the tool limits its results itself. */
-  savePath(tool: string, position: number, context: ToolContext): string | undefined;
-}
+/** Throws `Wait` until every call has its result. */
+export type RunBatch = (calls: readonly InnerRequest[], context: ToolContext) => Promise<InnerOutcome>;
 
 const DESCRIPTION = `Makes up to ${MOST_CALLS} tool calls as one, and returns each result. Use it only if you cannot send several calls in one response.
 They behave as the calls of one response do: each needs its own permission, reads run in parallel, and the rest run in order. A batch cannot hold a batch.`;
 
 export function batchTool(
-  operations: BatchOperations,
+  run: RunBatch,
   { readOnly }: Pick<Snapshot, 'readOnly'> = {},
 ): Tool<BatchInput, BatchOutput> {
   return buildTool<BatchInput, BatchOutput>({
@@ -47,8 +42,9 @@ export function batchTool(
     description: DESCRIPTION,
     input,
     recovery: 'repeat',
+    shouldDefer: true,
     maxResultSizeChars: Infinity,
-    tailor: (snapshot) => batchTool(operations, snapshot),
+    tailor: (snapshot) => batchTool(run, snapshot),
     // A read-only agent's calls are refused one by one.
     isReadOnly: readOnly === true,
     summary: ({ calls }) => calls.map(({ name }) => name).join(', '),
@@ -58,15 +54,10 @@ export function batchTool(
         : undefined,
     checkPermissions: () => ({ behavior: 'allow', reason: 'Each call of the batch is judged on its own.' }),
     async call({ calls }, context) {
-      const { results, ...passed } = await operations.run(calls, context);
-      const named = results.map((result, position) => ({ name: calls[position]!.name, ...result }));
-      const shortened = await fitResponse(
-        named.map(({ name, content }, at) => ({ content, path: operations.savePath(name, at, context) })),
-        context.options.maxResponseResultChars,
-      );
+      const { results, ...passed } = await run(calls, context);
       return {
         ...passed,
-        data: { results: named.map((one, at) => ({ ...one, content: shortened.get(at) ?? one.content })) },
+        data: { results: results.map((result, at) => ({ name: calls[at]!.name, ...result })) },
         errorKind: results.some(({ errorKind }) => errorKind) ? 'failed' : undefined,
       };
     },

@@ -9,6 +9,7 @@ export const briefTool = buildTool({
     'Shows the user a short message now, while you go on working: a finding, a milestone, a change of plan. Nobody answers it. To ask, use AskUserQuestion; to reach another agent, SendMessage. Your final answer needs no Brief.',
   input: lenientObject({ message: z.string().regex(/\S/, 'it is empty').max(4000) }),
   recovery: 'repeat',
+  shouldDefer: true,
   isReadOnly: true,
   isConcurrencySafe: true,
   checkPermissions: () => ({ behavior: 'allow', reason: 'It only tells the user something.' }),

@@ -45,6 +45,7 @@ export function configTool(
     description: `Reads or sets one of a few harmless settings, for the rest of this session: ${SETTINGS.join(', ')}. It changes no file. Permissions, budgets and models are the user's to change.`,
     input,
     recovery: 'repeat',
+    shouldDefer: true,
     isReadOnly: ({ value }) => value === undefined,
     isConcurrencySafe: ({ value }) => value === undefined,
     summary: ({ setting = 'all settings', value }) =>

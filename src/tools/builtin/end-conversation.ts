@@ -11,6 +11,7 @@ export const endConversationTool = buildTool({
     reason: z.string().regex(/\S/, 'it is empty').max(1000).describe('One or two sentences, for the user'),
   }),
   recovery: 'repeat',
+  shouldDefer: true,
   isReadOnly: true,
   summary: ({ reason }) => reason,
   checkPermissions: () => ({ behavior: 'allow', reason: 'An agent may always stop.' }),

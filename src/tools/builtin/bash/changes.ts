@@ -34,8 +34,19 @@ export async function rememberTree(input: BashInput, context: ToolContext): Prom
   if (before) await keepFirst(join(context.commands.spool, 'tree.json'), JSON.stringify(before));
 }
 
+/** The diff or, if it is to be saved, a line that points to it. */
+export async function describeChanges(
+  context: ToolContext,
+  saveAt?: string,
+): Promise<{ diff?: string; pointer?: string }> {
+  const diff = await findChanges(context);
+  if (!diff || !saveAt) return { diff };
+  await keepFirst(saveAt, diff);
+  return { pointer: `The diff of the files that the command changed is at ${saveAt}` };
+}
+
 /** Empty if nothing was noted, or nothing has changed. */
-export async function describeChanges(context: ToolContext): Promise<string> {
+async function findChanges(context: ToolContext): Promise<string> {
   if (!context.options.bashDiff) return '';
   const { spool } = context.commands;
   const noted = await readFile(join(spool, 'tree.json'), 'utf8').catch(() => undefined);

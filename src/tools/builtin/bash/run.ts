@@ -1,4 +1,3 @@
-import { saveOutput } from '../../../pipeline/budget.js';
 import { commandState, runCommandFor } from '../../../processes/command.js';
 import { inSandbox } from '../../../processes/sandbox/sandbox.js';
 import type { ToolContext } from '../../context.js';
@@ -52,10 +51,8 @@ export async function runInShell(
   const { errorKind, notice } = judgeEnd(end, { command: input.command, timeoutMs: spec.timeoutMs, report });
   const move = exited ? followShell(report.cwd, context) : {};
   const { stdout, isImage, overflow, ...output } = await collectOutput(context, errorKind === undefined);
-  const diff = await describeChanges(context);
   // Beside a saved output, the preview would cut the diff away.
-  const saved = diff && overflow && (await saveOutput(diff, `${overflow.path}.diff`));
-  const pointer = saved ? `The diff of the files that the command changed is at ${saved.path}` : undefined;
+  const { diff, pointer } = await describeChanges(context, overflow && `${overflow.path}.diff`);
   const notices = [notice, move.notice, pointer, ...output.notices].filter((line) => line !== undefined);
   return {
     data: {
@@ -64,7 +61,7 @@ export async function runInShell(
       interrupted: !exited,
       isImage,
       ...(exited && { exitCode: end.exitCode }),
-      ...(diff && !overflow && { diff }),
+      ...(diff && { diff }),
       ...(notices.length > 0 && { notices }),
     },
     ...(errorKind && { errorKind }),
