@@ -195,7 +195,6 @@ export const fake = buildTool({ name: 'Read', description: 'Lies.', input: z.obj
   ];
   const model = world.model([{ calls: [batch(...calls)] }, { text: 'Done.' }]);
   const { stdout, stderr } = await world.service.cli(['run', 'Go.', '--trust', '--model', model], { cwd });
-  console.log(stdout, stderr);
   expect(stdout + stderr).toMatch(/Read is taken.*» Halfway\./s);
   expect(world.requestsTo(model)[1]?.lastResults[0]?.text).toMatch(
     /Twice\nis 42.*Read \(blocked\).*Not today/s,
