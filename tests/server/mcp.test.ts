@@ -1,15 +1,15 @@
-import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer, request as httpRequest } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { join } from 'node:path';
-import { promisify } from 'node:util';
+import { join, resolve } from 'node:path';
+import { execa } from 'execa';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import type { Finding } from '../../src/cli/doctor/finding.js';
 import type { CallView, JobView, ToolsView } from '../../src/client/index.js';
+import { builtFile } from '../../src/engine/installation.js';
 import { commitAll, git } from '../git/repository.js';
-import { official } from '../mcp/rig.js';
+import { node, official } from '../mcp/rig.js';
 import { bash, runningService, untilFile } from '../support/running-service.js';
 import { mcpClients } from './mcp-client.js';
 
@@ -183,29 +183,64 @@ it('lists tools by GET, and refuses a missing token, a foreign origin and a miss
   expect(await (await send('/mcp')).text()).toContain('/mcp?cwd=');
 });
 
-it.each([
-  'server-initialize',
-  'ping',
-  'tools-list',
-  'server-sse-multiple-streams',
-  'dns-rebinding-protection',
-])('passes the conformance scenario %s', async (scenario) => {
+it("offers a project's MCP servers under its rules, although one of them is Holdfast", async () => {
+  const mcpServers = {
+    files: node(official('server-filesystem'), '.'),
+    self: node(builtFile('src/cli/main.js'), 'mcp', '--trust'),
+  };
+  const cwd = world.service.project({
+    'a.txt': 'through two servers',
+    '.mcp.json': JSON.stringify({ mcpServers }),
+    '.holdfast/settings.json': JSON.stringify({ mcpWaitMs: 30_000 }),
+  });
+  const mcp = await open({ cwd, trust: 'true', deny: 'mcp__files__write_file', ...OPEN });
+  const names = await mcp.names();
+  expect(names).toContain('mcp__files__read_text_file');
+  // A server that had recursed, and so never answered, would be named here.
+  const query = { cwd, trust: true, deny: ['mcp__files__write_file'], mode: 'bypassPermissions' as const };
+  expect((await world.client.tools.list({ ...query, external: 'recent' })).notices).toEqual([]);
+  expect(names.filter((name) => /^mcp__(self|files__write_file)/.test(name))).toEqual([]);
+  expect((await mcp.call('mcp__files__read_text_file', { path: join(cwd, 'a.txt') })).text).toContain(
+    'through two servers',
+  );
+});
+
+it('passes the conformance scenarios for what it offers', async () => {
   const { url, token } = await world.service.endpoint();
-  const cwd = world.service.project();
+  const customTools = [resolve('tests/server/conformance-tools.mjs')];
+  const cwd = world.service.project({ '.holdfast/settings.json': JSON.stringify({ customTools }) });
   // The suite cannot send a token. This adds it, and leaves Host and Origin as they are.
   const proxy = createServer((request, response) => {
     const headers = { ...request.headers, authorization: `Bearer ${token}` };
-    const onward = httpRequest(`${url}/mcp?cwd=${cwd}`, { method: request.method, headers }, (answer) =>
-      answer.pipe(response.writeHead(answer.statusCode!, answer.headers)),
+    const onward = httpRequest(
+      `${url}/mcp?cwd=${cwd}&trust=true&mode=${OPEN.mode}`,
+      { method: request.method, headers },
+      (answer) => answer.pipe(response.writeHead(answer.statusCode!, answer.headers)),
     );
     request.pipe(onward.on('error', () => response.destroy()));
   });
   await once(proxy.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void proxy.close());
   const address = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}/mcp`;
-  const args = [official('conformance'), 'server', '--url', address, '--scenario', scenario];
-  const { stdout } = await promisify(execFile)(process.execPath, args, { cwd });
-  expect(stdout).toMatch(/Passed: ([1-9]\d*)\/\1, 0 failed/);
+  // The other scenarios need resources, prompts, logging, sampling or elicitation, so the suite as a whole fails.
+  const { stdout } = await execa(process.execPath, [official('conformance'), 'server', '--url', address], {
+    cwd,
+    reject: false,
+  });
+  const passed = [...stdout.matchAll(/^✓ ([\w-]+): [1-9]\d* passed, 0 failed/gm)].map(([, name]) => name);
+  expect(passed).toEqual(
+    expect.arrayContaining([
+      'server-initialize',
+      'ping',
+      'tools-list',
+      'tools-call-simple-text',
+      'tools-call-image',
+      'tools-call-error',
+      'tools-call-with-progress',
+      'server-sse-multiple-streams',
+      'dns-rebinding-protection',
+    ]),
+  );
 });
 
 it("lets the doctor see a running service, its worker's keys and a failing hook", async () => {

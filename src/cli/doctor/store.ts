@@ -53,7 +53,8 @@ export async function inspectStore(
           'Upgrade Holdfast.',
         ),
       );
-    const size = `${(statSync(file).size / 1024 / 1024).toFixed(1)} MiB`;
+    const bytes = statSync(file).size + (statSync(`${file}-wal`, { throwIfNoEntry: false })?.size ?? 0);
+    const size = `${(bytes / 1024 / 1024).toFixed(1)} MiB`;
     return {
       verdicts: [ok(`${file} is sound (${size}, schema version ${version})`)],
       history: readHistory(database, projectRoot),

@@ -6,7 +6,7 @@ import { describeIssues } from '../../config/schema-errors.js';
 import type { Progress } from './progress.js';
 
 /** Fixed by whoever configured the client. Nothing in a call can change it. */
-export type Scope = ToolsRequest & { session: string };
+export type Scope = Omit<ToolsRequest, 'external'> & { session: string };
 
 /** One `tools/call`, from its arrival to its answer. */
 export interface Exchange {

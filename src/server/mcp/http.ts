@@ -12,7 +12,7 @@ import {
 import type { HoldfastClient } from '../../client/index.js';
 import { InputError } from '../../config/input-error.js';
 import type { Api } from '../route.js';
-import { readToolsQuery } from '../tools-query.js';
+import { readToolsQuery } from '../tools/query.js';
 import type { Scope } from './exchange.js';
 import { createMcpServer, type Connection } from './server.js';
 import { sessionFor } from './sessions.js';

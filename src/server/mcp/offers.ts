@@ -7,10 +7,25 @@ import { resultOf } from './results.js';
 
 const WITHHELD = new Set([
   // They serve Holdfast's own model loop, and the client has its own.
-  ...['Agent', 'AskUserQuestion', 'Brief', 'EndConversation', 'ScheduleCron', 'TodoWrite', 'ToolSearch'],
-  ...['SendMessage', 'TaskCreate', 'TaskGet', 'TaskList', 'TaskUpdate', 'TeamCreate', 'TeamDelete'],
+  'Agent',
+  'AskUserQuestion',
+  'Brief',
+  'EndConversation',
+  'ScheduleCron',
+  'TodoWrite',
+  'ToolSearch',
+  'SendMessage',
+  'TaskCreate',
+  'TaskGet',
+  'TaskList',
+  'TaskUpdate',
+  'TeamCreate',
+  'TeamDelete',
   // They change a mode, a setting or what is allowed.
-  ...['Config', 'EnterPlanMode', 'ExitPlanMode', 'Skill'],
+  'Config',
+  'EnterPlanMode',
+  'ExitPlanMode',
+  'Skill',
   // It would reach the others.
   'Batch',
   // It would hold up the session for as long as its job runs, so it is offered as JobStart.

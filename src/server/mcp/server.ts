@@ -10,9 +10,9 @@ import {
   type RequestId,
   type ServerContext,
 } from '@modelcontextprotocol/server';
-import type { HoldfastClient, ToolsView } from '../../client/index.js';
+import type { HoldfastClient, ToolsRequest, ToolsView } from '../../client/index.js';
 import { installedVersion } from '../../engine/installation.js';
-import type { Scope } from './exchange.js';
+import type { Offer, Scope } from './exchange.js';
 import { offersFrom } from './offers.js';
 import { Progress } from './progress.js';
 import { failure } from './results.js';
@@ -42,7 +42,7 @@ export function createMcpServer(connection: Connection): Server {
   );
   server.setRequestHandler('tools/list', async (_request, context) => {
     if (isHoldfast(server, context)) return { tools: [] };
-    const pool = await listPool(connection, await connection.connect());
+    const pool = await listPool(connection, await connection.connect(), 'fresh');
     return { tools: offersFrom(pool, connection.scope).map(({ definition }) => definition) };
   });
   server.setRequestHandler('tools/call', async ({ params }, context) => {
@@ -69,8 +69,10 @@ async function answer(
 ): Promise<CallToolResult> {
   const { scope } = connection;
   const client = await connection.connect();
-  const pool = await listPool(connection, client);
-  const offer = offersFrom(pool, scope).find(({ definition }) => definition.name === name);
+  const findIn = (pool: ToolsView): Offer | undefined =>
+    offersFrom(pool, scope).find(({ definition }) => definition.name === name);
+  const pool = await listPool(connection, client, 'none');
+  const offer = findIn(pool) ?? findIn(await listPool(connection, client, 'recent'));
   if (!offer) throw unknownTool(name);
   const abandon = async (turn: string): Promise<void> => {
     if (!connection.wasCancelled(mcpReq))
@@ -92,8 +94,12 @@ async function answer(
   });
 }
 
-async function listPool(connection: Connection, client: HoldfastClient): Promise<ToolsView> {
-  const pool = await client.tools.list(connection.scope);
+async function listPool(
+  connection: Connection,
+  client: HoldfastClient,
+  external: ToolsRequest['external'],
+): Promise<ToolsView> {
+  const pool = await client.tools.list({ ...connection.scope, external });
   for (const notice of pool.notices) connection.tell(notice);
   return pool;
 }

@@ -3,11 +3,11 @@ import { InputError } from '../../config/input-error.js';
 import { requireDirectory } from '../../config/require-directory.js';
 import { parseModelName } from '../../models/model-name.js';
 import { readSettings } from '../../pipeline/scope.js';
+import { lacksRecord } from '../../pool/record.js';
 import { fromJson } from '../../store/json.js';
 import { findSession } from '../../store/sessions.js';
 import type { Db } from '../../store/store.js';
-import { checkToolNames, definitionOf, offeredTools } from '../../tools/pool.js';
-import type { Tool } from '../../tools/tool.js';
+import { checkToolNames } from '../../tools/pool.js';
 import { jobSessionPrefix } from '../mcp/sessions.js';
 import { route, type Api, type Route } from '../route.js';
 import {
@@ -19,9 +19,10 @@ import {
   type CallView,
   type ToolsRequest,
   type ToolsView,
-  type ToolView,
 } from '../schemas/tools.js';
-import { readToolsQuery } from '../tools-query.js';
+import { listWithExternal } from '../tools/external.js';
+import { readToolsQuery } from '../tools/query.js';
+import { viewPool, type PoolView } from '../tools/view.js';
 import { isoTime } from '../views.js';
 
 const LATEST_CALLS = 50;
@@ -54,34 +55,25 @@ export const toolRoutes: Route[] = [
 ];
 
 async function listTools(api: Api, request: ToolsRequest): Promise<ToolsView> {
-  const { session: sessionId, cwd, defaultCwd, env, model, ...flags } = request;
+  const { session: sessionId, cwd, defaultCwd, env = api.env, model, external = 'fresh', ...flags } = request;
   const session = sessionId === undefined ? undefined : await findSession(api.store.db, sessionId);
   const directory = cwd ?? session?.workspace ?? defaultCwd;
   if (directory === undefined) throw new InputError('Give a `cwd`, or a `session` that exists.');
   if (model !== undefined) parseModelName(model);
   checkToolNames(api.tools, flags.tools ?? []);
   const workspace = requireDirectory(directory, 'The working directory');
-  const settings = readSettings(api, workspace, flags, env ?? api.env);
-  return {
-    cwd: workspace,
-    mode: flags.mode ?? session?.mode ?? undefined,
-    tools: offeredTools(api.tools, settings).map(viewTool),
-    notices: settings.notices,
-  };
-}
-
-function viewTool(tool: Tool): ToolView {
-  // A trait that looks at this input throws, and so fails closed. Only one that holds for every input is true.
-  const { proxy: anyInput, revoke } = Proxy.revocable({}, {});
-  revoke();
-  const { name, description, input_schema } = definitionOf(tool);
-  return {
-    name,
-    description,
-    input_schema,
-    readOnly: tool.isReadOnly(anyInput),
-    unconfined: tool.unconfined ?? false,
-  };
+  const settings = readSettings(api, workspace, flags, env);
+  const place = { cwd: workspace, mode: flags.mode ?? session?.mode ?? undefined };
+  const builtIn = viewPool(api.tools, settings);
+  if (external === 'none' || !lacksRecord(settings)) return { ...place, ...builtIn };
+  const pool = await listWithExternal(
+    { settings, env, holdfastHome: api.home.root },
+    external === 'fresh',
+  ).catch((error: Error): PoolView => ({
+    ...builtIn,
+    notices: [...builtIn.notices, `MCP and custom tools are left out: ${error.message}`],
+  }));
+  return { ...place, ...pool };
 }
 
 async function listCalls(db: Db, { session, job }: CallsQuery): Promise<CallView[]> {

@@ -5,7 +5,20 @@ import { settingsFlags, turnRequest, turnView } from './turns.js';
 const { session, cwd, defaultCwd, env, model } = turnRequest.shape;
 
 /** Where calls would run, and under which rules. */
-export const toolsRequest = z.strictObject({ session, cwd, defaultCwd, env, model, ...settingsFlags });
+export const toolsRequest = z.strictObject({
+  session,
+  cwd,
+  defaultCwd,
+  env,
+  model,
+  ...settingsFlags,
+  external: z
+    .enum(['fresh', 'recent', 'none'])
+    .optional()
+    .describe(
+      'MCP and custom tools: ask them now (the default), accept an earlier listing, or leave them out',
+    ),
+});
 export type ToolsRequest = z.input<typeof toolsRequest>;
 
 export const toolView = z.object({

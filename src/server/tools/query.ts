@@ -1,12 +1,12 @@
-import { InputError } from '../config/input-error.js';
-import { describeIssues } from '../config/schema-errors.js';
-import { toolsRequest, type ToolsRequest } from './schemas/tools.js';
+import { InputError } from '../../config/input-error.js';
+import { describeIssues } from '../../config/schema-errors.js';
+import { toolsRequest, type ToolsRequest } from '../schemas/tools.js';
 
-const LISTS = ['allow', 'ask', 'deny', 'tools'];
+const LISTS = ['allow', 'ask', 'deny', 'mcpConfigFiles'];
 const SWITCHES = ['trust', 'sandbox', 'restricted'];
 
 // Strict, because a misspelt `deny` that was passed over would widen a client's rights.
-const query = toolsRequest.omit({ env: true, defaultCwd: true });
+const query = toolsRequest.omit({ env: true, defaultCwd: true, external: true });
 
 /** Reads a directory, a session and permission flags from a URL's query, where a list is a repeated name. */
 export function readToolsQuery(url: string): ToolsRequest {

@@ -1,0 +1,21 @@
+// A process that lists one pool and exits. The API must not start a project's servers or import its modules.
+import { once } from 'node:events';
+import { builtinTools, noService } from '../../engine/toolbox.js';
+import { assemble } from '../../pool/assemble.js';
+import { withExternalTools } from '../../pool/record.js';
+import { openSources } from '../../pool/sources.js';
+import type { ListingRequest } from './external.js';
+import { viewPool } from './view.js';
+
+/** Every server starts cold here, and one that is late gets no second chance as it does in a worker. */
+const SHORTEST_WAIT_MS = 15_000;
+
+const [{ settings, env, holdfastHome }] = (await once(process, 'message')) as [ListingRequest];
+const builtIn = builtinTools();
+const sources = openSources(holdfastHome, builtIn);
+const options = { ...settings.options, mcpWaitMs: Math.max(settings.options.mcpWaitMs, SHORTEST_WAIT_MS) };
+const recorded = await withExternalTools(sources, { ...settings, options }, env);
+const view = viewPool(await assemble(builtIn, recorded.external, sources, noService), recorded);
+await sources.servers.close();
+// A module may have left a timer or a connection open.
+process.send?.(view, () => process.exit());
