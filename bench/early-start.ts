@@ -3,18 +3,14 @@ import { join } from 'node:path';
 import { HoldfastClient } from '../src/client/index.js';
 import { startMockModel, type Answer } from '../tests/support/mock-model/index.js';
 import { createTestService } from '../tests/support/service.js';
+import { median, SCALE } from './support/rig.js';
 
-const SCALE = Number(process.env.BENCH_SCALE ?? 1);
 const LEAST_SAVING = 0.25;
 
 const ANSWERS: Record<string, Answer> = {
   slow: { calls: Array.from({ length: 5 }, () => ({ name: 'Bash', input: { command: 'sleep 1' } })) },
   quick: { calls: [{ name: 'Read', input: { file_path: 'a.txt' } }] },
 };
-
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
-}
 
 export async function run(): Promise<void> {
   const times: number[] = [];

@@ -8,8 +8,9 @@ import { sessionFolder, type Home } from '../src/config/home.js';
 import { liveRecords } from '../src/engine/records.js';
 import { startMockModel, type MockRequest } from '../tests/support/mock-model/index.js';
 import { createTestService } from '../tests/support/service.js';
+import { SCALE } from './support/rig.js';
 
-const STEPS = Math.max(400, Math.round(5000 * Number(process.env.BENCH_SCALE ?? 1)));
+const STEPS = Math.max(400, Math.round(5000 * SCALE));
 const FILES = 50;
 const MEMORY_EVERY = 25;
 const MB = 1024 * 1024;

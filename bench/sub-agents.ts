@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { liveRecords } from '../src/engine/records.js';
 import type { Script } from '../tests/support/mock-model/index.js';
-import { median, verdict, withRig, type Rig } from './support/rig.js';
+import { residentMegabytes } from './support/processes.js';
+import { median, SCALE, verdict, withRig, type Rig } from './support/rig.js';
 
-const AGENTS = Math.max(2, Math.round(2000 * Number(process.env.BENCH_SCALE ?? 1)));
+const AGENTS = Math.max(2, Math.round(2000 * SCALE));
 const PER_RESPONSE = 1000;
 const ROUNDS = 21;
 const SETTLE_SECONDS = 10;
@@ -117,7 +118,7 @@ async function measureWaiting({ service }: Rig): Promise<void> {
   const cpu = parts.map(
     ({ pids }, index) => (100 * (sum(pids, cpuSeconds) - (before[index] ?? 0))) / IDLE_SECONDS,
   );
-  const memory = parts.map(({ pids }) => sum(pids, megabytes));
+  const memory = parts.map(({ pids }) => sum(pids, residentMegabytes));
   const show = (values: number[], digits: number, unit: string, most: number): string => {
     const total = values.reduce((a, b) => a + b);
     const each = parts.map(({ name }, index) => `${name} ${values[index]?.toFixed(digits)}`).join(', ');
@@ -134,10 +135,6 @@ function cpuSeconds(pid: number): number {
     .replace(/^.*\) /s, '')
     .split(' ');
   return (Number(fields[11]) + Number(fields[12])) / 100;
-}
-
-function megabytes(pid: number): number {
-  return Number(/^VmRSS:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
 }
 
 async function time(work: () => Promise<unknown>): Promise<number> {

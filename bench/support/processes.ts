@@ -1,6 +1,11 @@
+// Linux only.
 import { readFileSync } from 'node:fs';
 
-/** Linux only. */
+/** With its children, which for a worker is its launcher. */
 export function residentMegabytes(pid: number): number {
-  return Number(/^VmRSS:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
+  const kilobytes = [pid, ...children].map(
+    (one) => /^VmRSS:\s+(\d+)/m.exec(readFileSync(`/proc/${one}/status`, 'utf8'))?.[1],
+  );
+  return kilobytes.reduce((sum, size) => sum + Number(size ?? 0), 0) / 1024;
 }

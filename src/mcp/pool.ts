@@ -2,13 +2,9 @@ import { createHash } from 'node:crypto';
 import type { Environment } from '../config/home.js';
 import type { McpServerConfig } from '../config/mcp/entry.js';
 import { expandEndpoint } from '../config/mcp/variables.js';
-import { withoutSecrets } from '../processes/environment.js';
+import { withoutIncidentals, withoutSecrets } from '../processes/environment.js';
 import { SharedServer, type Timing } from './connection/shared-server.js';
 import { readCredentials } from './oauth/credentials.js';
-
-/** These differ from one terminal or folder to the next. Any other difference may be a different account. */
-const INCIDENTAL =
-  /^(_|PWD|OLDPWD|INIT_CWD|SHLVL|COLUMNS|LINES|WINDOWID|GPG_TTY|STY|SSH_(TTY|CLIENT|CONNECTION)|XDG_SESSION_ID|(I?TERM|TMUX|KITTY|WEZTERM|npm_lifecycle)(_.*)?)$/;
 
 /** The connections of one process. Whoever has the same configuration gets the same server. */
 export class McpPool {
@@ -23,7 +19,7 @@ export class McpPool {
   serverFor(config: McpServerConfig, submitted: Environment): SharedServer {
     const { holdfastHome } = this;
     const endpoint = expandEndpoint(config, submitted);
-    const env = Object.entries(withoutSecrets(submitted)).filter(([name]) => !INCIDENTAL.test(name));
+    const env = Object.entries(withoutIncidentals(withoutSecrets(submitted)));
     const runsProgram = endpoint.type === 'stdio' || endpoint.headersHelper !== undefined;
     // Signing in or out takes effect at once, and never inherits another account's session.
     const login = endpoint.type !== 'stdio' && readCredentials(holdfastHome, endpoint.url)?.login;

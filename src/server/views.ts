@@ -48,6 +48,7 @@ async function viewResults(
   const settled = db
     .selectFrom('calls')
     .where('turnId', '=', turn.id)
+    .where('step', '>=', 0)
     .where('status', 'in', ['completed', 'yielded']);
   const latest = await settled
     .select(['id', 'name', 'result'])

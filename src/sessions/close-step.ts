@@ -7,7 +7,7 @@ import { savedResultPath } from '../pipeline/complete.js';
 import { fireHooks } from '../pipeline/fire-hooks.js';
 import type { Runtime } from '../pipeline/runtime.js';
 import { requestOf, type TurnScope } from '../pipeline/scope.js';
-import { callsOfStep, type Call, type CallResult, type CallStatus } from '../store/calls.js';
+import { callsOfStep, type Call, type CallResult } from '../store/calls.js';
 import { fromJson, toJson } from '../store/json.js';
 import { takeNotes } from '../store/notes.js';
 import { updateSession } from '../store/sessions.js';
@@ -25,9 +25,6 @@ interface Answered {
   result: CallResult;
 }
 
-/** An inner call's last status. Its result is part of the outer call's, and is not listed among the turn's. */
-const FOLDED = 'folded' as CallStatus;
-
 /** Applies the context changes of a finished group, in call order. */
 export async function yieldCalls(tx: Tx, { session }: TurnScope, group: readonly Call[]): Promise<void> {
   for (const call of group) {
@@ -41,7 +38,7 @@ export async function yieldCalls(tx: Tx, { session }: TurnScope, group: readonly
         worktreeId: workspace?.worktreeId,
       });
     }
-    const status = isInner(call) ? FOLDED : 'yielded';
+    const status = isInner(call) ? 'folded' : 'yielded';
     await tx.db.updateTable('calls').set({ status }).where('key', '=', call.key).execute();
   }
 }

@@ -12,7 +12,9 @@ export type CallStatus =
   /** It has its one result. */
   | 'completed'
   /** Its group is over, and its context change is applied. */
-  | 'yielded';
+  | 'yielded'
+  /** An inner call, whose result is now part of the result of the call that made it. */
+  | 'folded';
 
 export type ErrorKind = ToolErrorKind | 'unknown_tool' | 'denied' | 'blocked';
 
