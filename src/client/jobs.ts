@@ -3,6 +3,15 @@ import type { ItemView, JobChanges, JobRequest, JobView, RetryRequest } from '..
 import { pathTo, type Transport } from './transport.js';
 
 const LONG_POLL_MS = 25_000;
+const PAGE = 1000;
+
+interface ItemFilter {
+  status?: ItemView['status'];
+  key?: string;
+  /** A position. Only later items are listed. */
+  after?: number;
+  limit?: number;
+}
 
 export class Jobs {
   constructor(private readonly transport: Transport) {}
@@ -33,8 +42,21 @@ export class Jobs {
     }
   }
 
-  items(id: string, filter: { status?: ItemView['status']; key?: string } = {}): Promise<ItemView[]> {
-    return this.transport.list(pathTo('jobs', id, 'items'), 'items', filter);
+  /** In order of position. Without a `limit`, all that match. */
+  async items(id: string, { after, limit = Infinity, ...filter }: ItemFilter = {}): Promise<ItemView[]> {
+    const items: ItemView[] = [];
+    for (let next = after?.toString(); items.length < limit;) {
+      const query = { ...filter, after: next, limit: Math.min(PAGE, limit - items.length) };
+      const page = await this.transport.json<{ items: ItemView[]; next?: string }>(
+        'GET',
+        pathTo('jobs', id, 'items'),
+        { query },
+      );
+      items.push(...page.items);
+      next = page.next;
+      if (next === undefined) break;
+    }
+    return items;
   }
 
   /** What an item landed, or else the work that was kept of it. Empty if there is none. */

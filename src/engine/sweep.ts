@@ -21,7 +21,7 @@ export async function sweep(service: Service, client: Client): Promise<void> {
   const jobs = await store.db
     .selectFrom('jobs')
     .select(['id', 'host'])
-    .where('status', '=', 'running')
+    .where('status', 'in', ['running', 'paused'])
     .where('host', '=', host)
     .execute();
   const lanes = await store.db.selectFrom('lanes').select('id').where('host', '=', host).execute();

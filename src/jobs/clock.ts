@@ -1,10 +1,10 @@
 // One timer for a whole job: the deadlines of its running items, and the expiry of approvals that have no workflow.
 import { cancelTurn } from '../sessions/cancel.js';
-import { itemsWith, type Item } from '../store/items.js';
+import { itemsWith, updateItem, type Item } from '../store/items.js';
 import type { Job } from '../store/jobs.js';
 import { fromJson } from '../store/json.js';
 import { wake } from '../store/outbox.js';
-import type { Store, Tx } from '../store/store.js';
+import type { Db, Store, Tx } from '../store/store.js';
 import { getTurn } from '../store/turns.js';
 
 export const JOB_CANCELLED = 'the job was cancelled';
@@ -13,11 +13,15 @@ export const TIMED_OUT = "the item's time is up";
 /** Acts on what is due. Returns how long it is until something could be, if anything can. */
 export async function keepTime(tx: Tx, job: Job, hasLanes: boolean): Promise<number | undefined> {
   const now = Date.now();
+  const { timeoutMs } = fromJson(job.spec);
   // An item that starts after this looks is due no sooner.
-  const times = hasLanes ? [now + fromJson(job.spec).timeoutMs] : [];
+  const times = hasLanes ? [now + timeoutMs] : [];
   for (const item of await itemsWith(tx.db, job.id, ['running'])) {
-    if (item.deadline !== null && item.deadline <= now) await cancelItemTurn(tx, item, TIMED_OUT);
-    else if (item.deadline !== null) times.push(item.deadline);
+    if (item.deadline === null) continue;
+    const deadline = item.deadline > now ? item.deadline : (await lastWaitBelow(tx.db, item)) + timeoutMs;
+    if (deadline <= now) await cancelItemTurn(tx, item, TIMED_OUT);
+    else times.push(deadline);
+    if (deadline > Math.max(now, item.deadline)) await updateItem(tx, item.id, { deadline });
   }
   const expiring = await tx.db
     .selectFrom('approvals')
@@ -34,6 +38,22 @@ export async function keepTime(tx: Tx, job: Job, hasLanes: boolean): Promise<num
     else await wake(tx, turnId);
   }
   return times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) - now : undefined;
+}
+
+/** When a sub-agent of the item last waited for a person. The item keeps its lane then, so its clock was not stopped. */
+async function lastWaitBelow(db: Db, item: Item): Promise<number> {
+  const approvals = await db
+    .selectFrom('descendants')
+    .innerJoin('turns', 'turns.sessionId', 'descendants.sessionId')
+    .innerJoin('calls', 'calls.turnId', 'turns.id')
+    .innerJoin('approvals', 'approvals.callKey', 'calls.key')
+    .select('approvals.verdict')
+    .where('descendants.turnId', '=', fromJson(item.state).turn ?? '')
+    .execute();
+  return approvals.reduce(
+    (last, { verdict }) => Math.max(last, fromJson(verdict)?.at ?? Date.now()),
+    -Infinity,
+  );
 }
 
 export async function cancelItemTurn(tx: Tx, item: Item, reason: string): Promise<void> {

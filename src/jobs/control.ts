@@ -22,7 +22,7 @@ import type { Tx } from '../store/store.js';
 import { cancelItemTurn, JOB_CANCELLED } from './clock.js';
 import type { JobSpec } from './spec.js';
 import { pauseJob, setStatus } from './status.js';
-import { checkSpec } from './submit.js';
+import { checkPrices, checkSpec } from './submit.js';
 
 export type JobLimits = Partial<Pick<JobSpec, 'concurrency' | 'maxTokens' | 'maxCost'>>;
 
@@ -45,7 +45,7 @@ export async function pauseByHand(tx: Tx, job: Job): Promise<void> {
 export async function changeJob(tx: Tx, job: Job, limits: JobLimits): Promise<void> {
   requireUnderWay(job);
   const spec = { ...fromJson(job.spec), ...limits };
-  if (limits.maxCost !== undefined) checkSpec(spec, [], await loadDocument(tx.db, job.settings));
+  if (limits.maxCost !== undefined) checkPrices(spec, await loadDocument(tx.db, job.settings));
   await updateJob(tx, job.id, { spec: toJson(spec), concurrency: spec.concurrency });
   await wakeJob(tx, job);
 }
@@ -77,6 +77,7 @@ export async function retryJob(
   revision?: Revision,
   env?: Record<string, string>,
 ): Promise<void> {
+  if (job.status === 'loading') throw new ConflictError(`Job ${job.id} is still being submitted.`);
   if (isUnderWay(job)) requireUnderWay(job);
   const failed = (await itemsWith(tx.db, job.id, ['failed'])).filter(({ position }) => position > 0);
   if (
@@ -100,6 +101,9 @@ export async function retryJob(
   if (final?.finishedAt === null)
     throw new ConflictError(`Job ${job.id} is in its finalVerify. Wait for it to end.`);
   if (final) await tx.db.deleteFrom('items').where('id', '=', final.id).execute();
+  // It will be asked again. If it stayed, the next resume of any pause would count it as passed.
+  const canary = itemId(job.id, CANARY_POSITION);
+  await tx.db.deleteFrom('items').where('id', '=', canary).where('status', '=', 'failed').execute();
   await updateJob(tx, job.id, {
     cancelling: 0,
     outcomes: '',
@@ -116,16 +120,16 @@ async function revise(tx: Tx, job: Job, { spec, flags, settings }: Revision): Pr
     throw new InputError(
       `A retry cannot change \`${moved}\`: it was ${before[moved] ?? 'not set'}. Run a new job.`,
     );
-  const left = await tx.db
+  // All of them, since a column may be one that only finished items have.
+  const items = await tx.db
     .selectFrom('items')
     .select(['key', 'columns'])
     .where('jobId', '=', job.id)
-    .where('status', 'in', ['pending', 'failed'])
     .where('position', '>', 0)
     .execute();
   checkSpec(
     spec,
-    left.map(({ key, columns }) => ({ key: fromJson(key), columns: fromJson(columns) })),
+    items.map(({ key, columns }) => ({ key: fromJson(key), columns: fromJson(columns) })),
     settings,
   );
   const snapshot = await saveDocument(tx, settings);

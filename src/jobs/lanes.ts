@@ -78,11 +78,13 @@ async function startable(db: Db, job: Job, most: number): Promise<Item[]> {
     .execute();
 }
 
-function admit(tx: Tx, job: Job, item: Item, lane: number): Promise<void> {
+async function admit(tx: Tx, job: Job, item: Item, lane: number): Promise<void> {
   const state = fromJson(item.state);
   const deadline = Date.now() + (state.away?.timeLeftMs ?? fromJson(job.spec).timeoutMs);
   const begun = { ...state, startedAt: state.startedAt ?? Date.now() };
-  return updateItem(tx, item.id, {
+  // One that comes back has less than a whole timeout left, so the job's timer may be set too late for it.
+  if (state.away) await wakeJob(tx, job);
+  await updateItem(tx, item.id, {
     status: 'running',
     version: item.version + 1,
     lane,

@@ -7,7 +7,7 @@ import { fromJson, toJson } from '../store/json.js';
 import type { Db, Tx } from '../store/store.js';
 import type { JobOutcome } from '../workflows/protocol.js';
 import { keepTime } from './clock.js';
-import { GitError, removeWorktrees } from './git/index.js';
+import { dropLandingRecords, GitError, removeWorktrees } from './git/index.js';
 import { openLanes } from './lanes.js';
 import { poolOf, repoOf } from './repo.js';
 import { setStatus } from './status.js';
@@ -78,13 +78,17 @@ async function addOwnStep({ db }: Tx, job: Job, position: number): Promise<void>
     .execute();
 }
 
+/** No item is open now, and one that is retried lands under a new name, so no landing can be repeated. */
 async function tidy(service: Service, job: Job): Promise<void> {
   const repo = await repoOf(service, job);
   if (!repo) return;
-  await removeWorktrees(repo, poolOf(service.home, job)).catch((error: unknown) => {
+  try {
+    await removeWorktrees(repo, poolOf(service.home, job));
+    await dropLandingRecords(repo);
+  } catch (error) {
     if (!(error instanceof GitError)) throw error;
-    service.log.warn({ err: error, job: job.id }, "the job's worktrees were not removed");
-  });
+    service.log.warn({ err: error, job: job.id }, "the job's worktrees or records were not removed");
+  }
 }
 
 async function finish(tx: Tx, job: Job): Promise<JobOutcome> {

@@ -61,15 +61,22 @@ export async function submitJob(service: Service, submission: JobSubmission): Pr
 
 export function checkSpec(spec: JobSpec, items: readonly JobItem[], settings: Snapshot): void {
   checkTemplates(spec, items);
-  const models = [spec.model, spec.fallbackModel].filter((model) => model !== undefined);
-  models.forEach(parseModelName);
+  modelsOf(spec).forEach(parseModelName);
   if ('prompt' in spec.task && !spec.model)
     throw new InputError('A job with a `prompt` needs a `model`, such as anthropic/NAME.');
   if (spec.setup && spec.isolation === 'none')
     throw new InputError('`setup` prepares a worktree, so it needs `isolation: worktree`.');
-  const unpriced =
-    spec.maxCost === undefined ? undefined : models.find((model) => !ratesOf(settings.options, model));
+  checkPrices(spec, settings);
+}
+
+export function checkPrices(spec: JobSpec, settings: Snapshot): void {
+  if (spec.maxCost === undefined) return;
+  const unpriced = modelsOf(spec).find((model) => !ratesOf(settings.options, model));
   if (unpriced) throw new InputError(explainMissingPrice(unpriced));
+}
+
+function modelsOf({ model, fallbackModel }: JobSpec): string[] {
+  return [model, fallbackModel].filter((name) => name !== undefined);
 }
 
 async function openPlace(service: Service, { id, spec, env }: JobSubmission): Promise<JobPlace> {

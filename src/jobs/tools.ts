@@ -42,9 +42,11 @@ async function fanOut(
   const id = derivedId('job', context.idempotencyKey);
   if (((await findJob(store.db, id))?.status ?? 'loading') === 'loading')
     await start(service, id, input, context);
-  if (context.signal.aborted) await store.write(async (tx) => cancelJob(tx, await getJob(tx.db, id)));
   const job = await getJob(store.db, id);
-  if (job.status === 'running') throw new Wait({ topic: jobTopic(id) });
+  // Looked at last, since a cancellation that comes any later turns the wait into a result, and leaves the job running.
+  if (context.signal.aborted) await store.write(async (tx) => cancelJob(tx, await getJob(tx.db, id)));
+  if (job.status === 'running' || (context.signal.aborted && isUnderWay(job)))
+    throw new Wait({ topic: jobTopic(id) });
   return { summary: await summarize(store.db, job), ok: job.status === 'completed' };
 }
 

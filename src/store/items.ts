@@ -35,6 +35,8 @@ export interface ItemState {
   /** In `setup`, `task` and `verify`, `turn` is the turn that does it. */
   phase: 'start' | 'setup' | 'task' | 'verify' | 'land';
   turn?: string;
+  /** The `setup` command that it ran, which a retry may have changed since. */
+  setup?: string;
   /** How often `job retry` has sent it round again. Each round keeps its own unmerged work. */
   round: number;
   /** How often the task has been begun, or sent back by `verify`, since the last conflict. */

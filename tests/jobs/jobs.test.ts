@@ -341,6 +341,63 @@ describe('control', () => {
   });
 });
 
+describe('one control after another', () => {
+  it('cancel ends a job whose branch cannot be moved, and keeps the work', async () => {
+    const { git, start } = repository(world, numbered(1));
+    const gate = world.service.project();
+    const id = await start({ task: { run: `${untilFile(`${gate}/go`)}; ${APPEND.run}` } });
+    git('switch', '-q', 'out');
+    writeFileSync(join(gate, 'go'), '');
+    expect((await world.client.jobs.wait(id)).reason).toContain('checked out');
+    await world.client.jobs.cancel(id);
+    expect((await world.client.jobs.wait(id)).status).toBe('cancelled');
+    expect(await world.client.jobs.diff(id, 1)).toContain('+new');
+  });
+
+  it('a retry after a denied canary runs a mended setup, and a resume does not skip its question', async () => {
+    const { jobs } = world.client;
+    const { repo, git, start } = repository(world, numbered(3));
+    const gate = world.service.project();
+    const spec = { task: { run: 'cat tool >> "$ITEM"' }, canary: 1, concurrency: 1 };
+    const id = await start({ ...spec, setup: 'true' });
+    await world.client.approvals.decide((await world.approvals(id))[0]!.id, { behavior: 'deny' });
+    expect(await jobs.wait(id)).toMatchObject({ status: 'paused', counts: { failed: 1 } });
+
+    const setup = `${untilFile(`${gate}/go`)}; echo new > tool`;
+    await jobs.retry(id, { spec: { ...spec, name: 'test', repo, branch: 'out', setup } });
+    await jobs.pause(id);
+    await jobs.resume(id);
+    writeFileSync(join(gate, 'go'), '');
+    const [again] = await world.approvals(id);
+    expect((await jobs.get(id)).counts).toMatchObject({ succeeded: 1, pending: 2 });
+    await world.client.approvals.decide(again!.id, { behavior: 'allow' });
+    expect((await jobs.wait(id)).status).toBe('completed');
+    expect(git('for-each-ref', 'refs/holdfast')).not.toContain('/landed/');
+    expect(await jobs.items(id, { after: 1, limit: 1 })).toMatchObject([{ position: 2 }]);
+  });
+
+  it('a job that uses columns takes a cost limit, and an edited file when only finalVerify failed', async () => {
+    const { jobs } = world.client;
+    const gate = world.service.project();
+    const task = { run: untilFile(`${gate}/go`) };
+    const spec = { name: 'x', repo: gate, isolation: 'none', commit: '{{item.to}}', task } as const;
+    const items = [{ key: 'a', columns: { to: 'b' } }];
+    const { job: id } = await jobs.submit({ spec: { ...spec, finalVerify: 'false' }, items });
+    await jobs.change(id, { maxCost: 1 });
+    writeFileSync(join(gate, 'go'), '');
+    expect((await jobs.wait(id)).status).toBe('failed');
+    await jobs.retry(id, { spec: { ...spec, finalVerify: 'true' } });
+    expect((await jobs.wait(id)).status).toBe('completed');
+  });
+
+  it('an item cannot move out of the worktree that will be landed', async () => {
+    const job = await repository(world, numbered(1)).run({
+      task: { calls: [{ name: 'EnterWorktree', input: {} }] },
+    });
+    expect(job.counts).toMatchObject({ failed: 1 });
+  });
+});
+
 describe('FanOut', () => {
   it('runs a job for a model, and returns a summary', async () => {
     const { repo, landed } = repository(world, numbered(3));

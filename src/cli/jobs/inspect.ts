@@ -71,9 +71,10 @@ export async function printLog(id: string, name: string, json: boolean): Promise
 async function findItem(client: HoldfastClient, id: string, name: string): Promise<ItemView> {
   const [byKey] = name === '' ? [] : await client.jobs.items(id, { key: name });
   if (byKey) return byKey;
-  const items = await client.jobs.items(id);
-  const byPosition = items.find(({ position }) => String(position) === name);
+  const isPosition = /^[1-9]\d{0,8}$/.test(name);
+  const [byPosition] = isPosition ? await client.jobs.items(id, { after: Number(name) - 1, limit: 1 }) : [];
   if (byPosition) return byPosition;
+  const items = await client.jobs.items(id);
   const [near] = nearNames(
     name,
     items.map(({ key }) => key),

@@ -24,6 +24,7 @@ export function checkOut(
   repo: JobRepo,
   path: string,
   saved?: Saved,
+  setup?: string,
 ): Promise<{ base: string; isSetUp: boolean }> {
   const target = saved?.commit ?? saved?.base ?? branchRefs(repo).branch;
   return inWorktree(repo, path, async (worktree) => {
@@ -42,7 +43,7 @@ export function checkOut(
       const place = withEnv(worktree.place, { GIT_INDEX_FILE: taskIndex });
       await git(place, ['reset', '--quiet', '--intent-to-add', saved.base, '--']);
     }
-    return { base: await readHead(worktree), isSetUp: isSetUp(worktree) };
+    return { base: await readHead(worktree), isSetUp: isSetUp(worktree, setup) };
   });
 }
 

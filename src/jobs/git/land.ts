@@ -76,7 +76,7 @@ export async function land(repo: JobRepo, work: Work): Promise<Landing> {
   });
 }
 
-/** For a job that will land nothing more: afterwards `land` no longer knows which items it has landed. */
+/** For a job with no open item: afterwards `land` no longer knows which items it has landed. */
 export async function dropLandingRecords(repo: JobRepo): Promise<void> {
   await takeTurn(await locate(repo), REFS, async (place) => {
     await deleteRefs(place, await listRefs(place, [jobRef(repo.job, 'landed'), jobRef(repo.job, 'empty')]));

@@ -1,12 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readState, writeState } from '../../engine/state-file.js';
+import { digest } from './refs.js';
 import type { JobRepo } from './repository.js';
 import { pathOf, run, splitNames } from './run.js';
 import { inWorktree, type Worktree } from './worktree.js';
 
 /** Untracked names as git lists them: a folder's ends with a slash. */
 interface SetupRecord {
+  /** A digest of the command, since a retry may bring another. */
+  command?: string;
   /** These stand for themselves only, so a task's new file beside them is still the task's. */
   names: string[];
   /** These stand for all that is in them, and stay the setup's even if a task changes `.gitignore`. */
@@ -25,9 +28,9 @@ export interface SetupFiles {
 export const LIST_UNTRACKED = 'git ls-files -z --others --exclude-standard';
 
 /** Keeps the untracked files that `setup` left, and undoes its changes to tracked ones, which are no item's work. */
-export function markSetUp(repo: JobRepo, path: string): Promise<void> {
+export function markSetUp(repo: JobRepo, path: string, command: string = ''): Promise<void> {
   return inWorktree(repo, path, async (worktree) => {
-    if (isSetUp(worktree)) return;
+    if (isSetUp(worktree, command)) return;
     const { place } = worktree;
     await run(place, 'command -p rm -f "$GIT_INDEX_FILE.lock"; git checkout-index --all --force --index');
     const names = splitNames(await run(place, `${LIST_UNTRACKED}; ${LIST_UNTRACKED} --directory`));
@@ -39,12 +42,17 @@ export function markSetUp(repo: JobRepo, path: string): Promise<void> {
       .filter((entry) => entry.startsWith('160000'))
       .map((entry) => entry.slice(entry.indexOf('\t') + 1))
       .filter((name) => existsSync(pathOf(worktree.path, `${name}/.git`)));
-    writeState(recordOf(worktree), { names, ignored, submodules } satisfies SetupRecord);
+    writeState(recordOf(worktree), {
+      command: digest(command),
+      names,
+      ignored,
+      submodules,
+    } satisfies SetupRecord);
   });
 }
 
-export function isSetUp(worktree: Worktree): boolean {
-  return existsSync(recordOf(worktree));
+export function isSetUp(worktree: Worktree, command: string = ''): boolean {
+  return readState<SetupRecord>(recordOf(worktree))?.command === digest(command);
 }
 
 export function readSetupFiles(worktree: Worktree): SetupFiles {

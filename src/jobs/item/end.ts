@@ -5,6 +5,7 @@ import { getJob, updateJob, type Job } from '../../store/jobs.js';
 import { toJson } from '../../store/json.js';
 import { wakeJob } from '../../store/outbox.js';
 import type { Tx } from '../../store/store.js';
+import { JOB_CANCELLED } from '../clock.js';
 import { originOf, pauseJob } from '../status.js';
 import { giveWay } from './queue.js';
 import type { ItemScope, Move } from './scope.js';
@@ -41,6 +42,9 @@ export async function leave(
 
 export function halt(scope: ItemScope, reason?: string): Move {
   return async (tx) => {
+    // A job that is being cancelled does not pause, so the item would come straight back to the same obstacle.
+    if ((await getJob(tx.db, scope.job.id)).cancelling)
+      return fail(scope, { cause: 'cancelled', detail: `It was stopped: ${JOB_CANCELLED}.` })(tx);
     if (reason) await pauseJob(tx, scope.job.id, reason);
     await leave(tx, scope, 'ready');
   };

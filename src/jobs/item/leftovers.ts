@@ -1,15 +1,18 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Service } from '../../pipeline/runtime.js';
 import { cancelTurn } from '../../sessions/cancel.js';
 import { openTurnsBelow } from '../../store/agents.js';
 import type { Turn } from '../../store/turns.js';
 import { stopTask } from '../../tasks/stop.js';
 
+/** Longer than a cancelled tool may take to stop. It is bounded, since the agents may need this activity's slot. */
+const PATIENCE_MS = 30_000;
+const LOOK_EVERY_MS = 100;
+
 /** Stops the background agents and commands that a turn left, since its worktree is about to be another item's. */
 export async function stopLeftovers(service: Service, turn: Turn): Promise<void> {
+  await stopAgents(service, turn);
   const { db } = service.store;
-  if ((await openTurnsBelow(db, turn.id)).length > 0) {
-    await service.store.write((tx) => cancelTurn(tx, turn, 'the item that started it has moved on'));
-  }
   const below = db.selectFrom('descendants').select('sessionId').where('turnId', '=', turn.id);
   const tasks = await db
     .selectFrom('tasks')
@@ -18,4 +21,16 @@ export async function stopLeftovers(service: Service, turn: Turn): Promise<void>
     .where((where) => where('sessionId', '=', turn.sessionId).or('sessionId', 'in', below))
     .execute();
   await Promise.all(tasks.map((task) => stopTask(service, task, 'person')));
+}
+
+/** Waits for their end, because a call that is under way may still write. */
+async function stopAgents({ store }: Service, turn: Turn): Promise<void> {
+  const until = Date.now() + PATIENCE_MS;
+  if ((await openTurnsBelow(store.db, turn.id)).length === 0) return;
+  await store.write(async (tx) => {
+    for (const agent of await openTurnsBelow(tx.db, turn.id))
+      await cancelTurn(tx, agent, 'the item that started it has given up its worktree');
+  });
+  while (Date.now() < until && (await openTurnsBelow(store.db, turn.id)).length > 0)
+    await sleep(LOOK_EVERY_MS);
 }

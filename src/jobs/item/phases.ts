@@ -26,16 +26,17 @@ const start: Phase = async (service, scope) => {
   const { item, worktree, spec } = scope;
   if (item.position === CANARY_POSITION) return askAboutCanary(service, scope);
   if (!worktree) return beginWork(scope);
-  const { base, isSetUp } = await checkOut(worktree.repo, worktree.path);
+  const { base, isSetUp } = await checkOut(worktree.repo, worktree.path, undefined, spec.setup);
   await mkdir(scope.workspace, { recursive: true });
   const fresh = withState(scope, { base, work: undefined });
-  return spec.setup && !isSetUp ? runLine(fresh, 'setup', spec.setup) : beginWork(fresh);
+  if (!spec.setup || isSetUp) return beginWork(fresh);
+  return runLine(withState(fresh, { setup: spec.setup }), 'setup', spec.setup);
 };
 
 const afterSetup: Phase = async (service, scope) => {
   const verdict = await verdictOf(service, scope, 'setup');
   if (verdict.kind === 'failed') return fail(scope, verdict);
-  if (scope.worktree) await markSetUp(scope.worktree.repo, scope.worktree.path);
+  if (scope.worktree) await markSetUp(scope.worktree.repo, scope.worktree.path, scope.state.setup);
   return async (tx) => {
     // The item that happened to be first does not pay for it.
     await updateItem(tx, scope.item.id, { deadline: Date.now() + scope.spec.timeoutMs });

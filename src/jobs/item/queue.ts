@@ -1,6 +1,6 @@
 // Who may redo and who may land. Redoers take turns, or items that all edit one file would conflict for ever.
 // After a second conflict, the redoer also holds the merge queue, so that the tip stays still under it.
-import { updateItem, type Item } from '../../store/items.js';
+import { findItem, updateItem, type Item } from '../../store/items.js';
 import { getJob, updateJob, type Job } from '../../store/jobs.js';
 import { wakeItem } from '../../store/outbox.js';
 import type { Tx } from '../../store/store.js';
@@ -12,6 +12,8 @@ export async function takeTurnInQueue(
   { item, state, spec }: ItemScope,
   wish: 'redo' | 'queue',
 ): Promise<boolean> {
+  // An attempt that comes late must not make a redoer of an item that has moved on. Its move will do nothing.
+  if ((await findItem(tx.db, item.id))?.version !== item.version) return true;
   const job = await getJob(tx.db, item.jobId);
   const mayGo = wish === 'redo' ? (job.redoer ?? item.id) === item.id : !isQueueClosed(job, item);
   await updateItem(

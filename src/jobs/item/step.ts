@@ -1,10 +1,12 @@
 // Takes an item from wherever the store says that it is, until it has a turn to run, must wait, or leaves its lane.
 import type { Service } from '../../pipeline/runtime.js';
 import { cancelTurn } from '../../sessions/cancel.js';
-import { findItem, updateItem, type Item } from '../../store/items.js';
+import { pendingHeads } from '../../store/approvals.js';
+import { findItem, updateItem } from '../../store/items.js';
 import { removeEntry, underClaim } from '../../store/journal.js';
 import { fromJson, toJson } from '../../store/json.js';
-import { findTurn, isOpen } from '../../store/turns.js';
+import type { Db } from '../../store/store.js';
+import { findTurn, getTurn, isOpen } from '../../store/turns.js';
 import type { ItemOutcome } from '../../workflows/protocol.js';
 import { GitError } from '../git/index.js';
 import { fail, leave } from './end.js';
@@ -12,6 +14,7 @@ import { stopLeftovers } from './leftovers.js';
 import { PHASES, restore, save } from './phases.js';
 import { isQueueClosed, takeTurnInQueue } from './queue.js';
 import { loadItemScope, type ItemScope, type Move } from './scope.js';
+import { GIT_FAILED } from './verdict.js';
 
 export async function stepItem(service: Service, id: string): Promise<ItemOutcome> {
   const { store } = service;
@@ -39,12 +42,18 @@ export async function leaveLane(service: Service, id: string): Promise<void> {
   if (item?.status !== 'running' || fromJson(item.state).away) return;
   const scope = await loadItemScope(service, item);
   await moveItem(service, scope, async () => {
-    const saved = item.woken ? scope : await save(scope);
-    return async (tx) => {
-      const { woken } = (await findItem(tx.db, id)) as Item;
-      await (woken ? updateItem(tx, id, { woken: 0 }) : leave(tx, saved, 'waiting'));
-    };
+    const stay: Move = (tx) => updateItem(tx, id, { woken: 0 });
+    if (!(await stillWaits(service.store.db, scope))) return stay;
+    if (scope.worktree) await stopLeftovers(service, await getTurn(service.store.db, scope.state.turn ?? ''));
+    const saved = await save(scope);
+    return async (tx) => ((await stillWaits(tx.db, scope)) ? leave(tx, saved, 'waiting') : stay(tx));
   });
+}
+
+/** `woken` alone would not do: an earlier attempt at leaving may have seen the answer's wake, and cleared it. */
+async function stillWaits(db: Db, { item, state }: ItemScope): Promise<boolean> {
+  if ((await findItem(db, item.id))?.woken) return false;
+  return (await pendingHeads(db, { turnId: state.turn ?? '' })).length > 0;
 }
 
 /** Under a claim, since an attempt that woke up late would reset a worktree that another item is using by then. */
@@ -77,7 +86,7 @@ function abandon(scope: ItemScope, { message }: GitError): Move {
     await updateItem(tx, scope.item.id, {
       state: toJson({ ...scope.state, away: undefined, base: undefined }),
     });
-    await cancelTurn(tx, turn, `git failed: ${message}`);
+    await cancelTurn(tx, turn, `${GIT_FAILED}${message}`);
   };
 }
 

@@ -20,6 +20,9 @@ import type { ItemScope, Move } from './scope.js';
 const INSTRUCTIONS =
   'You do one item of a large job; other agents do the others. Change only what your item needs. Do not commit: the job does that.';
 
+/** What these do would not be in the item's worktree when it is saved, or would reach it once it is another's. */
+const STAY_IN_WORKTREE = { never: ['EnterWorktree', 'ExitWorktree', 'FanOut'] };
+
 interface ItemTurn {
   phase: ItemState['phase'];
   session: string;
@@ -102,8 +105,14 @@ function isFirstOfRedo({ state }: ItemScope): boolean {
 
 async function settingsIn({ db }: Tx, { job, worktree }: ItemScope): Promise<Snapshot> {
   const fixed = await loadDocument(db, job.settings);
-  const settings = { ...fixed, notices: [], options: { ...fixed.options, moveToBackground: false } };
-  return worktree ? guardCopy(settings, [worktree.repo.root], worktree.path) : settings;
+  const settings: Snapshot = {
+    ...fixed,
+    notices: [],
+    options: { ...fixed.options, moveToBackground: false },
+  };
+  if (!worktree) return settings;
+  const poolLimits = [...(settings.poolLimits ?? []), STAY_IN_WORKTREE];
+  return guardCopy({ ...settings, poolLimits }, [worktree.repo.root], worktree.path);
 }
 
 /** Creates the session, or puts it back at the top of its workspace, wherever its last turn left it. */

@@ -21,12 +21,17 @@ const HALTING: Partial<Record<ModelErrorKind, string>> = {
   transient: 'The model cannot be reached.',
 };
 
+/** Begins the reason of a turn that is cancelled because its worktree cannot be saved or restored. */
+export const GIT_FAILED = 'git failed: ';
+
 const DETAIL_CHARS = 8000;
 
 /** `cause` is what a plain failure counts as. */
 export async function judgeTurn(db: Db, turn: Turn, cause: FailureCause): Promise<Verdict> {
   const { error = '', failure, stopped } = fromJson(turn.ending) ?? {};
   const isAgent = fromJson(turn.request).prompt !== undefined;
+  if (turn.status === 'cancelled' && error.startsWith(GIT_FAILED))
+    return failed('git', error.slice(GIT_FAILED.length));
   if (turn.status === 'cancelled')
     return failed(error === TIMED_OUT ? 'timeout' : 'cancelled', `It was stopped: ${error}.`);
   // The budget has paused the job itself, and it may have been resumed since.
