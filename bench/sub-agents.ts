@@ -15,12 +15,16 @@ const IDLE_SECONDS = 30;
 const MOST_CPU_PERCENT = 5;
 const MOST_MEGABYTES = 1500;
 
-const script: Script = ({ model, step, prompt }) => {
+// The root's requests are counted here, since its transcript is summarised as it grows.
+let rootSteps = 0;
+
+const script: Script = ({ model, step, prompt, tools }) => {
+  if (tools.length === 0) return { text: 'Agents were started.' };
   if (model === 'child')
     return step === 0
       ? { calls: [{ name: 'Bash', input: { command: `./mark item ${prompt}` } }] }
       : { text: 'Marked.' };
-  const first = step * PER_RESPONSE;
+  const first = rootSteps++ * PER_RESPONSE;
   if (first >= AGENTS) return { text: 'Noted.' };
   const calls = Array.from({ length: Math.min(PER_RESPONSE, AGENTS - first) }, (_, index) => ({
     name: 'Agent',
