@@ -19,8 +19,10 @@ export class InFlight {
   activity<T>(name: string, stage: (id: string) => Promise<T>): (id: string) => Promise<T | 'slow'> {
     return (id) => {
       const context = Context.current();
-      const work = this.#join(`${name} ${id}`, () => stage(id));
-      return context.info.isLocal ? this.#briefly(work) : this.#heartbeating(work, context);
+      const key = `${name} ${id}`;
+      if (context.info.isLocal) return this.#briefly(this.#start(key, () => stage(id)));
+      const running = this.#running.get(key) as Promise<T> | undefined;
+      return this.#heartbeating(running ?? this.#start(key, () => stage(id)), context);
     };
   }
 
@@ -29,16 +31,15 @@ export class InFlight {
     await Promise.allSettled(this.#running.values());
   }
 
-  #join<T>(key: string, start: () => Promise<T>): Promise<T> {
-    const running = this.#running.get(key) as Promise<T> | undefined;
-    if (running) return running;
-    const work = start()
+  /** Work that is running already read the store before the workflow's latest wake, so this follows it. */
+  #start<T>(key: string, stage: () => Promise<T>): Promise<T> {
+    const work: Promise<T> = (this.#running.get(key)?.then(stage, stage) ?? stage())
       .catch((error: unknown) => {
         this.log.error({ err: error, stage: key }, 'a stage failed, and will be retried');
         // The error's own text may quote a user's content, which must not enter Temporal.
         throw ApplicationFailure.retryable("A fault in Holdfast's machinery; the worker's log has it");
       })
-      .finally(() => this.#running.delete(key));
+      .finally(() => this.#running.get(key) === work && this.#running.delete(key));
     this.#running.set(key, work);
     return work;
   }
