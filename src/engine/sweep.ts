@@ -28,7 +28,11 @@ export async function sweep(service: Service, client: Client): Promise<void> {
   if (open.length + tasks.length + jobs.length + lanes.length === 0) return;
 
   const running = open.filter(({ status }) => status === 'running');
-  const listed = await listRunning(client, host);
+  const listed = await listRunning(
+    client,
+    host,
+    [...running, ...tasks, ...jobs, ...lanes].map(({ id }) => id),
+  );
   for (const { id } of running) if (!listed.has(id)) await reviveTurn(service, client, id);
   for (const { id } of tasks) if (!listed.has(id)) await reviveTask(service, client, id);
   // Starting either of these twice is harmless, and a lane starts its own item again.
@@ -44,9 +48,11 @@ export async function sweep(service: Service, client: Client): Promise<void> {
 }
 
 /** One request for a thousand workflows. The list may lag, so whatever it leaves out is asked about by id. */
-async function listRunning(client: Client, host: string): Promise<Set<string>> {
+async function listRunning(client: Client, host: string, expected: string[]): Promise<Set<string>> {
   const ids = new Set<string>();
-  const query = `ExecutionStatus = "Running" AND TaskQueue = ${JSON.stringify(host)}`;
+  const query = `ExecutionStatus = "Running" AND TaskQueue = ${JSON.stringify(host)} AND WorkflowType IN ("turn", "task", "job", "lane")`;
+  // Counting is far cheaper than listing thousands that are parked. A chance agreement lasts only until the next sweep.
+  if ((await client.workflow.count(query)).count === expected.length) return new Set(expected);
   for await (const { workflowId } of client.workflow.list({ query, pageSize: 1000 })) ids.add(workflowId);
   return ids;
 }

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import type { TurnRequest, TurnView } from '../../src/client/index.js';
+import { textOf } from '../../src/models/messages.js';
 import { bash, edit, read, runningService, untilFile, write } from '../support/running-service.js';
 
 const world = runningService({ env: { HOLDFAST_HISTORY_EVENTS: '60' } });
@@ -170,7 +171,7 @@ describe('budgets', () => {
       bash("printf '%030000d' 0"),
       bash("printf '%030001d' 0"),
     ]);
-    expect(results.map(({ content }) => String(content).startsWith('<persisted-output>'))).toEqual([
+    expect(results.map(({ content }) => textOf(content).startsWith('<persisted-output>'))).toEqual([
       false,
       true,
     ]);
@@ -184,7 +185,7 @@ describe('budgets', () => {
     ]);
     expect(results.reduce((sum, { content }) => sum + content.length, 0)).toBeLessThanOrEqual(200_000);
     expect(results[0]?.content).not.toContain('<persisted-output>');
-    const saved = results.filter(({ content }) => String(content).startsWith('<persisted-output>'));
+    const saved = results.filter(({ content }) => textOf(content).startsWith('<persisted-output>'));
     expect(saved.map(({ content }) => readFileSync(savedPath(content), 'utf8').length)).toEqual([
       29_000, 29_000, 29_000, 29_000,
     ]);
@@ -259,7 +260,9 @@ it('continues as new, and lets no content into Temporal', async () => {
   const cwd = world.service.project();
   const calls = Array.from({ length: 12 }, (_, n) => bash(`sleep 0.4; echo CONFIDENTIAL ${n} | tee -a runs`));
   const turn = await exec(cwd, calls);
-  expect(readFileSync(join(cwd, 'runs'), 'utf8')).toBe(turn.results.map(({ content }) => content).join(''));
+  expect(readFileSync(join(cwd, 'runs'), 'utf8')).toBe(
+    turn.results.map(({ content }) => textOf(content)).join(''),
+  );
   expect(kinds(turn)).toEqual(calls.map(() => 'ok'));
   const { workflow } = await world.service.temporal();
   const { events } = await workflow.getHandle(turn.turn).fetchHistory();
