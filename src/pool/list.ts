@@ -26,22 +26,15 @@ export interface PoolListing {
 }
 
 /**
- * The tools that a turn would get. With `external`, it starts the MCP servers for a moment and imports the custom
- * tools' modules, which the API must not do; without it, they are left out.
+ * The tools that a turn would get. It starts the MCP servers for a moment and imports the custom
+ * tools' modules, which the API must not do.
  * @throws {InputError} for settings that cannot be read.
  */
-export async function listPool(
-  request: SettingsRequest,
-  { external }: { external: boolean },
-): Promise<PoolListing> {
+export async function listPool(request: SettingsRequest): Promise<PoolListing> {
   const builtIn = builtinTools();
   checkToolNames(builtIn, request.flags.tools ?? []);
   const read = withAgentTypes(loadSettings(request), request);
   if (!lacksRecord(read)) return describePool(builtIn, read);
-  if (!external) {
-    const notice = 'MCP and custom tools are left out. "holdfast tools" lists them too.';
-    return describePool(builtIn, { ...read, notices: [...read.notices, notice] });
-  }
   const sources = openSources(request.holdfastHome, builtIn);
   try {
     const settings = await withExternalTools(sources, read, request.env);
@@ -51,8 +44,7 @@ export async function listPool(
   }
 }
 
-/** Also takes a turn's `scope.tools` and `scope.settings`, to list what was recorded for it. */
-export function describePool(tools: readonly Tool[], settings: PooledSnapshot): PoolListing {
+function describePool(tools: readonly Tool[], settings: PooledSnapshot): PoolListing {
   const offered = offeredTools(tools, settings);
   const upFront = new Map(firstListing(offered).tools.map((definition) => [definition.name, definition]));
   return {

@@ -194,7 +194,6 @@ describe('hooks', () => {
     [hookOn('PreToolUse', { ...run('x'), timeout: 'soon' }), 1, 'timeout is invalid'],
     [hookOn('PreToolUse', run('x'), 'Bash(git commit*)'), 1, 'in the hook\'s "if"'],
     [hookOn('PreToolUse', run('x'), 'mcp__db'), 1, 'mcp__db__.*'],
-    [hookOn('PreToolUse', { type: 'mcp_tool', server: 's', tool: 't' }), 1, 'not supported'],
     [hookOn('Stop', run('./gate.sh')), 1, '"$CLAUDE_PROJECT_DIR"/gate.sh'],
     [hookOn('Stop', run('python3 -u .claude/hooks/a.py')), 1, 'relative path'],
     [hookOn('Stop', { ...run('node'), args: ['gate.js'] }), 1, 'relative path'],

@@ -44,7 +44,7 @@ test('every recorded history replays against the built workflows', async () => {
 
 test('a workflow that was changed without a patch does not replay', async () => {
   // The change: one stage has a new name.
-  const changed = bundle.replaceAll("('step', id, timing)", "('advance', id, timing)");
+  const changed = bundle.replaceAll("('step', id,", "('advance', id,");
   expect(changed === bundle).toBe(false);
   const approved = recordings.filter(({ workflowId }) => workflowId === 'turn-approved.json');
   expect(await replay(changed, approved)).toEqual({

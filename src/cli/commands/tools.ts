@@ -16,7 +16,7 @@ async function list(options: PermissionOptions, command: Command): Promise<void>
   const cwd = requireDirectory(resolve(options.cwd ?? '.'), '--cwd');
   const request = { cwd, flags: settingsFlags(options), env: process.env, holdfastHome: locateHome().root };
   const { listPool } = await import('../../pool/list.js');
-  const listing = await listPool(request, { external: true });
+  const listing = await listPool(request);
   listing.notices.forEach(tell);
   if (wantsJson(command)) printJson(listing);
   else printTable(listing.tools);

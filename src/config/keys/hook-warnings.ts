@@ -6,8 +6,6 @@ const RELATIVE_SCRIPT =
   /^\s*(?:["']?([\w.][\w.-]*\/[^\s"';|&]+)|(?:\S*\/)?(?:(?:ba|z)?sh|python[\d.]*|node|ruby|perl|tsx|(?:uv|bun|deno) run)\s+(?:-\S+\s+)*["']?([\w.][\w./-]*\.(?:sh|py|[cm]?[jt]s|rb|pl))\b)/;
 
 export function hookWarnings({ handler, onFailure }: HookEntry): string[] {
-  if (handler.type === 'mcp_tool')
-    return ['mcp_tool hooks are not supported: this one fails whenever it fires.'];
   if (handler.type !== 'command') return [];
   const warnings: string[] = [];
   const found = RELATIVE_SCRIPT.exec([handler.command, ...(handler.args ?? [])].join(' '));

@@ -17,7 +17,10 @@ export const approvalView = z.object({
   group: z.string().describe('Shared by like requests'),
   diff: z.string().optional(),
   text: z.string().optional().describe('A plan, or questions'),
-  questions: z.array(questionSchema).optional(),
+  // An MCP server's form may offer any number of options.
+  questions: z
+    .array(questionSchema.extend({ options: z.array(questionSchema.shape.options.element) }))
+    .optional(),
   suggestions: z.array(z.string()).describe('The narrowest rules that would allow this call and its likes'),
   status: z.enum(['pending', 'approved', 'denied', 'granted', 'expired', 'withdrawn']),
   createdAt: z.string(),
