@@ -26,3 +26,14 @@ export function checkMode(mode: Mode, settings: ModeLimits): void {
   const why = whyUnavailable(mode, settings);
   if (why) throw new InputError(`The mode ${mode} is not available: ${why}. Choose another mode.`);
 }
+
+/** How much each mode lets through unasked. */
+export const REACH: Record<Mode, number> = {
+  plan: 0,
+  dontAsk: 1,
+  default: 2,
+  bubble: 2,
+  acceptEdits: 3,
+  auto: 4,
+  bypassPermissions: 5,
+};

@@ -23,7 +23,7 @@ import type { CallOutcome } from '../workflows/protocol.js';
 import { summarize, type Prepared } from './prepare.js';
 import { logDecision } from './record-decision.js';
 import type { Service } from './runtime.js';
-import { cancellationOf, identityOf, type CallScope } from './scope.js';
+import { cancellationOf, identityOf, type CallScope, type TurnScope } from './scope.js';
 import { refuse, stageOf } from './settle.js';
 
 export interface Question {
@@ -44,9 +44,8 @@ export async function askPerson(
 ): Promise<CallOutcome> {
   if (question.approval?.status === 'pending') return keepWaiting(service, question.approval);
   const request = await describeRequest(service, scope, question);
-  const { call, turn, session, settings } = scope;
+  const { call, session, settings } = scope;
   const { approvalExpiryMs } = settings.options;
-  const id = newId('a');
   const group = groupOf(scope, request, question.decision);
   const failure = await foreseeFailure(service.store.db, session.id, request.preview, question.situation);
 
@@ -54,34 +53,39 @@ export async function askPerson(
     if (await isOutdated(tx, scope, question)) return LOOK_AGAIN;
     if (failure)
       return { next: await refuse(tx, scope, call.key, { content: failure, errorKind: 'failed' }) };
-    const createdAt = Date.now();
-    await tx.db
-      .insertInto('approvals')
-      .values({
-        id,
-        callKey: call.key,
-        turnId: turn.id,
-        sessionId: session.id,
-        rootId: session.rootId,
-        groupId: group,
-        status: 'pending',
-        createdAt,
-        expiresAt: approvalExpiryMs === undefined ? null : createdAt + approvalExpiryMs,
-        request: toJson(request),
-      })
-      .execute();
     await logDecision(tx, scope, question.prepared, question.decision);
-    const { summary, reason } = request;
-    await emit(tx, scope, {
-      type: 'approval.opened',
-      ...identityOf(call),
-      approval: id,
-      group,
-      summary,
-      reason,
-    });
+    await openApproval(tx, scope, { callKey: call.key, group, request });
     return { next: 'park', wakeAfterMs: approvalExpiryMs };
   });
+}
+
+/** Puts a request in the inbox, and returns its id. */
+export async function openApproval(
+  tx: Tx,
+  scope: TurnScope,
+  { callKey, group, request }: { callKey: string; group: string; request: ApprovalRequest },
+): Promise<string> {
+  const { turn, session, settings } = scope;
+  const { approvalExpiryMs } = settings.options;
+  const [id, createdAt] = [newId('a'), Date.now()];
+  await tx.db
+    .insertInto('approvals')
+    .values({
+      id,
+      callKey,
+      turnId: turn.id,
+      sessionId: session.id,
+      rootId: session.rootId,
+      groupId: group,
+      status: 'pending',
+      createdAt,
+      expiresAt: approvalExpiryMs === undefined ? null : createdAt + approvalExpiryMs,
+      request: toJson(request),
+    })
+    .execute();
+  const { call, tool, summary, reason } = request;
+  await emit(tx, scope, { type: 'approval.opened', call, tool, approval: id, group, summary, reason });
+  return id;
 }
 
 /** Checked in the transaction that opens the request, so that no grant or cancellation can slip past it. */

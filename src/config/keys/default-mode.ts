@@ -1,19 +1,8 @@
 import { z } from 'zod';
 import type { Field } from '../field.js';
 import { ifTrusted, strongest, type Layer } from '../layer.js';
-import { parseMode, whyUnavailable, type ModeLimits } from '../mode.js';
+import { parseMode, whyUnavailable, type ModeLimits, REACH } from '../mode.js';
 import { MODES, type Mode } from '../settings.js';
-
-/** How much each mode lets through unasked. */
-const REACH: Record<Mode, number> = {
-  plan: 0,
-  dontAsk: 1,
-  default: 2,
-  bubble: 2,
-  acceptEdits: 3,
-  auto: 4,
-  bypassPermissions: 5,
-};
 
 export function readDefaultMode(layers: readonly Layer[], limits: ModeLimits): Mode | undefined {
   const trusted = layers.filter(({ mayWiden }) => mayWiden);

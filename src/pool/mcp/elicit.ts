@@ -1,14 +1,13 @@
 // A server's question goes to the inbox. The server holds its request open, so the call waits in the worker.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ElicitAnswer, ElicitRequest } from '../../mcp/access.js';
-import { expire } from '../../pipeline/ask-person.js';
+import { expire, openApproval } from '../../pipeline/ask-person.js';
 import type { Service } from '../../pipeline/runtime.js';
 import { identityOf, type TurnScope } from '../../pipeline/scope.js';
 import { findApproval, settleApproval, type Approval, type ApprovalRequest } from '../../store/approvals.js';
 import { findCall } from '../../store/calls.js';
-import { emit } from '../../store/events.js';
 import { newId } from '../../store/ids.js';
-import { fromJson, toJson } from '../../store/json.js';
+import { fromJson } from '../../store/json.js';
 import { ancestry, labelOf } from '../../store/sessions.js';
 import type { Question } from '../../tools/builtin/inquiry.js';
 import { clip } from '../../tools/files/clip.js';
@@ -47,35 +46,13 @@ export async function askInInbox(
   };
 }
 
-async function openRequest(
+function openRequest(
   { store }: Service,
   scope: TurnScope,
   callKey: string,
   request: ApprovalRequest,
 ): Promise<string> {
-  const { session, turn, settings } = scope;
-  const { approvalExpiryMs } = settings.options;
-  const { call, tool, summary, reason } = request;
-  const [id, group, createdAt] = [newId('a'), newId('grp'), Date.now()];
-  await store.write(async (tx) => {
-    await tx.db
-      .insertInto('approvals')
-      .values({
-        id,
-        callKey,
-        turnId: turn.id,
-        sessionId: session.id,
-        rootId: session.rootId,
-        groupId: group,
-        status: 'pending',
-        createdAt,
-        expiresAt: approvalExpiryMs === undefined ? null : createdAt + approvalExpiryMs,
-        request: toJson(request),
-      })
-      .execute();
-    await emit(tx, scope, { type: 'approval.opened', call, tool, approval: id, group, summary, reason });
-  });
-  return id;
+  return store.write((tx) => openApproval(tx, scope, { callKey, group: newId('grp'), request }));
 }
 
 /** Undefined if the session has been deleted. */

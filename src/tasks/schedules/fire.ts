@@ -1,5 +1,5 @@
 // A firing carries no authority. The store and this process's clock say whether a turn is due.
-import type { Mode } from '../../config/settings.js';
+import { REACH } from '../../config/mode.js';
 import { sendNote } from '../../sessions/mailbox.js';
 import { addTurn } from '../../sessions/submit.js';
 import { loadDocument } from '../../store/documents.js';
@@ -17,16 +17,6 @@ import { nextTime } from './times.js';
 export const CATCH_UP_MS = 5 * 60_000;
 /** How far Temporal's clock may be ahead. Such a firing waits for its time. */
 const SKEW_MS = 10_000;
-
-const RIGHTS: Record<Mode, number> = {
-  plan: 0,
-  dontAsk: 1,
-  default: 2,
-  bubble: 2,
-  acceptEdits: 3,
-  auto: 4,
-  bypassPermissions: 5,
-};
 
 export async function fireSchedule(tx: Tx, id: string, now: number = Date.now()): Promise<WatchOutcome> {
   const schedule = await findSchedule(tx.db, id);
@@ -59,7 +49,7 @@ async function startTurn(tx: Tx, schedule: Schedule): Promise<void> {
     prompt: 'prompt' in work ? '' : undefined,
     model: session.model ?? undefined,
     cwd: schedule.workspace,
-    flags: { ...made.flags, mode: RIGHTS[current] < RIGHTS[schedule.mode] ? current : schedule.mode },
+    flags: { ...made.flags, mode: REACH[current] < REACH[schedule.mode] ? current : schedule.mode },
     fingerprint: undefined,
   };
   const id = newId('t');
