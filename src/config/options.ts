@@ -14,6 +14,7 @@ export const optionsSchema = z.object({
   maxParallelHooks: count.default(12),
   maxResponseResultChars: count.default(200_000),
   maxCommandOutputBytes: count.default(256 * 1024 * 1024),
+  strictExitCodes: z.boolean().default(false),
   approvalExpiryMs: count.optional(),
   ...agentOptions,
   ...backgroundOptions,

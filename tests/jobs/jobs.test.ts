@@ -78,6 +78,23 @@ describe('a job', () => {
     expect(git('show', `${failed!.patch}:f01`)).toBe('old\nnew');
   });
 
+  it('takes only exit code 0 for a pass, also from grep, test and diff, whose 1 is no error for an agent', async () => {
+    const { run, landed } = repository(world, { grep: '', test: '', diff: '' });
+    const checks = {
+      grep: 'grep -q absent "$ITEM"',
+      test: 'true && [ a = b ]',
+      diff: 'diff "$ITEM" /dev/null',
+    };
+    for (const [key, verify] of Object.entries(checks)) {
+      const job = await run({ task: APPEND, verify, finalVerify: 'grep -q new grep', branch: key }, [key]);
+      expect(job).toMatchObject({
+        counts: { failed: 1 },
+        reason: expect.stringContaining('finalVerify failed'),
+      });
+      expect(landed(`refs/heads/${key}`)).toEqual([]);
+    }
+  });
+
   it('fails if finalVerify does, although every item succeeded', async () => {
     const job = await repository(world, numbered(1)).run({
       task: APPEND,

@@ -116,7 +116,7 @@ function beginWork(before: ItemScope): Move {
     name,
     input: renderInput(input, data),
   }));
-  return runCalls(scope, 'task', calls);
+  return runCalls(scope, calls);
 }
 
 async function retryOrFail(scope: ItemScope, failure: ItemFailure): Promise<Move> {

@@ -34,23 +34,26 @@ interface ItemTurn {
   standsAlone?: boolean;
 }
 
-/** One of the job's own lines. It may take as long as the item may, and never moves to the background. */
+/** One of the job's own lines. Only exit code 0 passes: as a check, `grep -q` that finds nothing has failed. */
 export function runLine(scope: ItemScope, phase: ItemState['phase'], command: string): Move {
-  const request = { operator: scope.job.callerTurn === null };
-  return runCalls(scope, phase, [{ id: phase, name: 'Bash', input: { command } }], request);
+  return startTurn(scope, {
+    phase,
+    session: scope.item.id,
+    calls: [{ id: phase, name: 'Bash', input: { command } }],
+    request: { operator: scope.job.callerTurn === null },
+    adapt: (settings) =>
+      withOptions(settings, { bashTimeoutMs: scope.spec.timeoutMs, strictExitCodes: true }),
+  });
 }
 
-export function runCalls(
-  scope: ItemScope,
-  phase: ItemState['phase'],
-  calls: CallRequest[],
-  request?: Partial<TurnRequest>,
-): Move {
-  const adapt = (settings: Snapshot): Snapshot => ({
-    ...settings,
-    options: { ...settings.options, bashTimeoutMs: scope.spec.timeoutMs },
-  });
-  return startTurn(scope, { phase, session: scope.item.id, calls, request, adapt });
+export function runCalls(scope: ItemScope, calls: CallRequest[]): Move {
+  const adapt = (settings: Snapshot): Snapshot =>
+    withOptions(settings, { bashTimeoutMs: scope.spec.timeoutMs });
+  return startTurn(scope, { phase: 'task', session: scope.item.id, calls, adapt });
+}
+
+function withOptions(settings: Snapshot, options: Partial<Snapshot['options']>): Snapshot {
+  return { ...settings, options: { ...settings.options, ...options } };
 }
 
 /** In the item's latest agent, or a new one. An empty prompt lets an agent go on from where it stopped. */

@@ -48,7 +48,12 @@ export async function runInShell(
 
   const exited = end.kind === 'exited';
   const report = await readShellReport(spec.spool);
-  const { errorKind, notice } = judgeEnd(end, { command: input.command, timeoutMs: spec.timeoutMs, report });
+  const { errorKind, notice } = judgeEnd(end, {
+    command: input.command,
+    timeoutMs: spec.timeoutMs,
+    report,
+    strict: context.options.strictExitCodes,
+  });
   const move = exited ? followShell(report.cwd, context) : {};
   const { stdout, isImage, overflow, ...output } = await collectOutput(context, errorKind === undefined);
   // Beside a saved output, the preview would cut the diff away.

@@ -10,13 +10,15 @@ interface Run {
   command: string;
   timeoutMs: number;
   report: ShellReport;
+  /** Only exit code 0 is a success. */
+  strict: boolean;
 }
 
 /** Whether a command's end is an error, and the line that tells the model of it. */
 export function judgeEnd(end: CommandEnd, run: Run): { errorKind?: ToolErrorKind; notice?: string } {
   switch (end.kind) {
     case 'exited':
-      if (end.exitCode === 0 || (end.exitCode === 1 && isAnswer(run))) return {};
+      if (end.exitCode === 0 || (end.exitCode === 1 && !run.strict && isAnswer(run))) return {};
       return { errorKind: 'failed', notice: `Exit code ${end.exitCode}` };
     case 'timeout':
       return {
