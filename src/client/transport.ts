@@ -8,7 +8,10 @@ export interface Endpoint {
 }
 
 export interface ClientOptions extends Endpoint {
-  /** Asked after a lost connection, in case the service has come back at another address. */
+  /**
+   * Asked before each request for the service's address, which may have changed. Undefined means that it is away:
+   * nothing is sent then, since whatever has its old port must not get the token.
+   */
   relocate?: () => string | undefined;
   /** Told once each time that the service goes away while something is being waited for. */
   onAway?: () => void;
@@ -65,7 +68,10 @@ export class Transport {
 
   /** Resolves to a successful response, whose body is still to be read. */
   async open(method: string, path: string, { query = {}, body, signal }: Call): Promise<IncomingMessage> {
-    const url = new URL(this.#url.replace(/\/+$/, '') + path);
+    const address = this.options.relocate ? this.options.relocate() : this.#url;
+    if (address === undefined) throw this.unreachable(new Error('it is not running'));
+    this.#url = address;
+    const url = new URL(address.replace(/\/+$/, '') + path);
     for (const [name, value] of Object.entries(query))
       if (value !== undefined) url.searchParams.set(name, String(value));
     const { request } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
@@ -107,7 +113,6 @@ export class Transport {
     if (!this.#away) this.options.onAway?.();
     this.#away = true;
     await sleep(RECONNECT_MS, undefined, { signal });
-    this.#url = this.options.relocate?.() ?? this.#url;
   }
 
   unreachable(cause: unknown): HoldfastError {

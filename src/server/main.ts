@@ -9,11 +9,10 @@ import { readTuning } from '../config/tuning.js';
 import { connectClient } from '../engine/connect.js';
 import { startCourier } from '../engine/deliver.js';
 import { openService, readOrCreate } from '../engine/open-service.js';
+import { choosePort } from '../engine/ports.js';
 import { announce, recordedApiPort } from '../engine/records.js';
 import { serve } from '../engine/serve.js';
 import { createApp } from './app.js';
-
-const DEFAULT_PORT = 7420;
 
 await serve(async () => {
   const tuning = readTuning();
@@ -25,7 +24,8 @@ await serve(async () => {
 
   const listener = getRequestListener(createApp({ ...service, tuning }, token).fetch);
   const server = createServer((request, response) => void listener(request, response));
-  await listen(server, recordedApiPort(home) ?? DEFAULT_PORT).catch(() => listen(server, 0));
+  // No port is everyone's first choice, or one home would take another's while that restarts.
+  await listen(server, await choosePort(recordedApiPort(home))).catch(() => listen(server, 0));
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   announce(home, 'api', { url });
   log.info({ url }, 'the API is ready');
