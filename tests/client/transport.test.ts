@@ -11,7 +11,7 @@ async function listener() {
     response.end('{"status": "completed"}');
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return { heard, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
 }
 
