@@ -8,26 +8,8 @@ import { InputError } from '../config/input-error.js';
 import { tooLarge } from '../config/json-text.js';
 import { ConflictError, NotFoundError } from '../store/errors.js';
 import { digest } from '../store/ids.js';
-import type { Api, Route } from './route.js';
-import { approvalRoutes } from './routes/approvals.js';
-import { eventRoutes } from './routes/events.js';
-import { jobRoutes } from './routes/jobs.js';
-import { sessionRoutes } from './routes/sessions.js';
-import { sessionActionRoutes } from './routes/session-actions.js';
-import { taskRoutes } from './routes/tasks.js';
-import { toolRoutes } from './routes/tools.js';
-import { turnRoutes } from './routes/turns.js';
-
-const ROUTES: readonly Route[] = [
-  ...turnRoutes,
-  ...approvalRoutes,
-  ...sessionRoutes,
-  ...sessionActionRoutes,
-  ...taskRoutes,
-  ...jobRoutes,
-  ...toolRoutes,
-  ...eventRoutes,
-];
+import type { Api } from './route.js';
+import { ROUTES } from './routes/index.js';
 
 /** A request carries the submitter's environment and flags beside the calls that the limit is stated for. */
 const ENVELOPE_BYTES = 1024 * 1024;

@@ -25,6 +25,8 @@ interface RouteSpec<Params extends Shape, Query extends Shape, Body extends Shap
   method: 'GET' | 'POST' | 'DELETE';
   path: string;
   summary: string;
+  /** The least role that may call it. By default `viewer` for GET, and `operator` for the rest. */
+  role?: 'viewer' | 'approver' | 'operator';
   params?: Params;
   query?: Query;
   body?: Body;

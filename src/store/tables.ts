@@ -10,6 +10,7 @@ import type { CallsTable } from './calls.js';
 import type { DocumentsTable } from './documents.js';
 import type { EventsTable } from './events.js';
 import type { GrantsTable } from './grants.js';
+import type { HostsTable } from './hosts.js';
 import type { JournalTable } from './journal.js';
 import type { OutboxTable } from './outbox.js';
 import type { KnownFilesTable, SessionsTable } from './sessions.js';
@@ -23,6 +24,7 @@ export interface Tables extends AgentTables, JobTables, ModelTables, TaskTables,
   documents: DocumentsTable;
   events: EventsTable;
   grants: GrantsTable;
+  hosts: HostsTable;
   journal: JournalTable;
   knownFiles: KnownFilesTable;
   messages: MessagesTable;

@@ -6,6 +6,7 @@ import { createTasks } from './004-tasks.js';
 import { createModels } from './005-models.js';
 import { createJobs } from './006-jobs.js';
 import { createPool } from './007-pool.js';
+import { createHosts } from './008-hosts.js';
 
 /** Append only. A migration that has been released never changes. */
 const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [
@@ -16,6 +17,7 @@ const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [
   createModels,
   createJobs,
   createPool,
+  createHosts,
 ];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. */

@@ -1,0 +1,20 @@
+import type { Route } from '../route.js';
+import { approvalRoutes } from './approvals.js';
+import { eventRoutes } from './events.js';
+import { jobRoutes } from './jobs.js';
+import { sessionRoutes } from './sessions.js';
+import { sessionActionRoutes } from './session-actions.js';
+import { taskRoutes } from './tasks.js';
+import { toolRoutes } from './tools.js';
+import { turnRoutes } from './turns.js';
+
+export const ROUTES: readonly Route[] = [
+  ...turnRoutes,
+  ...approvalRoutes,
+  ...sessionRoutes,
+  ...sessionActionRoutes,
+  ...taskRoutes,
+  ...jobRoutes,
+  ...toolRoutes,
+  ...eventRoutes,
+];
