@@ -1,5 +1,6 @@
 // The typed client. It imports only types from the rest of Holdfast, so it loads neither Temporal nor the store.
 import type { HoldfastEvent } from '../store/event-types.js';
+import { Auth, Tokens } from './access.js';
 import { Approvals, Grants } from './approvals.js';
 import { streamEvents, type EventQuery } from './events.js';
 import { Jobs } from './jobs.js';
@@ -9,6 +10,7 @@ import { Tools } from './tools.js';
 import { Transport, type ClientOptions } from './transport.js';
 import { Turns } from './turns.js';
 
+export type * from '../server/schemas/access.js';
 export type { ApprovalView, DecisionRequest, DecisionView, GrantView } from '../server/schemas/approvals.js';
 export type * from '../server/schemas/session-actions.js';
 export type * from '../server/schemas/tasks.js';
@@ -27,10 +29,14 @@ export class HoldfastClient {
   readonly tasks: Tasks;
   readonly jobs: Jobs;
   readonly tools: Tools;
+  readonly auth: Auth;
+  readonly tokens: Tokens;
   readonly #transport: Transport;
 
   constructor(options: ClientOptions) {
     this.#transport = new Transport(options);
+    this.auth = new Auth(this.#transport);
+    this.tokens = new Tokens(this.#transport);
     this.turns = new Turns(this.#transport);
     this.approvals = new Approvals(this.#transport);
     this.grants = new Grants(this.#transport);

@@ -1,7 +1,7 @@
 const SECRETS = [
   /^ANTHROPIC_(API_KEY|AUTH_TOKEN|CUSTOM_HEADERS)$/,
   /^OPENAI_(API_KEY|ADMIN_KEY)$/,
-  /^HOLDFAST_(TOKEN|DATABASE_URL|SEARCH_API_KEY)$/,
+  /^HOLDFAST_(TOKEN|BOOTSTRAP_TOKEN(_FILE)?|DATABASE_URL|SEARCH_API_KEY)$/,
   // gRPC metadata and the codec's header are where other ways of signing in to Temporal go.
   /^TEMPORAL_(API_KEY|CODEC_AUTH|GRPC_META_.*|TLS_(CLIENT_)?(KEY|CERT)(_DATA|_PATH)?)$/,
 ];

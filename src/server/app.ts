@@ -1,54 +1,58 @@
-import { timingSafeEqual } from 'node:crypto';
 import type { HttpBindings } from '@hono/node-server';
-import { Hono, type Context } from 'hono';
+import { Hono, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
-import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { HoldfastClient } from '../client/index.js';
-import { InputError } from '../config/input-error.js';
 import { tooLarge } from '../config/json-text.js';
-import { ConflictError, NotFoundError } from '../store/errors.js';
-import { digest } from '../store/ids.js';
-import type { Api } from './route.js';
+import { authenticate, bearerOf } from './access/authenticate.js';
+import { authorize } from './access/caller.js';
+import { fixedTokens } from './access/identify.js';
+import { asRefusal, Refusal, refuse } from './refusal.js';
+import type { Api, Route } from './route.js';
 import { ROUTES } from './routes/index.js';
 
 /** A request carries the submitter's environment and flags beside the calls that the limit is stated for. */
 const ENVELOPE_BYTES = 1024 * 1024;
 
-export function createApp(api: Api, token: string): Hono {
+/** A request passes these from top to bottom. */
+export function createApp(api: Api, homeToken: string): Hono {
   const app = new Hono();
-  const expected = Buffer.from(digest(`Bearer ${token}`));
+
+  // Probes. They need no token, and may come under any host name.
   app.get('/healthz', (http) => http.json({ status: 'ok' }));
-  app.use(async (http, next) => {
-    if (timingSafeEqual(Buffer.from(digest(http.req.header('authorization') ?? '')), expected)) return next();
-    return refusal(http, 401, 'unauthorized', 'Send the token in the header "Authorization: Bearer TOKEN".');
-  });
-  for (const route of ROUTES) {
-    const { maxBytes: maxRequestBytes = api.tuning.maxRequestBytes } = route;
-    const limit = bodyLimit({
-      maxSize: maxRequestBytes + ENVELOPE_BYTES,
-      onError: (http) =>
-        refusal(http, 413, 'too_large', tooLarge('The request', { ...api.tuning, maxRequestBytes })),
-    });
-    app.on(route.method, route.path, limit, (http) => route.serve(api, http));
-  }
+
+  // What else needs no token.
+
+  app.use(authenticate(api, fixedTokens(homeToken, api.env)));
+  for (const route of ROUTES)
+    app.on(route.method, route.path, admit(api, route), (http) => route.serve(api, http));
   app.all('/mcp', async (http) => {
+    authorize(http.get('caller'), { role: 'operator' });
     const { serveMcp } = await import('./mcp/http.js');
     const url = `http://127.0.0.1:${(http.env as HttpBindings).incoming.socket.localPort}`;
-    return serveMcp(api, new HoldfastClient({ url, token }), http.req.raw);
+    return serveMcp(api, new HoldfastClient({ url, token: bearerOf(http) ?? '' }), http.req.raw);
   });
+
   app.notFound((http) =>
-    refusal(http, 404, 'not_found', `There is no route ${http.req.method} ${http.req.path}.`),
+    refuse(http, new Refusal('not_found', `There is no route ${http.req.method} ${http.req.path}.`)),
   );
   app.onError((error, http) => {
-    if (error instanceof NotFoundError) return refusal(http, 404, 'not_found', error.message);
-    if (error instanceof ConflictError) return refusal(http, 409, 'conflict', error.message);
-    if (error instanceof InputError) return refusal(http, 400, 'invalid_request', error.message);
-    api.log.error({ err: error, path: http.req.path }, 'a request failed');
-    return refusal(http, 500, 'internal', `The service failed: ${error.message}`);
+    const refusal = asRefusal(error);
+    if (!refusal) api.log.error({ err: error, path: http.req.path }, 'a request failed');
+    return refuse(http, refusal ?? new Refusal('internal', `The service failed: ${error.message}`));
   });
   return app;
 }
 
-function refusal(http: Context, status: ContentfulStatusCode, code: string, message: string): Response {
-  return http.json({ error: { code, message } }, status);
+/** The role is checked first, so that no body is read from someone who may not send it. */
+function admit(api: Api, route: Route): MiddlewareHandler {
+  const { maxBytes: maxRequestBytes = api.tuning.maxRequestBytes } = route;
+  const limit = bodyLimit({
+    maxSize: maxRequestBytes + ENVELOPE_BYTES,
+    onError: (http) =>
+      refuse(http, new Refusal('too_large', tooLarge('The request', { ...api.tuning, maxRequestBytes }))),
+  });
+  return (http, next) => {
+    authorize(http.get('caller'), route);
+    return limit(http, next);
+  };
 }

@@ -5,6 +5,8 @@ import { parseJson } from '../config/json-text.js';
 import { describeIssues } from '../config/schema-errors.js';
 import type { Tuning } from '../config/tuning.js';
 import type { Service } from '../pipeline/runtime.js';
+import type { Role } from '../store/tokens.js';
+import type { Caller, Needs } from './access/caller.js';
 
 export interface Api extends Service {
   tuning: Tuning;
@@ -16,17 +18,25 @@ interface Request<Params, Query, Body> {
   params: Params;
   query: Query;
   body: Body;
+  caller: Caller;
   /** Aborted when the client goes away. */
   signal: AbortSignal;
   http: Context;
 }
 
-interface RouteSpec<Params extends Shape, Query extends Shape, Body extends Shape, Answer> {
+interface RouteSpec<
+  Params extends Shape,
+  Query extends Shape,
+  Body extends Shape,
+  Answer,
+> extends Partial<Needs> {
+  /** The operation's id in OpenAPI, such as `listJobs`. */
+  id?: string;
   method: 'GET' | 'POST' | 'DELETE';
   path: string;
   summary: string;
   /** The least role that may call it. By default `viewer` for GET, and `operator` for the rest. */
-  role?: 'viewer' | 'approver' | 'operator';
+  role?: Role;
   params?: Params;
   query?: Query;
   body?: Body;
@@ -41,6 +51,7 @@ interface RouteSpec<Params extends Shape, Query extends Shape, Body extends Shap
 }
 
 export interface Route extends Omit<RouteSpec<Shape, Shape, Shape, unknown>, 'handle'> {
+  role: Role;
   serve(api: Api, http: Context): Promise<Response>;
 }
 
@@ -53,6 +64,7 @@ export function route<Params extends Shape, Query extends Shape, Body extends Sh
 ): Route {
   return {
     ...spec,
+    role: spec.role ?? (spec.method === 'GET' ? 'viewer' : 'operator'),
     async serve(api, http) {
       const text = spec.body ? await http.req.text() : '';
       const body = text.trim() === '' ? {} : await parseJson(text, 'The request', api.tuning, WRAPPING);
@@ -60,6 +72,7 @@ export function route<Params extends Shape, Query extends Shape, Body extends Sh
         params: validate(spec.params, http.req.param()),
         query: validate(spec.query, http.req.query()),
         body: validate(spec.body, body),
+        caller: http.get('caller'),
         get signal() {
           return http.req.raw.signal;
         },

@@ -5,6 +5,7 @@ import type { ModelTables } from './models.js';
 import type { NotesTable } from './notes.js';
 import type { TaskTables } from './tasks.js';
 import type { TeamTables } from './teams.js';
+import type { AccessTables } from './tokens.js';
 import type { ApprovalsTable } from './approvals.js';
 import type { CallsTable } from './calls.js';
 import type { DocumentsTable } from './documents.js';
@@ -17,7 +18,7 @@ import type { KnownFilesTable, SessionsTable } from './sessions.js';
 import type { MessagesTable } from './transcript.js';
 import type { TurnsTable } from './turns.js';
 
-export interface Tables extends AgentTables, JobTables, ModelTables, TaskTables, TeamTables {
+export interface Tables extends AccessTables, AgentTables, JobTables, ModelTables, TaskTables, TeamTables {
   notes: NotesTable;
   approvals: ApprovalsTable;
   calls: CallsTable;

@@ -3,12 +3,11 @@ import { decideApproval } from '../../approvals/decide.js';
 import { findApproval } from '../../store/approvals.js';
 import { found } from '../../store/errors.js';
 import { activeGrants, revokeGrant } from '../../store/grants.js';
+import { signature } from '../access/caller.js';
 import { route, type Route } from '../route.js';
 import { approvalView, decisionRequest, decisionView, grantView } from '../schemas/approvals.js';
 import { byId, name, next, page, paged } from '../schemas/basics.js';
 import { viewApproval, viewGrant } from '../views.js';
-
-const ANONYMOUS = 'the user';
 
 export const approvalRoutes: Route[] = [
   route({
@@ -51,10 +50,13 @@ export const approvalRoutes: Route[] = [
     method: 'POST',
     path: '/v1/approvals/:id/decision',
     summary: 'Decide a request, or a group of them',
+    role: 'approver',
+    approves: true,
     params: byId,
     body: decisionRequest,
     response: decisionView,
-    handle: (api, { params, body }) => decideApproval(api, params.id, { ...body, by: body.by ?? ANONYMOUS }),
+    handle: (api, { params, body, caller }) =>
+      decideApproval(api, params.id, { ...body, by: signature(caller, body.by) }),
   }),
   route({
     method: 'GET',
@@ -70,10 +72,18 @@ export const approvalRoutes: Route[] = [
     method: 'DELETE',
     path: '/v1/grants/:id',
     summary: 'Revoke a grant',
+    role: 'approver',
+    approves: true,
     params: byId,
-    query: z.object({ by: name.default(ANONYMOUS) }),
+    query: z.object({ by: name.optional() }),
     response: grantView,
-    handle: async ({ store }, { params: { id }, query: { by } }) =>
-      viewGrant(found(await store.write((tx) => revokeGrant(tx, id, by)), 'grant in force with the id', id)),
+    handle: async ({ store }, { params: { id }, query: { by }, caller }) =>
+      viewGrant(
+        found(
+          await store.write((tx) => revokeGrant(tx, id, signature(caller, by))),
+          'grant in force with the id',
+          id,
+        ),
+      ),
   }),
 ];

@@ -1,4 +1,5 @@
 import type { Route } from '../route.js';
+import { accessRoutes } from './access.js';
 import { approvalRoutes } from './approvals.js';
 import { eventRoutes } from './events.js';
 import { jobRoutes } from './jobs.js';
@@ -17,4 +18,5 @@ export const ROUTES: readonly Route[] = [
   ...jobRoutes,
   ...toolRoutes,
   ...eventRoutes,
+  ...accessRoutes,
 ];

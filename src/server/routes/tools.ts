@@ -33,6 +33,8 @@ export const toolRoutes: Route[] = [
     method: 'GET',
     path: '/v1/tools',
     summary: 'List the tools for a directory or session, and permission flags',
+    // Listing them starts the MCP servers that the caller names.
+    role: 'operator',
     response: toolsView,
     handle: (api, { http }) => listTools(api, readToolsQuery(http.req.url)),
   }),

@@ -7,6 +7,7 @@ import { createModels } from './005-models.js';
 import { createJobs } from './006-jobs.js';
 import { createPool } from './007-pool.js';
 import { createHosts } from './008-hosts.js';
+import { createAccess } from './009-access.js';
 
 /** Append only. A migration that has been released never changes. */
 const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [
@@ -18,6 +19,7 @@ const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [
   createJobs,
   createPool,
   createHosts,
+  createAccess,
 ];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. */

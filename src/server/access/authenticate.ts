@@ -1,0 +1,48 @@
+import type { ServerResponse } from 'node:http';
+import type { HttpBindings } from '@hono/node-server';
+import type { Context, MiddlewareHandler } from 'hono';
+import { Refusal } from '../refusal.js';
+import type { Api } from '../route.js';
+import { LOCAL, type Caller } from './caller.js';
+import { identify, type FixedTokens } from './identify.js';
+
+declare module 'hono' {
+  interface ContextVariableMap {
+    caller: Caller;
+  }
+}
+
+const RECHECK_EVERY_MS = 1000;
+
+export function bearerOf(http: Context): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(http.req.header('authorization') ?? '')?.[1];
+}
+
+/** Refuses a request without a good token, and names the caller of any other. */
+export function authenticate(api: Api, fixed: FixedTokens): MiddlewareHandler {
+  return async (http, next) => {
+    const token = bearerOf(http);
+    const caller = token === undefined ? undefined : await identify(api.store, fixed, token);
+    if (token === undefined || !caller) {
+      const message = token
+        ? 'The token is unknown, revoked or expired.'
+        : 'Send the token in the header "Authorization: Bearer TOKEN".';
+      throw new Refusal('unauthorized', message, { 'www-authenticate': 'Bearer' });
+    }
+    http.set('caller', caller);
+    const { outgoing } = http.env as HttpBindings;
+    const mayLapse = caller.signIn ? caller.signIn.kind === 'browser' : caller.name !== LOCAL;
+    if (mayLapse) cutWhenLapsed(outgoing, () => identify(api.store, fixed, token));
+    await next();
+  };
+}
+
+/** A stream or a long wait must not outlive its token. If the store cannot say, the client has to come again. */
+function cutWhenLapsed(response: ServerResponse, look: () => Promise<Caller | undefined>): void {
+  const timer = setInterval(() => {
+    const cut = (): void => void response.destroy();
+    if (response.destroyed) clearInterval(timer);
+    else look().then((caller) => caller ?? cut(), cut);
+  }, RECHECK_EVERY_MS);
+  response.once('close', () => clearInterval(timer));
+}

@@ -1,0 +1,59 @@
+// Who sent a request, and what that allows.
+import { ROLES, type Role, type SignIn } from '../../store/tokens.js';
+import { Refusal } from '../refusal.js';
+
+/** The name of the token in the home's file. */
+export const LOCAL = 'local';
+/** The name of the token in HOLDFAST_BOOTSTRAP_TOKEN. */
+export const BOOTSTRAP = 'bootstrap';
+
+export interface Caller {
+  name: string;
+  role: Role;
+  /** False for a viewer, and for an operator that is an agent. */
+  mayApprove: boolean;
+  /** Of the named token, also when a browser acts under it. */
+  hash: string;
+  expiresAt?: number;
+  /** Present if what was sent is not the named token itself. */
+  signIn?: SignIn;
+}
+
+export interface Needs {
+  role: Role;
+  /** It decides something, or hands out the right to. */
+  approves?: boolean;
+  /** Only a sign-in code may call it. A code may call nothing else. */
+  takesCode?: boolean;
+}
+
+export function hasRole(caller: Caller, role: Role): boolean {
+  return ROLES.indexOf(caller.role) >= ROLES.indexOf(role);
+}
+
+export function authorize(caller: Caller, { role, approves, takesCode = false }: Needs): void {
+  if ((caller.signIn?.kind === 'code') !== takesCode) {
+    throw new Refusal(
+      'forbidden',
+      takesCode
+        ? 'Send a code from POST /v1/sign-in-codes as the bearer token.'
+        : 'A sign-in code is good only for POST /v1/sign-in.',
+    );
+  }
+  if (!hasRole(caller, role))
+    throw new Refusal('forbidden', `This needs the role ${role}, and "${caller.name}" has ${caller.role}.`);
+  if (approves && !caller.mayApprove) {
+    throw new Refusal(
+      'forbidden',
+      `"${caller.name}" was made with --no-approve, so it cannot decide, or manage who does.`,
+    );
+  }
+}
+
+/**
+ * The name on a decision. Everyone at the service's own machine shares one token, so there the user's name is kept
+ * beside it. A token's name has no space or bracket, so the one cannot pass for the other.
+ */
+export function signature({ name }: Caller, user?: string): string {
+  return name === LOCAL && user ? `${name} (${user})` : name;
+}

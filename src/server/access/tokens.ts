@@ -1,0 +1,88 @@
+// Making and ending tokens. A token is shown once, when it is made.
+import { randomBytes } from 'node:crypto';
+import { InputError } from '../../config/input-error.js';
+import { audit } from '../../store/audit.js';
+import { ConflictError, found } from '../../store/errors.js';
+import { digest } from '../../store/ids.js';
+import type { Tx } from '../../store/store.js';
+import type { Role, SignIn, Token } from '../../store/tokens.js';
+import { Refusal } from '../refusal.js';
+import { BOOTSTRAP, LOCAL, type Caller } from './caller.js';
+
+/** Holdfast signs expiries and withdrawals with its own name. */
+const RESERVED = [LOCAL, BOOTSTRAP, 'holdfast'];
+const LIFE_MS = { code: 60_000, browser: 7 * 24 * 3_600_000 };
+
+export interface NewToken {
+  name: string;
+  role: Role;
+  mayApprove?: boolean;
+  expiresInMs?: number;
+}
+
+/** The prefix lets a scanner for leaked secrets know one. */
+function newSecret(): string {
+  return `holdfast_${randomBytes(32).toString('base64url')}`;
+}
+
+export async function createToken(tx: Tx, asked: NewToken, by: Caller): Promise<[Token, secret: string]> {
+  const { name, role, mayApprove = role !== 'viewer', expiresInMs } = asked;
+  if (RESERVED.includes(name)) throw new InputError(`The name "${name}" is reserved. Choose another.`);
+  if (role !== 'operator' && mayApprove !== (role === 'approver'))
+    throw new InputError('Only for an operator can you choose whether it approves.');
+  if (await tx.db.selectFrom('tokens').select('name').where('name', '=', name).executeTakeFirst())
+    throw new ConflictError(`There is already a token "${name}". Revoke it, or choose another name.`);
+  const secret = newSecret();
+  const createdAt = Date.now();
+  const token: Token = {
+    hash: digest(secret),
+    name,
+    role,
+    mayApprove: mayApprove ? 1 : 0,
+    createdBy: by.name,
+    createdAt,
+    expiresAt: expiresInMs === undefined ? null : createdAt + expiresInMs,
+    lastUsedAt: null,
+  };
+  await tx.db.insertInto('tokens').values(token).execute();
+  await audit(tx, { action: 'token.created', by: by.name, subject: name, summary: describeRights(token) });
+  return [token, secret];
+}
+
+export async function revokeToken(tx: Tx, name: string, by: Caller): Promise<Token> {
+  if (name === LOCAL)
+    throw new InputError('To replace the local token, delete its file and run "holdfast up --restart".');
+  if (name === BOOTSTRAP)
+    throw new InputError('To end the bootstrap token, unset HOLDFAST_BOOTSTRAP_TOKEN and restart the API.');
+  const deleted = tx.db.deleteFrom('tokens').where('name', '=', name).returningAll();
+  const token = found(await deleted.executeTakeFirst(), 'token', name);
+  await audit(tx, { action: 'token.revoked', by: by.name, subject: name, summary: describeRights(token) });
+  return token;
+}
+
+function describeRights({ role, mayApprove, expiresAt }: Token): string {
+  const limit = role === 'operator' && !mayApprove ? ', cannot approve' : '';
+  return `${role}${limit}${expiresAt === null ? '' : `, until ${new Date(expiresAt).toISOString()}`}`;
+}
+
+export async function addSignIn(
+  tx: Tx,
+  kind: SignIn['kind'],
+  caller: Caller,
+): Promise<{ secret: string; expiresAt: number }> {
+  const now = Date.now();
+  const secret = newSecret();
+  const expiresAt = Math.min(now + LIFE_MS[kind], caller.expiresAt ?? Infinity);
+  await tx.db.deleteFrom('signIns').where('expiresAt', '<=', now).execute();
+  await tx.db
+    .insertInto('signIns')
+    .values({ hash: digest(secret), kind, parentHash: caller.hash, expiresAt })
+    .execute();
+  return { secret, expiresAt };
+}
+
+/** Of two requests that use one code at once, only one gets past this. */
+export async function endSignIn(tx: Tx, { hash }: SignIn): Promise<void> {
+  const ended = await tx.db.deleteFrom('signIns').where('hash', '=', hash).executeTakeFirstOrThrow();
+  if (ended.numDeletedRows === 0n) throw new Refusal('unauthorized', 'This sign-in has already ended.');
+}

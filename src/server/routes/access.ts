@@ -1,0 +1,137 @@
+import { z } from 'zod';
+import { configuredCluster } from '../../engine/cluster.js';
+import { installedVersion } from '../../engine/installation.js';
+import { readyRecord } from '../../engine/records.js';
+import { audit } from '../../store/audit.js';
+import type { Token } from '../../store/tokens.js';
+import { addSignIn, createToken, endSignIn, revokeToken } from '../access/tokens.js';
+import { Refusal } from '../refusal.js';
+import { route, type Api, type Route } from '../route.js';
+import {
+  meView,
+  newTokenView,
+  signInCodeView,
+  signInView,
+  tokenRequest,
+  tokenView,
+  type TokenView,
+} from '../schemas/access.js';
+import { name, next, page, paged } from '../schemas/basics.js';
+import { isoTime } from '../views.js';
+
+export const accessRoutes: Route[] = [
+  route({
+    id: 'getMe',
+    method: 'GET',
+    path: '/v1/me',
+    summary: "Get the token's name and role",
+    response: meView,
+    handle: async (api, { caller: { name, role, mayApprove } }) => ({
+      name,
+      role,
+      mayApprove,
+      version: installedVersion(),
+      temporalUi: await temporalUi(api),
+    }),
+  }),
+  route({
+    id: 'createSignInCode',
+    method: 'POST',
+    path: '/v1/sign-in-codes',
+    summary: 'Get a code with which a browser can sign in once, within a minute',
+    role: 'viewer',
+    response: signInCodeView,
+    async handle({ store }, { caller }) {
+      // Otherwise a browser's token could renew itself for ever.
+      if (caller.signIn) throw new Refusal('forbidden', 'Only a named token can sign a browser in.');
+      const { secret, expiresAt } = await store.write((tx) => addSignIn(tx, 'code', caller));
+      return { code: secret, expiresAt: isoTime(expiresAt) };
+    },
+  }),
+  route({
+    id: 'signIn',
+    method: 'POST',
+    path: '/v1/sign-in',
+    summary: "Exchange a sign-in code, sent as the bearer token, for a browser's token",
+    role: 'viewer',
+    takesCode: true,
+    response: signInView,
+    handle: ({ store }, { caller }) =>
+      store.write(async (tx) => {
+        if (caller.signIn) await endSignIn(tx, caller.signIn);
+        const { secret, expiresAt } = await addSignIn(tx, 'browser', caller);
+        await audit(tx, { action: 'token.signed_in', by: caller.name, subject: caller.name });
+        return { token: secret, name: caller.name, role: caller.role, expiresAt: isoTime(expiresAt) };
+      }),
+  }),
+  route({
+    id: 'signOut',
+    method: 'POST',
+    path: '/v1/sign-out',
+    summary: "End the browser's token that is sent. A named token stays as it is",
+    role: 'viewer',
+    response: z.object({ signedOut: z.boolean() }),
+    async handle({ store }, { caller: { signIn } }) {
+      if (signIn) await store.write((tx) => endSignIn(tx, signIn));
+      return { signedOut: signIn !== undefined };
+    },
+  }),
+  route({
+    id: 'listTokens',
+    method: 'GET',
+    path: '/v1/tokens',
+    summary: 'List the named tokens',
+    role: 'operator',
+    approves: true,
+    query: z.object(page),
+    response: z.object({ tokens: z.array(tokenView), next }),
+    async handle({ store: { db } }, { query: { limit, after = '' } }) {
+      const tokens = db.selectFrom('tokens').selectAll().where('name', '>', after).orderBy('name');
+      const { rows, ...more } = paged(await tokens.limit(limit + 1).execute(), limit, (row) => row.name);
+      return { tokens: rows.map(viewToken), ...more };
+    },
+  }),
+  route({
+    id: 'createToken',
+    method: 'POST',
+    path: '/v1/tokens',
+    summary: 'Make a named token',
+    approves: true,
+    body: tokenRequest,
+    response: newTokenView,
+    async handle({ store }, { body, caller }) {
+      const [token, secret] = await store.write((tx) => createToken(tx, body, caller));
+      return { ...viewToken(token), token: secret };
+    },
+  }),
+  route({
+    id: 'revokeToken',
+    method: 'DELETE',
+    path: '/v1/tokens/:name',
+    summary: 'Revoke a token, with its browsers and its open streams',
+    approves: true,
+    params: z.object({ name }),
+    response: tokenView,
+    handle: async ({ store }, { params, caller }) =>
+      viewToken(await store.write((tx) => revokeToken(tx, params.name, caller))),
+  }),
+];
+
+function viewToken(token: Token): TokenView {
+  return {
+    name: token.name,
+    role: token.role,
+    mayApprove: token.mayApprove === 1,
+    createdBy: token.createdBy,
+    createdAt: isoTime(token.createdAt),
+    expiresAt: token.expiresAt === null ? undefined : isoTime(token.expiresAt),
+    lastUsedAt: token.lastUsedAt === null ? undefined : isoTime(token.lastUsedAt),
+  };
+}
+
+async function temporalUi({ home, env }: Api): Promise<string | undefined> {
+  const base = (env.HOLDFAST_TEMPORAL_UI_URL || readyRecord(home, 'engine')?.url)?.replace(/\/+$/, '');
+  if (base === undefined || base.includes('/namespaces/')) return base;
+  const namespace = (await configuredCluster(env))?.namespace ?? 'default';
+  return `${base}/namespaces/${encodeURIComponent(namespace)}`;
+}

@@ -1,0 +1,57 @@
+// Who decided what. Unlike the event log, it outlives the sessions that it speaks of.
+import type { Generated } from 'kysely';
+import { toJson, type Json } from './json.js';
+import type { Tx } from './store.js';
+
+export const AUDIT_ACTIONS = [
+  'approval.approved',
+  'approval.denied',
+  'approval.granted',
+  'approval.expired',
+  'approval.withdrawn',
+  'grant.added',
+  'grant.revoked',
+  'token.created',
+  'token.revoked',
+  'token.signed_in',
+  'session.deleted',
+  'project.trusted',
+  'project.distrusted',
+  'call.allowed',
+  'call.denied',
+] as const;
+
+export interface AuditBody {
+  action: (typeof AUDIT_ACTIONS)[number];
+  by: string;
+  /** The id or name of what was decided. */
+  subject: string;
+  tool?: string;
+  /** The call, the rule or the token's rights, in a line. */
+  summary?: string;
+  /** Why a person was asked. */
+  asked?: string;
+  reason?: string;
+  input?: string;
+  /** What the person put in the input's place, or answered. */
+  changed?: string;
+}
+
+export interface AuditTable {
+  id: Generated<number>;
+  at: number;
+  rootId: string | null;
+  sessionId: string | null;
+  body: Json<AuditBody>;
+}
+
+export async function audit(
+  tx: Tx,
+  body: AuditBody,
+  session?: { id: string; rootId: string },
+): Promise<void> {
+  await tx.db
+    .insertInto('audit')
+    .values({ at: Date.now(), rootId: session?.rootId, sessionId: session?.id, body: toJson(body) })
+    .execute();
+}

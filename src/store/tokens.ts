@@ -1,0 +1,42 @@
+// Only hashes are stored. A token has 256 random bits, so a plain SHA-256 cannot be searched backwards.
+import type { AuditTable } from './audit.js';
+import type { Json } from './json.js';
+
+/** Each may do all that those before it may. */
+export const ROLES = ['viewer', 'approver', 'operator'] as const;
+export type Role = (typeof ROLES)[number];
+
+/** A revoked token has no row. The audit trail remembers it. */
+export interface Token {
+  hash: string;
+  name: string;
+  role: Role;
+  mayApprove: 0 | 1;
+  createdBy: string;
+  createdAt: number;
+  expiresAt: number | null;
+  lastUsedAt: number | null;
+}
+
+/** A browser's token, or the code that it is had for. It has its parent's rights for as long as the parent lives. */
+export interface SignIn {
+  hash: string;
+  kind: 'code' | 'browser';
+  parentHash: string;
+  expiresAt: number;
+}
+
+/** What a request with an Idempotency-Key was answered. */
+interface KeyedRequest {
+  key: string;
+  fingerprint: string;
+  answer: Json<unknown>;
+  createdAt: number;
+}
+
+export interface AccessTables {
+  tokens: Token;
+  signIns: SignIn;
+  audit: AuditTable;
+  requests: KeyedRequest;
+}
