@@ -88,6 +88,16 @@ export const SCENARIOS: Record<string, Scenario> = {
     },
     shows: ['MARKER_RECORDED'],
   },
+  errand: {
+    // A single host does its errands without a workflow, so one is started by hand.
+    async play(stage) {
+      const { taskQueue } = await stage.temporal.workflow.getHandle(await exec(stage, [read])).describe();
+      const args = [{ id: 'errand', timing: { heartbeatTimeoutMs: 2000 } }];
+      return (await stage.temporal.workflow.start('errand', { taskQueue, workflowId: 'errand', args }))
+        .workflowId;
+    },
+    shows: ['MARKER_RECORDED'],
+  },
   firing: {
     async play(stage) {
       await exec(stage, [

@@ -1,4 +1,5 @@
 // Activities are thin: load by id, call a module below, and hand back flags.
+import { runErrand, type AnyErrand } from '../hosts/run-errand.js';
 import { leaveLane, stepItem } from '../jobs/item/step.js';
 import { nextItem } from '../jobs/lanes.js';
 import { stepJob } from '../jobs/step.js';
@@ -18,7 +19,12 @@ import { Cancellations } from './cancellations.js';
 import { childrenOf } from './children.js';
 import type { InFlight } from './in-flight.js';
 
-export function createActivities(runtime: Runtime, inFlight: InFlight, tasks: TaskWatch): Activities {
+export function createActivities(
+  runtime: Runtime,
+  inFlight: InFlight,
+  tasks: TaskWatch,
+  errands: readonly AnyErrand[],
+): Activities {
   const { store } = runtime;
   const cancellations = new Cancellations(runtime);
 
@@ -62,6 +68,7 @@ export function createActivities(runtime: Runtime, inFlight: InFlight, tasks: Ta
       await store.write((tx) => requestStop(tx, id, 'person'));
       return {};
     }),
+    runErrand: inFlight.activity('runErrand', (id) => runErrand(runtime, errands, id).then(() => ({}))),
     jobStep: inFlight.activity('jobStep', (id) => stepJob(runtime, id)),
     laneStep: inFlight.activity('laneStep', async (id) => ({
       item: await store.write((tx) => nextItem(tx, id)),

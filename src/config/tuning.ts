@@ -16,6 +16,12 @@ const DEFAULTS = {
   /** The length of history at which a workflow continues as new. */
   historyEvents: 1000,
   sweepEveryMs: 30_000,
+  /** How long a worker may be silent before it counts as away. It reports four times in that time. */
+  hostAwayMs: 20_000,
+  /** How long the API waits for a host to answer a question about its files. */
+  hostAnswerMs: 30_000,
+  /** How long a worker that is told to stop lets calls in its own process go on. */
+  drainMs: 30_000,
   maxActivities: 500,
   maxWorkflowTasks: 32,
   maxCachedWorkflows: 600,

@@ -5,6 +5,7 @@ import { createActivities } from '../activities/index.js';
 import { tidyLeftovers } from '../agents/worktrees.js';
 import type { Environment } from '../config/home.js';
 import { readTuning } from '../config/tuning.js';
+import { joinHosts } from '../hosts/presence.js';
 import { renewDeadlines } from '../jobs/clock.js';
 import { connectModels } from '../models/connect.js';
 import type { Runtime } from '../pipeline/runtime.js';
@@ -14,10 +15,12 @@ import { TaskWatch } from '../tasks/watch.js';
 import type { Tool } from '../tools/tool.js';
 import { connectClient, connectWorker } from './connect.js';
 import { startCourier } from './deliver.js';
-import { builtFile } from './installation.js';
+import { ERRANDS } from './errands.js';
+import { builtFile, installedVersion } from './installation.js';
 import { LeanWorker } from './lean-worker.js';
 import { openService } from './open-service.js';
 import { announce, modelVariablesIn } from './records.js';
+import { requireSameEngine } from './same-engine.js';
 import { sweep } from './sweep.js';
 
 export interface WorkerOptions {
@@ -51,6 +54,7 @@ export async function startWorker({
     connectWorker(home, env),
     connectClient(home, env),
   ]);
+  const engine = await requireSameEngine(runtime, client);
   const inFlight = new InFlight(tuning, log);
   const tasks = new TaskWatch(runtime);
   const worker = await LeanWorker.create({
@@ -58,7 +62,7 @@ export async function startWorker({
     namespace,
     taskQueue: runtime.host,
     workflowBundle: { codePath: builtFile('workflow-bundle.js') },
-    activities: createActivities(runtime, inFlight, tasks),
+    activities: createActivities(runtime, inFlight, tasks, ERRANDS),
     stickyQueueScheduleToStartTimeout: tuning.stickyTimeoutMs,
     maxHeartbeatThrottleInterval: tuning.heartbeatTimeoutMs / 4,
     maxCachedWorkflows: tuning.maxCachedWorkflows,
@@ -67,6 +71,7 @@ export async function startWorker({
     maxConcurrentWorkflowTaskExecutions: tuning.maxWorkflowTasks,
   });
 
+  const presence = await joinHosts(runtime, tuning, { engine, version: installedVersion() });
   await runtime.store.write((tx) => resendSchedules(tx, runtime.host));
   await renewDeadlines(runtime.store, runtime.host);
   const courier = startCourier(runtime, client, tuning);
@@ -87,8 +92,10 @@ export async function startWorker({
     async stop() {
       worker.shutdown();
       tasks.stop();
+      await presence.leaving();
       await Promise.race([Promise.all([stopped, inFlight.drained()]), sleep(DRAIN_MS)]);
       courier.stop();
+      await presence.left();
     },
   };
 }

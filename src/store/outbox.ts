@@ -4,7 +4,7 @@ import { toJson, type Json } from './json.js';
 import type { Tx } from './store.js';
 
 export type Mail =
-  | { action: 'start'; workflow: 'turn' | 'task' | 'lane'; id: string }
+  | { action: 'start'; workflow: 'turn' | 'task' | 'lane' | 'errand'; id: string }
   /** Wakes a job's workflow, and starts it if there is none. */
   | { action: 'rouse'; job: string }
   /** Without `call`, everything in the workflow that is parked looks at the store again. */

@@ -11,21 +11,21 @@ import type { CallsTable } from './calls.js';
 import type { DocumentsTable } from './documents.js';
 import type { EventsTable } from './events.js';
 import type { GrantsTable } from './grants.js';
-import type { HostsTable } from './hosts.js';
+import type { HostTables } from './hosts.js';
 import type { JournalTable } from './journal.js';
 import type { OutboxTable } from './outbox.js';
 import type { KnownFilesTable, SessionsTable } from './sessions.js';
 import type { MessagesTable } from './transcript.js';
 import type { TurnsTable } from './turns.js';
 
-export interface Tables extends AccessTables, AgentTables, JobTables, ModelTables, TaskTables, TeamTables {
+export interface Tables
+  extends AccessTables, AgentTables, HostTables, JobTables, ModelTables, TaskTables, TeamTables {
   notes: NotesTable;
   approvals: ApprovalsTable;
   calls: CallsTable;
   documents: DocumentsTable;
   events: EventsTable;
   grants: GrantsTable;
-  hosts: HostsTable;
   journal: JournalTable;
   knownFiles: KnownFilesTable;
   messages: MessagesTable;

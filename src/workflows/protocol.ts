@@ -67,6 +67,7 @@ export interface Stages {
   cancelTask: Record<string, never>;
   /** Starts a schedule's turn, if the store agrees that one is due. */
   fireSchedule: WatchOutcome;
+  runErrand: Record<string, never>;
   jobStep: JobOutcome;
   /** The item that a lane should run now, if any. */
   laneStep: { item?: string };

@@ -37,12 +37,13 @@ export function addServiceCommands(program: Command): void {
   program
     .command('worker')
     .description('run a worker in the foreground')
-    .action(async () => {
+    .option('--pool <name>', "put this home's host in a pool (HOLDFAST_POOL)")
+    .action(async ({ pool }: { pool?: string }) => {
       const [{ serve }, { startWorker }] = await Promise.all([
         import('../../engine/serve.js'),
         import('../../engine/worker.js'),
       ]);
-      await serve(startWorker);
+      await serve(() => startWorker({ env: { ...process.env, ...(pool && { HOLDFAST_POOL: pool }) } }));
     });
 }
 

@@ -24,7 +24,7 @@ async function start(home: Home, env: Environment): Promise<string> {
   return api.url;
 }
 
-function readToken(home: Home): string {
+export function readToken(home: Home): string {
   try {
     return readFileSync(home.token, 'utf8').trim();
   } catch (cause) {

@@ -1,0 +1,4 @@
+import type { AnyErrand } from '../hosts/run-errand.js';
+
+/** Everything that a worker does with its host's files when asked from elsewhere. */
+export const ERRANDS: readonly AnyErrand[] = [];

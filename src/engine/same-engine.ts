@@ -1,0 +1,31 @@
+// Every process takes any host's mail to its own Temporal, so all that share a store must share that too.
+import type { Client } from '@temporalio/client';
+import { InputError } from '../config/input-error.js';
+import type { Service } from '../pipeline/runtime.js';
+import { isShared } from '../store/clock.js';
+import { listHosts } from '../store/hosts.js';
+import { configuredCluster } from './cluster.js';
+
+/**
+ * Returns the id of the client's namespace. A cluster may take the place of another while no host is at work, since
+ * workflows keep no state. An embedded engine never does: other hosts could not reach it.
+ */
+export async function requireSameEngine({ store, host, env }: Service, client: Client): Promise<string> {
+  if (!isShared(store.db)) return '';
+  const { namespace } = client.options;
+  const { namespaceInfo } = await client.workflowService.describeNamespace({ namespace });
+  const engine = namespaceInfo?.id || namespace;
+  const cluster = await configuredCluster(env);
+  const others = (await listHosts(store.db)).filter((other) => other.id !== host && other.engine !== engine);
+  const other = others.find(({ status }) =>
+    cluster ? status === 'present' || status === 'leaving' : status !== 'retired',
+  );
+  if (!other) return engine;
+  const here = cluster
+    ? `the namespace ${namespace} at ${cluster.options.address}`
+    : 'an embedded engine of its own';
+  throw new InputError(
+    `Host ${other.name} shares this database, but not this Temporal: this process would use ${here}. ` +
+      'Give every host and API the same TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.',
+  );
+}

@@ -1,0 +1,114 @@
+// An errand is something that only a host can do, because it has the files. On that host it is a plain call. From
+// anywhere else its input and answer pass through the store, and only its id through Temporal.
+import { InputError } from '../config/input-error.js';
+import { readTuning } from '../config/tuning.js';
+import type { Service } from '../pipeline/runtime.js';
+import { storeTime } from '../store/clock.js';
+import { ConflictError, NotFoundError } from '../store/errors.js';
+import { findHost, type ErrandOutcome, type Host } from '../store/hosts.js';
+import { newId } from '../store/ids.js';
+import { fromJson, toJson } from '../store/json.js';
+import { post } from '../store/outbox.js';
+import type { Db, Tx } from '../store/store.js';
+import { watchStore } from '../store/watch.js';
+import { roughly } from './labels.js';
+
+/** Input and answer must survive JSON. `run` may be called twice, if a worker dies under it. */
+export interface Errand<Input, Answer> {
+  kind: string;
+  run(service: Service, input: Input, signal?: AbortSignal): Answer | Promise<Answer>;
+}
+
+export class HostAwayError extends ConflictError {
+  override readonly name: string = 'HostAwayError';
+}
+
+const FAILURES = { notFound: NotFoundError, conflict: ConflictError, invalid: InputError, failed: Error };
+
+/** Workers find it by its kind, in `src/engine/errands.ts`. */
+export function defineErrand<Input, Answer>(
+  kind: string,
+  run: Errand<Input, Answer>['run'],
+): Errand<Input, Answer> {
+  return { kind, run };
+}
+
+/**
+ * Has a host do an errand now.
+ * @throws what the errand throws, or {@link HostAwayError}. If the host went away meanwhile, it may have been done.
+ */
+export async function askHost<Input, Answer>(
+  service: Service,
+  host: string,
+  errand: Errand<Input, Answer>,
+  input: Input,
+  options: { timeoutMs?: number; signal?: AbortSignal } = {},
+): Promise<Answer> {
+  if (host === service.host) return errand.run(service, input, options.signal);
+  const { store } = service;
+  const { timeoutMs = readTuning(service.env).hostAnswerMs, signal } = options;
+  const { name } = await requirePresent(store.db, host);
+  const id = await store.write(async (tx) =>
+    send(tx, host, errand.kind, input, (await storeTime(tx.db)) + timeoutMs),
+  );
+  const look = async (): Promise<ErrandOutcome | undefined> => {
+    const row = await store.db
+      .selectFrom('errands')
+      .select('outcome')
+      .where('id', '=', id)
+      .executeTakeFirst();
+    if (row?.outcome) return fromJson(row.outcome);
+    await requirePresent(store.db, host);
+    return undefined;
+  };
+  try {
+    const outcome = await watchStore(store, look, { timeoutMs, signal });
+    if (!outcome) throw new HostAwayError(`Host ${name} did not answer within ${roughly(timeoutMs)}.`);
+    if (outcome.kind === 'answered') return outcome.answer as Answer;
+    throw new FAILURES[outcome.kind](outcome.message);
+  } finally {
+    await store.write((tx) => {
+      tx.maySyncLater = true;
+      return tx.db.deleteFrom('errands').where('id', '=', id).execute();
+    });
+  }
+}
+
+/** Has a host do an errand once the transaction is committed, or whenever it is back. Nobody hears the answer. */
+export async function leaveErrand<Input>(
+  tx: Tx,
+  host: string,
+  errand: Errand<Input, unknown>,
+  input: Input,
+): Promise<void> {
+  await send(tx, host, errand.kind, input, null);
+}
+
+export function explainAbsence({ name, status, awayMs }: Host): string {
+  if (status === 'retired') return `Host ${name} has been retired.`;
+  return status === 'leaving'
+    ? `Host ${name} is shutting down.`
+    : `Host ${name} is away (last seen ${roughly(awayMs)} ago).`;
+}
+
+async function requirePresent(db: Db, id: string): Promise<Host> {
+  const host = await findHost(db, id);
+  if (host?.status === 'present') return host;
+  throw new HostAwayError(host ? explainAbsence(host) : `Host ${id} is away: no worker has run on it.`);
+}
+
+async function send(
+  tx: Tx,
+  host: string,
+  kind: string,
+  input: unknown,
+  expiresAt: number | null,
+): Promise<string> {
+  const id = newId('errand');
+  await tx.db
+    .insertInto('errands')
+    .values({ id, host, kind, input: toJson(input), expiresAt })
+    .execute();
+  await post(tx, host, { action: 'start', workflow: 'errand', id });
+  return id;
+}

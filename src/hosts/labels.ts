@@ -1,0 +1,19 @@
+import { InputError } from '../config/input-error.js';
+
+/** The name of a host or a pool. Undefined if none was given. */
+export function checkLabel(text: string | undefined, what: string): string | undefined {
+  const label = text?.trim();
+  if (!label) return undefined;
+  if (/^\w[\w.-]{0,63}$/.test(label)) return label;
+  throw new InputError(
+    `${what} takes up to 64 letters, digits, dots, dashes and underscores; got ${JSON.stringify(label.slice(0, 100))}.`,
+  );
+}
+
+/** Such as `45 s`, `12 min` or `3 days`. */
+export function roughly(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 120) return `${seconds} s`;
+  if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
+  return seconds < 172_800 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86_400)} days`;
+}

@@ -1,0 +1,54 @@
+import { InputError } from '../config/input-error.js';
+import type { Service } from '../pipeline/runtime.js';
+import { storeTime } from '../store/clock.js';
+import { ConflictError, NotFoundError } from '../store/errors.js';
+import type { ErrandOutcome, ErrandsTable } from '../store/hosts.js';
+import { fromJson, toJson } from '../store/json.js';
+import type { Errand } from './errands.js';
+
+export type AnyErrand = Errand<never, unknown>;
+
+/** Does an errand that the store holds for this host, unless it is done or nobody wants it any more. */
+export async function runErrand(service: Service, known: readonly AnyErrand[], id: string): Promise<void> {
+  const { store, host } = service;
+  const row = await store.db
+    .selectFrom('errands')
+    .selectAll()
+    .where('id', '=', id)
+    .where('host', '=', host)
+    .where('outcome', 'is', null)
+    .executeTakeFirst();
+  if (!row || (row.expiresAt !== null && row.expiresAt < (await storeTime(store.db)))) return;
+  const outcome = await attempt(service, known, row);
+  await store.write(async (tx) => {
+    tx.maySyncLater = true;
+    if (row.expiresAt === null)
+      return void (await tx.db.deleteFrom('errands').where('id', '=', id).execute());
+    await tx.db
+      .updateTable('errands')
+      .set({ outcome: toJson(outcome) })
+      .where('id', '=', id)
+      .execute();
+    // Whoever asked is listening at the doorbell.
+    tx.hasEvents = true;
+  });
+}
+
+async function attempt(
+  service: Service,
+  known: readonly AnyErrand[],
+  row: ErrandsTable,
+): Promise<ErrandOutcome> {
+  try {
+    const errand = known.find(({ kind }) => kind === row.kind);
+    if (!errand) throw new Error(`The host's Holdfast does not know the errand "${row.kind}". Upgrade it`);
+    return { kind: 'answered', answer: await errand.run(service, fromJson(row.input) as never) };
+  } catch (error) {
+    const { message } = error as Error;
+    if (row.expiresAt === null || !(error instanceof InputError))
+      service.log.warn({ err: error, errand: row.kind }, 'an errand failed');
+    if (error instanceof NotFoundError) return { kind: 'notFound', message };
+    if (error instanceof ConflictError) return { kind: 'conflict', message };
+    return { kind: error instanceof InputError ? 'invalid' : 'failed', message };
+  }
+}
