@@ -4,6 +4,7 @@ import { createHome, type Environment } from '../config/home.js';
 import type { Service } from '../pipeline/runtime.js';
 import { attachSources } from '../pool/sources.js';
 import { newId } from '../store/ids.js';
+import { storeLocation } from '../store/location.js';
 import { openStore } from '../store/store.js';
 import { createLog } from './log.js';
 import { builtinTools } from './toolbox.js';
@@ -17,7 +18,7 @@ export async function openService(name: string, env: Environment): Promise<Servi
     // Not the machine's name, which changes with its network, and which two homes would share.
     host: readOrCreate(join(home.root, 'host'), () => newId('holdfast')),
     log: createLog(home, name),
-    store: await openStore(home.store),
+    store: await openStore(storeLocation(home, env)),
     tools: builtinTools(() => service),
   };
   if (name === 'worker') attachSources(service);

@@ -12,3 +12,9 @@ export const toColumnName = remembering((name) =>
 export const toFieldName = remembering((name) =>
   name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase()),
 );
+
+export function toRow(fields: readonly string[], values: readonly unknown[]): Record<string, unknown> {
+  const row: Record<string, unknown> = {};
+  fields.forEach((field, index) => (row[field] = values[index]));
+  return row;
+}

@@ -11,7 +11,7 @@ import {
 } from 'kysely';
 import Database from 'libsql';
 import { LRUCache } from 'lru-cache';
-import { toColumnName, toFieldName } from './names.js';
+import { toColumnName, toFieldName, toRow } from './names.js';
 import type { Tables } from './tables.js';
 
 const LOCK_PATIENCE_MS = 60_000;
@@ -85,12 +85,6 @@ function createConnection(database: Database.Database): DatabaseConnection {
       throw new Error('The store reads in pages, not streams');
     },
   };
-}
-
-function toRow(fields: readonly string[], values: readonly unknown[]): Record<string, unknown> {
-  const row: Record<string, unknown> = {};
-  fields.forEach((field, index) => (row[field] = values[index]));
-  return row;
 }
 
 /** SQLite's own busy timeout would block the event loop, and with it every heartbeat. */

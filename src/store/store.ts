@@ -1,6 +1,7 @@
 import type { Kysely } from 'kysely';
 import pLimit from 'p-limit';
 import { fileDoorbell, type Doorbell } from './doorbell.js';
+import { isDatabaseUrl } from './location.js';
 import { migrate } from './migrations/migrate.js';
 import { connectSqlite } from './sqlite.js';
 import type { Tables } from './tables.js';
@@ -25,7 +26,10 @@ export interface Tx {
 export interface Store {
   /** For reading. It sees only what is committed. */
   db: Db;
-  /** Durable once it resolves. Never call it from inside another write. */
+  /**
+   * Durable once it resolves. Never call it from inside another write. On PostgreSQL, `work` runs again if the
+   * connection is lost before the commit, and a statement that fails, even if caught, fails the whole write.
+   */
   write<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
   doorbell: Doorbell;
   /** Called after a commit that added to the outbox. */
@@ -33,8 +37,14 @@ export interface Store {
   close(): Promise<void>;
 }
 
-/** Opens the store, creating it or bringing its schema up to date. */
-export async function openStore(file: string): Promise<Store> {
+/** Opens an SQLite file or a `postgres://` URL, creating the store or bringing its schema up to date. */
+export async function openStore(location: string): Promise<Store> {
+  if (!isDatabaseUrl(location)) return openSqlite(location);
+  const { openPostgres } = await import('./postgres/open.js');
+  return openPostgres(location);
+}
+
+async function openSqlite(file: string): Promise<Store> {
   const reader = connectSqlite(file);
   const writer = connectSqlite(file);
   const wal = new WalSync(`${file}-wal`);

@@ -8,24 +8,30 @@ import { loadDocument, saveDocument } from '../../src/store/documents.js';
 import { journaled, type Attempt } from '../../src/store/journal.js';
 import { toJson } from '../../src/store/json.js';
 import { openStore } from '../../src/store/store.js';
+import { createDatabase, missingPostgres } from '../support/postgres.js';
 import { scratch } from '../support/scratch.js';
 
-async function open(file = join(scratch(), 'store.db')) {
+const BACK_ENDS = [
+  { name: 'SQLite', locate: () => join(scratch(), 'store.db') },
+  ...(missingPostgres() ? [] : [{ name: 'PostgreSQL', locate: () => createDatabase() }]),
+];
+
+async function open(file: string) {
   const store = await openStore(file);
   onTestFinished(() => store.close());
   return store;
 }
 
-describe('the store', () => {
+describe.each(BACK_ENDS)('the store on $name', ({ locate }) => {
   it('is created once when several open it together', async () => {
-    const file = join(scratch(), 'store.db');
+    const file = locate();
     const [first, second] = await Promise.all([open(file), open(file), open(file)]);
     const hash = await first.write((tx) => saveDocument(tx, { text: 'a\0b\uD800' }));
     expect(await loadDocument(second.db, hash)).toEqual({ text: 'a\0b\uD800' });
   });
 
   it('keeps nothing of a transaction that fails', async () => {
-    const store = await open();
+    const store = await open(locate());
     await expect(
       store.write((tx) => saveDocument(tx, {}).then(() => Promise.reject(new Error('no')))),
     ).rejects.toThrow('no');
@@ -33,24 +39,17 @@ describe('the store', () => {
   });
 
   it('refuses a schema from a later version', async () => {
-    const file = join(scratch(), 'store.db');
+    const file = locate();
     await (
       await open(file)
     ).write(({ db }) => db.insertInto('migrations').values({ version: 999, appliedAt: 0 }).execute());
     await expect(openStore(file)).rejects.toThrow(/Upgrade Holdfast/);
   });
-
-  it('names a corrupt file, and leaves it as it is', async () => {
-    const file = join(scratch(), 'store.db');
-    writeFileSync(file, 'not a database, '.repeat(1000));
-    await expect(openStore(file)).rejects.toThrow(`Cannot open the store at ${file}`);
-    expect(readFileSync(file, 'utf8')).toBe('not a database, '.repeat(1000));
-  });
 });
 
-describe('the journal', () => {
+describe.each(BACK_ENDS)('the journal on $name', ({ locate }) => {
   it('does the work once for attempts that overlap or come later', async () => {
-    const store = await open();
+    const store = await open(locate());
     let runs = 0;
     const attempt = () => journaled(store, 'k', async () => (runs += 1));
     expect([...(await Promise.all([attempt(), attempt(), attempt()])), await attempt()]).toEqual([
@@ -59,7 +58,7 @@ describe('the journal', () => {
   });
 
   it("hands a retry its first attempt's intent", async () => {
-    const store = await open();
+    const store = await open(locate());
     const failing = journaled(store, 'k', (attempt) =>
       attempt.recordIntent({ step: 1 }).then(() => Promise.reject(new Error('fault'))),
     );
@@ -71,7 +70,7 @@ describe('the journal', () => {
   });
 
   it('waits for an owner that lives, even frozen, and takes over when it dies', async () => {
-    const store = await open();
+    const store = await open(locate());
     const owner = spawn('sleep', ['600']);
     onTestFinished(() => void owner.kill('SIGKILL'));
     await once(owner, 'spawn');
@@ -93,11 +92,18 @@ describe('the journal', () => {
   });
 
   it('does not take a reused pid for the owner', async () => {
-    const store = await open();
+    const store = await open(locate());
     const owner = toJson({ ...identify(process.ppid)!, startedAt: 'earlier' });
     await store.write(({ db }) =>
       db.insertInto('journal').values({ key: 'k', owner, firstBoot: 'another boot' }).execute(),
     );
     expect(await journaled(store, 'k', async ({ begunBeforeReboot }) => begunBeforeReboot)).toBe(true);
   });
+});
+
+it('names a corrupt file, and leaves it as it is', async () => {
+  const file = join(scratch(), 'store.db');
+  writeFileSync(file, 'not a database, '.repeat(1000));
+  await expect(openStore(file)).rejects.toThrow(`Cannot open the store at ${file}`);
+  expect(readFileSync(file, 'utf8')).toBe('not a database, '.repeat(1000));
 });

@@ -1,0 +1,115 @@
+import pg from 'pg';
+
+export type Answer = pg.QueryArrayResult<unknown[]>;
+
+export interface Limits {
+  /** How long a read or a write waits for a server that is away, or for its turn. */
+  patienceMs: number;
+  /** How long a process may keep silent while it holds the write lock. */
+  stallMs: number;
+}
+
+export const LIMITS: Limits = { patienceMs: 60_000, stallMs: 15_000 };
+
+const CONNECT_MS = 10_000;
+
+const types = new pg.TypeOverrides();
+types.setTypeParser(pg.types.builtins.INT8, Number);
+types.setTypeParser(pg.types.builtins.NUMERIC, Number);
+types.setTypeParser(pg.types.builtins.BOOL, (value: string) => Number(value === 't'));
+
+/** The server could not be reached, or the connection ended. Trying again on a new one may work. */
+export class ConnectionLost extends Error {
+  override readonly name = 'ConnectionLost';
+
+  constructor(cause: Error) {
+    // A name with several addresses fails with an AggregateError, which has only a code.
+    super(cause.message || (cause as NodeJS.ErrnoException).code, { cause });
+  }
+}
+
+/** One connection. Once lost it stays lost, so that no statement of a transaction can run outside it. */
+export class Connection {
+  lost: ConnectionLost | undefined;
+  /** Resolves when the connection is lost or closed. */
+  readonly ended: Promise<void>;
+
+  private constructor(
+    readonly client: pg.Client,
+    private readonly limits: Limits,
+  ) {
+    client.on('error', (error) => this.drop(error));
+    this.ended = new Promise((resolve) => client.once('end', resolve));
+  }
+
+  static async open(url: string, limits: Limits): Promise<Connection> {
+    const client = new pg.Client({
+      connectionString: url,
+      fallback_application_name: 'holdfast',
+      connectionTimeoutMillis: CONNECT_MS,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: 10_000,
+      types,
+    });
+    const connection = new Connection(client, limits);
+    try {
+      await client.connect();
+    } catch (error) {
+      const lost = connection.drop(error as Error);
+      throw isRefusal(error as Error) ? error : lost;
+    }
+    // The server's side of the keepalives frees the lock of a machine that has vanished.
+    await connection
+      .query(
+        `set idle_in_transaction_session_timeout = ${limits.stallMs}; set lock_timeout = ${limits.stallMs};
+         set tcp_keepalives_idle = 10; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3`,
+      )
+      .catch((error: Error) => {
+        connection.drop(error);
+        throw error;
+      });
+    return connection;
+  }
+
+  /** Without values, `text` may hold several statements, and the answer is the last one's. */
+  async query(text: string, values: readonly unknown[] = [], { mayBeSlow = false } = {}): Promise<Answer> {
+    if (this.lost) throw this.lost;
+    // Keepalives do not notice a server that vanished with a request on its way.
+    const giveUp = (): unknown => this.drop(new Error('the server did not answer'));
+    const timer = mayBeSlow ? undefined : setTimeout(giveUp, this.limits.patienceMs + this.limits.stallMs);
+    try {
+      const answers = await this.client.query<unknown[]>({ text, values: [...values], rowMode: 'array' });
+      return [answers].flat().at(-1) as Answer;
+    } catch (error) {
+      if (error instanceof pg.DatabaseError && endsConnection(error)) this.drop(error);
+      throw this.lost ?? error;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  async close(): Promise<void> {
+    if (this.lost) return;
+    this.lost = new ConnectionLost(new Error('the store is closed'));
+    const timer = setTimeout(() => this.client.connection.stream.destroy(), 1000);
+    await this.client.end();
+    clearTimeout(timer);
+  }
+
+  private drop(cause: Error): ConnectionLost {
+    this.lost ??= new ConnectionLost(cause);
+    this.client.connection.stream.destroy();
+    return this.lost;
+  }
+}
+
+/** Shut down, starting up, out of connections, timed out, or no longer the primary after a failover. */
+function endsConnection({ code = '' }: pg.DatabaseError): boolean {
+  return /^(0800|57P0[1235]|53300|25P03|25006)/.test(code);
+}
+
+/** A wrong password, database or certificate does not get better with waiting. */
+function isRefusal(error: Error): boolean {
+  if (error instanceof pg.DatabaseError) return !endsConnection(error);
+  return /SSL|SASL|certificate/i.test(error.message);
+}
