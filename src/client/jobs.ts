@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { ItemStates, JobFailures, JobHistory } from '../server/schemas/job-progress.js';
 import type { ItemView, JobChanges, JobRequest, JobView, RetryRequest } from '../server/schemas/jobs.js';
 import { pathTo, type Transport } from './transport.js';
 
@@ -25,6 +26,13 @@ export class Jobs {
 
   list(): Promise<JobView[]> {
     return this.transport.list('/v1/jobs', 'jobs');
+  }
+
+  /** One page of the list. */
+  page(
+    query: { order?: 'id' | 'oldest' | 'newest'; after?: string; limit?: number } = {},
+  ): Promise<{ jobs: JobView[]; next?: string }> {
+    return this.transport.json('GET', '/v1/jobs', { query });
   }
 
   /** With `waitMs`, waits that long for the job to end or pause, and goes on trying while the service is away. */
@@ -57,6 +65,24 @@ export class Jobs {
       if (next === undefined) break;
     }
     return items;
+  }
+
+  item(id: string, position: number): Promise<ItemView> {
+    return this.transport.json('GET', pathTo('jobs', id, `items/${position}`));
+  }
+
+  /** A letter for each item after this position, of at most 100,000. */
+  states(id: string, query: { after?: number; limit?: number } = {}): Promise<ItemStates> {
+    return this.transport.json('GET', pathTo('jobs', id, 'states'), { query });
+  }
+
+  /** Throughput and spend over time. */
+  history(id: string, query: { intervals?: number } = {}): Promise<JobHistory> {
+    return this.transport.json('GET', pathTo('jobs', id, 'history'), { query });
+  }
+
+  failures(id: string): Promise<JobFailures> {
+    return this.transport.json('GET', pathTo('jobs', id, 'failures'));
   }
 
   /** What an item landed, or else the work that was kept of it. Empty if there is none. */

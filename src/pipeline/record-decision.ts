@@ -34,7 +34,9 @@ export function recordDecision(service: Service, scope: CallScope, ruling: Rulin
     if (asked?.status === 'denied' || asked?.status === 'expired') return { next: 'permission' };
     await logDecision(tx, scope, prepared, decision);
     await tallyDecision(tx, scope, decision);
+    const decided = { decidedAt: Date.now(), summary: toJson(summarize(prepared)) };
     if (decision.behavior !== 'allow') {
+      await updateOpenCall(tx, key, decided);
       const blocked = decision.by === 'hook';
       const content = `${blocked ? 'A hook blocked this call.' : 'Permission denied.'} ${decision.reason} ${ADVICE}`;
       return {
@@ -43,7 +45,11 @@ export function recordDecision(service: Service, scope: CallScope, ruling: Rulin
     }
     if (asked?.status === 'pending')
       await withdrawApprovals(tx, { callKey: key }, 'it no longer needs approval');
-    await updateOpenCall(tx, key, { permit: toJson(permit), effects: toJson(addEffects(call, effects)) });
+    await updateOpenCall(tx, key, {
+      ...decided,
+      permit: toJson(permit),
+      effects: toJson(addEffects(call, effects)),
+    });
     return { next: 'tool', alone };
   });
 }

@@ -4,7 +4,7 @@ import { withdrawApprovals } from '../store/approvals.js';
 import { getCall, updateOpenCall, type Execution, type Permit } from '../store/calls.js';
 import { emit } from '../store/events.js';
 import { underClaim, type Attempt } from '../store/journal.js';
-import { toJson } from '../store/json.js';
+import { fromJson, toJson } from '../store/json.js';
 import { Wait } from '../tools/tool.js';
 import type { CallOutcome } from '../workflows/protocol.js';
 import { completeCall } from './complete.js';
@@ -53,12 +53,16 @@ export function runTool(
       return next === 'tool' ? undefined : { next };
     },
     async onFirstClaim(tx) {
-      await updateOpenCall(tx, key, { status: 'executing' });
+      await updateOpenCall(tx, key, { status: 'executing', startedAt: Date.now() });
       await emit(tx, scope, {
         type: 'call.started',
         ...identityOf(scope.call),
         summary: summarize(prepared),
       });
+    },
+    async onTakeOver(tx) {
+      const earlier = fromJson((await getCall(tx.db, key)).retriedAt) ?? [];
+      await updateOpenCall(tx, key, { retriedAt: toJson([...earlier, Date.now()]) });
     },
     async work(attempt) {
       const ended = unstored.get(key) ?? (await callTool(attempt));

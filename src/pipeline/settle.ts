@@ -23,6 +23,7 @@ export async function storeResult(
 ): Promise<boolean> {
   const stored = await updateOpenCall(tx, call.key, {
     status: 'completed',
+    finishedAt: Date.now(),
     result: toJson(result),
     effects: effects ? toJson(effects) : undefined,
     execution: null,

@@ -82,6 +82,7 @@ async function findOrAdd(
     id: toJson(`${fromJson(id)}.${earlier + position + 1}`),
     name: toJson(name),
     input: toJson({ input }),
+    createdAt: Date.now(),
   }));
   await db.insertInto('calls').values(rows).execute();
   return callsOfStep(db, turnId, step);

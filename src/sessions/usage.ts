@@ -1,9 +1,11 @@
 import type { Usage } from '../models/model.js';
 import { nanosOf, ratesOf } from '../models/prices.js';
 import type { TurnScope } from '../pipeline/scope.js';
+import { addJobSpending } from '../store/job-spending.js';
 import { addTotals } from '../store/models.js';
 import type { Tx } from '../store/store.js';
 import { accountsOf } from './spending/accounts.js';
+import { amountSpent } from './spending/budget.js';
 
 /** Charges one request to its turn, and to everything above it. */
 export async function recordUsage(
@@ -23,4 +25,5 @@ export async function recordUsage(
     estimated: Number(estimated),
   };
   for (const account of await accountsOf(tx.db, scope)) await addTotals(tx, account, totals);
+  if (scope.request.job !== undefined) await addJobSpending(tx, scope.request.job, amountSpent(totals));
 }

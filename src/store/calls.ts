@@ -81,6 +81,14 @@ export interface CallsTable {
   input: Json<Pick<CallRequest, 'input' | 'malformedInput'>>;
   execution: Json<Execution> | null;
   result: Json<CallResult> | null;
+  /** One line about it, once it has been decided. */
+  summary: Json<string> | null;
+  createdAt: number;
+  decidedAt: number | null;
+  startedAt: number | null;
+  finishedAt: number | null;
+  /** Each time that its claim was taken from a worker that had died. */
+  retriedAt: Json<number[]> | null;
 }
 
 export type Call = Selectable<CallsTable>;
@@ -103,6 +111,7 @@ export async function addCalls(
         id: toJson(id),
         name: toJson(name),
         input: toJson({ input, malformedInput }),
+        createdAt: Date.now(),
       })
       .execute();
   }

@@ -3,6 +3,7 @@ import type { Settings, SettingsFlags } from '../config/settings.js';
 import type { JobSpec } from '../jobs/spec.js';
 import type { DocumentHash } from './documents.js';
 import type { ItemsTable } from './items.js';
+import type { JobSpendingTable } from './job-spending.js';
 import type { Json } from './json.js';
 import type { Db, Tx } from './store.js';
 
@@ -59,6 +60,7 @@ export interface JobTables {
   jobs: JobsTable;
   items: ItemsTable;
   lanes: LanesTable;
+  jobSpending: JobSpendingTable;
 }
 
 export function findJob(db: Db, id: string): Promise<Job | undefined> {

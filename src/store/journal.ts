@@ -28,6 +28,8 @@ export interface ClaimedWork<T> {
   recorded(db: Db): Promise<T | undefined>;
   /** Runs in the claim's transaction, the first time only. */
   onFirstClaim?(tx: Tx): Promise<void>;
+  /** Runs in the claim's transaction, when the claim is taken from an owner that died with it. */
+  onTakeOver?(tx: Tx): Promise<void>;
   /** A supervisor holds the real claim, so a live owner need not be waited for, until it records an intent. */
   supervised?: boolean;
   /** The work has no effects, so its claim need not outlive a power cut. */
@@ -70,8 +72,9 @@ async function tryClaim<T>(tx: Tx, job: ClaimedWork<T>): Promise<Claim<T>> {
     return { state: 'won' };
   }
   const mustWait = !job.supervised || earlier.intent !== null;
-  if (mustWait && earlier.owner !== null && earlier.owner !== self && isAlive(fromJson(earlier.owner))) {
-    return { state: 'held' };
+  if (earlier.owner !== null && earlier.owner !== self) {
+    if (!isAlive(fromJson(earlier.owner))) await job.onTakeOver?.(tx);
+    else if (mustWait) return { state: 'held' };
   }
   await tx.db.updateTable('journal').set({ owner: self }).where('key', '=', job.key).execute();
   return { state: 'won', earlier };

@@ -104,6 +104,12 @@ function unstoredCall({ turn }: TurnScope, { id, name, input, position }: EarlyR
     effects: null,
     execution: null,
     result: null,
+    summary: null,
+    createdAt: Date.now(),
+    decidedAt: null,
+    startedAt: null,
+    finishedAt: null,
+    retriedAt: null,
   };
 }
 

@@ -2,11 +2,13 @@ import type { Route } from '../route.js';
 import { accessRoutes } from './access.js';
 import { approvalRoutes } from './approvals.js';
 import { eventRoutes } from './events.js';
+import { jobProgressRoutes } from './job-progress.js';
 import { jobRoutes } from './jobs.js';
 import { sessionRoutes } from './sessions.js';
 import { sessionActionRoutes } from './session-actions.js';
 import { taskRoutes } from './tasks.js';
 import { toolRoutes } from './tools.js';
+import { transcriptRoutes } from './transcript.js';
 import { turnRoutes } from './turns.js';
 
 export const ROUTES: readonly Route[] = [
@@ -14,8 +16,10 @@ export const ROUTES: readonly Route[] = [
   ...approvalRoutes,
   ...sessionRoutes,
   ...sessionActionRoutes,
+  ...transcriptRoutes,
   ...taskRoutes,
   ...jobRoutes,
+  ...jobProgressRoutes,
   ...toolRoutes,
   ...eventRoutes,
   ...accessRoutes,

@@ -20,6 +20,7 @@ import { findItem, itemId } from '../../store/items.js';
 import { findJob, type Job } from '../../store/jobs.js';
 import { fromJson, toJson } from '../../store/json.js';
 import type { Db, Tx } from '../../store/store.js';
+import { inOrder, order } from '../order.js';
 import { route, type Api, type Route } from '../route.js';
 import { byId, next, page, paged } from '../schemas/basics.js';
 import {
@@ -67,15 +68,10 @@ export const jobRoutes: Route[] = [
     method: 'GET',
     path: '/v1/jobs',
     summary: 'List jobs',
-    query: z.object(page),
+    query: z.object({ ...page, order: order.default('newest') }),
     response: z.object({ jobs: z.array(jobView), next }),
-    async handle({ store: { db } }, { query: { limit, after = '' } }) {
-      const jobs = db
-        .selectFrom('jobs')
-        .selectAll()
-        .where('status', '!=', 'loading')
-        .where('id', '>', after)
-        .orderBy('id');
+    async handle({ store: { db } }, { query: { limit, ...asked } }) {
+      const jobs = inOrder(db.selectFrom('jobs').selectAll().where('status', '!=', 'loading'), 'jobs', asked);
       const { rows, ...more } = paged(await jobs.limit(limit + 1).execute(), limit, ({ id }) => id);
       return { jobs: await Promise.all(rows.map((job) => viewJob(db, job))), ...more };
     },

@@ -1,11 +1,14 @@
 import { z } from 'zod';
 import { currentTurns, listWaits } from '../../agents/overview.js';
+import { found } from '../../store/errors.js';
 import { fromJson } from '../../store/json.js';
-import { agentTypeOf, type Session } from '../../store/sessions.js';
+import { agentTypeOf, findSession, type Session } from '../../store/sessions.js';
 import type { Db } from '../../store/store.js';
+import { inOrder, order } from '../order.js';
 import { route, type Route } from '../route.js';
-import { next, page, paged } from '../schemas/basics.js';
-import { sessionView, type SessionView } from '../schemas/sessions.js';
+import { byId, name, next, page, paged } from '../schemas/basics.js';
+import { sessionDetail, sessionView, type SessionView } from '../schemas/sessions.js';
+import { detailOf } from '../sessions/detail.js';
 import { isoTime } from '../views.js';
 
 export const sessionRoutes: Route[] = [
@@ -13,28 +16,55 @@ export const sessionRoutes: Route[] = [
     method: 'GET',
     path: '/v1/sessions',
     summary: 'List sessions, and what each waits for',
-    query: z.object(page),
+    query: z.object({
+      ...page,
+      order: order.default('id'),
+      parent: name.optional().describe('Only those directly below this session'),
+      roots: z.stringbool().default(false).describe('Leave out sub-agents, jobs and their items'),
+    }),
     response: z.object({ sessions: z.array(sessionView), next }),
-    async handle({ store: { db } }, { query: { limit, after = '' } }) {
-      const fetched = await db
-        .selectFrom('sessions')
-        .selectAll()
-        .where('id', '>', after)
-        .orderBy('id')
+    async handle({ store: { db } }, { query: { limit, parent, roots, ...asked } }) {
+      let sessions = db.selectFrom('sessions').selectAll();
+      if (parent !== undefined) sessions = sessions.where('parentId', '=', parent);
+      if (roots) {
+        sessions = sessions
+          .where('parentId', 'is', null)
+          .whereRef('id', '=', 'rootId')
+          .where('id', 'not in', db.selectFrom('jobs').select('id'));
+      }
+      const fetched = await inOrder(sessions, 'sessions', asked)
         .limit(limit + 1)
         .execute();
       const { rows, ...more } = paged(fetched, limit, ({ id }) => id);
       return { sessions: await viewSessions(db, rows), ...more };
     },
   }),
+  route({
+    id: 'getSession',
+    method: 'GET',
+    path: '/v1/sessions/:id',
+    summary: 'Get a session',
+    params: byId,
+    response: sessionDetail,
+    async handle({ store: { db } }, { params: { id } }) {
+      const session = found(await findSession(db, id), 'session', id);
+      const [view] = (await viewSessions(db, [session])) as [SessionView];
+      return detailOf(db, session, view);
+    },
+  }),
 ];
 
 async function viewSessions(db: Db, sessions: Session[]): Promise<SessionView[]> {
   if (sessions.length === 0) return [];
-  const turns = await currentTurns(
-    db,
-    sessions.map(({ id }) => id),
-  );
+  const ids = sessions.map(({ id }) => id);
+  const turns = await currentTurns(db, ids);
+  const below = await db
+    .selectFrom('sessions')
+    .select(({ fn }) => ['parentId', fn.countAll<number>().as('count')])
+    .where('parentId', 'in', ids)
+    .groupBy('parentId')
+    .execute();
+  const agents = new Map(below.map(({ parentId, count }) => [parentId, count]));
   const waits = await listWaits(
     db,
     [...turns.values()].filter(({ status }) => status === 'running').map(({ id }) => id),
@@ -57,6 +87,7 @@ async function viewSessions(db: Db, sessions: Session[]): Promise<SessionView[]>
       cwd: session.cwd,
       mode: session.mode ?? undefined,
       model: session.model ?? undefined,
+      agents: agents.get(session.id) ?? 0,
       createdAt: isoTime(session.createdAt),
     };
   });

@@ -18,6 +18,17 @@ export const sessionView = z.object({
   cwd: z.string(),
   mode: z.string().optional(),
   model: z.string().optional(),
+  agents: z.int().describe('How many sessions are directly below it'),
   createdAt: z.string(),
 });
 export type SessionView = z.infer<typeof sessionView>;
+
+export const sessionDetail = sessionView.extend({
+  ancestors: z.array(z.object({ id: z.string(), label: z.string() })).describe('From the root to its parent'),
+  job: z.string().optional().describe('The job that it is, or works for'),
+  workflow: z.string().optional().describe('The id of the Temporal workflow that runs or ran `turn`'),
+  usage: z
+    .object({ tokens: z.number(), cost: z.number().optional() })
+    .describe('Of its turns and their sub-agents'),
+});
+export type SessionDetail = z.infer<typeof sessionDetail>;

@@ -8,6 +8,7 @@ import { createJobs } from './006-jobs.js';
 import { createPool } from './007-pool.js';
 import { createHosts } from './008-hosts.js';
 import { createAccess } from './009-access.js';
+import { createTimes } from './010-times.js';
 
 /** Append only. A migration that has been released never changes. */
 const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [
@@ -20,6 +21,7 @@ const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [
   createPool,
   createHosts,
   createAccess,
+  createTimes,
 ];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. */

@@ -1,0 +1,104 @@
+// How a job is doing as a whole, in answers that stay small however many items it has.
+import { z } from 'zod';
+import { historyOf } from '../../jobs/history.js';
+import { CAUSES, groupFailures } from '../../jobs/report/failures.js';
+import { viewItem } from '../../jobs/views.js';
+import { found } from '../../store/errors.js';
+import { countItems, findItem, itemId } from '../../store/items.js';
+import { findJob } from '../../store/jobs.js';
+import { route, type Route } from '../route.js';
+import { byId } from '../schemas/basics.js';
+import { itemStates, jobFailures, jobHistory } from '../schemas/job-progress.js';
+import { itemView } from '../schemas/jobs.js';
+
+const MOST_STATES = 100_000;
+const MOST_GROUPED = 1000;
+const MOST_GROUPS = 50;
+const EXAMPLES = 5;
+
+export const jobProgressRoutes: Route[] = [
+  route({
+    id: 'getItemStates',
+    method: 'GET',
+    path: '/v1/jobs/:id/states',
+    summary: "Get the states of a job's items, a letter for each",
+    params: byId,
+    query: z.object({
+      limit: z.coerce.number().int().min(1).max(MOST_STATES).default(MOST_STATES),
+      after: z.coerce.number().int().min(0).default(0).describe('The `next` of the page before'),
+    }),
+    response: itemStates,
+    async handle({ store: { db } }, { params: { id }, query: { limit, after } }) {
+      const { total } = found(await findJob(db, id), 'job', id);
+      const last = Math.min(total, after + limit);
+      const begun = await db
+        .selectFrom('items')
+        .select(['position', 'status'])
+        .where('jobId', '=', id)
+        .where('status', 'in', ['running', 'ready', 'waiting', 'succeeded', 'failed'])
+        .where('position', '>', after)
+        .where('position', '<=', last)
+        .execute();
+      const letters = Buffer.alloc(Math.max(0, last - after), 'p');
+      // `ready` is shown as `running`, which has the same letter.
+      for (const { position, status } of begun) letters[position - after - 1] = status.charCodeAt(0);
+      return { first: after + 1, states: letters.toString(), next: last < total ? String(last) : undefined };
+    },
+  }),
+  route({
+    id: 'getJobHistory',
+    method: 'GET',
+    path: '/v1/jobs/:id/history',
+    summary: "Get a job's throughput and spend over time",
+    params: byId,
+    query: z.object({
+      intervals: z.coerce.number().int().min(2).max(1000).default(60).describe('At most this many'),
+    }),
+    response: jobHistory,
+    handle: async ({ store: { db } }, { params: { id }, query }) =>
+      historyOf(db, found(await findJob(db, id), 'job', id), query.intervals),
+  }),
+  route({
+    id: 'getJobFailures',
+    method: 'GET',
+    path: '/v1/jobs/:id/failures',
+    summary: "Group a job's failed items by cause and message",
+    params: byId,
+    response: jobFailures,
+    async handle({ store: { db } }, { params: { id } }) {
+      found(await findJob(db, id), 'job', id);
+      const failed = await db
+        .selectFrom('items')
+        .selectAll()
+        .where('jobId', '=', id)
+        .where('status', '=', 'failed')
+        .where('position', '>', 0)
+        .orderBy('position')
+        .limit(MOST_GROUPED)
+        .execute();
+      const groups = groupFailures(failed.map(viewItem))
+        .slice(0, MOST_GROUPS)
+        .map(({ cause, message, items }) => ({
+          cause,
+          description: CAUSES[cause],
+          message,
+          count: items.length,
+          examples: items.slice(0, EXAMPLES).map(({ position, key }) => ({ position, key })),
+        }));
+      const total = failed.length < MOST_GROUPED ? failed.length : await countItems(db, id, 'failed');
+      return { groups, omitted: groups.reduce((left, { count }) => left - count, total) };
+    },
+  }),
+  route({
+    id: 'getItem',
+    method: 'GET',
+    path: '/v1/jobs/:id/items/:position',
+    summary: 'Get an item of a job',
+    params: byId.extend({ position: z.coerce.number().int().positive() }),
+    response: itemView,
+    async handle({ store: { db } }, { params: { id, position } }) {
+      found(await findJob(db, id), 'job', id);
+      return viewItem(found(await findItem(db, itemId(id, position)), 'item', String(position)));
+    },
+  }),
+];

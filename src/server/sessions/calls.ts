@@ -1,0 +1,56 @@
+// Calls with their times, in a fixed number of queries.
+import type { ApprovalsTable } from '../../store/approvals.js';
+import type { Call } from '../../store/calls.js';
+import { fromJson } from '../../store/json.js';
+import type { Db } from '../../store/store.js';
+import type { CallSummary } from '../schemas/transcript.js';
+import { isoTime } from '../views.js';
+
+type Asked = Pick<ApprovalsTable, 'id' | 'status' | 'createdAt' | 'verdict' | 'request'>;
+
+export async function viewCalls(db: Db, calls: Call[]): Promise<CallSummary[]> {
+  if (calls.length === 0) return [];
+  const keys = calls.map(({ key }) => key);
+  const approvals = await db
+    .selectFrom('approvals')
+    .select(['callKey', 'id', 'status', 'createdAt', 'verdict', 'request'])
+    .where('callKey', 'in', keys)
+    .orderBy('position')
+    .execute();
+  const children = await db
+    .selectFrom('turns')
+    .select(['parentCall', 'sessionId'])
+    .where('parentCall', 'in', keys)
+    .execute();
+  const asked = new Map(keys.map((key): [string, Asked[]] => [key, []]));
+  for (const approval of approvals) asked.get(approval.callKey)?.push(approval);
+  const agents = new Map(children.map(({ parentCall, sessionId }) => [parentCall, sessionId]));
+  return calls.map((call) => ({ ...viewCall(call, asked.get(call.key) ?? []), agent: agents.get(call.key) }));
+}
+
+function viewCall(call: Call, asked: Asked[]): CallSummary {
+  const result = fromJson(call.result);
+  const isWaiting = asked.some(({ status }) => status === 'pending');
+  return {
+    key: call.key,
+    id: fromJson(call.id),
+    turn: call.turnId,
+    tool: fromJson(call.name),
+    summary: fromJson(call.summary) ?? fromJson(asked.at(-1)?.request ?? null)?.summary,
+    status: result ? 'finished' : isWaiting ? 'waiting' : call.status === 'queued' ? 'queued' : 'running',
+    errorKind: result?.errorKind,
+    createdAt: isoTime(call.createdAt),
+    decidedAt: timeIfAny(call.decidedAt),
+    startedAt: timeIfAny(call.startedAt),
+    finishedAt: timeIfAny(call.finishedAt),
+    waits: asked.map(({ id, status, createdAt, verdict }) => {
+      const { by, at } = fromJson(verdict) ?? {};
+      return { approval: id, status, by, openedAt: isoTime(createdAt), settledAt: timeIfAny(at ?? null) };
+    }),
+    retriedAt: (fromJson(call.retriedAt) ?? []).map(isoTime),
+  };
+}
+
+function timeIfAny(time: number | null): string | undefined {
+  return time === null ? undefined : isoTime(time);
+}

@@ -1,0 +1,123 @@
+// A page of a transcript as a person reads it: each call beside its result, and long values cut short.
+import { textOf, type Message } from '../../models/messages.js';
+import type { Call } from '../../store/calls.js';
+import { lastEventId } from '../../store/events.js';
+import { fromJson } from '../../store/json.js';
+import { readNotes } from '../../store/notes.js';
+import type { Db } from '../../store/store.js';
+import { transcriptLength, type MessagesTable } from '../../store/transcript.js';
+import { firstOpenTurn, lastTurn, type Turn } from '../../store/turns.js';
+import type { CallSummary, TranscriptCall, TranscriptEntry, TranscriptPage } from '../schemas/transcript.js';
+import { viewCalls } from './calls.js';
+import { underWay } from './under-way.js';
+
+export interface Span {
+  limit: number;
+  from?: number;
+  before?: number;
+}
+
+const SHOWN_CHARS = 4000;
+
+export async function readPage(db: Db, sessionId: string, span: Span): Promise<TranscriptPage> {
+  const lastEvent = await lastEventId(db);
+  const latest = (await firstOpenTurn(db, sessionId)) ?? (await lastTurn(db, sessionId));
+  const length = await transcriptLength(db, sessionId);
+  const end = Math.min(length, span.before ?? Infinity, (span.from ?? Infinity) + span.limit);
+  const start = Math.min(end, span.from ?? Math.max(0, end - span.limit));
+  // One more than the page, since the message after a response names the step of its calls.
+  const rows = await db
+    .selectFrom('messages')
+    .selectAll()
+    .where('sessionId', '=', sessionId)
+    .where('position', '>=', start)
+    .where('position', '<=', end)
+    .orderBy('position')
+    .execute();
+  const turnIds = [...new Set([latest?.id ?? '', ...rows.map(({ turnId }) => turnId)])];
+  const turns = await db
+    .selectFrom('turns')
+    .selectAll()
+    .where('id', 'in', turnIds)
+    .orderBy('position')
+    .execute();
+  const { draft, outputs } = await underWay(db, latest, lastEvent);
+
+  const said = rows.slice(0, end - start).map((row, index) => {
+    const message = fromJson(row.message);
+    const step = rows[index + 1]?.resultsOf ?? turns.find(({ id }) => id === row.turnId)?.step;
+    const keys = message.content
+      .filter(({ type }) => type === 'tool_use')
+      .map((_, position) => `${row.turnId}.${step}.${position}`);
+    return { row, message, keys };
+  });
+  const calls = await callsOf(
+    db,
+    said.flatMap(({ keys }) => keys),
+    outputs,
+  );
+  const entries = said.map(({ row, message, keys }) => ({
+    ...viewMessage(row, message),
+    calls: keys.flatMap((key) => calls.get(key) ?? []),
+  }));
+  const notes = await readNotes(db, sessionId);
+  return {
+    entries: entries.filter((entry) => entry.text || entry.thinking || entry.calls.length > 0),
+    start,
+    end,
+    length,
+    turns: turns.map(viewEnding),
+    draft,
+    unread: notes.filter(({ sender }) => sender === 'person').map(({ text }) => text),
+    lastEvent,
+  };
+}
+
+async function callsOf(
+  db: Db,
+  keys: string[],
+  outputs: Map<string, string>,
+): Promise<Map<string, TranscriptCall>> {
+  const wanted = [...keys];
+  const shown = new Map<string, TranscriptCall>();
+  while (wanted.length > 0) {
+    const calls = await db
+      .selectFrom('calls')
+      .selectAll()
+      .where('key', 'in', wanted.splice(0, 500))
+      .execute();
+    for (const [index, view] of (await viewCalls(db, calls)).entries())
+      shown.set(view.key, withContent(view, calls[index] as Call, outputs.get(view.id) ?? ''));
+  }
+  return shown;
+}
+
+function withContent(view: CallSummary, call: Call, live: string): TranscriptCall {
+  const content = fromJson(call.result)?.content;
+  const text = textOf(content ?? '');
+  const isInputLong = call.input.length > SHOWN_CHARS;
+  return {
+    ...view,
+    input: isInputLong ? undefined : fromJson(call.input).input,
+    output: (content === undefined ? live.slice(-SHOWN_CHARS) : text.slice(0, SHOWN_CHARS)).toWellFormed(),
+    clipped: isInputLong || text.length > SHOWN_CHARS || Array.isArray(content),
+  };
+}
+
+function viewMessage(row: MessagesTable, { role, content }: Message): Omit<TranscriptEntry, 'calls'> {
+  const thoughts = content.flatMap((block) =>
+    block.type === 'thinking' ? block.thinking : block.type === 'reasoning' ? block.text : [],
+  );
+  return {
+    position: row.position,
+    turn: row.turnId,
+    author: role === 'assistant' ? role : row.byPerson ? 'person' : 'system',
+    text: textOf(content),
+    thinking: thoughts.join('\n') || undefined,
+  };
+}
+
+function viewEnding({ id, status, ending }: Turn): TranscriptPage['turns'][number] {
+  const { error, stopped } = fromJson(ending) ?? {};
+  return { id, status: status === 'queued' ? 'running' : status, reason: error ?? stopped };
+}
