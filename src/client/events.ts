@@ -31,10 +31,9 @@ export async function* streamEvents(
     const open = (): ReturnType<Transport['open']> =>
       transport.open('GET', '/v1/events', { query: { ...query, types: types?.join() }, signal });
     const response = await transport.patiently(open, signal);
-    response.setTimeout(SILENCE_MS, () => response.destroy(new Error('the stream went silent')));
     try {
-      for await (const chunk of response.setEncoding('utf8')) {
-        parser.feed(chunk as string);
+      for await (const chunk of response.text(SILENCE_MS)) {
+        parser.feed(chunk);
         for (const frame of frames.splice(0)) {
           if (frame.event === 'end') return;
           const event = JSON.parse(frame.data) as HoldfastEvent;

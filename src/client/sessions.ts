@@ -41,7 +41,7 @@ export class Sessions {
     const response = await this.transport.open('GET', pathTo('sessions', id, 'export'), {});
     let unfinished = '';
     try {
-      for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+      for await (const chunk of response.text()) {
         const lines = chunk.split('\n');
         lines[0] = unfinished + lines[0];
         unfinished = lines.pop() ?? '';

@@ -1,6 +1,5 @@
-// Plain node:http, because loading `fetch` costs a short-lived CLI more than its whole request.
-import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { nodeWire, type Reply, type Wire } from './wire.js';
 
 export interface Endpoint {
   url: string;
@@ -15,6 +14,8 @@ export interface ClientOptions extends Endpoint {
   relocate?: () => string | undefined;
   /** Told once each time that the service goes away while something is being waited for. */
   onAway?: () => void;
+  /** Carries the requests, in place of Node's `http` and `https`. */
+  wire?: Wire;
 }
 
 /** The service's refusal, or with the code `unreachable`, no answer at all. */
@@ -67,23 +68,21 @@ export class Transport {
   }
 
   /** Resolves to a successful response, whose body is still to be read. */
-  async open(method: string, path: string, { query = {}, body, signal }: Call): Promise<IncomingMessage> {
+  async open(method: string, path: string, { query = {}, body, signal }: Call): Promise<Reply> {
     const address = this.options.relocate ? this.options.relocate() : this.#url;
     if (address === undefined) throw this.unreachable(new Error('it is not running'));
     this.#url = address;
     const url = new URL(address.replace(/\/+$/, '') + path);
     for (const [name, value] of Object.entries(query))
       if (value !== undefined) url.searchParams.set(name, String(value));
-    const { request } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
     const headers = { authorization: `Bearer ${this.options.token}`, 'content-type': 'application/json' };
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      request(url, { method, headers, signal }, resolve)
-        .on('error', (error) => reject(signal?.aborted ? signal.reason : this.unreachable(error)))
-        .end(body === undefined ? undefined : JSON.stringify(body));
+    const request = { method, headers, signal, body: body === undefined ? undefined : JSON.stringify(body) };
+    const response = await (this.options.wire ?? nodeWire)(url, request).catch((error: unknown) => {
+      throw signal?.aborted ? signal.reason : this.unreachable(error);
     });
     this.#away = false;
-    if (response.statusCode === 200) return response;
-    throw refusalOf(response.statusCode, await this.#read(response));
+    if (response.status === 200) return response;
+    throw refusalOf(response.status, await this.#read(response));
   }
 
   /** Sends a request that carries a key, and sends it again if it may have arrived but its answer was lost. */
@@ -126,9 +125,11 @@ export class Transport {
     );
   }
 
-  async #read(response: IncomingMessage): Promise<string> {
+  async #read(response: Reply): Promise<string> {
     try {
-      return Buffer.concat((await response.toArray()) as Buffer[]).toString('utf8');
+      let text = '';
+      for await (const chunk of response.text()) text += chunk;
+      return text;
     } catch (error) {
       throw this.unreachable(error);
     }
