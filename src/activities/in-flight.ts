@@ -9,6 +9,7 @@ const MOST_EXTRA_ROUNDS = 4;
 
 export class InFlight {
   readonly #running = new Map<string, Promise<unknown>>();
+  #isClosed = false;
 
   constructor(
     private readonly tuning: Tuning,
@@ -20,10 +21,17 @@ export class InFlight {
     return (id) => {
       const context = Context.current();
       const key = `${name} ${id}`;
+      // A promoted stage waits in the host's queue, for the next worker.
+      if (this.#isClosed) return context.info.isLocal ? Promise.resolve('slow') : Promise.reject(dropped());
       if (context.info.isLocal) return this.#briefly(this.#start(key, () => stage(id)));
       const running = this.#running.get(key) as Promise<T> | undefined;
       return this.#heartbeating(running ?? this.#start(key, () => stage(id)), context);
     };
+  }
+
+  /** From now on no stage begins here. */
+  close(): void {
+    this.#isClosed = true;
   }
 
   /** Resolves when the work that is running now has ended. */
@@ -66,12 +74,13 @@ export class InFlight {
     const timer = setInterval(() => context.heartbeat(), (context.info.heartbeatTimeoutMs ?? 2000) / 8);
     try {
       // Workflows never cancel a stage, so this is a worker that stops or an attempt that has timed out.
-      const dropped = context.cancelled.catch(() =>
-        Promise.reject(ApplicationFailure.retryable('The attempt was dropped')),
-      );
-      return await Promise.race([work, dropped]);
+      return await Promise.race([work, context.cancelled.catch(() => Promise.reject(dropped()))]);
     } finally {
       clearInterval(timer);
     }
   }
+}
+
+function dropped(): ApplicationFailure {
+  return ApplicationFailure.retryable('The attempt was dropped');
 }

@@ -25,6 +25,10 @@ export interface ProcessRecord {
   builtAt?: number;
   /** The names of the model variables that a worker has, never their values. */
   modelVariables?: string[];
+  /** How long it may need after SIGTERM. */
+  stopsWithinMs?: number;
+  /** It is draining, so another may be started beside it. */
+  leaving?: boolean;
 }
 
 /** The engine that the service was last started on. It outlives the processes. */
@@ -84,7 +88,7 @@ export function modelVariablesIn(env: Environment): string[] {
 export function announce(
   home: Home,
   part: Exclude<Part, 'engine'>,
-  details: Pick<ProcessRecord, 'url' | 'modelVariables'> = {},
+  details: Pick<ProcessRecord, 'url' | 'modelVariables' | 'stopsWithinMs' | 'leaving'> = {},
 ): void {
   if (part === 'api' && details.url) writeState(apiPortPath(home), Number(new URL(details.url).port));
   const identity = identify(process.pid)!;
@@ -93,7 +97,7 @@ export function announce(
     identity,
     version: installedVersion(),
     builtAt: buildTime(),
-    ready: true,
+    ready: !details.leaving,
     ...details,
   });
 }

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { makeTelemetryFilterString, Runtime as TemporalRuntime, type Logger } from '@temporalio/worker';
 import { InFlight } from '../activities/in-flight.js';
 import { createActivities } from '../activities/index.js';
@@ -6,6 +5,7 @@ import { tidyLeftovers } from '../agents/worktrees.js';
 import type { Environment } from '../config/home.js';
 import { readTuning } from '../config/tuning.js';
 import { joinHosts } from '../hosts/presence.js';
+import { catchUpOnErrands } from '../hosts/run-errand.js';
 import { renewDeadlines } from '../jobs/clock.js';
 import { connectModels } from '../models/connect.js';
 import type { Runtime } from '../pipeline/runtime.js';
@@ -15,6 +15,7 @@ import { TaskWatch } from '../tasks/watch.js';
 import type { Tool } from '../tools/tool.js';
 import { connectClient, connectWorker } from './connect.js';
 import { startCourier } from './deliver.js';
+import { drain, endsWithin, longestStopMs } from './drain.js';
 import { ERRANDS } from './errands.js';
 import { builtFile, installedVersion } from './installation.js';
 import { LeanWorker } from './lean-worker.js';
@@ -28,21 +29,25 @@ export interface WorkerOptions {
   env?: Environment;
   /** Tools beside the built-in ones, which win a clash of names. */
   tools?: readonly Tool[];
+  /** Makes `stop` wait for running commands too. For a container, where they end with the worker. */
+  waitForCommands?: boolean;
 }
 
 export interface RunningWorker {
   /** Rejects if the worker fails. */
   stopped: Promise<void>;
-  /** Takes no more work, and gives calls in this process a moment to end. Commands go on without it. */
+  /** Takes no more work, and lets calls in this process end, for up to `HOLDFAST_DRAIN_MS`. Commands go on without it. */
   stop(): Promise<void>;
 }
 
-const DRAIN_MS = 1000;
+/** A database that is away must not keep the worker from stopping. */
+const FAREWELL_MS = 1000;
 
 /** Starts a worker for the home's host, and resolves once it is taking work. */
 export async function startWorker({
   env = process.env,
   tools = [],
+  waitForCommands = false,
 }: WorkerOptions = {}): Promise<RunningWorker> {
   const tuning = readTuning(env);
   const service = await openService('worker', env);
@@ -72,30 +77,44 @@ export async function startWorker({
   });
 
   const presence = await joinHosts(runtime, tuning, { engine, version: installedVersion() });
+  // Before any turn begins, since one of them may take trust away.
+  await catchUpOnErrands(runtime, ERRANDS);
   await runtime.store.write((tx) => resendSchedules(tx, runtime.host));
   await renewDeadlines(runtime.store, runtime.host);
   const courier = startCourier(runtime, client, tuning);
   const tidy = (): void => {
     courier.flush();
-    Promise.all([tasks.watchAll(), sweep(runtime, client), tidyLeftovers(runtime)]).catch((error: unknown) =>
-      log.warn({ err: error }, 'the sweep failed'),
-    );
+    Promise.all([
+      tasks.watchAll(),
+      sweep(runtime, client),
+      tidyLeftovers(runtime),
+      catchUpOnErrands(runtime, ERRANDS),
+    ]).catch((error: unknown) => log.warn({ err: error }, 'the sweep failed'));
   };
   const sweeping = setInterval(tidy, tuning.sweepEveryMs);
   const stopped = worker.run().finally(() => clearInterval(sweeping));
   tidy();
-  announce(home, 'worker', { modelVariables: modelVariablesIn(env) });
+  const record = { modelVariables: modelVariablesIn(env), stopsWithinMs: longestStopMs(tuning.drainMs) };
+  announce(home, 'worker', record);
   log.info({ host: runtime.host }, 'the worker is ready');
 
   return {
     stopped,
     async stop() {
+      inFlight.close();
       worker.shutdown();
+      clearInterval(sweeping);
       tasks.stop();
-      await presence.leaving();
-      await Promise.race([Promise.all([stopped, inFlight.drained()]), sleep(DRAIN_MS)]);
+      log.info('the worker is leaving');
+      void presence.leaving();
+      try {
+        announce(home, 'worker', { ...record, leaving: true });
+      } catch (error) {
+        log.warn({ err: error }, 'could not record that the worker is leaving');
+      }
+      await drain(runtime, { inFlight, stopped, waitForCommands, drainMs: tuning.drainMs });
       courier.stop();
-      await presence.left();
+      await endsWithin(presence.left(), FAREWELL_MS);
     },
   };
 }

@@ -52,3 +52,18 @@ async function attempt(
     return { kind: error instanceof InputError ? 'invalid' : 'failed', message };
   }
 }
+
+/** Does what was left for this host, whatever became of its workflow, and drops what nobody waits for any more. */
+export async function catchUpOnErrands(service: Service, known: readonly AnyErrand[]): Promise<void> {
+  const { store, host } = service;
+  const rows = await store.db
+    .selectFrom('errands')
+    .select(['id', 'expiresAt'])
+    .where('host', '=', host)
+    .execute();
+  for (const { id, expiresAt } of rows) {
+    if (expiresAt === null) await runErrand(service, known, id);
+    else if (expiresAt < (await storeTime(store.db)))
+      await store.write(({ db }) => db.deleteFrom('errands').where('id', '=', id).execute());
+  }
+}

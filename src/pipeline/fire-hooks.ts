@@ -16,6 +16,7 @@ import { envFileOf, spoolOf } from './context.js';
 import type { Runtime } from './runtime.js';
 import type { TurnScope } from './scope.js';
 import { writeTranscriptFile } from './transcript-file.js';
+import { finishBeforeExit } from './unfinished.js';
 
 export interface Firing {
   /** What the event is about: a call's key, or a turn's id and version. One event fires once for each. */
@@ -63,11 +64,14 @@ export async function fireHooks(runtime: Runtime, scope: TurnScope, firing: Firi
           signal: firing.signal,
         }),
         callMcpTool: hookCalls(runtime, scope),
-        once: <T>(name: string, work: () => Promise<T>) =>
-          journaled<T | 'interrupted'>(store, `${key}.${name}`, async ({ isRetry }) =>
-            // An agent outlives the worker, so a retry can wait for the same one.
-            isRetry && !name.startsWith('agent-') ? 'interrupted' : work(),
-          ),
+        once: <T>(name: string, work: () => Promise<T>) => {
+          // An agent outlives the worker, so a retry can wait for the same one.
+          const outlives = name.startsWith('agent-');
+          const running = journaled<T | 'interrupted'>(store, `${key}.${name}`, async ({ isRetry }) =>
+            isRetry && !outlives ? 'interrupted' : work(),
+          );
+          return outlives ? running : finishBeforeExit(running);
+        },
         report(hook) {
           if (hook.status !== 'started') ended.push(hook);
           log({ type: 'hook.ran', call, hook }).catch((err: unknown) =>

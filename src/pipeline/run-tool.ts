@@ -16,6 +16,7 @@ import type { Runtime } from './runtime.js';
 import { identityOf, type CallScope } from './scope.js';
 import { stageOf } from './settle.js';
 import { postHooksFor } from './tool-hooks.js';
+import { finishBeforeExit } from './unfinished.js';
 
 /** Results that the store could not take yet. The retry stores them, in place of reporting `interrupted`. */
 const unstored = new Map<string, Execution>();
@@ -45,7 +46,7 @@ export function runTool(
     return earlyCallsOf(scope.turn.id)?.adoptOr(scope, permit, context, run) ?? run();
   }
 
-  return underClaim<CallOutcome>(runtime.store, {
+  const running = underClaim<CallOutcome>(runtime.store, {
     key,
     supervised: tool.recovery === 'reattach',
     async recorded(db) {
@@ -73,6 +74,7 @@ export function runTool(
       return outcome;
     },
   });
+  return tool.recovery === 'reattach' ? running : finishBeforeExit(running);
 }
 
 async function storeExecution(

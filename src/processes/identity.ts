@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readFileSync, readlinkSync } from 'node:fs';
 
 /** Names one process for all time: a pid alone is reused, and starts again after a reboot. */
 export interface ProcessIdentity {
@@ -10,13 +10,25 @@ export interface ProcessIdentity {
 
 let boot: string | undefined;
 
-/** Changes when every process is gone: at a reboot, and when a container restarts (its pid 1 is new). */
+/**
+ * Changes when every process is gone: at a reboot, and when a container restarts (its pid 1 is new). Two that
+ * started in the same tick differ by their pid namespaces.
+ */
 export function bootId(): string {
   boot ??=
     process.platform === 'linux'
-      ? `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()}/${startTime(1) ?? ''}`
+      ? `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()}/${startTime(1) ?? ''}/${pidNamespace()}`
       : execFileSync('sysctl', ['-n', 'kern.bootsessionuuid'], { encoding: 'utf8' }).trim();
   return boot;
+}
+
+function pidNamespace(): string {
+  try {
+    return readlinkSync('/proc/self/ns/pid').replace(/\D/g, '');
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return '';
+    throw error;
+  }
 }
 
 /** Undefined if no such process is running. A zombie has ended, so it does not count. */

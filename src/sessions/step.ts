@@ -1,6 +1,7 @@
 import { earlyCallsOf } from '../pipeline/early/calls.js';
 import type { Runtime } from '../pipeline/runtime.js';
 import { loadTurnScope } from '../pipeline/scope.js';
+import { finishBeforeExit } from '../pipeline/unfinished.js';
 import { fromJson } from '../store/json.js';
 import { readNotes } from '../store/notes.js';
 import { findTurn, type TurnPhase } from '../store/turns.js';
@@ -42,7 +43,8 @@ export async function stepTurn(
         await finishTurn(tx, turn, 'cancelled', { error: fromJson(turn.cancelReason) });
       });
     } else if (turn.phase === 'new') {
-      await beginTurn(runtime, turn);
+      // It lists the tools of MCP servers, which a drain would close under it.
+      await finishBeforeExit(beginTurn(runtime, turn));
     } else if (turn.phase === 'model' && (await readNotes(store.db, turn.sessionId)).length > 0) {
       await transition(store, turn, {}, (tx) => appendNotes(tx, turn));
     } else {

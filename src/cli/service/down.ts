@@ -8,6 +8,7 @@ export async function down(home: Home): Promise<void> {
   if (!existsSync(home.run)) return;
   // A supervisor would start everything again. It stops the service itself, for which it needs time and the lock.
   const supervisors = liveRecords(home, 'supervisor').filter(({ identity }) => identity.pid !== process.pid);
-  await stopProcesses(supervisors, 3 * GRACE_MS);
+  const drainMs = Math.max(0, ...liveRecords(home, 'worker').map(({ stopsWithinMs = 0 }) => stopsWithinMs));
+  await stopProcesses(supervisors, drainMs + 3 * GRACE_MS);
   await withServiceLock(home, () => stopService(home));
 }

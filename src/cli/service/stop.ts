@@ -8,8 +8,10 @@ import { isAlive, type ProcessIdentity } from '../../processes/identity.js';
 export const GRACE_MS = 3000;
 
 /** Whatever starts or stops a home's processes takes its turn here. */
-export function withServiceLock<Result>(home: Home, work: () => Promise<Result>): Promise<Result> {
-  return withLock(join(home.run, 'service.lock'), work);
+export async function withServiceLock<Result>(home: Home, work: () => Promise<Result>): Promise<Result> {
+  // First, since the lock and the records name processes by pid.
+  const leave = (await import('../../engine/occupy.js')).occupyHome(home);
+  return withLock(join(home.run, 'service.lock'), work).finally(leave);
 }
 
 /** The engine goes last, so that the others can report what they finished. The caller holds the lock. */
@@ -21,7 +23,9 @@ export async function stopService(home: Home): Promise<void> {
 
 /** Signals the processes themselves, never their groups: commands that they started must go on. */
 export async function stopProcesses(records: ProcessRecord[], graceMs = GRACE_MS): Promise<void> {
-  await Promise.all(records.map(({ identity }) => stopProcess(identity, graceMs)));
+  await Promise.all(
+    records.map(({ identity, stopsWithinMs }) => stopProcess(identity, stopsWithinMs ?? graceMs)),
+  );
 }
 
 async function stopProcess(identity: ProcessIdentity, graceMs: number): Promise<void> {

@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { Deadline, unlessAborted } from '../../mcp/deadline.js';
 import { renderOutput, type McpOutput } from '../../mcp/tools/output.js';
 import { messageOf } from '../../pipeline/prepare.js';
+import { finishBeforeExit } from '../../pipeline/unfinished.js';
 import { outputPath } from '../../processes/output.js';
 import { appendState, holdSpool, readState } from '../../processes/state.js';
 import { watchSpool } from '../../processes/watch.js';
@@ -68,7 +69,7 @@ function follow(spool: string, running: Promise<Result>, stop: AbortController):
   watchSpool(spool, () => readState(spool).end, stop.signal, STOP_POLL_MS)
     .catch(() => undefined)
     .finally(() => stop.abort());
-  running
+  finishBeforeExit(running)
     .then(
       ({ data, errorKind }) => finish(spool, textFor(data as McpOutput), errorKind ? 'exited 1' : 'exited 0'),
       (error: unknown) => finish(spool, messageOf(error), endOf(error)),

@@ -1,6 +1,7 @@
 // A hold lasts as long as its process: on this host that is looked up, and from another it is a lease.
 import { identify, isAlive, type ProcessIdentity } from '../../processes/identity.js';
 import type { Service } from '../../pipeline/runtime.js';
+import { storeTime } from '../../store/clock.js';
 import { fromJson, toJson } from '../../store/json.js';
 import type { Hold } from '../../store/models.js';
 import { wake } from '../../store/outbox.js';
@@ -29,16 +30,16 @@ export async function addHold(
 ): Promise<void> {
   await db
     .insertInto('holds')
-    .values({ request, resource, ...amount, host, owner: self, expiresAt: Date.now() + LEASE_MS })
+    .values({ request, resource, ...amount, host, owner: self, expiresAt: (await storeTime(db)) + LEASE_MS })
     .execute();
 }
 
 /** The holds that count. The others are deleted. */
 export async function liveHolds({ db }: Tx, host: string, resource: string): Promise<Hold[]> {
   const holds = await db.selectFrom('holds').selectAll().where('resource', '=', resource).execute();
+  const now = await storeTime(db);
   const isLive = (hold: Hold): boolean =>
-    hold.expiresAt > Date.now() &&
-    (hold.host !== host || hold.owner === self || isAlive(fromJson(hold.owner)));
+    hold.expiresAt > now && (hold.host !== host || hold.owner === self || isAlive(fromJson(hold.owner)));
   const dead = holds.filter((hold) => !isLive(hold));
   for (const { request } of dead) await db.deleteFrom('holds').where('request', '=', request).execute();
   return holds.filter((hold) => !dead.includes(hold));
@@ -51,10 +52,10 @@ export async function whileHolding<T>(
 ): Promise<T> {
   const renewal = setInterval(() => {
     store
-      .write(({ db }) =>
+      .write(async ({ db }) =>
         db
           .updateTable('holds')
-          .set({ expiresAt: Date.now() + LEASE_MS })
+          .set({ expiresAt: (await storeTime(db)) + LEASE_MS })
           .where('request', '=', request)
           .execute(),
       )

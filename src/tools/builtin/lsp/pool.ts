@@ -47,6 +47,10 @@ export async function withServer<Result>(
   return unlessAborted(turn, caller.signal);
 }
 
+export async function closeLanguageServers(): Promise<void> {
+  await Promise.all([...slots.keys()].map(retire));
+}
+
 async function claim(key: string, { options, signal }: Caller): Promise<Slot> {
   const retiring: Promise<void>[] = [];
   while (!slots.has(key) && slots.size >= options.lspMaxServers) {

@@ -1,0 +1,35 @@
+import { locateHome, type Environment } from '../../config/home.js';
+import { InputError } from '../../config/input-error.js';
+import { configuredCluster } from '../../engine/cluster.js';
+import { occupyFreeHome } from '../../engine/occupy.js';
+import { liveRecords } from '../../engine/records.js';
+import { serve } from '../../engine/serve.js';
+import { startWorker } from '../../engine/worker.js';
+import { checkLabel } from '../../hosts/labels.js';
+
+export interface WorkerFlags {
+  pool?: string;
+  homes?: string;
+  waitForCommands?: boolean;
+}
+
+/** Runs a worker as this process. */
+export async function runWorker(
+  { pool, homes, waitForCommands }: WorkerFlags,
+  env: Environment,
+): Promise<never> {
+  // The process's own variables, which whatever it starts must see too.
+  if (pool !== undefined) env.HOLDFAST_POOL = checkLabel(pool, "A pool's name");
+  if (homes !== undefined) {
+    const { home, number } = occupyFreeHome(homes);
+    env.HOLDFAST_HOME = home.root;
+    env.HOLDFAST_HOST_NAME &&= `${env.HOLDFAST_HOST_NAME}-${number}`;
+  }
+  const hasEngine = (await configuredCluster(env)) ?? liveRecords(locateHome(env), 'engine')[0];
+  if (env.HOLDFAST_DATABASE_URL && !hasEngine) {
+    throw new InputError(
+      'HOLDFAST_DATABASE_URL is set, but TEMPORAL_ADDRESS is not. Give this worker the Temporal that the other hosts use.',
+    );
+  }
+  return serve(() => startWorker({ env, waitForCommands }));
+}
