@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { bundleConsole } from './build-console.js';
 import { fingerprint, listFiles, replaceFile } from './files.js';
 
 const BIN = 'src/cli/main.js';
@@ -20,6 +21,8 @@ export async function build(root, { force }) {
   // Workflows import only types from outside their folder, so nothing else can change the bundle.
   const workflows = [...BUILD_INPUTS, ...listFiles(root, 'src/workflows')];
   await whenStale(root, 'bundle', workflows, false, () => bundleWorkflows(root));
+  const pages = ['scripts/build-console.js', ...listFiles(root, 'web'), ...listFiles(root, 'src/client')];
+  await whenStale(root, 'console', [...BUILD_INPUTS, ...pages], false, () => bundleConsole(root));
 }
 
 /**
@@ -86,7 +89,7 @@ function readCompiled(path) {
  */
 function dropStale(dist, current) {
   for (const name of listFiles(dist, '.')) {
-    if (!current.has(name) && !name.startsWith(`${SETUP_STATE}/`)) rmSync(join(dist, name));
+    if (!current.has(name) && ![SETUP_STATE, 'web'].includes(name.split('/')[0])) rmSync(join(dist, name));
   }
 }
 

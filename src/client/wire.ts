@@ -27,7 +27,8 @@ export const nodeWire: Wire = async (url, { body, ...options }) => {
     status: response.statusCode,
     header: (name) => response.headers[name]?.toString(),
     text(silenceMs) {
-      if (silenceMs) response.setTimeout(silenceMs, () => response.destroy(new Error('the stream went silent')));
+      if (silenceMs)
+        response.setTimeout(silenceMs, () => response.destroy(new Error('the stream went silent')));
       return response.setEncoding('utf8');
     },
   };

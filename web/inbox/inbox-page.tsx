@@ -1,0 +1,6 @@
+import type { VNode } from 'preact';
+import { Page } from '../ui/page.js';
+
+export function InboxPage({ group }: { group?: string }): VNode {
+  return <Page title="Inbox">{group}</Page>;
+}

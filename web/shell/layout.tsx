@@ -1,0 +1,63 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useCell } from '../data/cell.js';
+import { connection } from '../data/events.js';
+import { useMe } from '../data/identity.js';
+import { signOut } from '../data/sign-in.js';
+import { Button } from '../ui/button.js';
+import { formatCount } from '../ui/format.js';
+import { Icon } from '../ui/icon.js';
+import { Text } from '../ui/text.js';
+import { linkTo, useRoute } from './route.js';
+import { theme, THEMES } from './theme.js';
+import './layout.css';
+
+const SECTIONS = [
+  ['inbox', 'Inbox'],
+  ['jobs', 'Jobs'],
+  ['sessions', 'Sessions'],
+] as const;
+
+export function Layout({ waiting, children }: { waiting: number; children: ComponentChildren }): VNode {
+  const { section } = useRoute();
+  const { name, role } = useMe();
+  return (
+    <>
+      <header class="top">
+        <div class="top-bar">
+          <a class="brand" href={linkTo('inbox')} aria-label="Holdfast">
+            <Icon name="anchor" />
+            <span>Holdfast</span>
+          </a>
+          <nav aria-label="Sections">
+            {SECTIONS.map(([id, label]) => (
+              <a key={id} href={linkTo(id)} aria-current={id === section ? 'page' : undefined}>
+                {label}
+                {id === 'inbox' && waiting > 0 && <span class="top-count">{formatCount(waiting)}</span>}
+              </a>
+            ))}
+          </nav>
+          <span class="top-me muted">
+            <Text value={name} /> · {role}
+          </span>
+          <ThemeSwitch />
+          <Button variant="quiet" icon="leave" label="Sign out" onClick={() => void signOut()} />
+        </div>
+        <div role="status">
+          {useCell(connection) === 'lost' && (
+            <p class="top-lost">
+              <strong>Disconnected.</strong> What you see may be out of date. Reconnecting…
+            </p>
+          )}
+        </div>
+      </header>
+      <main>{children}</main>
+    </>
+  );
+}
+
+function ThemeSwitch(): VNode {
+  const current = useCell(theme);
+  const next = THEMES[(THEMES.indexOf(current) + 1) % THEMES.length]!;
+  const label = `Theme: ${current}. Switch to ${next}`;
+  return <Button variant="quiet" icon={current} label={label} onClick={() => theme.set(next)} />;
+}

@@ -1,0 +1,40 @@
+import type { VNode } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import { Button } from './button.js';
+import { readDiff } from './diff-lines.js';
+import { plural } from './format.js';
+import { Text } from './text.js';
+
+const LINES_AT_ONCE = 2000;
+
+/** A unified diff of any number of files. */
+export function Diff({ value }: { value: string }): VNode {
+  const lines = useMemo(() => readDiff(value), [value]);
+  const [most, setMost] = useState(LINES_AT_ONCE);
+  const rows = useMemo(
+    () =>
+      lines.slice(0, most).map(({ kind, text, before, after }) => (
+        <div class={`diff-line ${kind}`}>
+          {(before ?? after) !== undefined &&
+            [before, after].map((number) => (
+              <span class="diff-number" aria-hidden="true">
+                {number}
+              </span>
+            ))}
+          <Text value={text} />
+        </div>
+      )),
+    [lines, most],
+  );
+  return (
+    <div class="diff" role="group" aria-label="Diff">
+      {rows}
+      {lines.length > most && (
+        <div class="diff-rest row">
+          Not shown yet: {plural(lines.length - most, 'more line')}.
+          <Button onClick={() => setMost(most + LINES_AT_ONCE)}>Show more</Button>
+        </div>
+      )}
+    </div>
+  );
+}
