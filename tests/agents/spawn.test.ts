@@ -15,10 +15,11 @@ import { getSession, updateSession } from '../../src/store/sessions.js';
 import { openStore } from '../../src/store/store.js';
 import { getTurn, updateTurn } from '../../src/store/turns.js';
 import { scratch } from '../support/scratch.js';
+import { newStoreLocation } from '../support/store.js';
 
 async function tree() {
   const cwd = scratch();
-  const store = await openStore(join(cwd, 'store.db'));
+  const store = await openStore(newStoreLocation(cwd));
   onTestFinished(() => store.close());
   const env = { HOME: cwd, HOLDFAST_MANAGED_SETTINGS: join(cwd, 'managed.json') };
   const settings = loadSettings({ cwd, flags: {}, env, holdfastHome: cwd });

@@ -19,12 +19,13 @@ import { getJob } from '../../src/store/jobs.js';
 import { toJson } from '../../src/store/json.js';
 import { openStore } from '../../src/store/store.js';
 import { getTurn } from '../../src/store/turns.js';
+import { newStoreLocation } from '../support/store.js';
 
 const ITEM = 'job-1';
 
 async function runningItem() {
   const cwd = mkdtempSync(join(tmpdir(), 'holdfast-waiting-'));
-  const store = await openStore(join(cwd, 'store.db'));
+  const store = await openStore(newStoreLocation(cwd));
   onTestFinished(() => store.close().then(() => rmSync(cwd, { recursive: true })));
   const env = { HOME: cwd, HOLDFAST_MANAGED_SETTINGS: join(cwd, 'managed.json') };
   const service = { store, env, host: 'host', home: homeAt(cwd) } as unknown as Service;

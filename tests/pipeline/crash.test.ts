@@ -2,9 +2,10 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, watch, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import Database from 'libsql';
+import { sql } from 'kysely';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { bash, edit, read, runningService, untilFile } from '../support/running-service.js';
+import { ON_POSTGRES, withStoreOf } from '../support/store.js';
 
 const world = runningService({ env: { HOLDFAST_SWEEP_EVERY_MS: '1000' } });
 const COMMAND = `echo ran >> runs; ${untilFile('go')}; echo real output; touch ended`;
@@ -15,17 +16,21 @@ const appears = (cwd: string, name: string) => expect.poll(() => existsSync(join
 const submit = async (cwd: string, calls: unknown) =>
   (await world.submit({ cwd, calls, mode: 'bypassPermissions' })).turn;
 
-function inStore(sql: string) {
-  const database = new Database(world.service.home.store);
-  database.exec(`pragma busy_timeout = 20000; ${sql}`);
-  database.close();
-}
+const inStore = (text: string) =>
+  withStoreOf(world.service, (store) =>
+    store.write(async ({ db }) => void (await sql.raw(text).execute(db))),
+  );
 
 /** Holds a call in the moment after its effect and before its result, until the returned function is called. */
-function withholdResult(tool: string) {
-  inStore(`create trigger withhold before update of result on calls when new.name = '"${tool}"'
-           begin select raise(abort, 'withheld by the test'); end`);
-  const release = () => inStore('drop trigger if exists withhold');
+async function withholdResult(tool: string) {
+  const trigger = 'create trigger withhold before update of result on calls';
+  await inStore(
+    ON_POSTGRES
+      ? `create or replace function withhold() returns trigger language plpgsql as 'begin raise ''withheld by the test''; end';
+         ${trigger} for each row when (new.name = '"${tool}"') execute function withhold()`
+      : `${trigger} when new.name = '"${tool}"' begin select raise(abort, 'withheld by the test'); end`,
+  );
+  const release = () => inStore(`drop trigger if exists withhold ${ON_POSTGRES ? 'on calls' : ''}`);
   onTestFinished(release);
   return release;
 }
@@ -87,22 +92,22 @@ describe.each(['worker', 'engine'] as const)('when the %s is killed', (part) => 
 
   it('after a command has ended, its real result is returned', async () => {
     const cwd = world.service.project({ go: '' });
-    const release = withholdResult('Bash');
+    const release = await withholdResult('Bash');
     const turn = await submit(cwd, bash(COMMAND));
     await appears(cwd, 'ended');
     await world.service.kill(part);
-    release();
+    await release();
     await world.revive();
     await expectRanOnce(cwd, turn);
   });
 
   it('after an edit has been written, its real result is returned', async () => {
     const cwd = world.service.project({ 'counter.txt': 'count\n' });
-    const release = withholdResult('Edit');
+    const release = await withholdResult('Edit');
     const turn = await submit(cwd, EDIT);
     await expect.poll(() => readFileSync(join(cwd, 'counter.txt'), 'utf8')).toBe('count+1\n');
     await world.service.kill(part);
-    release();
+    await release();
     await world.revive();
     await expectEditedOnce(cwd, turn);
   });
@@ -125,11 +130,7 @@ it('runs a command once when a frozen worker wakes up beside its retry', async (
   await appears(cwd, 'runs');
   const frozen = (await world.service.status()).workers[0]!.pid;
   // Holding the store's lock makes sure that the worker is not frozen with it.
-  const lock = new Database(world.service.home.store);
-  lock.exec('pragma busy_timeout = 20000; begin immediate');
-  process.kill(frozen, 'SIGSTOP');
-  lock.exec('commit');
-  lock.close();
+  await withStoreOf(world.service, (store) => store.write(async () => process.kill(frozen, 'SIGSTOP')));
   const second = world.service.spawnCli(['worker']);
   writeFileSync(join(cwd, 'go'), '');
   await expectRanOnce(cwd, turn);
@@ -148,7 +149,7 @@ it('says that the outcome is unknown, and runs nothing, if a reboot took the rec
   writeFileSync(join(cwd, 'go'), '');
   await appears(cwd, 'ended');
   await rm(join(world.service.home.spools, `${turn}.0.0`), { recursive: true, maxRetries: 5 });
-  inStore(`update journal set first_boot = 'an earlier boot' where key = '${turn}.0.0'`);
+  await inStore(`update journal set first_boot = 'an earlier boot' where key = '${turn}.0.0'`);
   await world.revive();
   expect((await world.client.turns.wait(turn)).results).toMatchObject([
     { errorKind: 'interrupted', content: expect.stringMatching(/unknown/) },

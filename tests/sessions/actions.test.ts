@@ -1,15 +1,19 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'libsql';
+import { sql } from 'kysely';
 import { describe, expect, test } from 'vitest';
 import type { ExportRecord, TurnView } from '../../src/client/index.js';
 import { identify } from '../../src/processes/identity.js';
 import { bash, edit, read, runningService, untilFile, write } from '../support/running-service.js';
+import { ON_POSTGRES, withStoreOf } from '../support/store.js';
 
 const world = runningService();
 const mode = 'bypassPermissions';
 /** The journal also holds one lock for each repository, which belongs to no session. */
+const TABLES = ON_POSTGRES
+  ? "select tablename as name from pg_tables where schemaname = 'public'"
+  : "select name from sqlite_master where type = 'table' and name <> 'sqlite_sequence'";
 const NOT_A_LOCK = "where key not like 'git%'";
 const BIG = bash('seq 1 20000');
 const savedPath = (text: unknown) => /saved at: (\S+)/.exec(String(text))?.[1] ?? 'nothing was saved';
@@ -24,22 +28,23 @@ async function exported(session: string) {
 }
 
 /** The number of rows in every table, whoever added it, and every spool and output folder. */
-function inventory() {
-  const { store, spools, outputs } = world.service.home;
-  const db = new Database(store);
-  const tables = db.prepare("select name from sqlite_master where type = 'table'").all() as {
-    name: string;
-  }[];
-  // These describe the service, not a session.
-  const owned = tables.filter(({ name }) => !['sqlite_sequence', 'migrations', 'providers'].includes(name));
-  const rows = owned.map(
-    ({ name }) =>
-      [
-        name,
-        db.prepare(`select * from "${name}" ${name === 'journal' ? NOT_A_LOCK : ''}`).all().length,
-      ] as const,
-  );
-  db.close();
+async function inventory() {
+  const { spools, outputs } = world.service.home;
+  const rows = await withStoreOf(world.service, async ({ db }) => {
+    const tables = await sql.raw<{ name: string }>(TABLES).execute(db);
+    // These describe the service, not a session.
+    const owned = tables.rows.filter(
+      ({ name }) => !['commits', 'hosts', 'workers', 'tokens', 'migrations', 'providers'].includes(name),
+    );
+    return Promise.all(
+      owned.map(async ({ name }) => {
+        const all = await sql
+          .raw(`select * from "${name}" ${name === 'journal' ? NOT_A_LOCK : ''}`)
+          .execute(db);
+        return [name, all.rows.length] as const;
+      }),
+    );
+  });
   return {
     ...Object.fromEntries(rows.filter(([, count]) => count > 0)),
     files: [...readdirSync(spools), ...readdirSync(outputs)],
@@ -105,7 +110,7 @@ describe('delete', () => {
     await expect(world.client.sessions.delete(child)).rejects.toThrow('is a sub-agent');
     const refused = await world.service.cli(['sessions', 'delete', 'doomed']);
     expect(refused).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('--force') });
-    expect(Object.keys(inventory())).toEqual(
+    expect(Object.keys(await inventory())).toEqual(
       expect.arrayContaining(['grants', 'journal', 'tasks', 'schedules', 'worktrees']),
     );
 
@@ -240,18 +245,13 @@ test('gc frees what finished work left, and nothing of work that is open or rece
   const parked = await start('parked');
   const open = await world.submit({ session: 'parked', mode: 'default', calls: [write('x', '')] });
   const [approval] = await world.approvals('parked');
-  const remains = ({ turn, session, results }: TurnView) => {
-    const db = new Database(world.service.home.store);
-    const has = (sql: string, pattern: string) => db.prepare(sql).all([pattern]).length > 0;
-    const found = [
+  const remains = ({ turn, session, results }: TurnView) =>
+    withStoreOf(world.service, async ({ db }) => [
       existsSync(savedPath(results[0]?.content)),
       readdirSync(world.service.home.spools).some((name) => name.startsWith(turn)),
-      has('select 1 from journal where key like ?', `${turn}%`),
-      has('select 1 from documents where body like ?', `%of-${session}%`),
-    ];
-    db.close();
-    return found;
-  };
+      (await sql`select 1 from journal where key like ${`${turn}%`}`.execute(db)).rows.length > 0,
+      (await sql`select 1 from documents where body like ${`%of-${session}%`}`.execute(db)).rows.length > 0,
+    ]);
   const ALL = [true, true, true, true];
 
   expect(await world.client.sessions.gc()).toMatchObject({
@@ -261,9 +261,13 @@ test('gc frees what finished work left, and nothing of work that is open or rece
     environments: 0,
   });
   const planned = await world.service.cli<object>(['gc', '--older-than', '0s', '--dry-run', '--json']);
-  expect(remains(finished)).toEqual(ALL);
+  expect(await remains(finished)).toEqual(ALL);
   expect(await world.client.sessions.gc({ olderThanMs: 0 })).toEqual({ ...planned.json, dryRun: false });
-  expect([finished, tasked, parked].map(remains)).toEqual([[false, false, false, false], ALL, ALL]);
+  expect(await Promise.all([finished, tasked, parked].map(remains))).toEqual([
+    [false, false, false, false],
+    ALL,
+    ALL,
+  ]);
 
   writeFileSync(join(cwd, 'go'), '');
   await world.client.approvals.decide(approval!.id, { behavior: 'allow' });

@@ -23,6 +23,8 @@ import { homeAt, type Environment, type Home } from '../../src/config/home.js';
 import { builtFile } from '../../src/engine/installation.js';
 import { liveRecords } from '../../src/engine/records.js';
 import { identify, isAlive, type ProcessIdentity } from '../../src/processes/identity.js';
+import { createDatabase } from './postgres.js';
+import { ON_POSTGRES } from './store.js';
 
 /** Left there by scripts/setup.js. */
 export const TEMPORAL_BIN = fileURLToPath(
@@ -94,6 +96,7 @@ export function createTestService(options: { env?: Environment } = {}): TestServ
     HOLDFAST_MANAGED_SETTINGS: managedSettings,
     HOLDFAST_TEMPORAL_BIN: TEMPORAL_BIN,
     HOLDFAST_NO_SDK_DOWNLOAD: '1',
+    ...(ON_POSTGRES && { HOLDFAST_DATABASE_URL: createDatabase() }),
     ...options.env,
   };
   const project = (files: Record<string, string | Uint8Array> = {}): string => createProject(root, files);

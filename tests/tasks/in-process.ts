@@ -5,11 +5,12 @@ import { submitTurn } from '../../src/sessions/submit.js';
 import { openStore } from '../../src/store/store.js';
 import { scratch } from '../support/scratch.js';
 import { toolSession } from '../support/tool-context.js';
+import { newStoreLocation } from '../support/store.js';
 
 /** A real store and home with no Temporal, and a session `s` whose running turn has one call. */
 export async function storedSession() {
   const home = createHome({ HOLDFAST_HOME: scratch() });
-  const store = await openStore(home.store);
+  const store = await openStore(newStoreLocation(home.root));
   onTestFinished(() => store.close());
   const cwd = scratch();
   const turn = await store.write((tx) =>

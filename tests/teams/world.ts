@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { createSession } from '../../src/sessions/submit.js';
 import { readNotes } from '../../src/store/notes.js';
@@ -6,11 +5,12 @@ import { openStore } from '../../src/store/store.js';
 import { teamTools } from '../../src/teams/tools.js';
 import { scratch } from '../support/scratch.js';
 import { toolSession } from '../support/tool-context.js';
+import { newStoreLocation } from '../support/store.js';
 
 /** A real store with the roots `root` and `stranger`, and under the first an agent for each name, by its parent. */
 export async function agentTree(parents: Record<string, string> = {}) {
   const folder = scratch();
-  const file = join(folder, 'store.db');
+  const file = newStoreLocation(folder);
   // Two handles, as two workers would have.
   const stores = [await openStore(file), await openStore(file)] as const;
   onTestFinished(async () => {
