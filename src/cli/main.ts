@@ -15,6 +15,7 @@ import { addSessionCommands } from './commands/sessions.js';
 import { addToolCommands } from './commands/tools.js';
 import { addDoctorCommands } from './commands/doctor.js';
 import { addTurnCommands } from './commands/turns.js';
+import { addWebhookCommands } from './commands/webhooks.js';
 import { printJson, tell } from './terminal/output.js';
 
 const program = new Command('holdfast')
@@ -33,6 +34,7 @@ addTaskCommands(program);
 addPermissionCommands(program);
 addMcpCommands(program);
 addToolCommands(program);
+addWebhookCommands(program);
 addDoctorCommands(program);
 addServiceCommands(program);
 

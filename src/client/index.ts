@@ -9,6 +9,7 @@ import { Tasks } from './tasks.js';
 import { Tools } from './tools.js';
 import { Transport, type ClientOptions } from './transport.js';
 import { Turns } from './turns.js';
+import { Webhooks } from './webhooks.js';
 
 export type * from '../server/schemas/access.js';
 export type { ApprovalView, DecisionRequest, DecisionView, GrantView } from '../server/schemas/approvals.js';
@@ -20,6 +21,7 @@ export type * from '../server/schemas/job-progress.js';
 export type { SessionDetail, SessionView } from '../server/schemas/sessions.js';
 export type * from '../server/schemas/transcript.js';
 export type { ResultView, TurnRequest, TurnView } from '../server/schemas/turns.js';
+export type * from '../server/schemas/webhooks.js';
 export { HoldfastError } from './transport.js';
 export type { ClientOptions, EventQuery, HoldfastEvent };
 
@@ -33,12 +35,14 @@ export class HoldfastClient {
   readonly tools: Tools;
   readonly auth: Auth;
   readonly tokens: Tokens;
+  readonly webhooks: Webhooks;
   readonly #transport: Transport;
 
   constructor(options: ClientOptions) {
     this.#transport = new Transport(options);
     this.auth = new Auth(this.#transport);
     this.tokens = new Tokens(this.#transport);
+    this.webhooks = new Webhooks(this.#transport);
     this.turns = new Turns(this.#transport);
     this.approvals = new Approvals(this.#transport);
     this.grants = new Grants(this.#transport);

@@ -8,10 +8,13 @@ import { joinHosts } from '../hosts/presence.js';
 import { catchUpOnErrands } from '../hosts/run-errand.js';
 import { renewDeadlines } from '../jobs/clock.js';
 import { connectModels } from '../models/connect.js';
+import { startNotifier } from '../notifications/notifier.js';
 import type { Runtime } from '../pipeline/runtime.js';
 import { startLauncher } from '../processes/launcher.js';
 import { resendSchedules } from '../tasks/schedules/records.js';
 import { TaskWatch } from '../tasks/watch.js';
+import { startTelemetry } from '../telemetry/telemetry.js';
+import { listenAddress, openWorkerPort } from '../telemetry/worker-port.js';
 import type { Tool } from '../tools/tool.js';
 import { connectClient, connectWorker } from './connect.js';
 import { startCourier } from './deliver.js';
@@ -60,6 +63,7 @@ export async function startWorker({
     connectClient(home, env),
   ]);
   const engine = await requireSameEngine(runtime, client);
+  const telemetry = await startTelemetry(runtime, client, 'worker');
   const inFlight = new InFlight(tuning, log);
   const tasks = new TaskWatch(runtime);
   const worker = await LeanWorker.create({
@@ -76,14 +80,21 @@ export async function startWorker({
     maxConcurrentWorkflowTaskExecutions: tuning.maxWorkflowTasks,
   });
 
+  const port = await openWorkerPort(runtime, telemetry, () => worker.getState());
   const presence = await joinHosts(runtime, tuning, { engine, version: installedVersion() });
   // Before any turn begins, since one of them may take trust away.
   await catchUpOnErrands(runtime, ERRANDS);
   await runtime.store.write((tx) => resendSchedules(tx, runtime.host));
   await renewDeadlines(runtime.store, runtime.host);
   const courier = startCourier(runtime, client, tuning);
+  const notifier = startNotifier(runtime, {
+    webhookGraceMs: 2000,
+    webhookRetryMs: 5000,
+    webhookTimeoutMs: 15_000,
+  });
   const tidy = (): void => {
     courier.flush();
+    notifier.rouse();
     Promise.all([
       tasks.watchAll(),
       sweep(runtime, client),
@@ -114,12 +125,13 @@ export async function startWorker({
       }
       await drain(runtime, { inFlight, stopped, waitForCommands, drainMs: tuning.drainMs });
       courier.stop();
-      await endsWithin(presence.left(), FAREWELL_MS);
+      await endsWithin(Promise.all([presence.left(), notifier.stop(), telemetry.stop()]), FAREWELL_MS);
+      port?.close();
     },
   };
 }
 
-function installRuntime({ log }: Runtime): void {
+function installRuntime({ log, env }: Runtime): void {
   const logger: Logger = {
     log: (level, message, meta) => logger[level.toLowerCase() as 'info'](message, meta),
     trace: () => {},
@@ -129,9 +141,22 @@ function installRuntime({ log }: Runtime): void {
     error: (message, meta) => log.error(meta ?? {}, message),
   };
   const logging = { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} };
+  const address = listenAddress(env, 'HOLDFAST_TEMPORAL_METRICS_PORT');
+  const metrics = address && {
+    prometheus: {
+      bindAddress: `${address.host.includes(':') ? `[${address.host}]` : address.host}:${address.port}`,
+      countersTotalSuffix: true,
+      unitSuffix: true,
+      useSecondsForDurations: true,
+    },
+  };
   try {
-    TemporalRuntime.install({ logger, shutdownSignals: [], telemetryOptions: { logging } });
+    TemporalRuntime.install({ logger, shutdownSignals: [], telemetryOptions: { logging, metrics } });
   } catch (error) {
+    if (metrics)
+      throw new Error(`Cannot use HOLDFAST_TEMPORAL_METRICS_PORT: ${(error as Error).message}`, {
+        cause: error,
+      });
     log.debug({ err: error }, 'the program that embeds this worker has set up Temporal already');
   }
 }

@@ -6,6 +6,7 @@ import { suggestRules } from '../permissions/suggest.js';
 import { fingerprintsFor, revokeStaleGrants } from '../pool/grants.js';
 import { latestApproval } from '../store/approvals.js';
 import type { CallEffects } from '../store/calls.js';
+import { report } from '../store/facts.js';
 import { commitGrant } from '../store/grants.js';
 import { fromJson } from '../store/json.js';
 import type { CallOutcome } from '../workflows/protocol.js';
@@ -32,6 +33,7 @@ export async function decide(
   prepared: Prepared,
   signal: AbortSignal,
 ): Promise<CallOutcome> {
+  report(() => ({ kind: 'judging', turn: scope.turn.id, call: fromJson(scope.call.id), at: Date.now() }));
   const approval = await latestApproval(runtime.store.db, scope.call.key);
   if (approval && approval.status !== 'pending' && approval.status !== 'granted') {
     return applyVerdict(runtime, scope, prepared, approval);

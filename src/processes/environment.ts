@@ -4,9 +4,11 @@ const SECRETS = [
   /^HOLDFAST_(TOKEN|BOOTSTRAP_TOKEN(_FILE)?|DATABASE_URL|SEARCH_API_KEY)$/,
   // gRPC metadata and the codec's header are where other ways of signing in to Temporal go.
   /^TEMPORAL_(API_KEY|CODEC_AUTH|GRPC_META_.*|TLS_(CLIENT_)?(KEY|CERT)(_DATA|_PATH)?)$/,
+  // A collector's key goes in these headers.
+  /^OTEL_EXPORTER_OTLP_(\w+_)?(HEADERS|CLIENT_KEY)$/,
 ];
 
-/** The environment that commands and hooks may see: no model or search keys, and nothing that opens Holdfast or Temporal. */
+/** The environment that commands and hooks may see: no model, search or telemetry keys, and nothing that opens Holdfast or Temporal. */
 export function withoutSecrets(env: Record<string, string | undefined>): Record<string, string> {
   return Object.fromEntries(
     Object.entries(env).filter(

@@ -2,6 +2,7 @@ import type { Usage } from '../models/model.js';
 import { nanosOf, ratesOf } from '../models/prices.js';
 import type { TurnScope } from '../pipeline/scope.js';
 import { addJobSpending } from '../store/job-spending.js';
+import { report } from '../store/facts.js';
 import { addTotals } from '../store/models.js';
 import type { Tx } from '../store/store.js';
 import { accountsOf } from './spending/accounts.js';
@@ -25,5 +26,6 @@ export async function recordUsage(
     estimated: Number(estimated),
   };
   for (const account of await accountsOf(tx.db, scope)) await addTotals(tx, account, totals);
+  report(() => ({ kind: 'usage', model, usage, nanos: rates && totals.nanos }), tx);
   if (scope.request.job !== undefined) await addJobSpending(tx, scope.request.job, amountSpent(totals));
 }

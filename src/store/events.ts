@@ -1,5 +1,6 @@
 import type { Generated, SelectQueryBuilder } from 'kysely';
 import type { EventBody, HoldfastEvent } from './event-types.js';
+import { report } from './facts.js';
 import { fromJson, toJson, type Json } from './json.js';
 import type { Db, Tx } from './store.js';
 import type { Tables } from './tables.js';
@@ -28,18 +29,21 @@ export interface EventFilter {
 }
 
 export async function emit(tx: Tx, { session, turn }: Origin, { type, ...rest }: EventBody): Promise<void> {
+  const at = Date.now();
+  // The type comes first, so that any database can filter on it without parsing JSON.
+  const event = { type, ...rest } as EventBody;
   await tx.db
     .insertInto('events')
     .values({
       rootId: session.rootId,
       sessionId: session.id,
       turnId: turn?.id ?? null,
-      at: Date.now(),
-      // The type comes first, so that any database can filter on it without parsing JSON.
-      body: toJson({ type, ...rest } as EventBody),
+      at,
+      body: toJson(event),
     })
     .execute();
   tx.hasEvents = true;
+  report(() => ({ kind: 'event', session: session.id, turn: turn?.id, at, event }), tx);
 }
 
 function matching(

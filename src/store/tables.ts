@@ -17,9 +17,18 @@ import type { OutboxTable } from './outbox.js';
 import type { KnownFilesTable, SessionsTable } from './sessions.js';
 import type { MessagesTable } from './transcript.js';
 import type { TurnsTable } from './turns.js';
+import type { WebhookTables } from './webhooks.js';
 
 export interface Tables
-  extends AccessTables, AgentTables, HostTables, JobTables, ModelTables, TaskTables, TeamTables {
+  extends
+    AccessTables,
+    AgentTables,
+    HostTables,
+    JobTables,
+    ModelTables,
+    TaskTables,
+    TeamTables,
+    WebhookTables {
   notes: NotesTable;
   approvals: ApprovalsTable;
   calls: CallsTable;

@@ -84,7 +84,7 @@ function advise(kind: ModelErrorKind, status: number, endpoint: Endpoint): strin
   return '';
 }
 
-function readRetryAfter(headers: Headers): number | undefined {
+export function readRetryAfter(headers: Headers): number | undefined {
   const isNumber = (text: string): boolean => /^\d+(\.\d+)?$/.test(text);
   const milliseconds = headers.get('retry-after-ms') ?? '';
   if (isNumber(milliseconds)) return Math.ceil(Number(milliseconds));

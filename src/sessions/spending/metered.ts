@@ -11,6 +11,7 @@ import {
 import { inputOf, tokensIn, tokensInRequest } from '../../models/tokens.js';
 import type { Runtime } from '../../pipeline/runtime.js';
 import type { TurnScope } from '../../pipeline/scope.js';
+import { report, type ModelFact } from '../../store/facts.js';
 import { newId } from '../../store/ids.js';
 import type { Tx } from '../../store/store.js';
 import { recordUsage } from '../usage.js';
@@ -48,6 +49,7 @@ export async function sendRequest(
   request: ModelRequest,
 ): Promise<Sent> {
   const heard = { text: '', calls: [] as AssistantBlock[] };
+  const startedAt = Date.now();
   const answer = runtime.complete({
     stallMs: scope.settings.options.modelStallMs,
     ...request,
@@ -65,6 +67,7 @@ export async function sendRequest(
     if (error instanceof ModelError) return error;
     throw error;
   });
+  report(() => ({ ...describeExchange(request, reply), turn: scope.turn.id, startedAt }));
   return {
     reply,
     async settle(tx, { isStep, earlierFailures = 0 } = {}) {
@@ -83,6 +86,14 @@ export async function sendRequest(
       });
     },
   };
+}
+
+function describeExchange(request: ModelRequest, reply: Reply): Omit<ModelFact, 'turn' | 'startedAt'> {
+  const { model, maxOutputTokens } = request;
+  const common = { kind: 'model', model, maxOutputTokens, at: Date.now() } as const;
+  if (reply === 'cancelled') return { ...common, outcome: reply };
+  if (reply instanceof ModelError) return { ...common, outcome: reply.kind };
+  return { ...common, outcome: 'ok', stop: reply.stop, usage: reply.usage };
 }
 
 function estimateUsage(request: ModelRequest, output: number): Usage {

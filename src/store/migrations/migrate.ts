@@ -9,6 +9,7 @@ import { createPool } from './007-pool.js';
 import { createHosts } from './008-hosts.js';
 import { createAccess } from './009-access.js';
 import { createTimes } from './010-times.js';
+import { createWebhooks } from './011-webhooks.js';
 
 /** Append only. A migration that has been released never changes. */
 const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [
@@ -22,6 +23,7 @@ const MIGRATIONS: readonly ((db: Db) => Promise<void>)[] = [
   createHosts,
   createAccess,
   createTimes,
+  createWebhooks,
 ];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. */

@@ -1,0 +1,79 @@
+// Reads the event log for one webhook, and queues its deliveries. Any number of processes may do so at once.
+import { storeTime } from '../store/clock.js';
+import { readEvents } from '../store/events.js';
+import { derivedId } from '../store/ids.js';
+import { fromJson, toJson } from '../store/json.js';
+import type { Store, Tx } from '../store/store.js';
+import type { Webhook } from '../store/webhooks.js';
+import { newsIn, SOURCES, type News } from './news.js';
+
+const PAGE = 500;
+/** Events that bring no news cost no write, until this many would have to be read again after a restart. */
+const MOST_UNSAVED = 10_000;
+
+/** Reads the events after `from`, at least up to `last`. Returns how far it has read. */
+export async function collect(
+  store: Store,
+  webhook: Webhook,
+  { from, last, graceMs }: { from: number; last: number; graceMs: number },
+): Promise<number> {
+  const types = [...new Set(fromJson(webhook.events).map((type) => SOURCES[type]))];
+  let [after, saved] = [Math.max(from, webhook.eventsAfter), webhook.eventsAfter];
+  while (after < last) {
+    const events = await readEvents(store.db, { types, after, limit: PAGE });
+    const upTo = Math.max(events.at(-1)?.id ?? 0, events.length < PAGE ? last : 0);
+    const news = await newsIn(store.db, webhook, events);
+    if (news.length > 0 || upTo - saved > MOST_UNSAVED) {
+      await store.write((tx) => queue(tx, webhook.id, news, upTo, graceMs));
+      saved = upTo;
+    }
+    after = upTo;
+  }
+  return after;
+}
+
+async function queue(
+  { db }: Tx,
+  webhookId: string,
+  news: News[],
+  upTo: number,
+  graceMs: number,
+): Promise<void> {
+  const now = await storeTime(db);
+  const webhook = await db
+    .selectFrom('webhooks')
+    .select('eventsAfter')
+    .where('id', '=', webhookId)
+    .where('status', '=', 'active')
+    .executeTakeFirst();
+  if (!webhook || webhook.eventsAfter >= upTo) return;
+  await db.updateTable('webhooks').set({ eventsAfter: upTo }).where('id', '=', webhookId).execute();
+
+  for (const { event, notification } of news) {
+    if (event.id <= webhook.eventsAfter) continue;
+    const session = db.selectFrom('sessions').select('id').where('id', '=', event.session);
+    if (!(await session.executeTakeFirst())) continue;
+    const groupId = notification.type === 'approval.wanted' ? notification.data.group : null;
+    if (groupId !== null) {
+      // The wave before this one is over, though its notification may still be waiting for its receiver.
+      await db
+        .updateTable('deliveries')
+        .set({ status: 'dropped' })
+        .where((where) => where.and({ status: 'pending', webhookId, groupId }))
+        .execute();
+    }
+    await db
+      .insertInto('deliveries')
+      .values({
+        id: derivedId('msg', `${webhookId} ${event.id}`),
+        webhookId,
+        sessionId: event.session,
+        groupId,
+        status: 'pending',
+        dueAt: groupId === null ? now : now + graceMs,
+        createdAt: now,
+        notification: toJson(notification),
+      })
+      .execute();
+  }
+}

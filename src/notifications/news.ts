@@ -1,0 +1,107 @@
+// Which events are worth telling, and what is told.
+import { findApproval } from '../store/approvals.js';
+import type { HoldfastEvent } from '../store/event-types.js';
+import { countItems } from '../store/items.js';
+import { findJob } from '../store/jobs.js';
+import { fromJson } from '../store/json.js';
+import type { Db } from '../store/store.js';
+import type { Notification, NotificationType, Webhook } from '../store/webhooks.js';
+import { clip } from '../tools/files/clip.js';
+
+const MOST_CHARACTERS = 1000;
+
+export const SOURCES: Record<NotificationType, HoldfastEvent['type']> = {
+  'approval.wanted': 'approval.opened',
+  'job.paused': 'job.changed',
+  'job.finished': 'job.changed',
+  'turn.finished': 'turn.finished',
+};
+
+export interface News {
+  event: HoldfastEvent;
+  notification: Notification;
+}
+
+export async function newsIn(db: Db, webhook: Webhook, events: HoldfastEvent[]): Promise<News[]> {
+  const wanted: string[] = fromJson(webhook.events);
+  const worthy = new Set([
+    ...(await firstOfTheirWaves(db, webhook, events)),
+    ...(await turnsOfPeople(db, events)),
+  ]);
+  const news: News[] = [];
+  for (const event of events) {
+    const notification = await describe(db, event, worthy);
+    if (notification && wanted.includes(notification.type)) news.push({ event, notification });
+  }
+  return news;
+}
+
+async function describe(
+  db: Db,
+  event: HoldfastEvent,
+  worthy: Set<string>,
+): Promise<Notification | undefined> {
+  const { at: timestamp, session, turn } = event;
+  if (event.type === 'turn.finished' && turn !== undefined && worthy.has(turn)) {
+    const data = { session, turn, status: event.status, reason: short(event.error ?? event.stopped) };
+    return { type: 'turn.finished', timestamp, data };
+  }
+  if (event.type === 'approval.opened' && worthy.has(event.approval)) {
+    const row = await findApproval(db, event.approval);
+    if (!row) return undefined;
+    const { kind, tool, summary, reason, lineage } = fromJson(row.request);
+    const words = {
+      kind,
+      tool,
+      summary: clip(summary, MOST_CHARACTERS),
+      reason: clip(reason, MOST_CHARACTERS),
+    };
+    const data = { group: event.group, approval: row.id, session, ...words, lineage, waiting: 1 };
+    return { type: 'approval.wanted', timestamp, data };
+  }
+  if (event.type !== 'job.changed' || event.status === 'running') return undefined;
+  const job = await findJob(db, event.job);
+  if (!job) return undefined;
+  const [succeeded, failed] = [
+    await countItems(db, job.id, 'succeeded'),
+    await countItems(db, job.id, 'failed'),
+  ];
+  const { status, reason } = event;
+  const counts = { total: job.total, succeeded, failed };
+  const data = { job: job.id, name: short(fromJson(job.spec).name), status, reason: short(reason), counts };
+  return { type: status === 'paused' ? 'job.paused' : 'job.finished', timestamp, data };
+}
+
+/** A request is news if it still waits, and no earlier one of its group does: people have been told of that one. */
+async function firstOfTheirWaves(db: Db, webhook: Webhook, events: HoldfastEvent[]): Promise<string[]> {
+  const groups = new Set(events.flatMap((event) => (event.type === 'approval.opened' ? [event.group] : [])));
+  if (groups.size === 0) return [];
+  const firsts = db
+    .selectFrom('approvals')
+    .select(({ fn }) => fn.min<number>('position').as('position'))
+    .where('status', '=', 'pending')
+    .where('groupId', 'in', [...groups])
+    .where('position', '>', webhook.approvalsAfter)
+    .groupBy('groupId');
+  const rows = await db.selectFrom('approvals').select('id').where('position', 'in', firsts).execute();
+  return rows.map(({ id }) => id);
+}
+
+/** Not those of sub-agents or of a job's items. */
+async function turnsOfPeople(db: Db, events: HoldfastEvent[]): Promise<string[]> {
+  const turns = events.flatMap(({ type, turn }) => (type === 'turn.finished' && turn ? [turn] : []));
+  if (turns.length === 0) return [];
+  const rows = await db
+    .selectFrom('turns')
+    .innerJoin('sessions', 'sessions.id', 'turns.sessionId')
+    .select('turns.id')
+    .where('turns.id', 'in', turns)
+    .where('turns.itemId', 'is', null)
+    .where('sessions.parentId', 'is', null)
+    .execute();
+  return rows.map(({ id }) => id);
+}
+
+function short(text: string | undefined): string | undefined {
+  return text && clip(text, MOST_CHARACTERS);
+}

@@ -1,0 +1,83 @@
+// What an operator does with webhooks.
+import { randomBytes } from 'node:crypto';
+import { ConflictError, found } from '../store/errors.js';
+import { lastEventId } from '../store/events.js';
+import { newId } from '../store/ids.js';
+import { toJson } from '../store/json.js';
+import type { Db, Store, Tx } from '../store/store.js';
+import type { NotificationType, Webhook } from '../store/webhooks.js';
+import { send, type Outcome } from './send.js';
+
+const MOST_WEBHOOKS = 100;
+
+export interface NewWebhook extends Pick<Webhook, 'url' | 'format' | 'consoleUrl'> {
+  name?: string;
+  events: NotificationType[];
+}
+
+/** It hears of what happens from now on. */
+export async function addWebhook(tx: Tx, { events, ...given }: NewWebhook): Promise<Webhook> {
+  if ((await tx.db.selectFrom('webhooks').select('id').execute()).length >= MOST_WEBHOOKS)
+    throw new ConflictError(`There are ${MOST_WEBHOOKS} webhooks, which is the limit. Remove one first.`);
+  return tx.db
+    .insertInto('webhooks')
+    .values({
+      ...given,
+      ...(await fromNowOn(tx.db)),
+      id: newId('wh'),
+      secret: `whsec_${randomBytes(32).toString('base64')}`,
+      events: toJson([...new Set(events)]),
+      createdAt: Date.now(),
+    })
+    .returningAll()
+    .executeTakeFirstOrThrow();
+}
+
+export async function getWebhook(db: Db, id: string): Promise<Webhook> {
+  return found(
+    await db.selectFrom('webhooks').selectAll().where('id', '=', id).executeTakeFirst(),
+    'webhook',
+    id,
+  );
+}
+
+/** Sends one message, now and once. If it gets through, a webhook that was gone or told to wait is in use again. */
+export async function testWebhook(store: Store, id: string, timeoutMs: number): Promise<Outcome> {
+  const webhook = await getWebhook(store.db, id);
+  const notification = {
+    type: 'webhook.test',
+    timestamp: new Date().toISOString(),
+    data: { webhook: id },
+  } as const;
+  const outcome = await send(webhook, { id: newId('msg'), notification }, timeoutMs);
+  if (outcome.kind === 'delivered') {
+    await store.write(async ({ db }) => {
+      const update = db.updateTable('webhooks').where('id', '=', id);
+      await update.set({ notBefore: 0 }).execute();
+      await update
+        .set(await fromNowOn(db))
+        .where('status', '=', 'gone')
+        .execute();
+    });
+  }
+  return outcome;
+}
+
+/** An API says where it is when it starts, since its port or its public address may have changed. */
+export async function moveLinks(store: Store, consoleUrl: string): Promise<void> {
+  const stale = await store.db
+    .selectFrom('webhooks')
+    .select('id')
+    .where('consoleUrl', '!=', consoleUrl)
+    .execute();
+  if (stale.length > 0)
+    await store.write(({ db }) => db.updateTable('webhooks').set({ consoleUrl }).execute());
+}
+
+async function fromNowOn(db: Db): Promise<Pick<Webhook, 'status' | 'eventsAfter' | 'approvalsAfter'>> {
+  const { last } = await db
+    .selectFrom('approvals')
+    .select(({ fn }) => fn.max<number | null>('position').as('last'))
+    .executeTakeFirstOrThrow();
+  return { status: 'active', eventsAfter: await lastEventId(db), approvalsAfter: last ?? 0 };
+}

@@ -1,0 +1,73 @@
+// What metrics and traces hear of. With neither switched on nothing subscribes, and a fact costs one test of a flag.
+import { channel, type Channel } from 'node:diagnostics_channel';
+import type { ModelErrorKind, StopReason, Usage } from '../models/model.js';
+import type { EventBody } from './event-types.js';
+import type { Store, Tx } from './store.js';
+
+export interface ModelFact {
+  kind: 'model';
+  turn: string;
+  model: string;
+  maxOutputTokens: number;
+  startedAt: number;
+  at: number;
+  outcome: 'ok' | 'cancelled' | ModelErrorKind;
+  stop?: StopReason;
+  usage?: Usage;
+}
+
+export interface EventFact {
+  kind: 'event';
+  session: string;
+  turn?: string;
+  at: number;
+  event: EventBody;
+}
+
+export type Fact =
+  | EventFact
+  | ModelFact
+  /** A call's permission check begins. */
+  | { kind: 'judging'; turn: string; call: string; at: number }
+  /** `nanos` is absent for a model without a price. */
+  | { kind: 'usage'; model: string; usage: Usage; nanos?: number }
+  | { kind: 'write'; waitedMs: number; totalMs: number }
+  | { kind: 'webhook'; outcome: 'delivered' | 'failed' };
+
+/** Private, since an event holds what users and models wrote. */
+const facts: Channel = channel(Symbol('holdfast facts'));
+const uncommitted = new WeakMap<Tx, Fact[]>();
+
+/** With `tx`, the fact is told only once that has committed. */
+export function report(describe: () => Fact, tx?: Tx): void {
+  if (!facts.hasSubscribers) return;
+  if (tx) uncommitted.get(tx)?.push(describe());
+  else facts.publish(describe());
+}
+
+/** Tells the listener of this process's facts from now on. Call it once for a store. The listener must not throw. */
+export function hearFacts(store: Store, listener: (fact: Fact) => void): () => void {
+  const write = store.write;
+  const hear = (fact: unknown): void => listener(fact as Fact);
+  store.write = async (work, ...rest) => {
+    const asked = performance.now();
+    let began = asked;
+    let held: Fact[] = [];
+    const result = await write(
+      (tx) => {
+        began = performance.now();
+        uncommitted.set(tx, (held = []));
+        return work(tx);
+      },
+      ...rest,
+    );
+    listener({ kind: 'write', waitedMs: began - asked, totalMs: performance.now() - asked });
+    held.forEach(hear);
+    return result as never;
+  };
+  facts.subscribe(hear);
+  return () => {
+    facts.unsubscribe(hear);
+    store.write = write;
+  };
+}
