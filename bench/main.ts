@@ -1,8 +1,8 @@
 // `npm run bench` runs the benchmarks of a turn. `npm run bench -- NAME...` runs others, and `all` runs every one.
 import { readdirSync } from 'node:fs';
-import { availableParallelism, cpus } from 'node:os';
+import { describeMachine } from './support/processes.js';
 
-const DEFAULT = ['step', 'history', 'recovery', 'permissions'];
+const DEFAULT = ['step', 'cli', 'history', 'recovery', 'permissions'];
 
 const available = readdirSync(new URL('.', import.meta.url))
   .filter((file) => file.endsWith('.ts') && file !== 'main.ts')
@@ -15,7 +15,7 @@ if (unknown.length > 0) {
   process.exit(2);
 }
 
-console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`);
+console.log(describeMachine());
 for (const name of names) {
   console.log(`\n## ${name}`);
   const { run } = (await import(`./${name}.ts`)) as { run: () => Promise<void> };

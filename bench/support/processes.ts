@@ -1,11 +1,67 @@
 // Linux only.
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { availableParallelism, cpus } from 'node:os';
+import { join } from 'node:path';
+
+const MS_A_TICK = 10;
+
+export function describeMachine(): string {
+  return `${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`;
+}
+
+/** A process may end at any moment. */
+function unlessGone<T>(read: () => T, instead: T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (['ENOENT', 'ESRCH'].includes((error as NodeJS.ErrnoException).code ?? '')) return instead;
+    throw error;
+  }
+}
+
+function readProc(pid: number, file: string): string {
+  return unlessGone(() => readFileSync(`/proc/${pid}/${file}`, 'utf8'), '');
+}
+
+export function childrenOf(pid: number): number[] {
+  return unlessGone(() => readdirSync(`/proc/${pid}/task`), [])
+    .flatMap((thread) => readProc(pid, `task/${thread}/children`).split(' '))
+    .filter(Boolean)
+    .map(Number);
+}
+
+function sumOverTrees(roots: number[], measure: (pid: number) => number): number {
+  return roots.reduce((sum, pid) => sum + measure(pid) + sumOverTrees(childrenOf(pid), measure), 0);
+}
 
 /** With its children, which for a worker is its launcher. */
 export function residentMegabytes(pid: number): number {
-  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
-  const kilobytes = [pid, ...children].map(
-    (one) => /^VmRSS:\s+(\d+)/m.exec(readFileSync(`/proc/${one}/status`, 'utf8'))?.[1],
+  const kilobytes = [pid, ...childrenOf(pid)].map(
+    (one) => /^VmRSS:\s+(\d+)/m.exec(readProc(one, 'status'))?.[1],
   );
   return kilobytes.reduce((sum, size) => sum + Number(size ?? 0), 0) / 1024;
+}
+
+/** With all their descendants. A page that several processes share counts once. */
+export function proportionalMegabytes(roots: number[]): number {
+  return (
+    sumOverTrees(roots, (pid) => Number(/^Pss:\s+(\d+)/m.exec(readProc(pid, 'smaps_rollup'))?.[1] ?? 0)) /
+    1024
+  );
+}
+
+/** With all their descendants, also those that have ended. */
+export function cpuMilliseconds(roots: number[]): number {
+  return sumOverTrees(roots, (pid) => {
+    const ticks = readProc(pid, 'stat').split(') ').at(-1)?.split(' ').slice(11, 15) ?? [];
+    return ticks.reduce((sum, count) => sum + Number(count), 0) * MS_A_TICK;
+  });
+}
+
+export function bytesUnder(folder: string): number {
+  const sizes = readdirSync(folder, { withFileTypes: true }).map((entry) => {
+    const path = join(folder, entry.name);
+    return unlessGone(() => (entry.isDirectory() ? bytesUnder(path) : statSync(path).size), 0);
+  });
+  return sizes.reduce((sum, size) => sum + size, 0);
 }

@@ -1,0 +1,121 @@
+// The four workloads. A figure counts only if the model was shown the real result of every command.
+import { randomUUID } from 'node:crypto';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import { cpuMilliseconds, proportionalMegabytes } from '../support/processes.js';
+import { SCALE } from '../support/rig.js';
+import type { Contender } from './contender.js';
+import { LAST_WORDS, promptFor, type Plan } from './model/plan.js';
+import type { Model } from './model/server.js';
+
+const STEPS = Math.ceil(100 * SCALE);
+const AGENTS = Math.ceil(200 * SCALE);
+const AT_ONCE = 20;
+const RESULT_BYTES = 20_000;
+const SAMPLE_EVERY_MS = 500;
+const ECHO = { command: 'echo result $N', expect: 'result $N' };
+
+/** Figures by their names, or what happened in words. */
+export type Outcome = Record<string, number> | string;
+export type Workload = (contender: Contender, model: Model) => Promise<Outcome>;
+
+async function runAgent(contender: Contender, model: Model, work: Omit<Plan, 'id'>): Promise<number> {
+  const plan = { ...work, id: randomUUID() };
+  const said = await contender.run(plan.id, promptFor(plan)).catch((error: Error) => error.message);
+  const { real, bytes } = model.progressOf(plan);
+  if (said !== LAST_WORDS || real.size !== plan.calls)
+    throw new Error(`stopped after ${real.size} of ${plan.calls} results: ${said.slice(0, 200)}`);
+  return bytes;
+}
+
+/** The time and the processor time, its server's included, for each of `count` units of work. */
+async function cost(
+  contender: Contender,
+  count: number,
+  work: () => Promise<unknown>,
+): Promise<[number, number]> {
+  const pids = [...(await contender.pids()), ...(await contender.serverPids())];
+  const [cpu, started] = [cpuMilliseconds(pids), performance.now()];
+  await work();
+  return [(performance.now() - started) / count, (cpuMilliseconds(pids) - cpu) / count];
+}
+
+/** Two commands, then the last words. */
+function manyAgents(contender: Contender, model: Model, count: number): Promise<unknown> {
+  return pLimit(AT_ONCE).map(Array.from({ length: count }), () =>
+    runAgent(contender, model, { ...ECHO, calls: 2 }),
+  );
+}
+
+export async function warmUp(contender: Contender, model: Model): Promise<void> {
+  await runAgent(contender, model, { ...ECHO, calls: STEPS });
+  await manyAgents(contender, model, AT_ONCE);
+}
+
+const steps: Workload = async (contender, model) => {
+  const [ms, cpu] = await cost(contender, STEPS, () => runAgent(contender, model, { ...ECHO, calls: STEPS }));
+  return { 'ms a step': ms, 'CPU ms a step': cpu };
+};
+
+const fanOut: Workload = async (contender, model) => {
+  const [pids, serverPids] = [await contender.pids(), await contender.serverPids()];
+  let [peak, serverPeak] = [0, 0];
+  const sample = (): void => {
+    peak = Math.max(peak, proportionalMegabytes(pids));
+    serverPeak = Math.max(serverPeak, proportionalMegabytes(serverPids));
+  };
+  const sampling = setInterval(sample, SAMPLE_EVERY_MS);
+  try {
+    const [ms, cpu] = await cost(contender, AGENTS, () => manyAgents(contender, model, AGENTS));
+    sample();
+    return {
+      'agents a second': 1000 / ms,
+      'CPU ms an agent': cpu,
+      'peak MB': peak,
+      "its server's MB": serverPeak,
+    };
+  } finally {
+    clearInterval(sampling);
+  }
+};
+
+const large: Workload = async (contender, model) => {
+  const lines = Array.from({ length: Math.ceil(RESULT_BYTES / 37) }, () => `${randomUUID()}\n`);
+  writeFileSync(join(contender.folder, 'large.txt'), lines.join(''));
+  const work = { ...ECHO, command: `${ECHO.command}; cat large.txt`, calls: STEPS, leastBytes: RESULT_BYTES };
+  const before = await contender.stored();
+  let bytes = 0;
+  const [ms, cpu] = await cost(
+    contender,
+    STEPS,
+    async () => (bytes = await runAgent(contender, model, work)),
+  );
+  const stored = ((await contender.stored()) - before) / 1e6;
+  return {
+    'ms a step': ms,
+    'CPU ms a step': cpu,
+    'MB stored': stored,
+    'MB in the last request': bytes / 1e6,
+  };
+};
+
+/** Killed one second into a command of four. */
+const kill: Workload = async (contender, model) => {
+  const runs = join(contender.folder, 'runs');
+  const command = 'echo started >> runs; sleep 4; echo result $N';
+  const plan = { ...ECHO, command, calls: 1, id: randomUUID() };
+  const first = contender.run(plan.id, promptFor(plan)).catch(() => 'killed');
+  while (!existsSync(runs)) await sleep(10);
+  const started = performance.now();
+  await sleep(1000);
+  await contender.crash();
+  await Promise.all([first, contender.resume(plan.id)]);
+  const seconds = ((performance.now() - started) / 1000).toFixed(1);
+  const count = readFileSync(runs, 'utf8').split('\n').length - 1;
+  const output = model.progressOf(plan).real.size === 1 ? `output after ${seconds} s` : 'output lost';
+  return `ran ${['once', 'twice'][count - 1] ?? `${count} times`}; ${output}`;
+};
+
+export const WORKLOADS = { steps, 'fan-out': fanOut, large, kill };
