@@ -34,15 +34,17 @@ export interface Decided {
   notices: string[];
 }
 
-/** `id` names an approval or a group. */
+/** `id` names an approval or a group. `vet` sees the suggested rules first, and may refuse by throwing. */
 export async function decideApproval(
   service: Service,
   id: string,
   decision: PersonsDecision,
+  vet?: (suggested: string[]) => void,
 ): Promise<Decided> {
   const { store } = service;
   const selection = await selectRequests(store.db, id, decision);
   const { first, targets, isGroup } = selection;
+  vet?.(fromJson(first.request).suggestions);
   const scope = await loadCallScope(service, await getCall(store.db, first.callKey));
   const { answers, notices } =
     decision.behavior === 'allow'

@@ -6,6 +6,10 @@ const DEFAULTS = {
   maxCalls: 1000,
   maxJsonDepth: 64,
   maxJobItems: 1_000_000,
+  /** For each token but the local one. */
+  maxRequestsPerMinute: 6000,
+  /** For each address. */
+  maxBadTokensPerMinute: 20,
   /** How long a stage runs as a local activity before a regular, heartbeating one attaches to it. */
   promoteAfterMs: 300,
   heartbeatTimeoutMs: 2000,

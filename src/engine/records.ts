@@ -21,6 +21,8 @@ export interface ProcessRecord {
   address?: string;
   /** The API, or the engine's web UI. */
   url?: string;
+  /** The host that the API was told to listen on. */
+  bound?: string;
   /** When the build that it runs was made. A checkout is rebuilt without a new version. */
   builtAt?: number;
   /** The names of the model variables that a worker has, never their values. */
@@ -88,7 +90,7 @@ export function modelVariablesIn(env: Environment): string[] {
 export function announce(
   home: Home,
   part: Exclude<Part, 'engine'>,
-  details: Pick<ProcessRecord, 'url' | 'modelVariables' | 'stopsWithinMs' | 'leaving'> = {},
+  details: Pick<ProcessRecord, 'url' | 'bound' | 'modelVariables' | 'stopsWithinMs' | 'leaving'> = {},
 ): void {
   if (part === 'api' && details.url) writeState(apiPortPath(home), Number(new URL(details.url).port));
   const identity = identify(process.pid)!;

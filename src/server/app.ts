@@ -2,10 +2,12 @@ import type { HttpBindings } from '@hono/node-server';
 import { Hono, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { HoldfastClient } from '../client/index.js';
+import { readExposure } from '../config/exposure.js';
 import { tooLarge } from '../config/json-text.js';
 import { authenticate, bearerOf } from './access/authenticate.js';
 import { authorize } from './access/caller.js';
-import { fixedTokens } from './access/identify.js';
+import { checkOrigin } from './access/origin.js';
+import { localUrl } from './listen.js';
 import { asRefusal, Refusal, refuse } from './refusal.js';
 import type { Api, Route } from './route.js';
 import { ROUTES } from './routes/index.js';
@@ -16,19 +18,24 @@ const ENVELOPE_BYTES = 1024 * 1024;
 /** A request passes these from top to bottom. */
 export function createApp(api: Api, homeToken: string): Hono {
   const app = new Hono();
+  const exposure = readExposure(api.env);
 
   // Probes. They need no token, and may come under any host name.
   app.get('/healthz', (http) => http.json({ status: 'ok' }));
 
+  app.use(checkOrigin(exposure));
+
   // What else needs no token.
 
-  app.use(authenticate(api, fixedTokens(homeToken, api.env)));
+  app.use(authenticate(api, homeToken, exposure));
   for (const route of ROUTES)
     app.on(route.method, route.path, admit(api, route), (http) => route.serve(api, http));
   app.all('/mcp', async (http) => {
     authorize(http.get('caller'), { role: 'operator' });
     const { serveMcp } = await import('./mcp/http.js');
-    const url = `http://127.0.0.1:${(http.env as HttpBindings).incoming.socket.localPort}`;
+    // It calls the other routes with the caller's own token, so it can do nothing that the caller cannot.
+    const { localAddress = '', localPort = 0 } = (http.env as HttpBindings).incoming.socket;
+    const url = localUrl(localAddress, localPort);
     return serveMcp(api, new HoldfastClient({ url, token: bearerOf(http) ?? '' }), http.req.raw);
   });
 
@@ -53,6 +60,6 @@ function admit(api: Api, route: Route): MiddlewareHandler {
   });
   return (http, next) => {
     authorize(http.get('caller'), route);
-    return limit(http, next);
+    return route.body ? limit(http, next) : next();
   };
 }

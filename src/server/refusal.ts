@@ -12,6 +12,7 @@ export const STATUSES = {
   too_large: 413,
   key_reused: 422,
   rate_limited: 429,
+  locked_out: 429,
   internal: 500,
 } as const;
 

@@ -7,6 +7,7 @@ import type { Tuning } from '../config/tuning.js';
 import type { Service } from '../pipeline/runtime.js';
 import type { Role } from '../store/tokens.js';
 import type { Caller, Needs } from './access/caller.js';
+import { onceFor, type Once } from './once.js';
 
 export interface Api extends Service {
   tuning: Tuning;
@@ -19,6 +20,8 @@ interface Request<Params, Query, Body> {
   query: Query;
   body: Body;
   caller: Caller;
+  /** For a route that is `keyed`. */
+  once: Once;
   /** Aborted when the client goes away. */
   signal: AbortSignal;
   http: Context;
@@ -39,10 +42,15 @@ interface RouteSpec<
   role?: Role;
   params?: Params;
   query?: Query;
+  /** For a route that reads its query by itself. */
+  documentedQuery?: Shape;
   body?: Body;
   /** In place of the usual limit on the body's size. */
   maxBytes?: number;
-  /** Absent for a stream. */
+  /** It starts work, so it writes through `once` and honours an Idempotency-Key. */
+  keyed?: boolean;
+  /** In place of `response`: by media type, what each event or line of the stream is. */
+  streams?: Record<string, z.ZodType>;
   response?: z.ZodType<Answer>;
   handle(
     api: Api,
@@ -73,6 +81,9 @@ export function route<Params extends Shape, Query extends Shape, Body extends Sh
         query: validate(spec.query, http.req.query()),
         body: validate(spec.body, body),
         caller: http.get('caller'),
+        get once() {
+          return onceFor(api.store, http, text);
+        },
         get signal() {
           return http.req.raw.signal;
         },

@@ -1,8 +1,9 @@
 import type { Generated, Selectable } from 'kysely';
 import type { Inquiry, Question } from '../tools/builtin/inquiry.js';
 import type { Preview } from '../tools/tool.js';
+import { audit, excerptOf } from './audit.js';
 import { emit } from './events.js';
-import { toJson, type Json } from './json.js';
+import { fromJson, toJson, type Json } from './json.js';
 import { wake } from './outbox.js';
 import { paced } from './paced.js';
 import type { Db, Tx } from './store.js';
@@ -115,16 +116,34 @@ export async function settleApproval(
   status: Exclude<ApprovalStatus, 'pending'>,
   verdict: Omit<Verdict, 'at'>,
 ): Promise<boolean> {
-  const { numUpdatedRows } = await tx.db
+  const settled = await tx.db
     .updateTable('approvals')
     .set({ status, verdict: toJson({ ...verdict, at: Date.now() }) })
     .where('id', '=', approval.id)
     .where('status', '=', 'pending')
-    .executeTakeFirstOrThrow();
-  if (numUpdatedRows === 0n) return false;
+    .returning('request')
+    .executeTakeFirst();
+  if (!settled) return false;
+  const session = { id: approval.sessionId, rootId: approval.rootId };
+  const { tool, summary, reason: asked, input } = fromJson(settled.request);
+  await audit(
+    tx,
+    {
+      action: `approval.${status}`,
+      by: verdict.by,
+      subject: approval.id,
+      tool,
+      summary,
+      asked,
+      reason: verdict.reason,
+      input: excerptOf(input),
+      changed: excerptOf(verdict.input ?? verdict.answers),
+    },
+    session,
+  );
   await emit(
     tx,
-    { session: { id: approval.sessionId, rootId: approval.rootId }, turn: { id: approval.turnId } },
+    { session, turn: { id: approval.turnId } },
     { type: 'approval.settled', approval: approval.id, status, by: verdict.by, reason: verdict.reason },
   );
   return true;

@@ -45,6 +45,15 @@ export interface AuditTable {
   body: Json<AuditBody>;
 }
 
+const EXCERPT_CHARS = 4000;
+
+/** An input may hold a whole file. */
+export function excerptOf(value: unknown): string | undefined {
+  const text = JSON.stringify(value) as string | undefined;
+  if (text === undefined || text.length <= EXCERPT_CHARS) return text;
+  return `${text.slice(0, EXCERPT_CHARS).toWellFormed()}… (${text.length} characters)`;
+}
+
 export async function audit(
   tx: Tx,
   body: AuditBody,

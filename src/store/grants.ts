@@ -1,5 +1,6 @@
 import type { RuleEntry } from '../config/settings.js';
 import { pendingHeads, settleApproval, wakeCalls, type ApprovalHead } from './approvals.js';
+import { audit } from './audit.js';
 import { emit, type Origin } from './events.js';
 import { newId } from './ids.js';
 import { fromJson, toJson, type Json } from './json.js';
@@ -99,6 +100,7 @@ async function addGrants(
       })
       .execute();
     await emit(tx, origin, { type: 'grant.added', grant: id, rule, by });
+    await audit(tx, { action: 'grant.added', by, subject: id, summary: rule }, origin.session);
   }
 }
 
@@ -113,6 +115,8 @@ export async function revokeGrant(tx: Tx, id: string, by: string): Promise<Grant
     .executeTakeFirst();
   if (!grant) return undefined;
   const session = { id: grant.rootId, rootId: grant.rootId };
-  await emit(tx, { session }, { type: 'grant.revoked', grant: id, rule: fromJson(grant.rule), by });
+  const rule = fromJson(grant.rule);
+  await emit(tx, { session }, { type: 'grant.revoked', grant: id, rule, by });
+  await audit(tx, { action: 'grant.revoked', by, subject: id, summary: rule }, session);
   return grant;
 }

@@ -92,7 +92,7 @@ describe('one request', () => {
     );
     const winner = outcomes.findIndex(({ status }) => status === 'fulfilled');
     const loser = {
-      reason: { code: 'conflict', message: expect.stringContaining(`by ${people[winner]} at`) },
+      reason: { code: 'conflict', message: expect.stringContaining(`by local (${people[winner]}) at`) },
     };
     expect(outcomes.filter((_, at) => at !== winner)).toMatchObject([loser, loser, loser]);
     await it.results();
@@ -279,7 +279,7 @@ describe('groups', () => {
     for (const it of [first, ...others]) expect(await it.results()).toMatchObject([{ isError: false }]);
     await expect(decide(first.id, { ...allow, group: true })).rejects.toThrow(/already approved/);
     await decide(late.id, { behavior: 'deny', group: true, by: 'ann' });
-    await expect(decide(late.approval.group, allow)).rejects.toThrow(/already denied by ann/);
+    await expect(decide(late.approval.group, allow)).rejects.toThrow(/already denied by local \(ann\)/);
   });
 
   test('a decision can keep to one session', async () => {

@@ -1,4 +1,5 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
+import { listenVariables } from '../../config/exposure.js';
 import { locateHome } from '../../config/home.js';
 import { wantsJson } from '../flags.js';
 import type { ServiceStatus } from '../service/status.js';
@@ -10,6 +11,7 @@ export function addServiceCommands(program: Command): void {
     .description('start whichever of engine, worker and API is not running')
     .option('--foreground', 'stay, restart parts that die, and stop them all on Ctrl-C')
     .option('--restart', 'stop the service first, so that it takes up new keys and settings')
+    .addOption(listenOption())
     .action(
       async ({ foreground, restart }: { foreground?: boolean; restart?: boolean }, command: Command) => {
         const onReady = (status: ServiceStatus): void => printStatus(status, command);
@@ -35,6 +37,12 @@ export function addServiceCommands(program: Command): void {
     .action((_options: unknown, command: Command) => showStatus(command));
 
   program
+    .command('api')
+    .description('run only the API and the console, in the foreground')
+    .addOption(listenOption())
+    .action(async () => void (await import('../../server/main.js')));
+
+  program
     .command('worker')
     .description('run a worker in the foreground')
     .option('--pool <name>', "put this home's host in a pool (HOLDFAST_POOL)")
@@ -45,6 +53,17 @@ export function addServiceCommands(program: Command): void {
       ]);
       await serve(() => startWorker({ env: { ...process.env, ...(pool && { HOLDFAST_POOL: pool }) } }));
     });
+}
+
+/** It sets the variables, which is how the setting reaches the API's own process. */
+function listenOption(): Option {
+  return new Option(
+    '--listen <address>',
+    'PORT, HOST or HOST:PORT for the API (default: loopback)',
+  ).argParser((text) => {
+    Object.assign(process.env, listenVariables(text));
+    return text;
+  });
 }
 
 async function showStatus(command: Command): Promise<void> {

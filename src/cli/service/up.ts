@@ -1,8 +1,15 @@
+import { readExposure } from '../../config/exposure.js';
 import { createHome, type Environment, type Home } from '../../config/home.js';
 import { InputError } from '../../config/input-error.js';
 import { readTuning } from '../../config/tuning.js';
 import { configuredCluster } from '../../engine/cluster.js';
-import { dropDeadRecords, liveRecords, recordedEngine, recordEngine } from '../../engine/records.js';
+import {
+  dropDeadRecords,
+  liveRecords,
+  readyRecord,
+  recordedEngine,
+  recordEngine,
+} from '../../engine/records.js';
 import { startParts } from './start.js';
 import { status, type ServiceStatus } from './status.js';
 import { stopService, withServiceLock } from './stop.js';
@@ -18,16 +25,25 @@ export interface UpOptions {
 export async function up(at: Home, env: Environment, options: UpOptions = {}): Promise<ServiceStatus> {
   // Bad settings are refused before anything is stopped or started.
   readTuning(env);
+  const { port, host } = readExposure(env);
   const cluster = (await configuredCluster(env))?.options.address;
   const home = createHome({ HOLDFAST_HOME: at.root });
   return withServiceLock(home, async () => {
     if (options.restart) await stopService(home);
     dropDeadRecords(home);
     refuseOtherEngine(home, cluster);
+    if (env.HOLDFAST_API_HOST || port) refuseOtherAddress(home, host, port);
     if (cluster) recordEngine(home, { kind: 'cluster', address: cluster });
     await startParts(home, env, cluster ? ['worker', 'api'] : ['engine', 'worker', 'api'], options.signal);
     return status(home, env);
   });
+}
+
+/** Otherwise it would seem to have been moved. */
+function refuseOtherAddress(home: Home, host: string, port: number | undefined): void {
+  const api = readyRecord(home, 'api');
+  if (!api?.url || (api.bound === host && (!port || Number(new URL(api.url).port || 80) === port))) return;
+  throw new InputError(`The API already runs at ${api.url}. Move it with "holdfast up --restart".`);
 }
 
 /** A worker on one engine and an API on another would accept work that never runs. */

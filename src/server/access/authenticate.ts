@@ -1,10 +1,12 @@
 import type { ServerResponse } from 'node:http';
 import type { HttpBindings } from '@hono/node-server';
 import type { Context, MiddlewareHandler } from 'hono';
+import type { Exposure } from '../../config/exposure.js';
 import { Refusal } from '../refusal.js';
 import type { Api } from '../route.js';
 import { LOCAL, type Caller } from './caller.js';
-import { identify, type FixedTokens } from './identify.js';
+import { fixedTokens, identify } from './identify.js';
+import { Throttle } from './throttle.js';
 
 declare module 'hono' {
   interface ContextVariableMap {
@@ -19,11 +21,14 @@ export function bearerOf(http: Context): string | undefined {
 }
 
 /** Refuses a request without a good token, and names the caller of any other. */
-export function authenticate(api: Api, fixed: FixedTokens): MiddlewareHandler {
+export function authenticate(api: Api, homeToken: string, exposure: Exposure): MiddlewareHandler {
+  const fixed = fixedTokens(homeToken, exposure.bootstrapToken);
+  const throttle = new Throttle(api.tuning, exposure.proxies, fixed);
   return async (http, next) => {
     const token = bearerOf(http);
-    const caller = token === undefined ? undefined : await identify(api.store, fixed, token);
-    if (token === undefined || !caller) {
+    const look = (): Promise<Caller | undefined> => identify(api.store, fixed, token ?? '');
+    const caller = token && (await throttle.admit(http, token, look));
+    if (!caller) {
       const message = token
         ? 'The token is unknown, revoked or expired.'
         : 'Send the token in the header "Authorization: Bearer TOKEN".';
@@ -32,7 +37,7 @@ export function authenticate(api: Api, fixed: FixedTokens): MiddlewareHandler {
     http.set('caller', caller);
     const { outgoing } = http.env as HttpBindings;
     const mayLapse = caller.signIn ? caller.signIn.kind === 'browser' : caller.name !== LOCAL;
-    if (mayLapse) cutWhenLapsed(outgoing, () => identify(api.store, fixed, token));
+    if (mayLapse) cutWhenLapsed(outgoing, look);
     await next();
   };
 }

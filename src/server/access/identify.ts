@@ -1,7 +1,4 @@
 // From a bearer token to its caller. Nothing is cached, so a revocation holds at once on every replica.
-import { readFileSync } from 'node:fs';
-import type { Environment } from '../../config/home.js';
-import { InputError } from '../../config/input-error.js';
 import { digest } from '../../store/ids.js';
 import type { Store } from '../../store/store.js';
 import { BOOTSTRAP, LOCAL, type Caller } from './caller.js';
@@ -9,31 +6,11 @@ import { BOOTSTRAP, LOCAL, type Caller } from './caller.js';
 /** The names of the tokens that are not in the store, by hash. Each is an operator. */
 export type FixedTokens = ReadonlyMap<string, string>;
 
-const BOOTSTRAP_FORM = /^[\x21-\x7e]{32,}$/;
 const NOTE_USE_EVERY_MS = 60_000;
 
-export function fixedTokens(homeToken: string, env: Environment): FixedTokens {
+export function fixedTokens(homeToken: string, bootstrap?: string): FixedTokens {
   const tokens = new Map([[digest(homeToken), LOCAL]]);
-  const bootstrap = readBootstrapToken(env);
   return bootstrap === undefined ? tokens : tokens.set(digest(bootstrap), BOOTSTRAP);
-}
-
-export function readBootstrapToken(env: Environment): string | undefined {
-  const { HOLDFAST_BOOTSTRAP_TOKEN: given, HOLDFAST_BOOTSTRAP_TOKEN_FILE: file } = env;
-  if (!given && !file) return undefined;
-  const token = (given || readSecret(file ?? '')).trim();
-  if (BOOTSTRAP_FORM.test(token)) return token;
-  throw new InputError(
-    'The bootstrap token must be at least 32 characters of ASCII, with no space. Make one with: openssl rand -hex 32',
-  );
-}
-
-function readSecret(file: string): string {
-  try {
-    return readFileSync(file, 'utf8');
-  } catch (cause) {
-    throw new InputError(`Cannot read HOLDFAST_BOOTSTRAP_TOKEN_FILE: ${(cause as Error).message}`, { cause });
-  }
 }
 
 /** Undefined if the token is unknown, revoked or expired. Looking up a hash tells a timer nothing of the token. */

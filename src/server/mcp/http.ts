@@ -1,14 +1,6 @@
 // Streamable HTTP. It keeps nothing between requests but the calls in flight, so a restart breaks no client.
 import { randomUUID } from 'node:crypto';
-import {
-  createMcpHandler,
-  hostHeaderValidationResponse,
-  localhostAllowedHostnames,
-  localhostAllowedOrigins,
-  originValidationResponse,
-  type RequestId,
-  type Server,
-} from '@modelcontextprotocol/server';
+import { createMcpHandler, type RequestId, type Server } from '@modelcontextprotocol/server';
 import type { HoldfastClient } from '../../client/index.js';
 import { InputError } from '../../config/input-error.js';
 import type { Api } from '../route.js';
@@ -22,12 +14,8 @@ const CLIENT_HEADER = 'mcp-session-id';
 /** How to cancel each call that a client of the older protocol has in flight. */
 const inFlight = new Map<string, () => void>();
 
-/** The token has been checked. */
+/** Host, Origin and the token have been checked. */
 export async function serveMcp(api: Api, client: HoldfastClient, request: Request): Promise<Response> {
-  const refusal =
-    hostHeaderValidationResponse(request, localhostAllowedHostnames()) ??
-    originValidationResponse(request, localhostAllowedOrigins());
-  if (refusal) return refusal;
   const { scope, cancelsOnClose } = readUrl(request.url);
   const connection: Connection = {
     scope,

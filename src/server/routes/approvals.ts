@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { decideApproval } from '../../approvals/decide.js';
 import { findApproval } from '../../store/approvals.js';
 import { found } from '../../store/errors.js';
-import { activeGrants, revokeGrant } from '../../store/grants.js';
+import { revokeGrant } from '../../store/grants.js';
 import { signature } from '../access/caller.js';
+import { limitDecision } from '../access/limits.js';
 import { route, type Route } from '../route.js';
 import { approvalView, decisionRequest, decisionView, grantView } from '../schemas/approvals.js';
 import { byId, name, next, page, paged } from '../schemas/basics.js';
@@ -11,6 +12,7 @@ import { viewApproval, viewGrant } from '../views.js';
 
 export const approvalRoutes: Route[] = [
   route({
+    id: 'listApprovals',
     method: 'GET',
     path: '/v1/approvals',
     summary: 'List the requests that wait for a person, oldest first',
@@ -38,6 +40,7 @@ export const approvalRoutes: Route[] = [
     },
   }),
   route({
+    id: 'getApproval',
     method: 'GET',
     path: '/v1/approvals/:id',
     summary: 'Get a request, and what became of it',
@@ -47,6 +50,7 @@ export const approvalRoutes: Route[] = [
       viewApproval(found(await findApproval(store.db, id), 'approval', id)),
   }),
   route({
+    id: 'decideApproval',
     method: 'POST',
     path: '/v1/approvals/:id/decision',
     summary: 'Decide a request, or a group of them',
@@ -56,19 +60,37 @@ export const approvalRoutes: Route[] = [
     body: decisionRequest,
     response: decisionView,
     handle: (api, { params, body, caller }) =>
-      decideApproval(api, params.id, { ...body, by: signature(caller, body.by) }),
+      decideApproval(api, params.id, { ...body, by: signature(caller, body.by) }, (suggested) =>
+        limitDecision(caller, body, suggested),
+      ),
   }),
   route({
+    id: 'listGrants',
     method: 'GET',
     path: '/v1/grants',
-    summary: 'List the grants in force',
-    query: z.object({ session: name.optional() }),
-    response: z.object({ grants: z.array(grantView) }),
-    handle: async ({ store }, { query }) => ({
-      grants: (await activeGrants(store.db, query.session)).map(viewGrant),
-    }),
+    summary: 'List the grants in force, oldest first',
+    query: z.object({ ...page, session: name.optional().describe('A root session or a job') }),
+    response: z.object({ grants: z.array(grantView), next }),
+    async handle({ store: { db } }, { query: { limit, after = '', session } }) {
+      const [time, id = ''] = after.split('.');
+      const since = Math.trunc(Number(time)) || 0;
+      let grants = db
+        .selectFrom('grants')
+        .selectAll()
+        .where('revokedAt', 'is', null)
+        .where((row) => row('createdAt', '>', since).or(row('createdAt', '=', since).and('id', '>', id)));
+      if (session !== undefined) grants = grants.where('rootId', '=', session);
+      const fetched = await grants
+        .orderBy('createdAt')
+        .orderBy('id')
+        .limit(limit + 1)
+        .execute();
+      const { rows, ...more } = paged(fetched, limit, (grant) => `${grant.createdAt}.${grant.id}`);
+      return { grants: rows.map(viewGrant), ...more };
+    },
   }),
   route({
+    id: 'revokeGrant',
     method: 'DELETE',
     path: '/v1/grants/:id',
     summary: 'Revoke a grant',

@@ -10,6 +10,7 @@ import { findTurn, isOpen, type Turn } from '../../store/turns.js';
 import { watchStore } from '../../store/watch.js';
 import { route, type Route } from '../route.js';
 import { name } from '../schemas/basics.js';
+import { eventView } from '../schemas/events.js';
 
 const PAGE = 500;
 const KEEP_ALIVE_MS = 15_000;
@@ -27,10 +28,12 @@ const query = z.object({
 
 export const eventRoutes: Route[] = [
   route({
+    id: 'streamEvents',
     method: 'GET',
     path: '/v1/events',
     summary: 'Stream the event log',
     query,
+    streams: { 'text/event-stream': eventView },
     async handle({ store }, { query: { turn: turnId, follow, tail, ...asked }, http, signal }) {
       const { db } = store;
       const turn = turnId === undefined ? undefined : found(await findTurn(db, turnId), 'turn', turnId);

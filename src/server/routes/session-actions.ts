@@ -5,6 +5,7 @@ import { exportSession } from '../../sessions/export.js';
 import { forkSession } from '../../sessions/fork.js';
 import { collectGarbage } from '../../sessions/gc.js';
 import { interruptSession, sendMessage } from '../../sessions/steer.js';
+import { audit } from '../../store/audit.js';
 import { found } from '../../store/errors.js';
 import { findSession, type Session } from '../../store/sessions.js';
 import type { Db } from '../../store/store.js';
@@ -13,6 +14,7 @@ import { byId } from '../schemas/basics.js';
 import {
   deletionView,
   deliveryView,
+  exportRecord,
   forkRequest,
   forkView,
   gcRequest,
@@ -24,45 +26,54 @@ import {
 
 export const sessionActionRoutes: Route[] = [
   route({
+    id: 'sendMessage',
     method: 'POST',
     path: '/v1/sessions/:id/messages',
     summary: "Send a message to a session's model",
     params: byId,
     body: messageRequest,
     response: deliveryView,
-    handle: ({ store }, { params: { id }, body: { text, key } }) =>
-      store.write(async (tx) => ({
+    keyed: true,
+    handle: (_api, { params: { id }, body: { text, key }, once }) =>
+      once.write(async (tx) => ({
         session: id,
         ...(await sendMessage(tx, await named(tx.db, id), text, key)),
       })),
   }),
   route({
+    id: 'interruptSession',
     method: 'POST',
     path: '/v1/sessions/:id/interrupt',
     summary: "Cancel a session's running turn, and perhaps go on with a message",
     params: byId,
     body: interruptRequest,
     response: interruptionView,
-    handle: ({ store }, { params: { id }, body: { text, key } }) =>
-      store.write(async (tx) => ({
+    keyed: true,
+    handle: (_api, { params: { id }, body: { text, key }, once }) =>
+      once.write(async (tx) => ({
         session: id,
         ...(await interruptSession(tx, await named(tx.db, id), text, key)),
       })),
   }),
   route({
+    id: 'forkSession',
     method: 'POST',
     path: '/v1/sessions/:id/fork',
     summary: 'Copy a session up to one of its turns',
     params: byId,
     body: forkRequest,
     response: forkView,
-    handle: (api, { params, body }) => forkSession(api, params.id, body),
+    keyed: true,
+    handle: (api, { params, body, once }) =>
+      forkSession({ ...api, store: { ...api.store, write: once.write } }, params.id, body),
   }),
   route({
+    id: 'exportSession',
     method: 'GET',
     path: '/v1/sessions/:id/export',
     summary: 'Stream a session as JSON Lines',
     params: byId,
+    streams: { 'application/x-ndjson': exportRecord },
     async handle({ store: { db } }, { params, http }) {
       const session = await named(db, params.id);
       http.header('content-type', 'application/x-ndjson');
@@ -75,6 +86,7 @@ export const sessionActionRoutes: Route[] = [
     },
   }),
   route({
+    id: 'deleteSession',
     method: 'DELETE',
     path: '/v1/sessions/:id',
     summary: 'Delete a session, its sub-agents and all that is stored about them',
@@ -83,9 +95,16 @@ export const sessionActionRoutes: Route[] = [
       force: z.stringbool().default(false).describe('Cancel its turns and stop its tasks first'),
     }),
     response: deletionView,
-    handle: (api, { params, query }) => deleteSession(api, params.id, query.force),
+    async handle(api, { params: { id }, query, caller }) {
+      const deletion = await deleteSession(api, id, query.force);
+      await api.store.write((tx) =>
+        audit(tx, { action: 'session.deleted', by: caller.name, subject: id }, { id, rootId: id }),
+      );
+      return deletion;
+    },
   }),
   route({
+    id: 'collectGarbage',
     method: 'POST',
     path: '/v1/gc',
     summary: 'Free what long-finished work has left behind',

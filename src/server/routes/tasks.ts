@@ -17,6 +17,7 @@ const wait = z.coerce.number().int().min(0).max(60_000).default(0);
 
 export const taskRoutes: Route[] = [
   route({
+    id: 'listTasks',
     method: 'GET',
     path: '/v1/tasks',
     summary: 'List background tasks',
@@ -39,6 +40,7 @@ export const taskRoutes: Route[] = [
     },
   }),
   route({
+    id: 'getTask',
     method: 'GET',
     path: '/v1/tasks/:id',
     summary: 'Get a task, or wait for it',
@@ -53,6 +55,7 @@ export const taskRoutes: Route[] = [
     },
   }),
   route({
+    id: 'readTaskOutput',
     method: 'GET',
     path: '/v1/tasks/:id/output',
     summary: "Read a task's output, or wait for more",
@@ -66,6 +69,7 @@ export const taskRoutes: Route[] = [
       readPage(api, await taskOf(api, params.id), query, signal),
   }),
   route({
+    id: 'stopTask',
     method: 'POST',
     path: '/v1/tasks/:id/stop',
     summary: 'End a task and all that it started',
@@ -75,6 +79,7 @@ export const taskRoutes: Route[] = [
       viewTask(api, await stopTask(api, await taskOf(api, params.id), 'person')),
   }),
   route({
+    id: 'listSchedules',
     method: 'GET',
     path: '/v1/schedules',
     summary: 'List schedules',
@@ -88,6 +93,7 @@ export const taskRoutes: Route[] = [
     },
   }),
   route({
+    id: 'deleteSchedule',
     method: 'DELETE',
     path: '/v1/schedules/:id',
     summary: 'Delete a schedule',

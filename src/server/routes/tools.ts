@@ -8,6 +8,8 @@ import { fromJson } from '../../store/json.js';
 import { findSession } from '../../store/sessions.js';
 import type { Db } from '../../store/store.js';
 import { checkToolNames } from '../../tools/pool.js';
+import type { Caller } from '../access/caller.js';
+import { limitFlags } from '../access/limits.js';
 import { jobSessionPrefix } from '../mcp/sessions.js';
 import { route, type Api, type Route } from '../route.js';
 import {
@@ -21,7 +23,7 @@ import {
   type ToolsView,
 } from '../schemas/tools.js';
 import { listWithExternal } from '../tools/external.js';
-import { readToolsQuery } from '../tools/query.js';
+import { readToolsQuery, toolsQuery } from '../tools/query.js';
 import { viewPool, type PoolView } from '../tools/view.js';
 import { isoTime } from '../views.js';
 
@@ -30,23 +32,27 @@ const INPUT_CHARS = 200;
 
 export const toolRoutes: Route[] = [
   route({
+    id: 'listTools',
     method: 'GET',
     path: '/v1/tools',
     summary: 'List the tools for a directory or session, and permission flags',
     // Listing them starts the MCP servers that the caller names.
     role: 'operator',
+    documentedQuery: toolsQuery,
     response: toolsView,
-    handle: (api, { http }) => listTools(api, readToolsQuery(http.req.url)),
+    handle: (api, { http, caller }) => listTools(api, caller, readToolsQuery(http.req.url)),
   }),
   route({
+    id: 'listToolsWithEnvironment',
     method: 'POST',
     path: '/v1/tools/list',
     summary: "List the tools, with the caller's own environment",
     body: toolsRequest,
     response: toolsView,
-    handle: (api, { body }) => listTools(api, body),
+    handle: (api, { body, caller }) => listTools(api, caller, body),
   }),
   route({
+    id: 'listLatestCalls',
     method: 'GET',
     path: '/v1/tools/calls',
     summary: 'List the calls that the latest turns began with, newest first',
@@ -56,7 +62,8 @@ export const toolRoutes: Route[] = [
   }),
 ];
 
-async function listTools(api: Api, request: ToolsRequest): Promise<ToolsView> {
+async function listTools(api: Api, caller: Caller, request: ToolsRequest): Promise<ToolsView> {
+  limitFlags(caller, request);
   const { session: sessionId, cwd, defaultCwd, env = api.env, model, external = 'fresh', ...flags } = request;
   const session = sessionId === undefined ? undefined : await findSession(api.store.db, sessionId);
   const directory = cwd ?? session?.workspace ?? defaultCwd;

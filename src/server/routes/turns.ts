@@ -4,6 +4,7 @@ import { submitTurn } from '../../sessions/submit.js';
 import { found } from '../../store/errors.js';
 import { findTurn, getTurn, isOpen } from '../../store/turns.js';
 import { watchStore } from '../../store/watch.js';
+import { limitFlags } from '../access/limits.js';
 import { admitTurn } from '../admit.js';
 import { route, type Api, type Route } from '../route.js';
 import { byId } from '../schemas/basics.js';
@@ -22,19 +23,26 @@ const query = z.object({
 
 export const turnRoutes: Route[] = [
   route({
+    id: 'submitTurn',
     method: 'POST',
     path: '/v1/turns',
+    keyed: true,
     summary: 'Submit calls or a prompt as one turn',
     query,
     body: turnRequest,
     response: turnView,
-    async handle(api, request) {
-      const submission = await admitTurn(api, request.body);
-      const id = await api.store.write((tx) => submitTurn(tx, api.host, submission));
-      return viewWhenEnded(api, id, request.query.wait);
+    async handle(api, { body, query: { wait }, caller, once }) {
+      limitFlags(caller, body);
+      let id = await once.earlier<string>();
+      if (id === undefined) {
+        const submission = await admitTurn(api, body);
+        id = await once.write((tx) => submitTurn(tx, api.host, submission));
+      }
+      return viewWhenEnded(api, id, wait);
     },
   }),
   route({
+    id: 'getTurn',
     method: 'GET',
     path: '/v1/turns/:id',
     summary: 'Get a turn, or wait for it',
@@ -44,6 +52,7 @@ export const turnRoutes: Route[] = [
     handle: (api, request) => viewWhenEnded(api, request.params.id, request.query.wait),
   }),
   route({
+    id: 'cancelTurn',
     method: 'POST',
     path: '/v1/turns/:id/cancel',
     summary: 'Cancel a turn',

@@ -31,7 +31,9 @@ export type ApprovalView = z.infer<typeof approvalView>;
 
 export const decisionRequest = z.strictObject({
   behavior: z.enum(['allow', 'deny']),
-  by: name.optional(),
+  by: name
+    .optional()
+    .describe("With the local token, the user's name, kept beside the token's. Otherwise ignored"),
   reason: z.string().max(10_000).optional().describe('The model reads the reason for a denial'),
   input: z.record(z.string(), z.unknown()).optional().describe("Replaces the call's whole input"),
   answers: z.record(z.string(), z.string().max(10_000)).optional().describe('By the text of the question'),

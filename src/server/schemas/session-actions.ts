@@ -3,6 +3,10 @@ import { name } from './basics.js';
 
 export type { ExportRecord } from '../../sessions/export.js';
 
+export const exportRecord = z
+  .looseObject({ type: z.enum(['session', 'turn', 'message', 'note', 'agent', 'end']) })
+  .describe('One line of an export. An export that does not close with `end` was cut short');
+
 const text = z.string().regex(/\S/, 'must not be empty');
 const key = name.optional().describe('Makes sending twice harmless');
 const delivery = z

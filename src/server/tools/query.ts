@@ -6,7 +6,7 @@ const LISTS = ['allow', 'ask', 'deny', 'mcpConfigFiles'];
 const SWITCHES = ['trust', 'sandbox', 'restricted'];
 
 // Strict, because a misspelt `deny` that was passed over would widen a client's rights.
-const query = toolsRequest.omit({ env: true, defaultCwd: true, external: true });
+export const toolsQuery = toolsRequest.omit({ env: true, defaultCwd: true, external: true });
 
 /** Reads a directory, a session and permission flags from a URL's query, where a list is a repeated name. */
 export function readToolsQuery(url: string): ToolsRequest {
@@ -14,10 +14,10 @@ export function readToolsQuery(url: string): ToolsRequest {
   const raw = Object.fromEntries(
     [...searchParams.keys()].map((key) => [key, readValue(key, searchParams.getAll(key))]),
   );
-  const parsed = query.safeParse(raw);
+  const parsed = toolsQuery.safeParse(raw);
   if (parsed.success) return parsed.data;
   throw new InputError(
-    `In the query: ${describeIssues(parsed.error, raw, Object.keys(query.shape)).join('; ')}.`,
+    `In the query: ${describeIssues(parsed.error, raw, Object.keys(toolsQuery.shape)).join('; ')}.`,
   );
 }
 

@@ -1,0 +1,54 @@
+// The Idempotency-Key header. An answer is kept by the transaction that does the work.
+import type { Context } from 'hono';
+import { InputError } from '../config/input-error.js';
+import { digest } from '../store/ids.js';
+import { fromJson, toJson } from '../store/json.js';
+import type { Db, Store } from '../store/store.js';
+import { Refusal } from './refusal.js';
+
+const KEPT_MS = 7 * 24 * 3_600_000;
+
+export interface Once {
+  /** The header's value, made the caller's own. Absent if none was sent. */
+  key?: string;
+  /** What `write` returned to an earlier request. Ask before any check that the world may since have changed. */
+  earlier<T>(): Promise<T | undefined>;
+  /** As the store's own, but a repeat does nothing and gets the first result. Use it once in a request. */
+  write: Store['write'];
+}
+
+export function onceFor(store: Store, http: Context, body: string): Once {
+  const given = http.req.header('idempotency-key');
+  if (given === undefined) return { earlier: async () => undefined, write: (work) => store.write(work) };
+  if (given === '' || given.length > 255)
+    throw new InputError('An Idempotency-Key has from 1 to 255 characters.');
+  const key = digest(`${http.get('caller').name} ${given}`);
+  const fingerprint = digest(`${http.req.path} ${digest(body)}`);
+
+  async function find<T>(db: Db): Promise<{ value: T } | undefined> {
+    const row = await db.selectFrom('requests').selectAll().where('key', '=', key).executeTakeFirst();
+    if (!row || row.fingerprint === fingerprint) return row && (fromJson(row.answer) as { value: T });
+    throw new Refusal('key_reused', 'This Idempotency-Key was used for a different request. Use a new key.');
+  }
+
+  return {
+    key,
+    earlier: async <T>() => (await find<T>(store.db))?.value,
+    write: (work) =>
+      store.write(async (tx) => {
+        const earlier = await find<Awaited<ReturnType<typeof work>>>(tx.db);
+        if (earlier) return earlier.value;
+        const value = await work(tx);
+        const createdAt = Date.now();
+        await tx.db
+          .deleteFrom('requests')
+          .where('createdAt', '<', createdAt - KEPT_MS)
+          .execute();
+        await tx.db
+          .insertInto('requests')
+          .values({ key, fingerprint, createdAt, answer: toJson<unknown>({ value }) })
+          .execute();
+        return value;
+      }),
+  };
+}
