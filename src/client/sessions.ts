@@ -9,14 +9,55 @@ import type {
   GcView,
   InterruptionView,
 } from '../server/schemas/session-actions.js';
-import type { SessionView } from '../server/schemas/sessions.js';
+import type { SessionDetail, SessionView } from '../server/schemas/sessions.js';
+import type { CallDetail, CallSummary, TranscriptPage } from '../server/schemas/transcript.js';
 import { pathTo, type Transport } from './transport.js';
+
+type SessionQuery = {
+  /** Leave out sub-agents, jobs and their items. */
+  roots?: boolean;
+  /** Only those directly below this session. */
+  parent?: string;
+  order?: 'id' | 'oldest' | 'newest';
+  after?: string;
+  limit?: number;
+};
 
 export class Sessions {
   constructor(private readonly transport: Transport) {}
 
   list(): Promise<SessionView[]> {
     return this.transport.list('/v1/sessions', 'sessions');
+  }
+
+  /** One page of the list. */
+  page(query: SessionQuery = {}): Promise<{ sessions: SessionView[]; next?: string }> {
+    return this.transport.json('GET', '/v1/sessions', { query });
+  }
+
+  get(id: string): Promise<SessionDetail> {
+    return this.transport.json('GET', pathTo('sessions', id));
+  }
+
+  /** A page of the transcript; by default, its end. */
+  transcript(
+    id: string,
+    query: { from?: number; before?: number; limit?: number } = {},
+  ): Promise<TranscriptPage> {
+    return this.transport.json('GET', pathTo('sessions', id, 'transcript'), { query });
+  }
+
+  /** A page of its calls with their times, the latest first. */
+  calls(
+    id: string,
+    query: { after?: string; limit?: number } = {},
+  ): Promise<{ calls: CallSummary[]; next?: string }> {
+    return this.transport.json('GET', pathTo('sessions', id, 'calls'), { query });
+  }
+
+  /** A call with its whole input and result. */
+  call(id: string, key: string): Promise<CallDetail> {
+    return this.transport.json('GET', pathTo('sessions', id, `calls/${encodeURIComponent(key)}`));
   }
 
   /** Resolves once the message is stored. The model reads it at its next step, or is started if it is idle. */
