@@ -1,5 +1,9 @@
 import type { VNode } from 'preact';
 import { InboxPage } from './inbox/inbox-page.js';
+import { JobPage } from './jobs/job-page.js';
+import { JobsPage } from './jobs/jobs-page.js';
+import { SessionPage } from './sessions/session-page.js';
+import { SessionsPage } from './sessions/sessions-page.js';
 import { linkTo, useRoute } from './shell/route.js';
 import { Page } from './ui/page.js';
 import { Empty } from './ui/states.js';
@@ -9,6 +13,10 @@ export function CurrentPage(): VNode {
   switch (section) {
     case 'inbox':
       return <InboxPage group={id} />;
+    case 'jobs':
+      return id === undefined ? <JobsPage /> : <JobPage key={id} id={id} />;
+    case 'sessions':
+      return id === undefined ? <SessionsPage /> : <SessionPage key={id} id={id} />;
     default:
       return (
         <Page title="Not found">

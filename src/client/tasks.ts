@@ -29,12 +29,12 @@ export class Tasks {
     return this.transport.json('POST', pathTo('tasks', id, 'stop'));
   }
 
-  /** Yields the output so far, from its start. With `follow` it goes on until the task has ended. */
+  /** Yields the output so far, from its start or from a byte `offset`. With `follow` it goes on until the task has ended. */
   async *output(
     id: string,
-    { follow = false, signal }: { follow?: boolean; signal?: AbortSignal } = {},
+    { follow = false, offset = 0, signal }: { follow?: boolean; offset?: number; signal?: AbortSignal } = {},
   ): AsyncGenerator<TaskOutputPage> {
-    const query = { offset: 0, wait: follow ? LONG_POLL_MS : 0 };
+    const query = { offset, wait: follow ? LONG_POLL_MS : 0 };
     const poll = (): Promise<TaskOutputPage> =>
       this.transport.json('GET', pathTo('tasks', id, 'output'), { query, signal });
     for (;;) {

@@ -1,0 +1,69 @@
+import type { VNode } from 'preact';
+import type { JobHistory, JobView } from '../../src/client/index.js';
+import { usePulse } from '../data/pulse.js';
+import { useResource } from '../data/resource.js';
+import { formatCount, plural } from '../ui/format.js';
+import { describeUsage, formatCost, formatDuration, formatTokens } from '../ui/measures.js';
+import { Loaded } from '../ui/states.js';
+import { Chart } from './chart.js';
+import { concerns, isUnderWay } from './states.js';
+
+export function Charts({ job }: { job: JobView }): VNode {
+  const history = useResource((client) => client.jobs.history(job.job), [job.job], {
+    refreshOn: concerns(job.job),
+    pauseMs: 2000,
+  });
+  usePulse(history.reload, 10_000, isUnderWay(job));
+  return (
+    <Loaded resource={history}>
+      {(value) => (
+        <div class="charts">
+          <Throughput {...value} />
+          {job.usage.tokens > 0 && <Spend {...value} isPriced={job.usage.cost !== undefined} />}
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+function secondsOf(intervals: JobHistory['intervals']): number[] {
+  return intervals.map(({ start }) => Date.parse(start) / 1000);
+}
+
+function Throughput({ intervals, intervalMs }: JobHistory): VNode {
+  const finished = intervals.map(({ succeeded, failed }) => succeeded + failed);
+  const failed = intervals.map((interval) => interval.failed);
+  return (
+    <Chart
+      title="Throughput"
+      summary={`At most ${plural(Math.max(...finished), 'item')} per ${formatDuration(intervalMs)}`}
+      kind="bars"
+      data={[secondsOf(intervals), finished, failed]}
+      tones={['success', 'danger']}
+      format={formatCount}
+      describe={(index) =>
+        `${formatCount(finished[index] ?? 0)} finished, ${formatCount(failed[index] ?? 0)} failed`
+      }
+    />
+  );
+}
+
+function Spend({ intervals, isPriced }: JobHistory & { isPriced: boolean }): VNode {
+  let [tokens, cost] = [0, 0];
+  const totals = intervals.map((interval) => {
+    [tokens, cost] = [tokens + interval.tokens, cost + interval.cost];
+    return { tokens, cost: isPriced ? cost : undefined };
+  });
+  const describe = (index: number): string => describeUsage(totals.at(index) ?? { tokens: 0 }) ?? 'Nothing';
+  return (
+    <Chart
+      title="Spend"
+      summary={`${describe(-1)} in all`}
+      kind="area"
+      data={[secondsOf(intervals), totals.map((total) => total.cost ?? total.tokens)]}
+      tones={['accent']}
+      format={isPriced ? formatCost : formatTokens}
+      describe={describe}
+    />
+  );
+}

@@ -1,0 +1,58 @@
+import type { VNode } from 'preact';
+import { useEffect } from 'preact/hooks';
+import type { JobView } from '../../src/client/index.js';
+import { useResource } from '../data/resource.js';
+import { linkTo } from '../shell/route.js';
+import { Badge } from '../ui/badge.js';
+import { formatCount, plural } from '../ui/format.js';
+import { Loaded } from '../ui/states.js';
+import { Text } from '../ui/text.js';
+
+export function Failures({ job: { job, counts } }: { job: JobView }): VNode {
+  const failures = useResource((client) => client.jobs.failures(job), [job], { pauseMs: 3000 });
+  useEffect(failures.reload, [counts.failed]);
+  return (
+    <section class="card failures" aria-label="Failures by cause">
+      <div class="panel-head">
+        <h2>Failures by cause</h2>
+      </div>
+      <Loaded resource={failures}>
+        {({ groups, omitted }) => (
+          <ul class="plain-list">
+            {groups.map(({ cause, description, message, count, examples }) => (
+              <li key={`${cause} ${message}`}>
+                <div class="row">
+                  <h3>{description}</h3>
+                  <Badge tone="danger">{plural(count, 'item')}</Badge>
+                </div>
+                {message && (
+                  <p class="mono">
+                    <Text value={message} lenient />
+                  </p>
+                )}
+                <div class="row small">
+                  {examples.map(({ position, key }) => (
+                    <a key={position} class="ellipsis" href={linkTo('jobs', job, { item: String(position) })}>
+                      <Text value={key} />
+                    </a>
+                  ))}
+                  {count > examples.length && (
+                    <span class="muted">and {formatCount(count - examples.length)} more</span>
+                  )}
+                </div>
+              </li>
+            ))}
+            {omitted > 0 && (
+              <li class="muted">
+                <span>
+                  Not grouped here: {plural(omitted, 'item')}. <code>holdfast job report</code> groups them
+                  all.
+                </span>
+              </li>
+            )}
+          </ul>
+        )}
+      </Loaded>
+    </section>
+  );
+}

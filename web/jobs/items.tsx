@@ -1,0 +1,116 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { JobView } from '../../src/client/index.js';
+import { useResource } from '../data/resource.js';
+import { linkTo } from '../shell/route.js';
+import { formatCount } from '../ui/format.js';
+import { formatDuration } from '../ui/measures.js';
+import { Pager, usePaging } from '../ui/pager.js';
+import { Loaded } from '../ui/states.js';
+import { Text } from '../ui/text.js';
+import { ItemMap } from './item-map.js';
+import { Mark } from './mark.js';
+import { countsOf, ITEM_STATUSES, type ItemStatus } from './states.js';
+
+const MAPPED = 20_000;
+const LISTED = 12;
+
+/** The map and the list both follow the job: they look again whenever it has been loaded. */
+export function Items({ job, selected }: { job: JobView; selected: number }): VNode {
+  const [status, setStatus] = useState<ItemStatus>();
+  const paging = usePaging();
+  const after = Number(paging.after ?? 0);
+  const map = useResource(
+    (client) => client.jobs.states(job.job, { after, limit: MAPPED }),
+    [job.job, after],
+  );
+  useEffect(map.reload, [job]);
+  const counts = countsOf(job);
+  return (
+    <section class="card" aria-label="Items">
+      <div class="panel-head">
+        <h2>Items</h2>
+        <div class="filters" role="group" aria-label="List only">
+          <button type="button" aria-pressed={status === undefined} onClick={() => setStatus(undefined)}>
+            all
+          </button>
+          {ITEM_STATUSES.map((one) => (
+            <button key={one} type="button" aria-pressed={one === status} onClick={() => setStatus(one)}>
+              <Mark status={one} />
+              {one} <b>{formatCount(counts[one])}</b>
+            </button>
+          ))}
+        </div>
+      </div>
+      <div class="items">
+        <div class="items-map">
+          <Loaded resource={map}>
+            {(value) => (
+              <>
+                <ItemMap job={job.job} map={value} selected={selected} />
+                <Pager
+                  paging={paging}
+                  next={value.next}
+                  words={[`Previous ${formatCount(MAPPED)}`, `Next ${formatCount(MAPPED)}`]}
+                />
+              </>
+            )}
+          </Loaded>
+        </div>
+        <ItemList key={status} job={job} status={status} />
+      </div>
+    </section>
+  );
+}
+
+function ItemList({ job, status }: { job: JobView; status?: ItemStatus }): VNode {
+  const paging = usePaging();
+  const after = Number(paging.after ?? 0);
+  const list = useResource(
+    (client) => client.jobs.items(job.job, { status, after, limit: LISTED + 1 }),
+    [job.job, after],
+  );
+  useEffect(list.reload, [job]);
+  return (
+    <div class="item-list">
+      <Loaded resource={list}>
+        {(items) => (
+          <>
+            {items.length === 0 && (
+              <p class="panel-note">
+                No {after > 0 && 'more '}
+                {status} items.
+              </p>
+            )}
+            <ul class="plain-list">
+              {items.slice(0, LISTED).map((item) => (
+                <li key={item.position}>
+                  <a class="row-link" href={linkTo('jobs', job.job, { item: String(item.position) })}>
+                    <Mark status={item.status} />
+                    <span class="mono ellipsis">
+                      <Text value={item.key} />
+                    </span>
+                    <span class="muted small">
+                      {item.status === 'succeeded' && item.durationMs !== undefined ? (
+                        <>
+                          <span class="unseen">succeeded in </span>
+                          {formatDuration(item.durationMs)}
+                        </>
+                      ) : (
+                        item.status
+                      )}
+                    </span>
+                  </a>
+                </li>
+              ))}
+            </ul>
+            <Pager
+              paging={paging}
+              next={items.length > LISTED ? String(items[LISTED - 1]?.position) : undefined}
+            />
+          </>
+        )}
+      </Loaded>
+    </div>
+  );
+}

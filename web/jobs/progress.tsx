@@ -1,0 +1,24 @@
+import type { VNode } from 'preact';
+import type { JobView } from '../../src/client/index.js';
+import { formatCount } from '../ui/format.js';
+import { countsOf, ITEM_STATUSES } from './states.js';
+
+export function ProgressBar({ job }: { job: JobView }): VNode {
+  const counts = countsOf(job);
+  const present = ITEM_STATUSES.filter((status) => counts[status] > 0);
+  return (
+    <div
+      class="progress"
+      role="img"
+      aria-label={present.map((status) => `${formatCount(counts[status])} ${status}`).join(', ')}
+    >
+      {present.map((status) => (
+        <i key={status} data-status={status} style={{ flexGrow: counts[status] }} />
+      ))}
+    </div>
+  );
+}
+
+export function describeProgress({ counts }: JobView): string {
+  return `${formatCount(counts.succeeded + counts.failed)} of ${formatCount(counts.total)}`;
+}

@@ -1,0 +1,27 @@
+import type { VNode } from 'preact';
+import type { HoldfastEvent, SessionView } from '../../src/client/index.js';
+import { Badge, type Tone } from '../ui/badge.js';
+
+const TONES: Record<string, Tone> = { running: 'accent', waiting: 'warning', failed: 'danger' };
+
+export function SessionBadge({ session }: { session: SessionView }): VNode {
+  const { status, outcome } = session;
+  // Only a wait for a person is worth a warning: one for agents or a timer is work going on.
+  const busy = waitsForPerson(session) ? 'waiting' : 'running';
+  const word = status !== 'idle' ? busy : outcome === 'completed' ? 'idle' : (outcome ?? 'idle');
+  return <Badge tone={TONES[word]}>{word}</Badge>;
+}
+
+export function waitsForPerson({ waitingFor }: SessionView): boolean {
+  return waitingFor.some((what) => what.startsWith('approval '));
+}
+
+/** Whether an event may have changed the state of the session that it belongs to. */
+export function changesState({ type }: HoldfastEvent): boolean {
+  return /^(turn|approval|agent)\./.test(type);
+}
+
+/** Whether an event is more than a piece of running text or output. */
+export function isStep({ type }: HoldfastEvent): boolean {
+  return type !== 'text.delta' && type !== 'call.progress';
+}
