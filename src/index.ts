@@ -1,5 +1,5 @@
 export { z } from 'zod';
-export * from './client/index.js';
+export * from './client/node.js';
 export { buildTool, type ToolSpec } from './tools/build-tool.js';
 export type { Place, ToolContext } from './tools/context.js';
 export { ToolError } from './tools/tool.js';

@@ -1,6 +1,5 @@
-import { HoldfastClient } from '../client/index.js';
+import { connect as connectToRunning, HoldfastClient, remoteEndpoint } from '../client/node.js';
 import { locateHome } from '../config/home.js';
-import { InputError } from '../config/input-error.js';
 import { readyRecord } from '../engine/records.js';
 import { ensureService } from './service/ensure.js';
 import { tell } from './terminal/output.js';
@@ -11,17 +10,9 @@ export function isRemote(): boolean {
 
 /** The service at HOLDFAST_URL, or else the home's own, which is started if need be. */
 export async function connect(): Promise<HoldfastClient> {
-  const { HOLDFAST_URL: url, HOLDFAST_TOKEN: token } = process.env;
-  if (url) {
-    if (!/^https?:\/\//.test(url) || !URL.canParse(url))
-      throw new InputError(`HOLDFAST_URL is not an http(s) URL: ${url}`);
-    if (!token?.trim()) throw new InputError('HOLDFAST_URL is set, so HOLDFAST_TOKEN must be too.');
-    return new HoldfastClient({
-      url,
-      token: token.trim(),
-      onAway: () => tell(`Waiting for ${url} to answer.`),
-    });
-  }
+  const remote = remoteEndpoint(process.env);
+  if (remote)
+    return new HoldfastClient({ ...remote, onAway: () => tell(`Waiting for ${remote.url} to answer.`) });
   const home = locateHome();
   return new HoldfastClient({
     ...(await ensureService(home, process.env)),
@@ -29,4 +20,9 @@ export async function connect(): Promise<HoldfastClient> {
     // Someone may have stopped it on purpose, so it is not started again from here.
     onAway: () => tell('The service has stopped. Nothing is lost: this goes on after "holdfast up".'),
   });
+}
+
+/** For what needs no worker. Beside `holdfast api`, as in its container, this starts none. */
+export async function connectToApi(): Promise<HoldfastClient> {
+  return !isRemote() && readyRecord(locateHome(), 'api') ? connectToRunning() : connect();
 }

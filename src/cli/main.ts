@@ -4,6 +4,7 @@ import { Command, CommanderError } from 'commander';
 import { HoldfastError } from '../client/transport.js';
 import { InputError } from '../config/input-error.js';
 import { installedVersion } from '../engine/installation.js';
+import { addAccessCommands } from './commands/access.js';
 import { addApprovalCommands } from './commands/approvals.js';
 import { addJobCommands } from './commands/jobs.js';
 import { addLogCommands } from './commands/logs.js';
@@ -35,6 +36,7 @@ addPermissionCommands(program);
 addMcpCommands(program);
 addToolCommands(program);
 addWebhookCommands(program);
+addAccessCommands(program);
 addDoctorCommands(program);
 addServiceCommands(program);
 

@@ -25,9 +25,8 @@ export class Approvals {
 export class Grants {
   constructor(private readonly transport: Transport) {}
 
-  async list(filter: { session?: string } = {}): Promise<GrantView[]> {
-    return (await this.transport.json<{ grants: GrantView[] }>('GET', '/v1/grants', { query: filter }))
-      .grants;
+  list(filter: { session?: string } = {}): Promise<GrantView[]> {
+    return this.transport.list('/v1/grants', 'grants', filter);
   }
 
   revoke(id: string, by?: string): Promise<GrantView> {

@@ -2,10 +2,13 @@
 import type { HoldfastEvent } from '../store/event-types.js';
 import { Auth, Tokens } from './access.js';
 import { Approvals, Grants } from './approvals.js';
+import { Audit } from './audit.js';
 import { streamEvents, type EventQuery } from './events.js';
 import { Jobs } from './jobs.js';
+import { Projects } from './projects.js';
 import { Sessions } from './sessions.js';
 import { Tasks } from './tasks.js';
+import { openToolkit, type Toolkit, type ToolkitOptions } from './toolkit.js';
 import { Tools } from './tools.js';
 import { Transport, type ClientOptions } from './transport.js';
 import { Turns } from './turns.js';
@@ -22,6 +25,9 @@ export type { SessionDetail, SessionView } from '../server/schemas/sessions.js';
 export type * from '../server/schemas/transcript.js';
 export type { ResultView, TurnRequest, TurnView } from '../server/schemas/turns.js';
 export type * from '../server/schemas/webhooks.js';
+export type { AuditEntryView, AuditQuery } from '../server/schemas/audit.js';
+export type * from '../server/schemas/projects.js';
+export type { ReplyBlock, ToolDefinition, Toolkit, ToolkitOptions } from './toolkit.js';
 export { HoldfastError } from './transport.js';
 export type { ClientOptions, EventQuery, HoldfastEvent };
 
@@ -36,6 +42,8 @@ export class HoldfastClient {
   readonly auth: Auth;
   readonly tokens: Tokens;
   readonly webhooks: Webhooks;
+  readonly audit: Audit;
+  readonly projects: Projects;
   readonly #transport: Transport;
 
   constructor(options: ClientOptions) {
@@ -43,6 +51,8 @@ export class HoldfastClient {
     this.auth = new Auth(this.#transport);
     this.tokens = new Tokens(this.#transport);
     this.webhooks = new Webhooks(this.#transport);
+    this.audit = new Audit(this.#transport);
+    this.projects = new Projects(this.#transport);
     this.turns = new Turns(this.#transport);
     this.approvals = new Approvals(this.#transport);
     this.grants = new Grants(this.#transport);
@@ -50,6 +60,11 @@ export class HoldfastClient {
     this.jobs = new Jobs(this.#transport);
     this.tools = new Tools(this.#transport);
     this.sessions = new Sessions(this.#transport);
+  }
+
+  /** Durable tools for an agent loop of your own. */
+  toolkit(options: ToolkitOptions): Promise<Toolkit> {
+    return openToolkit(this.tools, this.turns, options);
   }
 
   /** Yields each event once, in order, through any number of lost connections. */

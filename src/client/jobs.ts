@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { ItemStates, JobFailures, JobHistory } from '../server/schemas/job-progress.js';
 import type { ItemView, JobChanges, JobRequest, JobView, RetryRequest } from '../server/schemas/jobs.js';
 import { pathTo, type Transport } from './transport.js';
@@ -19,9 +18,7 @@ export class Jobs {
 
   /** Resolves once the job and all its items are stored. */
   submit(request: JobRequest): Promise<JobView> {
-    return this.transport.keyed('/v1/jobs', {
-      body: { ...request, key: request.key ?? randomUUID() },
-    });
+    return this.transport.keyed('/v1/jobs', { body: request });
   }
 
   list(): Promise<JobView[]> {
@@ -111,6 +108,6 @@ export class Jobs {
 
   /** Runs the failed items again, and any that a cancellation left unbegun. */
   retry(id: string, request: RetryRequest = {}): Promise<JobView> {
-    return this.transport.json('POST', pathTo('jobs', id, 'retry'), { body: request });
+    return this.transport.keyed(pathTo('jobs', id, 'retry'), { body: request });
   }
 }

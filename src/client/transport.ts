@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { nodeWire, type Reply, type Wire } from './wire.js';
+import { pause, randomKey } from './platform.js';
+import { defaultWire, type Reply, type Wire } from './wire.js';
 
 export interface Endpoint {
   url: string;
@@ -14,7 +14,7 @@ export interface ClientOptions extends Endpoint {
   relocate?: () => string | undefined;
   /** Told once each time that the service goes away while something is being waited for. */
   onAway?: () => void;
-  /** Carries the requests, in place of Node's `http` and `https`. */
+  /** Carries the requests, in place of Node's `http` or a browser's `fetch`. */
   wire?: Wire;
 }
 
@@ -36,10 +36,12 @@ export class HoldfastError extends Error {
 export interface Call {
   query?: Record<string, string | number | boolean | undefined>;
   body?: unknown;
+  headers?: Record<string, string>;
   signal?: AbortSignal;
 }
 
 const RECONNECT_MS = 250;
+const MOST_THROTTLED_TRIES = 10;
 
 export class Transport {
   #url: string;
@@ -67,27 +69,43 @@ export class Transport {
     return items;
   }
 
-  /** Resolves to a successful response, whose body is still to be read. */
-  async open(method: string, path: string, { query = {}, body, signal }: Call): Promise<Reply> {
+  /** Resolves to a successful response, whose body is still to be read. It waits out a rate limit. */
+  async open(method: string, path: string, call: Call): Promise<Reply> {
+    for (let tries = 1; ; tries++) {
+      const response = await this.#send(method, path, call);
+      if (response.status === 200) return response;
+      const refusal = refusalOf(response.status, await this.#read(response));
+      // After a lock-out the token would most likely be refused anyway.
+      if (response.status !== 429 || refusal.code === 'locked_out' || tries === MOST_THROTTLED_TRIES)
+        throw refusal;
+      await pause((Number(response.header('retry-after')) || 1) * 1000, call.signal);
+    }
+  }
+
+  async #send(method: string, path: string, { query = {}, body, signal, ...call }: Call): Promise<Reply> {
     const address = this.options.relocate ? this.options.relocate() : this.#url;
     if (address === undefined) throw this.unreachable(new Error('it is not running'));
     this.#url = address;
     const url = new URL(address.replace(/\/+$/, '') + path);
     for (const [name, value] of Object.entries(query))
       if (value !== undefined) url.searchParams.set(name, String(value));
-    const headers = { authorization: `Bearer ${this.options.token}`, 'content-type': 'application/json' };
+    const headers = {
+      ...call.headers,
+      authorization: `Bearer ${this.options.token}`,
+      'content-type': 'application/json',
+    };
     const request = { method, headers, signal, body: body === undefined ? undefined : JSON.stringify(body) };
-    const response = await (this.options.wire ?? nodeWire)(url, request).catch((error: unknown) => {
+    const response = await (this.options.wire ?? defaultWire)(url, request).catch((error: unknown) => {
       throw signal?.aborted ? signal.reason : this.unreachable(error);
     });
     this.#away = false;
-    if (response.status === 200) return response;
-    throw refusalOf(response.status, await this.#read(response));
+    return response;
   }
 
-  /** Sends a request that carries a key, and sends it again if it may have arrived but its answer was lost. */
+  /** Sends a request under an Idempotency-Key, and sends it again if it may have arrived but its answer was lost. */
   keyed<T>(path: string, call: Call): Promise<T> {
-    const send = (): Promise<T> => this.json('POST', path, call);
+    const headers = { 'idempotency-key': randomKey() };
+    const send = (): Promise<T> => this.json('POST', path, { ...call, headers });
     return send().catch((error: unknown) => {
       if (!(error instanceof HoldfastError && error.mayHaveArrived)) throw error;
       return this.patiently(send);
@@ -111,12 +129,13 @@ export class Transport {
     if (!(error instanceof HoldfastError) || error.code !== 'unreachable') throw error;
     if (!this.#away) this.options.onAway?.();
     this.#away = true;
-    await sleep(RECONNECT_MS, undefined, { signal });
+    await pause(RECONNECT_MS, signal);
   }
 
   unreachable(cause: unknown): HoldfastError {
     const { code, message } = cause as NodeJS.ErrnoException;
-    const wasCut = code === 'ECONNRESET';
+    // `fetch` does not say how far a request got.
+    const wasCut = code === 'ECONNRESET' || (code === undefined && cause instanceof TypeError);
     return new HoldfastError(
       'unreachable',
       `Cannot reach Holdfast at ${this.#url}: ${message}`,
@@ -143,7 +162,12 @@ function refusalOf(status: number | undefined, text: string): HoldfastError {
   } catch {
     // Not Holdfast's own answer: a proxy's, for one.
     const code = status !== undefined && status >= 502 ? 'unreachable' : 'unexpected';
-    return new HoldfastError(code, `The server answered ${status}: ${text.slice(0, 200)}`, status);
+    return new HoldfastError(
+      code,
+      `The server answered ${status}: ${text.slice(0, 200)}`,
+      status,
+      code === 'unreachable',
+    );
   }
 }
 

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { TurnRequest, TurnView } from '../server/schemas/turns.js';
 import { pathTo, type Transport } from './transport.js';
 
@@ -9,8 +8,7 @@ export class Turns {
 
   /** Resolves once the turn is stored, or after `waitMs` if it has not ended by then. */
   submit(request: TurnRequest, waitMs?: number): Promise<TurnView> {
-    const body = { ...request, key: request.key ?? randomUUID() };
-    return this.transport.keyed('/v1/turns', { body, query: { wait: waitMs } });
+    return this.transport.keyed('/v1/turns', { body: request, query: { wait: waitMs } });
   }
 
   get(id: string): Promise<TurnView> {

@@ -1,4 +1,4 @@
-// How a request travels. Plain node:http, because loading `fetch` costs a short-lived CLI more than its whole request.
+// How a request travels.
 import type { IncomingMessage } from 'node:http';
 
 export interface Outgoing {
@@ -18,8 +18,13 @@ export interface Reply {
 /** Resolves when the head of the answer has come, whatever its status. */
 export type Wire = (url: URL, request: Outgoing) => Promise<Reply>;
 
-export const nodeWire: Wire = async (url, { body, ...options }) => {
-  const { request } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
+/** Plain node:http, because loading `fetch` costs a short-lived CLI more than its whole request. */
+const nodeWire: Wire = async (url, { body, ...options }) => {
+  // Not imported, so that a bundler for browsers has nothing to resolve.
+  const { request } =
+    url.protocol === 'https:'
+      ? process.getBuiltinModule('node:https')
+      : process.getBuiltinModule('node:http');
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     request(url, options, resolve).on('error', reject).end(body);
   });
@@ -33,3 +38,35 @@ export const nodeWire: Wire = async (url, { body, ...options }) => {
     },
   };
 };
+
+/** A browser's cache would also hold back a second request for the same address until the first has ended. */
+const UNCACHED = { cache: 'no-store' } as const;
+
+export const fetchWire: Wire = async (url, request) => {
+  const response = await fetch(url, { ...request, ...UNCACHED });
+  return {
+    status: response.status,
+    header: (name) => response.headers.get(name) ?? undefined,
+    text: (silenceMs) => readText(response, silenceMs),
+  };
+};
+
+async function* readText(response: Response, silenceMs?: number): AsyncGenerator<string> {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  if (!reader) return;
+  // Cancelling a stream that has failed repeats its error, which the reader has already had.
+  const close = (): void => void reader.cancel().catch(() => undefined);
+  try {
+    for (;;) {
+      const timer = silenceMs ? setTimeout(close, silenceMs) : undefined;
+      const { done, value } = await reader.read().finally(() => clearTimeout(timer));
+      if (done) return;
+      yield value;
+    }
+  } finally {
+    close();
+  }
+}
+
+export const defaultWire: Wire =
+  typeof globalThis.process?.getBuiltinModule === 'function' ? nodeWire : fetchWire;

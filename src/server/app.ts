@@ -8,6 +8,7 @@ import { authenticate, bearerOf } from './access/authenticate.js';
 import { authorize } from './access/caller.js';
 import { checkOrigin } from './access/origin.js';
 import { localUrl } from './listen.js';
+import { openApiDocument } from './openapi/document.js';
 import { asRefusal, Refusal, refuse } from './refusal.js';
 import type { Api, Route } from './route.js';
 import { ROUTES } from './routes/index.js';
@@ -26,6 +27,8 @@ export function createApp(api: Api, homeToken: string): Hono {
   app.use(checkOrigin(exposure));
 
   // What else needs no token.
+  let description: object | undefined;
+  app.get('/openapi.json', (http) => http.json((description ??= openApiDocument(ROUTES))));
 
   app.use(authenticate(api, homeToken, exposure));
   for (const route of ROUTES)

@@ -1,5 +1,6 @@
 // The one shape of every error.
 import type { Context } from 'hono';
+import { z } from 'zod';
 import { InputError } from '../config/input-error.js';
 import { ConflictError, NotFoundError } from '../store/errors.js';
 
@@ -15,6 +16,13 @@ export const STATUSES = {
   locked_out: 429,
   internal: 500,
 } as const;
+
+export const errorView = z.object({
+  error: z.object({
+    code: z.enum(Object.keys(STATUSES)).describe('For programs'),
+    message: z.string().describe('For people: what was wrong, and what to do'),
+  }),
+});
 
 export class Refusal extends Error {
   override readonly name: string = 'Refusal';

@@ -1,11 +1,13 @@
 // Commands that need no service.
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import type { HoldfastClient } from '../../client/index.js';
 import { createHome, locateHome } from '../../config/home.js';
 import { InputError } from '../../config/input-error.js';
 import { requireDirectory } from '../../config/require-directory.js';
 import { readTuning } from '../../config/tuning.js';
 import { readCalls } from '../../sessions/read-calls.js';
+import { connect, isRemote } from '../connect.js';
 import { settingsFlags, wantsJson, withPermissionOptions, type PermissionOptions } from '../flags.js';
 import { readCallsInput } from '../input.js';
 import { colorsFor, indent, print, printJson, tell, visible } from '../terminal/output.js';
@@ -23,6 +25,7 @@ export function addPermissionCommands(program: Command): void {
     )
     .argument('[dir]')
     .option('--revoke', 'stop trusting it')
+    .option('--host <name>', 'on this host of the service')
     .action(trust);
 
   withPermissionOptions(program.command('auto-mode'))
@@ -53,23 +56,38 @@ async function check(file: string | undefined, options: PermissionOptions, comma
   }
 }
 
+type Trusting = Pick<HoldfastClient['projects'], 'trusted' | 'trust' | 'distrust'>;
+
+/** The same as the API's, on this home's own records. */
+async function localTrust(): Promise<Trusting> {
+  const records = await import('../../config/trust.js');
+  const { root } = createHome();
+  return {
+    trusted: async () => records.listTrusted(root),
+    trust: async ({ dir }) => ({ project: records.trust(root, dir) }),
+    async distrust({ dir }) {
+      const project = records.distrust(root, dir);
+      if (project === undefined) throw new InputError(`${dir} is not trusted.`);
+      return { project };
+    },
+  };
+}
+
 async function trust(
   dir: string | undefined,
-  options: { revoke?: boolean },
+  { revoke, host }: { revoke?: boolean; host?: string },
   command: Command,
 ): Promise<void> {
-  const trusted = await import('../../config/trust.js');
-  const { root } = createHome();
+  if (dir === undefined && revoke) throw new InputError('Name the folder that is no longer to be trusted.');
+  const projects = isRemote() || host !== undefined ? (await connect()).projects : await localTrust();
   const json = wantsJson(command);
-  if (dir === undefined && options.revoke)
-    throw new InputError('Name the folder that is no longer to be trusted.');
   if (dir !== undefined) {
-    const project = options.revoke ? trusted.distrust(root, resolve(dir)) : trusted.trust(root, resolve(dir));
-    if (project === undefined) throw new InputError(`${resolve(dir)} is not trusted.`);
-    if (!json) return print(visible(`${project} is ${options.revoke ? 'no longer' : 'now'} trusted.`));
+    const { project } = await projects[revoke ? 'distrust' : 'trust']({ dir: resolve(dir), host });
+    if (!json) return print(visible(`${project} is ${revoke ? 'no longer' : 'now'} trusted.`));
   }
-  if (json) printJson({ trusted: trusted.listTrusted(root) });
-  else trusted.listTrusted(root).map(visible).forEach(print);
+  const trusted = await projects.trusted({ host });
+  if (json) printJson({ trusted });
+  else trusted.map(visible).forEach(print);
 }
 
 async function printAutoMode(options: PermissionOptions, command: Command): Promise<void> {

@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
 import type { ForkRequest, GcView, InterruptionView } from '../../client/index.js';
 import { InputError } from '../../config/input-error.js';
+import { parseAge } from '../age.js';
 import { connect } from '../connect.js';
 import { wantsJson } from '../flags.js';
 import { readInput } from '../input.js';
 import { drained, print, printJson, tell, visible } from '../terminal/output.js';
-
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
 export function addSessionActions(program: Command, sessions: Command): void {
   addSteering(program);
@@ -91,7 +90,7 @@ function addRemoving(program: Command, sessions: Command): void {
     .option('--older-than <age>', 'such as 12h, 30d or 2w', '30d')
     .option('--dry-run', 'only say what would go')
     .action(async ({ olderThan, dryRun }: { olderThan: string; dryRun?: boolean }, command: Command) => {
-      const olderThanMs = parseAge(olderThan);
+      const olderThanMs = parseAge(olderThan, '--older-than');
       const freed = await (await connect()).sessions.gc({ olderThanMs, dryRun });
       return wantsJson(command) ? printJson(freed) : print(describeFreed(freed));
     });
@@ -109,16 +108,6 @@ function showDelivery({ delivery, turn }: InterruptionView): void {
   print(turn);
   const what = delivery === 'started' ? 'Started a turn' : "Queued for the turn's next step";
   tell(`${what}. Follow it with: holdfast wait ${turn}`);
-}
-
-function parseAge(text: string): number {
-  const [, count, unit = ''] = /^(\d+(?:\.\d+)?)([a-z])$/.exec(text.trim()) ?? [];
-  const unitMs = UNIT_MS[unit];
-  if (unitMs === undefined)
-    throw new InputError(
-      `--older-than takes a number and s, m, h, d or w, such as 30d; got ${JSON.stringify(text)}.`,
-    );
-  return Number(count) * unitMs;
 }
 
 function describeFreed({ dryRun, spools, outputs, bytes, journalEntries, environments }: GcView): string {

@@ -1,9 +1,11 @@
 import type { Route } from '../route.js';
 import { accessRoutes } from './access.js';
 import { approvalRoutes } from './approvals.js';
+import { auditRoutes } from './audit.js';
 import { eventRoutes } from './events.js';
 import { jobProgressRoutes } from './job-progress.js';
 import { jobRoutes } from './jobs.js';
+import { projectRoutes } from './projects.js';
 import { sessionRoutes } from './sessions.js';
 import { sessionActionRoutes } from './session-actions.js';
 import { taskRoutes } from './tasks.js';
@@ -22,5 +24,7 @@ export const ROUTES: readonly Route[] = [
   ...jobProgressRoutes,
   ...toolRoutes,
   ...eventRoutes,
+  ...projectRoutes,
   ...accessRoutes,
+  ...auditRoutes,
 ];

@@ -21,6 +21,7 @@ import { findJob, type Job } from '../../store/jobs.js';
 import { fromJson, toJson } from '../../store/json.js';
 import type { Db, Tx } from '../../store/store.js';
 import { inOrder, order } from '../order.js';
+import { limitFlags } from '../access/limits.js';
 import { route, type Api, type Route } from '../route.js';
 import { byId, next, page, paged } from '../schemas/basics.js';
 import {
@@ -41,30 +42,39 @@ const LOOK_EVERY_MS = 100;
 
 export const jobRoutes: Route[] = [
   route({
+    id: 'submitJob',
     method: 'POST',
     path: '/v1/jobs',
     summary: 'Start a job',
+    // Its own commands are run without asking.
+    approves: true,
+    keyed: true,
     body: jobRequest,
     maxBytes: MOST_JOB_BYTES,
     response: jobView,
-    async handle(api, { body: { spec, items, key, env, trust, settingsFile } }) {
+    async handle(api, { body: { spec, items, key, env, trust, settingsFile }, once }) {
+      const earlier = await once.earlier<string>();
+      if (earlier !== undefined) return show(api, earlier);
       const { maxJobItems } = api.tuning;
       if (items.length > maxJobItems) {
         throw new InputError(
           `There are ${items.length} items, and the limit is ${maxJobItems} (${variableFor('maxJobItems')}).`,
         );
       }
-      const id = key === undefined ? newId('job') : derivedId('job', key);
+      // Loading takes many commits. With the id derived from the key, a repeat finishes the same job.
+      const seed = key ?? once.key;
+      const id = seed === undefined ? newId('job') : derivedId('job', seed);
       await submitJob(api, {
         id,
         items,
         env: withoutSecrets(env ?? {}),
         ...settle(api, spec, { trust, settingsFile }, env),
       });
-      return show(api, id);
+      return show(api, await once.write(async () => id));
     },
   }),
   route({
+    id: 'listJobs',
     method: 'GET',
     path: '/v1/jobs',
     summary: 'List jobs',
@@ -77,6 +87,7 @@ export const jobRoutes: Route[] = [
     },
   }),
   route({
+    id: 'getJob',
     method: 'GET',
     path: '/v1/jobs/:id',
     summary: 'Get a job, or wait for it to end or pause',
@@ -95,6 +106,7 @@ export const jobRoutes: Route[] = [
     },
   }),
   route({
+    id: 'listItems',
     method: 'GET',
     path: '/v1/jobs/:id/items',
     summary: "List a job's items, in order",
@@ -119,6 +131,7 @@ export const jobRoutes: Route[] = [
     },
   }),
   route({
+    id: 'getItemDiff',
     method: 'GET',
     path: '/v1/jobs/:id/items/:position/diff',
     summary: 'Get what an item landed, or else the work that was kept of it',
@@ -161,6 +174,8 @@ function action<Body extends z.ZodObject>(
   act: (api: Api, tx: Tx, job: Job, body: z.output<Body>) => Promise<void>,
 ): Route {
   return route({
+    id: `${name}Job`,
+    keyed: true,
     method: 'POST',
     path: `/v1/jobs/:id/${name}`,
     summary,
@@ -168,7 +183,8 @@ function action<Body extends z.ZodObject>(
     body,
     response: jobView,
     async handle(api, request) {
-      await api.store.write(async (tx) =>
+      limitFlags(request.caller, request.body);
+      await request.once.write(async (tx) =>
         act(api, tx, await requireJob(tx.db, request.params.id), request.body),
       );
       return show(api, request.params.id);

@@ -1,0 +1,98 @@
+import { Option, type Command } from 'commander';
+import type { AuditQuery, TokenRequest, TokenView } from '../../client/index.js';
+import { parseAge } from '../age.js';
+import { connectToApi } from '../connect.js';
+import { wantsJson } from '../flags.js';
+import { drained, print, printJson, printTable, tell, visible } from '../terminal/output.js';
+
+interface CreateOptions {
+  role: TokenRequest['role'];
+  approve: boolean;
+  expires?: string;
+}
+
+export function addAccessCommands(program: Command): void {
+  const tokens = program.command('tokens').description('list, create or revoke named tokens for the API');
+  tokens
+    .command('list', { isDefault: true })
+    .description('list the named tokens')
+    .action(async (_options: unknown, command: Command) => {
+      const listed = await (await connectToApi()).tokens.list();
+      if (wantsJson(command)) printJson({ tokens: listed });
+      else printTable(['NAME', 'ROLE', 'CREATED BY', 'LAST USED', 'EXPIRES'], listed.map(rowOf));
+    });
+  tokens
+    .command('create')
+    .description('make a token, and print it this once')
+    .argument('<name>', 'recorded with each of its decisions')
+    .addOption(
+      new Option('--role <role>', 'what it may do')
+        .choices(['viewer', 'approver', 'operator'])
+        .makeOptionMandatory(),
+    )
+    .option('--no-approve', "for an agent's operator token: it cannot decide, loosen rules or make tokens")
+    .option('--expires <age>', 'such as 12h, 90d or 2w (default: never)')
+    .action(create);
+  tokens
+    .command('revoke')
+    .description('end a token, with its browsers and open streams')
+    .argument('<name>')
+    .action(async (name: string, _options: unknown, command: Command) => {
+      const token = await (await connectToApi()).tokens.revoke(name);
+      if (wantsJson(command)) printJson(token);
+      else print(`Revoked ${token.name}.`);
+    });
+
+  program
+    .command('audit')
+    .description('export who decided what, and why')
+    .addOption(new Option('--format <format>', 'how').choices(['jsonl', 'csv']).default('jsonl'))
+    .option('--since <time>', 'a date (UTC), a time with its zone, or an age such as 7d')
+    .option('--until <time>', 'before this; written as --since is')
+    .option('--session <name>', 'only this session or job, and its sub-agents')
+    .option('--automatic', 'add what rules, hooks, modes and the classifier decided')
+    .action(exportAudit);
+}
+
+function rowOf({ name, role, mayApprove, createdBy, lastUsedAt, expiresAt }: TokenView): string[] {
+  const rights = role === 'operator' && !mayApprove ? 'operator, no approving' : role;
+  const expiry = expiresAt && Date.parse(expiresAt) <= Date.now() ? `${expiresAt} (expired)` : expiresAt;
+  return [name, rights, createdBy, lastUsedAt ?? 'never', expiry ?? 'never'];
+}
+
+async function create(
+  name: string,
+  { role, approve, expires }: CreateOptions,
+  command: Command,
+): Promise<void> {
+  const expiresInMs = expires === undefined ? undefined : parseAge(expires, '--expires');
+  const request = { name, role, expiresInMs, mayApprove: approve ? undefined : false };
+  const created = await (await connectToApi()).tokens.create(request);
+  if (wantsJson(command)) return printJson(created);
+  print(created.token);
+  tell('Keep it now: it cannot be shown again. Use it as HOLDFAST_TOKEN, beside HOLDFAST_URL.');
+}
+
+async function exportAudit(
+  { format, ...given }: AuditQuery & { format: 'jsonl' | 'csv' },
+  command: Command,
+): Promise<void> {
+  const query = {
+    ...given,
+    since: momentOf(given.since, '--since'),
+    until: momentOf(given.until, '--until'),
+  };
+  const { audit } = await connectToApi();
+  if (wantsJson(command)) return printJson({ entries: await audit.list(query) });
+  // Escapes mean the same in JSON. In CSV they would change the text, so only a terminal gets them.
+  const isEscaped = format === 'jsonl' || process.stdout.isTTY;
+  for await (const piece of audit.export({ ...query, format })) {
+    process.stdout.write(isEscaped ? visible(piece) : piece);
+    await drained();
+  }
+}
+
+function momentOf(text: string | undefined, option: string): string | undefined {
+  if (text === undefined || text.includes('-')) return text;
+  return new Date(Math.max(0, Date.now() - parseAge(text, option))).toISOString();
+}

@@ -1,0 +1,24 @@
+import type { CheckRequest, CheckView, TrustRequest, TrustView } from '../server/schemas/projects.js';
+import type { Transport } from './transport.js';
+
+export class Projects {
+  constructor(private readonly transport: Transport) {}
+
+  /** The permission decision for each call. No tool and no hook is run. */
+  check(request: CheckRequest): Promise<CheckView> {
+    return this.transport.json('POST', '/v1/check', { body: request });
+  }
+
+  trusted(query: { host?: string } = {}): Promise<string[]> {
+    return this.transport.list('/v1/trusted', 'trusted', query);
+  }
+
+  /** Lets a project's own settings allow calls and run hooks. */
+  trust(request: TrustRequest): Promise<TrustView> {
+    return this.transport.json('POST', '/v1/trusted', { body: request });
+  }
+
+  distrust(query: TrustRequest): Promise<TrustView> {
+    return this.transport.json('DELETE', '/v1/trusted', { query });
+  }
+}

@@ -1,0 +1,93 @@
+import { z } from 'zod';
+import { InputError } from '../../config/input-error.js';
+import { askHost } from '../../hosts/errands.js';
+import { checkErrand, distrustErrand, trustedErrand, trustErrand } from '../../hosts/projects.js';
+import { readCalls } from '../../sessions/read-calls.js';
+import { audit } from '../../store/audit.js';
+import { found } from '../../store/errors.js';
+import { findHost, listHosts } from '../../store/hosts.js';
+import type { Caller } from '../access/caller.js';
+import { route, type Api, type Route } from '../route.js';
+import { absolutePath, next, page, paged } from '../schemas/basics.js';
+import {
+  checkRequest,
+  checkView,
+  host as hostName,
+  trustRequest,
+  trustView,
+  type TrustRequest,
+  type TrustView,
+} from '../schemas/projects.js';
+
+export const projectRoutes: Route[] = [
+  route({
+    id: 'checkCalls',
+    method: 'POST',
+    path: '/v1/check',
+    summary: 'Explain the permission decision for each call; runs no tool and no hook',
+    body: checkRequest,
+    response: checkView,
+    handle: async (api, { body: { calls, cwd, host, ...flags } }) =>
+      askHost(api, await hostOf(api, host), checkErrand, { calls: readCalls(calls, api.tuning), cwd, flags }),
+  }),
+  route({
+    id: 'listTrusted',
+    method: 'GET',
+    path: '/v1/trusted',
+    summary: 'List the projects whose own settings may allow calls and run hooks',
+    query: z.object({ ...page, after: absolutePath.optional(), host: hostName }),
+    response: z.object({ trusted: z.array(z.string()), next }),
+    async handle(api, { query: { limit, after = '', host } }) {
+      const all = await askHost(api, await hostOf(api, host), trustedErrand, null);
+      const { rows, ...more } = paged(
+        all.filter((dir) => dir > after),
+        limit,
+        String,
+      );
+      return { trusted: rows, ...more };
+    },
+  }),
+  route({
+    id: 'trustProject',
+    method: 'POST',
+    path: '/v1/trusted',
+    summary: 'Trust a project',
+    approves: true,
+    body: trustRequest,
+    response: trustView,
+    handle: (api, { body, caller }) => changeTrust(api, caller, 'project.trusted', body),
+  }),
+  route({
+    id: 'distrustProject',
+    method: 'DELETE',
+    path: '/v1/trusted',
+    summary: 'Stop trusting a project',
+    approves: true,
+    query: trustRequest,
+    response: trustView,
+    handle: (api, { query, caller }) => changeTrust(api, caller, 'project.distrusted', query),
+  }),
+];
+
+async function changeTrust(
+  api: Api,
+  caller: Caller,
+  action: 'project.trusted' | 'project.distrusted',
+  { dir, host }: TrustRequest,
+): Promise<TrustView> {
+  const errand = action === 'project.trusted' ? trustErrand : distrustErrand;
+  const project = await askHost(api, await hostOf(api, host), errand, dir);
+  const summary = host && `on ${host}`;
+  await api.store.write((tx) => audit(tx, { action, by: caller.name, subject: project, summary }));
+  return { project };
+}
+
+/** An API without a worker has no projects, so it must be told whose are meant. */
+async function hostOf({ store: { db }, host: own }: Api, asked: string | undefined): Promise<string> {
+  if (asked !== undefined) return found(await findHost(db, asked), 'host', asked).id;
+  const hosts = (await listHosts(db)).filter(({ status }) => status !== 'retired');
+  const [only, second] = hosts;
+  if (!only || hosts.some(({ id }) => id === own)) return own;
+  if (!second) return only.id;
+  throw new InputError(`Name a host: ${hosts.map(({ name }) => name).join(', ')}.`);
+}
