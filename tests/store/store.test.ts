@@ -2,18 +2,24 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { ComparisonOperator } from 'kysely';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { bootId, identify } from '../../src/processes/identity.js';
 import { loadDocument, saveDocument } from '../../src/store/documents.js';
 import { journaled, type Attempt } from '../../src/store/journal.js';
 import { toJson } from '../../src/store/json.js';
-import { openStore } from '../../src/store/store.js';
+import type { Mail } from '../../src/store/outbox.js';
+import { openStore, type Tx } from '../../src/store/store.js';
 import { createDatabase, missingPostgres } from '../support/postgres.js';
 import { scratch } from '../support/scratch.js';
 
+const MAIL = toJson<Mail>({ action: 'wake', id: '' });
+// A locale in which letters do not sort as bytes do.
+const ENGLISH = "template template0 locale_provider icu icu_locale 'en'";
+
 const BACK_ENDS = [
   { name: 'SQLite', locate: () => join(scratch(), 'store.db') },
-  ...(missingPostgres() ? [] : [{ name: 'PostgreSQL', locate: () => createDatabase() }]),
+  ...(missingPostgres() ? [] : [{ name: 'PostgreSQL', locate: () => createDatabase(undefined, ENGLISH) }]),
 ];
 
 async function open(file: string) {
@@ -36,6 +42,55 @@ describe.each(BACK_ENDS)('the store on $name', ({ locate }) => {
       store.write((tx) => saveDocument(tx, {}).then(() => Promise.reject(new Error('no')))),
     ).rejects.toThrow('no');
     expect(await store.db.selectFrom('documents').selectAll().execute()).toEqual([]);
+  });
+
+  it('runs writes one at a time across handles, and numbers rows in the order of their commits', async () => {
+    const file = locate();
+    const stores = [await open(file), await open(file), await open(file)] as const;
+    const count = async ({ db }: Tx) => {
+      const { rows } = await db
+        .selectFrom('outbox')
+        .select(({ fn }) => fn.countAll<number>().as('rows'))
+        .executeTakeFirstOrThrow();
+      await db.insertInto('outbox').values({ host: '', mail: MAIL, createdAt: rows }).execute();
+    };
+    await Promise.all(stores.flatMap((store) => Array.from({ length: 10 }, () => store.write(count))));
+    const rows = await stores[0].db.selectFrom('outbox').select('createdAt').orderBy('id').execute();
+    expect(rows.map(({ createdAt }) => createdAt)).toEqual([...Array(30).keys()]);
+  });
+
+  it('gives a query the same meaning on either back end', async () => {
+    const { db, ...store } = await open(locate());
+    const hosts = ['B', 'Z', '_', 'a', 'a\\b', 'É', 'é', '😀'];
+    const createdAt = 2 ** 48;
+    await store.write((tx) =>
+      tx.db
+        .insertInto('outbox')
+        .values(hosts.toReversed().map((host) => ({ host, mail: MAIL, createdAt })))
+        .execute(),
+    );
+    const where = async (column: 'host' | 'createdAt', operator: ComparisonOperator, value: unknown) => {
+      const query = db.selectFrom('outbox').select('host').orderBy('host');
+      return (await query.where(column, operator, value as never).execute()).map(({ host }) => host);
+    };
+    expect(await where('host', 'not in', [])).toEqual(hosts);
+    expect(await where('host', 'in', [])).toEqual([]);
+    expect(await where('host', 'in', [...Array(32_000).keys()].map(String).concat('a'))).toEqual(['a']);
+    expect(await where('host', 'like', 'b')).toEqual(['B']);
+    expect(await where('host', 'like', 'é')).toEqual(['é']);
+    expect(await where('host', 'like', 'a\\%')).toEqual(['a\\b']);
+    expect(await where('host', '=', 'no\0\uD800')).toEqual([]);
+    expect(await where('createdAt', '>', createdAt - 0.25)).toEqual(hosts);
+    expect(await where('createdAt', '>', 1e30)).toEqual([]);
+    const totals = db
+      .selectFrom('outbox')
+      .select(({ fn, val, exists }) => [
+        fn.sum('createdAt').as('sum'),
+        fn.countAll().as('rowCount'),
+        val(7).as('given'),
+        exists(db.selectFrom('outbox').select('id')).as('any'),
+      ]);
+    expect(await totals.execute()).toEqual([{ sum: createdAt * 8, rowCount: 8, given: 7, any: 1 }]);
   });
 
   it('refuses a schema from a later version', async () => {
