@@ -25,13 +25,24 @@ export async function configuredCluster(env: Environment): Promise<Cluster | und
   if (/:\/\/|\s/.test(address)) {
     throw new InputError(`Temporal's address must be HOST:PORT; got ${JSON.stringify(address)}`);
   }
-  return { namespace: namespace ?? 'default', options: { ...connectionOptions, address } };
+  // A key that was read from a file often ends in a line break. gRPC's own complaint would quote the key.
+  const apiKey = typeof connectionOptions.apiKey === 'string' ? connectionOptions.apiKey.trim() : undefined;
+  if (apiKey && /[^ -~]/.test(apiKey)) throw new InputError('TEMPORAL_API_KEY must be one line of ASCII');
+  return { namespace: namespace ?? 'default', options: { ...connectionOptions, address, apiKey } };
 }
 
 async function loadConfig(env: Environment, usesFile: boolean): Promise<ClientConnectConfig> {
   const file = env.TEMPORAL_CONFIG_FILE;
   if (file && !existsSync(file))
     throw new InputError(`TEMPORAL_CONFIG_FILE names ${file}, which does not exist`);
+  const [hasCertificate, hasKey] = ['CERT', 'KEY'].map((part) =>
+    Boolean(env[`TEMPORAL_TLS_CLIENT_${part}_PATH`] || env[`TEMPORAL_TLS_CLIENT_${part}_DATA`]),
+  );
+  // The SDK would leave out the one that it has, without a word.
+  if (!usesFile && hasCertificate !== hasKey)
+    throw new InputError(
+      'Set both TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH, or neither',
+    );
   const { loadClientConnectConfig } = await import('@temporalio/envconfig');
   // An empty variable counts as unset.
   const variables = Object.entries(env).filter((entry): entry is [string, string] => Boolean(entry[1]));

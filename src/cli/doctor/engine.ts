@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join, resolve } from 'node:path';
 import { userHome, type Environment, type Home } from '../../config/home.js';
+import { configuredCluster, type Cluster } from '../../engine/cluster.js';
 import { findServer } from '../../engine/find-server.js';
 import { logPath } from '../../engine/log-files.js';
 import { findProgram } from '../../processes/programs.js';
@@ -14,6 +15,8 @@ const PATIENCE_MS = 10_000;
 export async function checkEngine(home: Home, env: Environment): Promise<Verdict[]> {
   const { engine } = await status(home, env);
   if (!engine) return [await locateProgram(env), ok('Not running')];
+  const configured = engine.pid === null ? await configuredCluster(env) : undefined;
+  if (configured?.options.address === engine.address) return [await checkCluster(configured)];
   const fault = await knock(engine.address);
   if (engine.pid === null) {
     const cluster = `The cluster at ${engine.address}`;
@@ -35,6 +38,12 @@ export async function checkEngine(home: Home, env: Environment): Promise<Verdict
         )
       : ok(`Running at ${where}`),
   ];
+}
+
+async function checkCluster(cluster: Cluster): Promise<Verdict> {
+  const fault = await (await import('../../engine/probe-cluster.js')).probeCluster(cluster);
+  if (fault) return broken(fault.message, fault.remedy);
+  return ok(`The cluster at ${cluster.options.address} serves the namespace ${cluster.namespace}`);
 }
 
 /** In the order of `findServer`, which would install what it does not find. */
