@@ -8,12 +8,14 @@ import { storeLocation } from '../store/location.js';
 import { openStore } from '../store/store.js';
 import { createLog } from './log.js';
 import { occupyHome } from './occupy.js';
+import { requireSameStore } from './same-store.js';
 import { builtinTools } from './toolbox.js';
 
 /** Opens the home folder, its store and a log under the given name. */
 export async function openService(name: string, env: Environment): Promise<Service> {
   const home = createHome(env);
   occupyHome(home);
+  requireSameStore(home, env);
   const service: Service = {
     home,
     env,

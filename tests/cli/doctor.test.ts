@@ -9,10 +9,12 @@ import { announce, liveRecords, writeRecord } from '../../src/engine/records.js'
 import { createSession } from '../../src/sessions/submit.js';
 import type { EventBody } from '../../src/store/event-types.js';
 import { emit } from '../../src/store/events.js';
+import { storeLocation } from '../../src/store/location.js';
 import { openStore } from '../../src/store/store.js';
 import { node, official } from '../mcp/rig.js';
 import { scratch } from '../support/scratch.js';
 import { createTestService } from '../support/service.js';
+import { createDatabase, missingPostgres } from '../support/postgres.js';
 
 function patient(files: Record<string, object | string> = {}) {
   const service = createTestService();
@@ -31,7 +33,7 @@ function patient(files: Record<string, object | string> = {}) {
         .map(({ status, check, message, remedy }) => `${status} ${check}: ${message} ${remedy ?? ''}`)
         .join('\n'),
     async log(events: EventBody[]) {
-      const store = await openStore(createHome(service.env).store);
+      const store = await openStore(storeLocation(createHome(service.env), service.env));
       await store.write(async (tx) => {
         await createSession(tx, { id: 's', host: 'h', workspace: cwd });
         for (const event of events) await emit(tx, { session: { id: 's', rootId: 's' } }, event);
@@ -54,13 +56,31 @@ it('reports a corrupt store and unparsable settings together, and leaves the sto
   const home = createHome(env);
   writeFileSync(home.store, 'not a database, '.repeat(500));
   const before = readdirSync(home.root);
-  const report = await look();
+  const report = await look({ HOLDFAST_DATABASE_URL: undefined });
   expect(report).toMatch(/^broken store: .*not a database.*backup/m);
   expect(report).toMatch(/^broken settings: .*settings\.json/m);
   expect([readdirSync(home.root), readFileSync(home.store, 'utf8')]).toEqual([
     before,
     'not a database, '.repeat(500),
   ]);
+});
+
+it.skipIf(missingPostgres())('looks at PostgreSQL without changing it or showing its password', async () => {
+  const { look } = patient();
+  const url = createDatabase();
+  expect(await look({ HOLDFAST_DATABASE_URL: url })).toMatch(
+    /^ok store: postgres:\/\/holdfast@\S+ is empty/m,
+  );
+  await (await openStore(url)).close();
+  expect(await look({ HOLDFAST_DATABASE_URL: url })).toMatch(
+    /^ok store: .*schema version \d+.*\nwarning store: .*fsync/m,
+  );
+  const report = await look({
+    HOLDFAST_DATABASE_URL: Object.assign(new URL(url), { password: 'mistyped' }).href,
+  });
+  expect(report).toMatch(/^broken store: .*password authentication failed/m);
+  expect(report).not.toContain('mistyped');
+  expect(await look({ HOLDFAST_DATABASE_URL: 'db:5432' })).toMatch(/^broken store: .*must look like/m);
 });
 
 it('tells invalid rules from suspicious ones, and starts no server of an untrusted project', async () => {

@@ -17,7 +17,7 @@ export async function examine(cwd: string, env: Environment): Promise<Finding[]>
   const home = locateHome(env);
   const project = readProject(cwd, home, env);
   const { settings } = project;
-  const { verdicts, history } = await inspectStore(home, settings?.projectRoot);
+  const { verdicts, history } = await inspectStore(home, env, settings?.projectRoot);
   const local: Record<string, Check> = {
     programs: checkPrograms,
     home: () => checkHome(home),

@@ -3,7 +3,7 @@ import { TOOL_EVENTS, type HookEntry, type Settings } from '../../config/setting
 import type { HookRun } from '../../hooks/contract.js';
 import { labelOf, nameOf } from '../../hooks/describe.js';
 import { broken, ok, warning, type Verdict } from './finding.js';
-import type { History } from './store.js';
+import type { History } from './history.js';
 
 const LATEST_RUNS = 20;
 const SLOW_MS = 1000;

@@ -3,7 +3,7 @@ import type { McpServerConfig } from '../../config/mcp/entry.js';
 import type { Settings } from '../../config/settings.js';
 import type { ServerReport } from '../../mcp/describe.js';
 import { broken, ok, warning, type Verdict } from './finding.js';
-import type { History } from './store.js';
+import type { History } from './history.js';
 
 const PATIENCE_MS = 35_000;
 /** With fewer calls than this, a server has had no real chance to be used. */

@@ -2,36 +2,37 @@
 import { existsSync, statSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import Database from 'libsql';
-import type { Home } from '../../config/home.js';
-import type { HookRun } from '../../hooks/contract.js';
-import { migrate } from '../../store/migrations/migrate.js';
-import { connectSqlite } from '../../store/sqlite.js';
+import type { Environment, Home } from '../../config/home.js';
+import { databaseUrl } from '../../store/location.js';
 import { broken, ok, reasonOf, type Verdict } from './finding.js';
-
-/** What the end of the event log says about one project. */
-export interface History {
-  /** Newest first. */
-  hookRuns: HookRun[];
-  /** How often each tool was called. */
-  calls: Map<string, number>;
-}
-
-const LATEST_EVENTS = 200_000;
-const NO_HISTORY: History = { hookRuns: [], calls: new Map() };
+import {
+  judgeVersion,
+  LATEST_EVENTS,
+  NO_HISTORY,
+  toHistory,
+  type History,
+  type Inspection,
+} from './history.js';
 
 const RECENT = `from events join sessions on sessions.id = events.root_id
   where events.id > (select max(id) from events) - ${LATEST_EVENTS}
   and instr(sessions.workspace || '/', ?) = 1 and body like ?`;
 
-export async function inspectStore(
-  home: Home,
-  projectRoot = '/',
-): Promise<{ verdicts: Verdict[]; history: History }> {
-  const file = home.store;
-  const without = (verdict: Verdict): { verdicts: Verdict[]; history: History } => ({
-    verdicts: [verdict],
-    history: NO_HISTORY,
-  });
+const without = (verdict: Verdict): Inspection => ({ verdicts: [verdict], history: NO_HISTORY });
+
+export async function inspectStore(home: Home, env: Environment, projectRoot = '/'): Promise<Inspection> {
+  const folder = projectRoot.replace(/\/?$/, '/');
+  try {
+    const url = databaseUrl(env);
+    return await (url
+      ? (await import('./postgres.js')).inspectPostgres(url, folder)
+      : inspectFile(home.store, folder));
+  } catch (error) {
+    return without(broken(reasonOf(error), 'Correct it, or unset it to use SQLite.'));
+  }
+}
+
+async function inspectFile(file: string, folder: string): Promise<Inspection> {
   if (!existsSync(file)) return without(ok('None yet'));
   let database: Database.Database | undefined;
   try {
@@ -45,19 +46,13 @@ export async function inspectStore(
     if (column(database, "select 1 from sqlite_master where name = 'migrations'").length === 0)
       return without(ok(`${file} is empty`));
     const [version = 0] = column<number>(database, 'select count(*) from migrations');
-    const known = await knownVersion();
-    if (version > known)
-      return without(
-        broken(
-          `${file} has schema version ${version}, and this Holdfast knows only ${known}.`,
-          'Upgrade Holdfast.',
-        ),
-      );
+    const tooNew = await judgeVersion(file, version);
+    if (tooNew) return without(tooNew);
     const bytes = statSync(file).size + (statSync(`${file}-wal`, { throwIfNoEntry: false })?.size ?? 0);
     const size = `${(bytes / 1024 / 1024).toFixed(1)} MiB`;
     return {
       verdicts: [ok(`${file} is sound (${size}, schema version ${version})`)],
-      history: readHistory(database, projectRoot),
+      history: readHistory(database, folder),
     };
   } catch (error) {
     return without(
@@ -71,8 +66,7 @@ export async function inspectStore(
   }
 }
 
-function readHistory(database: Database.Database, projectRoot: string): History {
-  const folder = projectRoot.replace(/\/?$/, '/');
+function readHistory(database: Database.Database, folder: string): History {
   const bodies = column<string>(database, `select body ${RECENT} order by events.id desc`, [
     folder,
     '{"type":"hook.ran"%',
@@ -81,23 +75,9 @@ function readHistory(database: Database.Database, projectRoot: string): History 
     .prepare(`select json_extract(body, '$.tool'), count(*) ${RECENT} group by 1`)
     .raw()
     .all([folder, '{"type":"call.finished"%']) as [string, number][];
-  return {
-    hookRuns: bodies.map((body) => (JSON.parse(body) as { hook: HookRun }).hook),
-    calls: new Map(calls),
-  };
+  return toHistory(bodies, calls);
 }
 
 function column<Value>(database: Database.Database, sql: string, parameters: string[] = []): Value[] {
   return (database.prepare(sql).raw().all(parameters) as [Value][]).map(([value]) => value);
-}
-
-/** The version that a new store would get. */
-async function knownVersion(): Promise<number> {
-  const db = connectSqlite(':memory:');
-  try {
-    await migrate(db);
-    return (await db.selectFrom('migrations').select('version').execute()).length;
-  } finally {
-    await db.destroy();
-  }
 }
