@@ -21,9 +21,6 @@ export async function bundleConsole(root) {
     minify: true,
     format: 'esm',
     target: ['chrome123', 'firefox121', 'safari17.5'],
-    // The client's own wire is never used in a browser, so these are never loaded.
-    external: ['node:http', 'node:https'],
-    alias: { 'node:crypto': './web/platform/crypto.ts', 'node:timers/promises': './web/platform/timers.ts' },
     write: false,
   });
   let page = readFileSync(join(root, 'web', 'index.html'), 'utf8');

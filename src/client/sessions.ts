@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type {
   DeletionView,
   DeliveryView,
@@ -61,20 +60,17 @@ export class Sessions {
   }
 
   /** Resolves once the message is stored. The model reads it at its next step, or is started if it is idle. */
-  send(id: string, text: string, { key = randomUUID() }: { key?: string } = {}): Promise<DeliveryView> {
+  send(id: string, text: string, { key }: { key?: string } = {}): Promise<DeliveryView> {
     return this.transport.keyed(pathTo('sessions', id, 'messages'), { body: { text, key } });
   }
 
   /** Resolves once the request is stored. With `text`, a new turn goes on when the interrupted one has ended. */
-  interrupt(
-    id: string,
-    { text, key = randomUUID() }: { text?: string; key?: string } = {},
-  ): Promise<InterruptionView> {
+  interrupt(id: string, { text, key }: { text?: string; key?: string } = {}): Promise<InterruptionView> {
     return this.transport.keyed(pathTo('sessions', id, 'interrupt'), { body: { text, key } });
   }
 
   fork(id: string, request: ForkRequest = {}): Promise<ForkView> {
-    return this.transport.json('POST', pathTo('sessions', id, 'fork'), { body: request });
+    return this.transport.keyed(pathTo('sessions', id, 'fork'), { body: request });
   }
 
   /** @throws {HoldfastError} if the export is cut short. */

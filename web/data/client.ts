@@ -1,7 +1,6 @@
 import { HoldfastClient } from '../../src/client/index.js';
-import type { Wire } from '../../src/client/wire.js';
+import { fetchWire, type Wire } from '../../src/client/wire.js';
 import { recall, remember } from '../platform/storage.js';
-import { fetchWire } from '../platform/wire.js';
 import { Cell } from './cell.js';
 
 /** Kept in the origin's storage. A cookie would also be sent to every other port of this host. */

@@ -1,9 +1,8 @@
 // One stream of events for the whole tab, handed out in batches.
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { HoldfastEvent } from '../../src/client/index.js';
-import type { Wire } from '../../src/client/wire.js';
+import { fetchWire, type Wire } from '../../src/client/wire.js';
 import { setTimeout as sleep } from '../platform/timers.js';
-import { fetchWire } from '../platform/wire.js';
 import { Cell } from './cell.js';
 import { clientFor, token } from './client.js';
 

@@ -1,1 +1,0 @@
-export { fetchWire } from '../../src/client/wire.js';
