@@ -1,5 +1,6 @@
 // What an operator does with webhooks.
 import { randomBytes } from 'node:crypto';
+import type { Environment } from '../config/home.js';
 import { ConflictError, found } from '../store/errors.js';
 import { lastEventId } from '../store/events.js';
 import { newId } from '../store/ids.js';
@@ -61,6 +62,12 @@ export async function testWebhook(store: Store, id: string, timeoutMs: number): 
     });
   }
   return outcome;
+}
+
+/** Without a user, password, query or fragment, any of which might hold a token. */
+export function linkBase(env: Environment, ownUrl: string): string {
+  const { origin, pathname } = new URL(env.HOLDFAST_PUBLIC_URL?.trim() || ownUrl);
+  return origin + pathname.replace(/\/+$/, '');
 }
 
 /** An API says where it is when it starts, since its port or its public address may have changed. */
