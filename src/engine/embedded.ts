@@ -11,7 +11,7 @@ export interface EnginePorts {
   uiPort: number;
 }
 
-const DYNAMIC_CONFIG = {
+export const DYNAMIC_CONFIG = {
   // The default rate adds steps of 50 ms to every activity.
   'history.transferProcessorMaxPollRPS': 10_000,
   // The default lets timeouts fire up to a second late.

@@ -10,6 +10,8 @@ import {
   recordedEngine,
   recordEngine,
 } from '../../engine/records.js';
+import { requireSameStore } from '../../engine/same-store.js';
+import { databaseUrl } from '../../store/location.js';
 import { startParts } from './start.js';
 import { status, type ServiceStatus } from './status.js';
 import { stopService, withServiceLock } from './stop.js';
@@ -25,6 +27,7 @@ export interface UpOptions {
 export async function up(at: Home, env: Environment, options: UpOptions = {}): Promise<ServiceStatus> {
   // Bad settings are refused before anything is stopped or started.
   readTuning(env);
+  databaseUrl(env);
   const { port, host } = readExposure(env);
   const cluster = (await configuredCluster(env))?.options.address;
   const home = createHome({ HOLDFAST_HOME: at.root });
@@ -32,6 +35,7 @@ export async function up(at: Home, env: Environment, options: UpOptions = {}): P
     if (options.restart) await stopService(home);
     dropDeadRecords(home);
     refuseOtherEngine(home, cluster);
+    requireSameStore(home, env);
     if (env.HOLDFAST_API_HOST || port) refuseOtherAddress(home, host, port);
     if (cluster) recordEngine(home, { kind: 'cluster', address: cluster });
     await startParts(home, env, cluster ? ['worker', 'api'] : ['engine', 'worker', 'api'], options.signal);

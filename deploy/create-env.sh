@@ -1,0 +1,30 @@
+#!/bin/sh
+# Writes the .env that docker-compose.yml reads, with new secrets.
+set -eu
+file=${1:-"$(dirname "$0")/../.env"}
+if [ -e "$file" ]; then
+  echo "$file exists already. PostgreSQL keeps the passwords of its first start, so it was left as it is." >&2
+  exit 1
+fi
+
+# Hexadecimal, which needs no quoting in a URL.
+secret() { od -An -N24 -tx1 /dev/urandom | tr -d ' \n'; }
+
+umask 077
+cat >"$file" <<END
+POSTGRES_PASSWORD=$(secret)
+HOLDFAST_DATABASE_PASSWORD=$(secret)
+TEMPORAL_DATABASE_PASSWORD=$(secret)
+
+# An operator's token. Remove it once you have made named ones.
+HOLDFAST_BOOTSTRAP_TOKEN=$(secret)
+
+WORKERS=2
+# ANTHROPIC_API_KEY=
+# OPENAI_API_KEY=
+
+# Behind a proxy that terminates TLS:
+# HOLDFAST_PUBLIC_URL=https://holdfast.example.com
+# HOLDFAST_TRUSTED_PROXIES=1
+END
+echo "Wrote $file"

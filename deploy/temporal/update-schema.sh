@@ -1,0 +1,12 @@
+#!/bin/sh
+# Creates Temporal's tables, or brings them up to this image's version. It is safe to run again.
+set -eu
+
+update() {
+  tool="temporal-sql-tool --plugin postgres12 --ep postgres -p 5432 -u temporal --db $1"
+  $tool setup-schema -v 0.0
+  $tool update-schema -d "/etc/temporal/schema/postgresql/v12/$2/versioned"
+}
+
+update temporal temporal
+update temporal_visibility visibility
