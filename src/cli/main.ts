@@ -17,6 +17,7 @@ import { addToolCommands } from './commands/tools.js';
 import { addDoctorCommands } from './commands/doctor.js';
 import { addTurnCommands } from './commands/turns.js';
 import { addWebhookCommands } from './commands/webhooks.js';
+import { addUiCommand } from './commands/ui.js';
 import { printJson, tell } from './terminal/output.js';
 
 const program = new Command('holdfast')
@@ -29,6 +30,7 @@ const program = new Command('holdfast')
 addTurnCommands(program);
 addJobCommands(program);
 addApprovalCommands(program);
+addUiCommand(program);
 addSessionCommands(program);
 addLogCommands(program);
 addTaskCommands(program);

@@ -1,3 +1,4 @@
+import type { GroupsPage, GroupView } from '../server/schemas/approval-groups.js';
 import type { ApprovalView, DecisionRequest, DecisionView, GrantView } from '../server/schemas/approvals.js';
 import { pathTo, type Transport } from './transport.js';
 
@@ -7,6 +8,23 @@ export class Approvals {
   /** The requests that wait for a person, oldest first. */
   list(filter: { session?: string; group?: string } = {}): Promise<ApprovalView[]> {
     return this.transport.list('/v1/approvals', 'approvals', filter);
+  }
+
+  /** One page of them. */
+  page(
+    query: { session?: string; group?: string; limit?: number; after?: string } = {},
+  ): Promise<{ approvals: ApprovalView[]; next?: string }> {
+    return this.transport.json('GET', '/v1/approvals', { query });
+  }
+
+  /** One page of the groups that wait, with their counts. */
+  groups(query: { limit?: number; after?: string } = {}): Promise<GroupsPage> {
+    return this.transport.json('GET', '/v1/approval-groups', { query });
+  }
+
+  /** How many requests a decision on this group would reach. */
+  group(id: string, query: { through?: string } = {}): Promise<GroupView> {
+    return this.transport.json('GET', pathTo('approval-groups', id), { query });
   }
 
   get(id: string): Promise<ApprovalView> {

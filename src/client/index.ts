@@ -15,6 +15,8 @@ import { Turns } from './turns.js';
 import { Webhooks } from './webhooks.js';
 
 export type * from '../server/schemas/access.js';
+export type * from '../server/schemas/approval-groups.js';
+export type { Wire } from './wire.js';
 export type { ApprovalView, DecisionRequest, DecisionView, GrantView } from '../server/schemas/approvals.js';
 export type * from '../server/schemas/session-actions.js';
 export type * from '../server/schemas/tasks.js';

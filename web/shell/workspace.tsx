@@ -1,11 +1,21 @@
 import type { VNode } from 'preact';
-import { CurrentPage } from '../pages.js';
+import { useEffect } from 'preact/hooks';
+import { useCell } from '../data/cell.js';
+import { useGroups } from '../inbox/groups.js';
+import { formatCount } from '../ui/format.js';
+import { pageTitle } from '../ui/page.js';
+import { GuardedPage } from './guarded-page.js';
 import { Layout } from './layout.js';
 
 export function Workspace(): VNode {
+  const waiting = useGroups(1).value?.total.requests ?? 0;
+  const title = useCell(pageTitle);
+  useEffect(() => {
+    document.title = `${waiting > 0 ? `(${formatCount(waiting)}) ` : ''}${title} · Holdfast`;
+  }, [waiting, title]);
   return (
-    <Layout waiting={0}>
-      <CurrentPage />
+    <Layout waiting={waiting}>
+      <GuardedPage />
     </Layout>
   );
 }

@@ -20,7 +20,13 @@ export function Dialog({
     return () => dialog?.close();
   }, []);
   return (
-    <dialog ref={element} class="dialog" aria-label={title} onCancel={onClose}>
+    <dialog
+      ref={element}
+      class="dialog"
+      aria-label={title}
+      onCancel={onClose}
+      onKeyDown={submitOnControlEnter}
+    >
       <div class="stack">
         <div class="dialog-head">
           <h2>{title}</h2>
@@ -30,4 +36,10 @@ export function Dialog({
       </div>
     </dialog>
   );
+}
+
+function submitOnControlEnter(event: KeyboardEvent): void {
+  if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey) || event.repeat) return;
+  event.preventDefault();
+  (event.currentTarget as Element).querySelector('form')?.requestSubmit();
 }

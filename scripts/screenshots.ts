@@ -1,0 +1,40 @@
+// Takes the pictures in docs/images from a scratch service. Run "node scripts/setup.js" first.
+import { mkdirSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import type { Page } from 'playwright-core';
+import sharp from 'sharp';
+import { HoldfastClient } from '../src/client/index.js';
+import { launchChromium } from '../tests/support/chromium.js';
+import { startMockModel } from '../tests/support/mock-model/index.js';
+import { createTestService } from '../tests/support/service.js';
+import { fillInbox, inboxScript } from './screenshot-work.js';
+
+const IMAGES = fileURLToPath(new URL('../docs/images/', import.meta.url));
+
+async function save(page: Page, name: string): Promise<void> {
+  mkdirSync(IMAGES, { recursive: true });
+  const picture = sharp(await page.screenshot({ animations: 'disabled' }));
+  const { size } = await picture.png({ palette: true, dither: 0, effort: 10 }).toFile(`${IMAGES}${name}.png`);
+  console.log(`docs/images/${name}.png: ${Math.round(size / 1024)} KB`);
+}
+
+const mock = await startMockModel(inboxScript);
+const service = createTestService({ env: mock.env });
+const browser = await launchChromium();
+try {
+  const { url, token } = await service.endpoint();
+  const client = new HoldfastClient({ url, token });
+  await fillInbox(service, client);
+
+  const named = await client.tokens.create({ name: 'on-call', role: 'operator' });
+  const page = await browser.newPage({ viewport: { width: 1200, height: 740 }, deviceScaleFactor: 1.5 });
+  await page.goto(`${url}/#/inbox`);
+  await page.getByLabel('Token').fill(named.token);
+  await page.keyboard.press('Enter');
+  await page.getByRole('button', { name: 'Approve', exact: true, disabled: false }).waitFor();
+  await save(page, 'inbox');
+} finally {
+  await browser.close();
+  await service.dispose();
+  await mock.close();
+}

@@ -1,0 +1,56 @@
+// The inbox by the group, counted in the database so that thousands of requests are not read.
+import type { Approval } from './approvals.js';
+import type { Db } from './store.js';
+
+export interface WaitingGroup {
+  count: number;
+  first: Approval;
+}
+
+/** In the order of their oldest waiting requests. */
+export async function waitingGroups(db: Db, after: number, limit: number): Promise<WaitingGroup[]> {
+  const groups = db
+    .selectFrom('approvals')
+    .select(({ fn }) => [fn.min('position').as('oldest'), fn.countAll<number>().as('count')])
+    .where('status', '=', 'pending')
+    .groupBy('groupId')
+    .having(({ fn }) => fn.min('position'), '>', after)
+    .orderBy('oldest')
+    .limit(limit);
+  const rows = await db
+    .selectFrom(groups.as('waiting'))
+    .innerJoin('approvals', 'approvals.position', 'waiting.oldest')
+    .selectAll('approvals')
+    .select('waiting.count')
+    .orderBy('approvals.position')
+    .execute();
+  return rows.map(({ count, ...first }) => ({ count, first }));
+}
+
+export function countWaiting(db: Db): Promise<{ requests: number; groups: number }> {
+  return db
+    .selectFrom('approvals')
+    .select(({ fn }) => [
+      fn.countAll<number>().as('requests'),
+      fn.count<number>('groupId').distinct().as('groups'),
+    ])
+    .where('status', '=', 'pending')
+    .executeTakeFirstOrThrow();
+}
+
+/** How many of a group wait up to and including a position, and how many after it. */
+export function countAround(
+  db: Db,
+  groupId: string,
+  position: number,
+): Promise<{ count: number; later: number }> {
+  return db
+    .selectFrom('approvals')
+    .select(({ fn }) => [
+      fn.count<number>('id').filterWhere('position', '<=', position).as('count'),
+      fn.count<number>('id').filterWhere('position', '>', position).as('later'),
+    ])
+    .where('groupId', '=', groupId)
+    .where('status', '=', 'pending')
+    .executeTakeFirstOrThrow();
+}

@@ -1,0 +1,112 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { ApprovalView } from '../../src/client/index.js';
+import { useCan } from '../data/identity.js';
+import { Notice } from '../ui/badge.js';
+import { Button } from '../ui/button.js';
+import { formatCount } from '../ui/format.js';
+import { useShortcuts } from '../ui/shortcuts.js';
+import { Text } from '../ui/text.js';
+import type { Deciding, Reach } from './deciding.js';
+import { ApproveAllDialog, DenyDialog, GrantDialog } from './decision-dialogs.js';
+import { EditDialog } from './edit-dialog.js';
+
+const MODES = [
+  { mode: 'default', label: 'Then ask as usual', needsOperator: false },
+  { mode: 'acceptEdits', label: 'Then accept edits', needsOperator: false },
+  { mode: 'auto', label: 'Then use auto mode', needsOperator: true },
+  { mode: 'dontAsk', label: 'Then deny what would ask', needsOperator: true },
+  { mode: 'bypassPermissions', label: 'Then bypass permissions', needsOperator: true },
+];
+
+interface Props {
+  request: ApprovalView;
+  reach: Reach;
+  deciding: Deciding;
+  /** Present once every question has one. */
+  answers?: Record<string, string>;
+}
+
+type Form = 'approve-all' | 'deny' | 'deny-all' | 'edit' | 'grant';
+
+export function Actions({ request, reach, deciding, answers }: Props): VNode {
+  const { kind, text, suggestions } = request;
+  const { isReady, fault, decide } = deciding;
+  const isOperator = useCan('operator');
+  const [mode, setMode] = useState('default');
+  // The reach is kept as it was, so that a dialog's numbers do not change while it is read.
+  const [open, setOpen] = useState<{ form: Form; reach: Reach }>();
+  const opener = (form: Form, isOffered: boolean = true): (() => void) | undefined =>
+    isOffered ? () => isReady && setOpen({ form, reach }) : undefined;
+
+  const isCall = kind === 'permission';
+  const canApprove = isReady && (kind !== 'question' || answers !== undefined);
+  const approve = (): void => {
+    if (canApprove) decide({ behavior: 'allow', answers, mode: kind === 'plan' ? mode : undefined });
+  };
+  const approveAll = opener('approve-all', isCall && reach.count > 1);
+  const grant = opener('grant', isCall && suggestions.length > 0);
+  const edit = opener('edit', isCall && isOperator && text === undefined);
+  const deny = opener('deny');
+  useShortcuts({
+    a: approve,
+    A: approveAll,
+    g: grant,
+    e: edit,
+    d: deny,
+    D: opener('deny-all', reach.count > 1),
+  });
+
+  const shared = open && { request, reach: open.reach, deciding, onClose: () => setOpen(undefined) };
+  return (
+    <>
+      {fault && !open && (
+        <Notice tone="danger">
+          <Text value={fault} />
+        </Notice>
+      )}
+      <div class="request-actions row">
+        <Button variant="primary" shortcut="a" disabled={!canApprove} onClick={approve}>
+          {{ permission: 'Approve', question: 'Send answer', plan: 'Approve plan' }[kind]}
+        </Button>
+        {kind === 'plan' && (
+          <select
+            aria-label="Mode after the plan"
+            value={mode}
+            onChange={(event) => setMode(event.currentTarget.value)}
+          >
+            {MODES.filter((it) => isOperator || !it.needsOperator).map((it) => (
+              <option key={it.mode} value={it.mode}>
+                {it.label}
+              </option>
+            ))}
+          </select>
+        )}
+        <Button variant="danger" shortcut="d" disabled={!isReady} onClick={deny}>
+          {kind === 'question' ? 'Decline…' : 'Deny…'}
+        </Button>
+        {edit && (
+          <Button shortcut="e" disabled={!isReady} onClick={edit}>
+            Edit…
+          </Button>
+        )}
+        {grant && (
+          <Button shortcut="g" disabled={!isReady} onClick={grant}>
+            Grant rule…
+          </Button>
+        )}
+        {approveAll && (
+          <Button shortcut="⇧A" disabled={!isReady} onClick={approveAll}>
+            Approve all {formatCount(reach.count)}…
+          </Button>
+        )}
+      </div>
+      {shared && open.form === 'approve-all' && <ApproveAllDialog {...shared} />}
+      {shared && open.form.startsWith('deny') && (
+        <DenyDialog {...shared} startsWithAll={open.form === 'deny-all'} />
+      )}
+      {shared && open.form === 'grant' && <GrantDialog {...shared} />}
+      {shared && open.form === 'edit' && <EditDialog {...shared} />}
+    </>
+  );
+}

@@ -1,0 +1,64 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { ApprovalView } from '../../src/client/index.js';
+import { Notice } from '../ui/badge.js';
+import { Button } from '../ui/button.js';
+import { Diff } from '../ui/diff.js';
+import { plural } from '../ui/format.js';
+import { Code, Text } from '../ui/text.js';
+
+const CUT_DIFF = /^\\ The rest of this diff|… \[\d+ more characters\]$/m;
+/** A whole diff says all that these do. */
+const IN_DIFF = ['old_string', 'new_string', 'content', 'new_source'];
+const CHARACTERS_AT_ONCE = 50_000;
+
+export function fieldsOf(input: unknown): [string, unknown][] {
+  return typeof input === 'object' && input !== null ? Object.entries(input) : [['input', input]];
+}
+
+/** Every field is shown, since a summary could leave out the part that matters. */
+export function CallInput({ request: { input, diff } }: { request: ApprovalView }): VNode {
+  const isCut = diff !== undefined && CUT_DIFF.test(diff);
+  const fields = fieldsOf(input);
+  const folded = diff && !isCut ? fields.filter(([name]) => IN_DIFF.includes(name)) : [];
+  const show = ([name, value]: [string, unknown]): VNode => <Field key={name} name={name} value={value} />;
+  return (
+    <>
+      {isCut && (
+        <Notice tone="warning">The diff is too long to show whole. The input has all of the change.</Notice>
+      )}
+      {fields.length === 0 && <p class="muted">The call has no input.</p>}
+      {fields.filter((field) => !folded.includes(field)).map(show)}
+      {diff && <Diff value={diff} />}
+      {folded.length > 0 && (
+        <details>
+          <summary class="muted small">
+            The input behind this diff: {folded.map(([name]) => name).join(', ')}
+          </summary>
+          <div class="stack">{folded.map(show)}</div>
+        </details>
+      )}
+    </>
+  );
+}
+
+function Field({ name, value }: { name: string; value: unknown }): VNode {
+  const [most, setMost] = useState(CHARACTERS_AT_ONCE);
+  const text = typeof value === 'string' ? value : JSON.stringify(value ?? null, null, 2);
+  const lines = text.split('\n').length;
+  return (
+    <div>
+      <div class="field-name muted small">
+        <Text value={name} />
+        {lines > 1 && ` · ${plural(lines, 'line')}`}
+      </div>
+      <Code value={text.slice(0, most)} />
+      {text.length > most && (
+        <div class="diff-rest row">
+          Not shown yet: {plural(text.length - most, 'more character')}.
+          <Button onClick={() => setMost(most * 2)}>Show more</Button>
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,65 @@
+import type { VNode } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import type { GroupsPage, GroupSummary } from '../../src/server/schemas/approval-groups.js';
+import { linkTo } from '../shell/route.js';
+import { Badge } from '../ui/badge.js';
+import { Button } from '../ui/button.js';
+import { formatCount, plural } from '../ui/format.js';
+import { Text } from '../ui/text.js';
+import { Time } from '../ui/time.js';
+import { titleOf } from './wording.js';
+
+interface Props {
+  page: GroupsPage;
+  open?: string;
+  onMore?: () => void;
+}
+
+/** It has no button that decides, since its rows move. */
+export function GroupList({ page: { groups, total, next }, open, onMore }: Props): VNode {
+  const list = useRef<HTMLElement>(null);
+  useEffect(() => {
+    list.current?.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest' });
+  }, [open]);
+  return (
+    <nav ref={list} class="groups card" aria-label="Waiting requests">
+      <ul class="plain-list">
+        {groups.map((it) => (
+          <Row key={it.group} summary={it} isOpen={it.group === open} />
+        ))}
+      </ul>
+      {groups.length === 0 && <p class="padded muted">Nothing is waiting.</p>}
+      {next !== undefined && (
+        <div class="groups-more row muted">
+          and {plural(total.groups - groups.length, 'newer group')}
+          {onMore && <Button onClick={onMore}>Show more</Button>}
+        </div>
+      )}
+    </nav>
+  );
+}
+
+function Row({ summary, isOpen }: { summary: GroupSummary; isOpen: boolean }): VNode {
+  const { group, count, kind, lineage, createdAt } = summary;
+  return (
+    <li>
+      <a class="group" href={linkTo('inbox', group)} aria-current={isOpen || undefined}>
+        <span class="group-head">
+          <strong class="ellipsis">
+            <Text value={titleOf(summary)} />
+          </strong>
+          {count > 1 && <Badge tone="accent">{formatCount(count)} alike</Badge>}
+          <span class="muted small">
+            <Time at={createdAt} />
+          </span>
+        </span>
+        <span class={kind === 'permission' ? 'ellipsis mono' : 'ellipsis'}>
+          <Text value={summary.summary} />
+        </span>
+        <span class="ellipsis muted small">
+          <Text value={lineage.join(' › ')} />
+        </span>
+      </a>
+    </li>
+  );
+}

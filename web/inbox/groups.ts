@@ -1,0 +1,12 @@
+import type { HoldfastEvent } from '../../src/client/index.js';
+import type { GroupsPage } from '../../src/server/schemas/approval-groups.js';
+import { useResource, type Resource } from '../data/resource.js';
+
+export function changesInbox({ type }: HoldfastEvent): boolean {
+  return type === 'approval.opened' || type === 'approval.settled';
+}
+
+/** The oldest groups, kept current. A greater limit takes effect at the next load. */
+export function useGroups(limit: number): Resource<GroupsPage> {
+  return useResource((client) => client.approvals.groups({ limit }), [], { refreshOn: changesInbox });
+}
