@@ -2,6 +2,7 @@
 // items already listed.
 import { z } from 'zod';
 import { MODES } from '../config/settings.js';
+import { findRemoteFault } from './remote-url.js';
 
 export const MAX_CONCURRENCY = 1000;
 
@@ -32,6 +33,29 @@ export const jobSpec = z.strictObject({
   base: line.default('HEAD'),
   branch: line.optional().describe('holdfast/JOB by default'),
   commit: line.optional().describe('The message; "NAME: {{item}}" by default'),
+  pool: z
+    .string()
+    .regex(/^\w[\w.-]{0,63}$/, 'takes up to 64 letters, digits, dots, dashes and underscores')
+    .optional()
+    .describe('Spreads the items over the hosts of this pool'),
+  remote: z
+    .string()
+    .superRefine((url, context) => {
+      const fault = findRemoteFault(url);
+      if (fault) context.addIssue(fault);
+    })
+    .optional()
+    .describe('With a `pool`: the URL that each host clones, and that has `branch`'),
+  subdirectory: z
+    .string()
+    .refine((path) => !/^\/|\0|(^|\/)(\.\.|\.git)(\/|$)/i.test(path), 'must be a path within the repository')
+    .optional()
+    .describe('With a `remote`: the folder of the repository in which items work'),
+  author: z
+    .string()
+    .regex(/^[^<>\p{Cc}]+ <[^<>\p{Cc}]*>$/u, 'must be written as: Name <address>')
+    .optional()
+    .describe("With a `remote`: who the commits are by. Each host's own identity by default"),
   timeoutMs: count
     .default(30 * 60_000)
     .describe('For each item, without the time that it waits for a person'),

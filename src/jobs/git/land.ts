@@ -1,7 +1,7 @@
 // An item's record is written before the branch moves, and counts only if the branch holds its commit. So no
 // crash can leave a landed commit without a record, and nothing is ever read from a commit's message.
-import { GitError } from '../../git/git.js';
 import { findCheckoutOf } from './checked-out.js';
+import { commitOn, merge, type Work } from './merge.js';
 import {
   branchRefs,
   deleteRefs,
@@ -14,7 +14,7 @@ import {
   unlockRefs,
 } from './refs.js';
 import { locate, type JobRepo, type Repository } from './repository.js';
-import { git, readableName, run, splitNames } from './run.js';
+import { git } from './run.js';
 import { REFS, takeTurn } from './turns.js';
 
 export type Landing =
@@ -22,13 +22,6 @@ export type Landing =
   | { kind: 'empty' }
   | { kind: 'conflict'; files: string[] }
   | { kind: 'blocked'; reason: string };
-
-interface Work {
-  item: string;
-  base: string;
-  commit: string;
-  message: string;
-}
 
 interface Standing {
   /** The branch's commit and tree, unless it was deleted. */
@@ -67,7 +60,7 @@ export async function land(repo: JobRepo, work: Work): Promise<Landing> {
       );
     }
 
-    const merged = await merge(place, head.commit, work, standing);
+    const merged = await merge(place, head.commit, work, standing.workTree);
     if (merged.kind === 'conflict') return merged;
     if (merged.kind === 'unrelated')
       return block(repo, `was rewritten, and no longer holds ${work.base}, on which the item began`);
@@ -83,7 +76,7 @@ export async function dropLandingRecords(repo: JobRepo): Promise<void> {
   });
 }
 
-function block({ branch }: JobRepo, what: string, advice = ''): Landing {
+export function block({ branch }: JobRepo, what: string, advice = ''): Landing {
   return { kind: 'blocked', reason: `The branch ${branch} ${what}. ${advice}`.trim() };
 }
 
@@ -139,23 +132,6 @@ async function finishEarlierLanding(
   if (hasWorkRef) await deleteRefs(place, [itemRef(repo.job, 'work', work.item)]);
 }
 
-type Merged =
-  { kind: 'merged'; tree: string } | { kind: 'conflict'; files: string[] } | { kind: 'unrelated' };
-
-/** With the base in the branch, it is the merge base, and the merge brings in the item's changes alone. */
-const MERGE = `git merge-base --is-ancestor "$1" "$2" || { code=$?; [ $code = 1 ] && exit; exit $code; }
-git merge-tree --write-tree --name-only --no-messages -z "$2" "$3" || { code=$?; [ $code = 1 ] || exit $code; printf '/\\0'; }`;
-
-async function merge(place: Repository, head: string, work: Work, { workTree }: Standing): Promise<Merged> {
-  if (!workTree)
-    throw new GitError(`The work on ${work.item} (${work.commit}) is no longer in the repository.`);
-  if (head === work.base) return { kind: 'merged', tree: workTree };
-  const [tree, ...files] = splitNames(await run(place, MERGE, [work.base, head, work.commit]));
-  if (!tree) return { kind: 'unrelated' };
-  // A conflict need not name a file, so the script marks one with a last name that no file can have.
-  return files.pop() ? { kind: 'conflict', files: files.map(readableName) } : { kind: 'merged', tree };
-}
-
 async function recordEmpty(place: Repository, { job }: JobRepo, work: Work): Promise<Landing> {
   const [record, saved] = [itemRef(job, 'empty', work.item), itemRef(job, 'work', work.item)];
   await unlockRefs(place, [record, saved]);
@@ -164,11 +140,6 @@ async function recordEmpty(place: Repository, { job }: JobRepo, work: Work): Pro
   return { kind: 'empty' };
 }
 
-/** `commit-tree` does not read `commit.gpgSign` by itself. */
-const COMMIT = `sign=$(git config --type=bool --default=false commit.gpgSign)
-if [ "$sign" = true ]; then sign=--gpg-sign; else sign=--no-gpg-sign; fi
-git -c i18n.commitEncoding=UTF-8 commit-tree "$sign" -p "$1" "$2"`;
-
 async function advance(
   place: Repository,
   repo: JobRepo,
@@ -176,8 +147,7 @@ async function advance(
   head: string,
   tree: string,
 ): Promise<string> {
-  const message = `${work.message.replaceAll('\0', '').trimEnd()}\n`;
-  const commit = (await run(place, COMMIT, [head, tree], { input: message })).toString().trim();
+  const commit = await commitOn(place, head, tree, work);
   const { branch, tip } = branchRefs(repo);
   const [record, saved] = [itemRef(repo.job, 'landed', work.item), itemRef(repo.job, 'work', work.item)];
   await unlockRefs(place, [record, branch, tip, saved]);

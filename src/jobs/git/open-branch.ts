@@ -42,7 +42,7 @@ export async function openBranch({
   const repo = { job, root, branch, env };
   const repository = await locate(repo);
   await checkName(repository, branch);
-  await run(repository, 'git var GIT_AUTHOR_IDENT; git var GIT_COMMITTER_IDENT').catch(
+  await requireIdentity(repository).catch(
     refuse(`git does not know who commits in ${root}. Set user.name and user.email with "git config".`),
   );
   // Once before the turn too, since taking a turn leaves a folder in the repository.
@@ -64,13 +64,17 @@ export async function openBranch({
   });
 }
 
-function refuse(advice: string): (cause: unknown) => never {
+export function refuse(advice: string): (cause: unknown) => never {
   return (cause) => {
     if (!(cause instanceof GitError)) throw cause;
     const lines = cause.message.split('\n');
     const why = lines.find((line) => line.startsWith('fatal:')) ?? lines[0];
     throw new InputError(advice ? `${advice} (${why})` : cause.message, { cause });
   };
+}
+
+export async function requireIdentity(place: Place): Promise<void> {
+  await run(place, 'git var GIT_AUTHOR_IDENT; git var GIT_COMMITTER_IDENT');
 }
 
 async function findRoot(place: Place): Promise<{ root: string; subdirectory: string }> {
@@ -81,7 +85,7 @@ async function findRoot(place: Place): Promise<{ root: string; subdirectory: str
   return { root, subdirectory: (await git(place, ['rev-parse', '--show-prefix'])).replace(/\/$/, '') };
 }
 
-async function checkName(place: Place, branch: string): Promise<void> {
+export async function checkName(place: Place, branch: string): Promise<void> {
   const isValid =
     !/^-|^(HEAD|@)$|\0/.test(branch) &&
     branch.split('/').every((part) => Buffer.byteLength(part) <= 250) &&

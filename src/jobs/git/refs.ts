@@ -11,6 +11,8 @@ export interface BranchRefs {
   claim: string;
   /** Where the job last put the branch. A branch that does not hold it has been rewritten. */
   tip: string;
+  /** At a remote only. Every landing must name its value and change it, so changing it voids any on their way. */
+  gate: string;
 }
 
 export function digest(text: string): string {
@@ -36,6 +38,7 @@ export function branchRefs({ job, branch }: Pick<JobRepo, 'job' | 'branch'>): Br
     branch: `refs/heads/${branch}`,
     claim: jobRef(job, `base/${asPart(branch)}`),
     tip: jobRef(job, `tip/${asPart(branch)}`),
+    gate: jobRef(job, `gate/${asPart(branch)}`),
   };
 }
 

@@ -15,6 +15,8 @@ interface RunOptions {
   input?: string | Buffer;
   /** Stop once more than this much has been printed. */
   maxBytes?: number;
+  /** Kill it, and all that it started, after this long. */
+  timeoutMs?: number;
 }
 
 const SETTINGS = [
@@ -70,7 +72,7 @@ export async function run(
   args: string[] = [],
   options: RunOptions = {},
 ): Promise<Buffer> {
-  const { input = '', maxBytes = Infinity } = options;
+  const { input = '', maxBytes = Infinity, timeoutMs } = options;
   const { cwd, env, witness } = place;
   const program = findProgram('git');
   if (!program) throw new GitError("git is not on the worker's PATH. Install it, and restart Holdfast.");
@@ -81,10 +83,14 @@ export async function run(
     env,
     maxBytes,
   };
+  let timer: NodeJS.Timeout | undefined;
+  let isLate = false;
   const { failure, exitCode, stdout, stderr } = await launch(shell, (pid) => {
     witness?.started(pid);
+    if (timeoutMs) timer = setTimeout(() => (isLate = signalGroup(pid, 'SIGKILL')), timeoutMs);
     return Buffer.concat([Buffer.from('\n'), Buffer.from(input)]);
-  });
+  }).finally(() => clearTimeout(timer));
+  if (isLate) throw new Error(`git did not finish within ${timeoutMs} ms.`);
   if (failure === 'ENOENT' || failure === 'EACCES')
     throw new GitError(`Cannot run git in ${cwd}: the folder is missing or closed.`);
   const wasKilled = exitCode === undefined || exitCode > 129;
@@ -92,6 +98,15 @@ export async function run(
   if (exitCode === 0 || stdout.length > maxBytes) return stdout;
   if (wasKilled || PASSING.test(stderr)) throw new Error(`git was interrupted. ${failure ?? stderr}`.trim());
   throw new GitError(stderr.trim() || `git exited with ${exitCode}.`);
+}
+
+export function signalGroup(pid: number, signal: 'SIGKILL' | 0): boolean {
+  try {
+    return process.kill(-pid, signal);
+  } catch (error) {
+    if (/^(ESRCH|EPERM)$/.test((error as NodeJS.ErrnoException).code ?? '')) return false;
+    throw error;
+  }
 }
 
 /** File names need not be UTF-8, so they are held one byte to a character. */

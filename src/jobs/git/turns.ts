@@ -6,7 +6,7 @@ import { withLock } from '../../engine/lock.js';
 import { readState } from '../../engine/state-file.js';
 import { identify, isAlive, type ProcessIdentity } from '../../processes/identity.js';
 import type { Repository } from './repository.js';
-import type { Place } from './run.js';
+import { signalGroup, type Place } from './run.js';
 
 /** How long the git of a dead worker may go on before it is killed. */
 const ORPHAN_GRACE_MS = 10_000;
@@ -81,15 +81,6 @@ async function outlive(orphan: ProcessIdentity): Promise<void> {
   }
   // A git can outlive its shell. Without the shell nothing proves that the group is ours, so it is only awaited.
   while (Date.now() < deadline && signalGroup(orphan.pid, 0)) await sleep(25);
-}
-
-function signalGroup(pid: number, signal: 'SIGKILL' | 0): boolean {
-  try {
-    return process.kill(-pid, signal);
-  } catch (error) {
-    if (/^(ESRCH|EPERM)$/.test((error as NodeJS.ErrnoException).code ?? '')) return false;
-    throw error;
-  }
 }
 
 /** These guard all of the user's refs, so they go only if they date from the run of a git of ours that was killed. */

@@ -1,0 +1,123 @@
+// Each host of a pool has one clone for a job. Its checkout stays at the job's base, and gives the project's settings.
+import { existsSync, mkdirSync, mkdtempSync, renameSync } from 'node:fs';
+import { readdir, rm } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { InputError } from '../../config/input-error.js';
+import { checkName, refuse, requireIdentity } from './open-branch.js';
+import { anyClaim, branchRefs, jobRef, listRefs, resolveAll } from './refs.js';
+import { atRemote, mirror, publishWork, push, talk, type Clone } from './remote.js';
+import { locate, requireVersion, type Repository } from './repository.js';
+import { placeAt, run } from './run.js';
+
+/** A whole repository may take far longer than one commit. */
+const CLONE_PATIENCE = 15;
+
+const CHECK_OUT = `command -p rm -f .git/index.lock .git/HEAD.lock
+git checkout --quiet --force --detach "$1" --
+git clean -ffdxq`;
+
+/**
+ * Makes the clone if there is none, and puts its checkout at the job's base. One caller at a time.
+ * @throws {RemoteError}, or {@link InputError} if this host's git will not do.
+ */
+export async function openClone(clone: Clone, base: string): Promise<void> {
+  await ensureClone(clone);
+  await atRemote(clone, async (place) => {
+    await mirror(place, clone);
+    await run(place, CHECK_OUT, [base]);
+  });
+}
+
+/**
+ * Creates the job's branch at the remote, or finds it, and returns the commit where it began.
+ * @throws {InputError} having changed nothing there, or {@link RemoteError}.
+ */
+export async function openRemoteBranch(clone: Clone, base: string): Promise<string> {
+  const { branch, remote } = clone;
+  await checkName(placeAt('/', clone.env), branch);
+  await ensureClone(clone);
+  const foreign = new InputError(
+    `The branch ${branch} exists at ${remote.url} and is not this job's. Choose another "branch", or delete that one.`,
+  );
+  return atRemote(clone, async (place) => {
+    const { head, claim } = await mirror(place, clone);
+    if (head && claim) return claim;
+    if (head) throw foreign;
+    const start = claim ?? (await resolveBase(place, clone, base));
+    const refs = branchRefs(clone);
+    // A job whose branch of this name is gone must not take the new one for its own.
+    const claims = await talk(place, remote, 'git ls-remote -- "$@"', [remote.url, anyClaim(branch)]);
+    const stale = [...claims.matchAll(/\t(refs\/holdfast\/.*)/g)]
+      .map(([, ref = '']) => ({ ref, to: '' }))
+      .filter(({ ref }) => ref !== refs.claim);
+    const own = [refs.claim, refs.tip, refs.gate];
+    const pushed = await push(place, clone, [
+      ...stale,
+      ...own.map((ref) => ({ ref, to: start })),
+      { ref: refs.branch, to: start, from: '' },
+    ]);
+    if (pushed.kind !== 'pushed')
+      throw new InputError(`${remote.url} did not take the branch ${branch}: ${pushed.why}`);
+    if (!pushed.unchanged.includes(refs.branch)) return start;
+    // Someone made it at the same commit, a moment ago.
+    await push(place, clone, own.map((ref) => ({ ref, to: '' })));
+    throw foreign;
+  });
+}
+
+/** Work that has not landed goes to the remote first. If it cannot, this throws and the clone stays. */
+export async function removeClone(clone: Clone): Promise<void> {
+  if (!existsSync(clone.root)) return;
+  const kept = await listRefs(await locate(clone), [jobRef(clone.job, 'work')]);
+  if (kept.length > 0) await publishWork(clone);
+  renameSync(clone.root, newDraft(clone));
+  await removeDrafts(clone);
+}
+
+/** It appears by a rename, so one that is there is whole. */
+async function ensureClone(clone: Clone): Promise<void> {
+  const { root, env, remote } = clone;
+  if (!existsSync(root)) {
+    await requireVersion(placeAt('/', env)).catch(refuse(''));
+    mkdirSync(dirname(root), { recursive: true });
+    try {
+      const draft = newDraft(clone);
+      await talk(
+        placeAt(dirname(root), env),
+        { ...remote, timeoutMs: remote.timeoutMs * CLONE_PATIENCE },
+        'git clone --quiet --no-checkout --no-local --origin=origin -- "$@"',
+        [remote.url, draft],
+      );
+      renameSync(draft, root);
+    } finally {
+      await removeDrafts(clone);
+    }
+  }
+  await requireIdentity(placeAt(root, env)).catch(
+    refuse('git does not know who commits. Set `author` in the job file, or user.name and user.email on the host.'),
+  );
+}
+
+/** The git of a dead worker may still be writing to an earlier one, so each has its own name. */
+function newDraft({ root }: Clone): string {
+  return mkdtempSync(`${root}.draft-`);
+}
+
+async function removeDrafts({ root }: Clone): Promise<void> {
+  for (const name of await readdir(dirname(root))) {
+    if (name.startsWith(`${basename(root)}.draft-`))
+      await rm(join(dirname(root), name), { recursive: true, force: true, maxRetries: 2 });
+  }
+}
+
+/** A clone has only what the remote's branches and tags reach. */
+async function resolveBase(place: Repository, { remote: { url } }: Clone, base: string): Promise<string> {
+  const names = /[\0\r\n]/.test(base) ? [] : [`refs/remotes/origin/${base}^{commit}`, `${base}^{commit}`];
+  const commit = (await resolveAll(place, names)).find(Boolean);
+  if (commit) return commit;
+  throw new InputError(
+    /^[\da-f]{40,64}$/.test(base)
+      ? `The base commit ${base} is not at the remote, so the hosts cannot get it. Push it first: git push ${url} ${base}:refs/heads/NAME`
+      : `The base ${JSON.stringify(base)} is no branch, tag or commit at ${url}. Push it first, or set "base" to one that is there.`,
+  );
+}

@@ -1,0 +1,124 @@
+// Landing when hosts share a branch through a remote. Three rules make it exactly once:
+// - A commit is noted in the store before it is pushed, and has landed if and only if the remote's branch holds it.
+// - A push names the values of the branch and the gate that were read before the note, and the remote compares them.
+// - An attempt that replaces another changes the gate first. The store refuses the old one's notes from then on, and
+//   the remote refuses the push of any that it has made, however long that push has been frozen.
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { GitError } from '../../git/git.js';
+import { block, type Landing } from './land.js';
+import { commitOn, merge, type Work } from './merge.js';
+import { branchRefs, deleteRefs, isAncestor, itemRef, resolveAll } from './refs.js';
+import { atRemote, mirror, push, RemoteError, type Clone, type RemoteRefs } from './remote.js';
+import { locate, type Repository } from './repository.js';
+import { run } from './run.js';
+import { REFS, takeTurn } from './turns.js';
+
+export interface Ledger {
+  /** Every commit that any attempt at the item has noted. */
+  offers(): Promise<string[]>;
+  /** Notes a commit durably. False if this attempt has been replaced. */
+  offer(commit: string): Promise<boolean>;
+  /** Keeps hosts from racing, as far as it can. Nothing rests on it. */
+  inTurn<T>(work: () => Promise<T>): Promise<T>;
+}
+
+export type RemoteLanding = Landing | { kind: 'barred' };
+
+/** Another host's push changes several refs, and may be seen half done. Each look waits a little longer. */
+const MOST_LOOKS = 4;
+const PAUSE_MS = 50;
+
+/** @throws {RemoteError} with nothing lost, or {@link GitError} if the remote declines this commit. */
+export async function landAtRemote(clone: Clone, work: Work, ledger: Ledger): Promise<RemoteLanding> {
+  const landing = await atRemote(clone, (place) =>
+    ledger.inTurn(async () => {
+      for (let looks = 1, before = ''; ; looks += 1) {
+        const refs = await mirror(place, clone);
+        // A miss because the branch moved is someone else's progress, and is not counted.
+        if (JSON.stringify(refs) !== before) [looks, before] = [1, JSON.stringify(refs)];
+        const outcome = await tryOnce(place, clone, work, ledger, refs);
+        if (outcome.kind !== 'missed' && (outcome.kind !== 'blocked' || looks === MOST_LOOKS)) return outcome;
+        if (outcome.kind === 'missed' && looks === MOST_LOOKS)
+          throw new RemoteError(`Cannot push to ${clone.remote.url}: ${outcome.why}`);
+        await sleep(PAUSE_MS * looks * (0.5 + Math.random()));
+      }
+    }),
+  );
+  if (landing.kind === 'landed') await dropWork(clone, work);
+  return landing;
+}
+
+/** Once this returns, no earlier attempt at an item can land. It gives the commit of one that did. */
+export function barEarlierAttempts(clone: Clone, offers: string[]): Promise<string | undefined> {
+  return atRemote(clone, async (place) => {
+    // Commits are never reused as the gate, so it cannot come back to a value that a frozen push names.
+    const script = 'git commit-tree --no-gpg-sign "$(git mktree </dev/null)"';
+    const input = `Void the pushes under way (${randomUUID()})\n`;
+    const fresh = (await run(place, script, [], { input })).toString().trim();
+    for (let looks = 1; ; looks += 1) {
+      const pushed = await push(place, clone, [{ ref: branchRefs(clone).gate, to: fresh }]);
+      if (pushed.kind === 'pushed') break;
+      if (looks === MOST_LOOKS) throw new RemoteError(`Cannot push to ${clone.remote.url}: ${pushed.why}`);
+      await sleep(PAUSE_MS * looks);
+    }
+    return findLanded(place, await mirror(place, clone), offers);
+  });
+}
+
+async function tryOnce(
+  place: Repository,
+  clone: Clone,
+  work: Work,
+  ledger: Ledger,
+  refs: RemoteRefs,
+): Promise<RemoteLanding | { kind: 'missed'; why: string }> {
+  const { head, claim, tip, gate = '' } = refs;
+  const { url } = clone.remote;
+  const landed = await findLanded(place, refs, await ledger.offers());
+  if (landed) return { kind: 'landed', commit: landed };
+  const names = branchRefs(clone);
+  const last = `Holdfast left it at ${tip}, which ${names.tip} keeps there.`;
+  if (!head) return block(clone, `was deleted at ${url}`, tip && `${last} Create it again at that commit.`);
+  if (!claim || !tip) return block(clone, `at ${url} is no longer this job's`);
+  if (!(await isAncestor(place, tip, head)))
+    return block(clone, `was rewritten at ${url}`, `${last} Put it back, or merge that commit into it.`);
+
+  const [headTree, workTree] = await resolveAll(place, [`${head}^{tree}`, `${work.commit}^{tree}`]);
+  const merged = await merge(place, head, work, workTree);
+  if (merged.kind === 'conflict') return merged;
+  if (merged.kind === 'unrelated')
+    return block(clone, `was rewritten at ${url}, and no longer holds ${work.base}, on which the item began`);
+  if (merged.tree === headTree) {
+    await dropWork(clone, work);
+    return { kind: 'empty' };
+  }
+  const commit = await commitOn(place, head, merged.tree, work);
+  if (!(await ledger.offer(commit))) return { kind: 'barred' };
+  const pushed = await push(place, clone, [
+    { ref: names.branch, to: commit, from: head },
+    { ref: names.gate, to: commit, from: gate },
+    { ref: names.tip, to: commit, from: tip },
+  ]);
+  if (pushed.kind === 'declined') throw new GitError(`${url} declined the commit: ${pushed.why}`);
+  return pushed.kind === 'pushed' ? { kind: 'landed', commit } : { kind: 'missed', why: pushed.why };
+}
+
+async function findLanded(
+  place: Repository,
+  { head, tip }: RemoteRefs,
+  offers: string[],
+): Promise<string | undefined> {
+  if (offers.length === 0) return undefined;
+  // One that another host made, and that never arrived, is unknown here.
+  const known = await resolveAll(place, offers.map((offer) => `${offer}^{commit}`));
+  for (const commit of known) {
+    if (commit && ((await isAncestor(place, commit, head)) || (await isAncestor(place, commit, tip))))
+      return commit;
+  }
+  return undefined;
+}
+
+async function dropWork(clone: Clone, { item }: Work): Promise<void> {
+  await takeTurn(await locate(clone), REFS, (place) => deleteRefs(place, [itemRef(clone.job, 'work', item)]));
+}

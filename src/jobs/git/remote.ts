@@ -1,0 +1,117 @@
+// Talking to a job's remote. Nothing here can ask for a password, or wait for ever.
+import { GitError } from '../../git/git.js';
+import { PROTOCOLS } from '../remote-url.js';
+import { branchRefs, jobRef, resolveAll, unlockRefs } from './refs.js';
+import { locate, type JobRepo, type Repository } from './repository.js';
+import { run, withEnv, type Place } from './run.js';
+import { takeTurn } from './turns.js';
+
+/** A host's own copy of the repository. Its branch and the job's records only mirror the remote's. */
+export interface Clone extends JobRepo {
+  remote: { url: string; timeoutMs: number };
+}
+
+/** The remote could not be reached, or would not talk. No item is at fault, and a push may have arrived. */
+export class RemoteError extends Error {
+  override readonly name: string = 'RemoteError';
+}
+
+export interface Update {
+  ref: string;
+  /** Empty to delete the ref. */
+  to: string;
+  /** What the ref must be now; empty if it must not exist. Without it, the update is forced. */
+  from?: string;
+}
+
+export type Pushed =
+  /** `unchanged` are the refs that were there already, which git does not check against `from`. */
+  | { kind: 'pushed'; unchanged: string[] }
+  /** Most likely someone else was quicker. */
+  | { kind: 'missed'; why: string }
+  /** By a hook or a rule of the remote's. */
+  | { kind: 'declined'; why: string };
+
+/** The job's refs, as last fetched. */
+export interface RemoteRefs {
+  head?: string;
+  claim?: string;
+  tip?: string;
+  gate?: string;
+}
+
+/** Commands already have no terminal. These close the ways round that. */
+const UNATTENDED = {
+  GIT_ASKPASS: '',
+  SSH_ASKPASS_REQUIRE: 'never',
+  GCM_INTERACTIVE: 'never',
+  GIT_ALLOW_PROTOCOL: PROTOCOLS.join(':'),
+};
+
+export async function talk(
+  place: Place,
+  { url, timeoutMs }: Clone['remote'],
+  script: string,
+  args: string[],
+): Promise<string> {
+  try {
+    return (await run(withEnv(place, UNATTENDED), script, args, { timeoutMs })).toString();
+  } catch (cause) {
+    throw new RemoteError(`Cannot use the remote ${url}: ${gist((cause as Error).message)}`, { cause });
+  }
+}
+
+/** The turn in which the mirrored refs are written, and in which this host lands. */
+export async function atRemote<T>(clone: Clone, work: (place: Repository) => Promise<T>): Promise<T> {
+  return takeTurn(await locate(clone), 'remote', work);
+}
+
+/** @throws {RemoteError} */
+export function fetchBranch(clone: Clone): Promise<RemoteRefs> {
+  return atRemote(clone, (place) => mirror(place, clone));
+}
+
+const FETCH =
+  'git fetch --quiet --no-tags --no-recurse-submodules --no-write-fetch-head --update-head-ok --prune -- "$@"';
+
+export async function mirror(place: Repository, clone: Clone): Promise<RemoteRefs> {
+  const refs = branchRefs(clone);
+  const names = [refs.branch, refs.claim, refs.tip, refs.gate];
+  await unlockRefs(place, names);
+  // As patterns, since a ref that is missing would otherwise fail the fetch as a remote that is down does.
+  await talk(place, clone.remote, FETCH, [clone.remote.url, ...names.map((ref) => `+${ref}*:${ref}*`)]);
+  const [head, claim, tip, gate] = await resolveAll(place, names);
+  return { head, claim, tip, gate };
+}
+
+/** A refusal gives 1, with a line for each ref. */
+const PUSH = `git push --porcelain --no-verify --no-follow-tags --recurse-submodules=no "$@" 2>&1 || echo "exit $?"`;
+
+/** All the updates or none. @throws {RemoteError} if it is not known which. */
+export async function push(place: Place, { remote }: Clone, updates: Update[]): Promise<Pushed> {
+  const leases = updates.flatMap(({ ref, from }) =>
+    from === undefined ? [] : `--force-with-lease=${ref}:${from}`,
+  );
+  const specs = updates.map(({ ref, to, from }) => `${from === undefined && to ? '+' : ''}${to}:${ref}`);
+  const said = await talk(place, remote, PUSH, ['--atomic', ...leases, '--', remote.url, ...specs]);
+  if (!/^exit \d+\n$(?![^])/m.test(said))
+    return { kind: 'pushed', unchanged: [...said.matchAll(/^=\t.*:(.*)\t/gm)].map(([, ref = '']) => ref) };
+  const refusals = [...said.matchAll(/^!\t.*\t(.*)$/gm)].map(([, why = '']) => why);
+  if (refusals.length === 0)
+    throw new RemoteError(`Cannot push to ${remote.url}: ${gist(said.replace(/exit \d+\n$/, ''))}`);
+  const remarks = [...said.matchAll(/^remote: (.*)$/gm)].map(([, remark]) => remark);
+  const why = gist([...new Set(refusals), ...remarks].join('\n'));
+  return { kind: refusals.some((it) => /declined|den[yi]|prohibit|protect/.test(it)) ? 'declined' : 'missed', why };
+}
+
+/** Keeps work that has not landed where it outlives this host. @throws {GitError} if the remote declines it. */
+export async function publishWork(clone: Clone, ref: string = jobRef(clone.job, 'work/*')): Promise<void> {
+  const pushed = await push(await locate(clone), clone, [{ ref, to: ref }]);
+  if (pushed.kind === 'pushed') return;
+  const message = `${clone.remote.url} did not take ${ref}: ${pushed.why}`;
+  throw pushed.kind === 'declined' ? new GitError(message) : new RemoteError(message);
+}
+
+function gist(text: string): string {
+  return text.replace(/\s+/g, ' ').trim().slice(0, 600).toWellFormed();
+}
