@@ -65,11 +65,11 @@ export async function cancelItemTurn(tx: Tx, item: Item, reason: string): Promis
 export async function renewDeadlines(store: Store, host: string): Promise<void> {
   const jobs = await store.db
     .selectFrom('jobs')
-    .select(['id', 'spec'])
-    .where('host', '=', host)
+    .select(['id', 'spec', 'pool'])
+    .where((where) => where('host', '=', host).or('pool', 'is not', null))
     .where('status', 'in', ['running', 'paused'])
     .execute();
-  for (const { id, spec } of jobs) {
+  for (const { id, spec, pool } of jobs) {
     await store.write(({ db }) =>
       db
         .updateTable('items')
@@ -77,6 +77,7 @@ export async function renewDeadlines(store: Store, host: string): Promise<void> 
         .where('jobId', '=', id)
         .where('status', '=', 'running')
         .where('deadline', 'is not', null)
+        .$if(pool !== null, (items) => items.where('host', '=', host))
         .execute(),
     );
   }

@@ -14,22 +14,24 @@ import {
   itemsWith,
   updateItem,
 } from '../store/items.js';
-import { isUnderWay, updateJob, type Job } from '../store/jobs.js';
+import { membersOf, setMemberState } from '../store/job-hosts.js';
+import { isUnderWay, nextGeneration, updateJob, type Job } from '../store/jobs.js';
 import { fromJson, toJson } from '../store/json.js';
 import { wakeItem, wakeJob } from '../store/outbox.js';
 import { updateSession } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
+import { checkPrices, checkSpec } from './check-spec.js';
 import { cancelItemTurn, JOB_CANCELLED } from './clock.js';
 import type { JobSpec } from './spec.js';
 import { pauseJob, setStatus } from './status.js';
-import { checkPrices, checkSpec } from './submit.js';
 
 export type JobLimits = Partial<Pick<JobSpec, 'concurrency' | 'maxTokens' | 'maxCost'>>;
 
 export interface Revision {
   spec: JobSpec;
   flags: SettingsFlags;
-  settings: Snapshot;
+  /** Absent for a pool, whose hosts each read their own. */
+  settings?: Snapshot;
 }
 
 function requireUnderWay(job: Job): void {
@@ -53,10 +55,19 @@ export async function changeJob(tx: Tx, job: Job, limits: JobLimits): Promise<vo
 /** The breaker starts afresh, and a canary that was denied counts as passed. */
 export async function resumeJob(tx: Tx, job: Job, limits: JobLimits): Promise<void> {
   await changeJob(tx, job, limits);
+  await rejoinHosts(tx, job, 'unfit');
   if (job.status !== 'paused') return;
   const canary = await findItem(tx.db, itemId(job.id, CANARY_POSITION));
   await updateJob(tx, job.id, { outcomes: '', canaryPassed: canary?.status === 'failed' ? 1 : undefined });
   await setStatus(tx, job, 'running');
+}
+
+/** Those hosts read their settings again, and get another try. */
+async function rejoinHosts(tx: Tx, job: Job, which: 'unfit' | 'all'): Promise<void> {
+  for (const member of await membersOf(tx.db, job.id)) {
+    if (member.state === 'unfit' || (which === 'all' && member.state !== 'lost'))
+      await setMemberState(tx, member, 'joining');
+  }
 }
 
 /** What has landed stays. The job ends once its open items have saved their work. */
@@ -87,11 +98,14 @@ export async function retryJob(
     throw new ConflictError(`Job ${job.id} has no failed items.`);
   }
   if (revision) await revise(tx, job, revision);
+  await rejoinHosts(tx, job, revision || !isUnderWay(job) ? 'all' : 'unfit');
   for (const { id, version, state } of failed) {
     const fresh = toJson(freshState(fromJson(state).round + 1));
     await updateItem(tx, id, {
       status: 'pending',
       version: version + 1,
+      generation: await nextGeneration(tx, job),
+      host: null,
       lane: null,
       finishedAt: null,
       state: fresh,
@@ -107,7 +121,7 @@ export async function retryJob(
   await updateJob(tx, job.id, {
     cancelling: 0,
     outcomes: '',
-    environment: env && (await saveDocument(tx, env)),
+    environment: env && job.pool === null ? await saveDocument(tx, env) : undefined,
   });
   await setStatus(tx, job, 'running');
 }
@@ -115,7 +129,7 @@ export async function retryJob(
 async function revise(tx: Tx, job: Job, { spec, flags, settings }: Revision): Promise<void> {
   if (job.callerTurn !== null) throw new InputError('A job that a model started cannot be edited.');
   const before = fromJson(job.spec);
-  const moved = (['repo', 'isolation', 'branch'] as const).find((key) => spec[key] !== before[key]);
+  const moved = (['pool', 'remote', before.remote ? 'subdirectory' : 'repo', 'isolation', 'branch'] as const).find((key) => spec[key] !== before[key]);
   if (moved)
     throw new InputError(
       `A retry cannot change \`${moved}\`: it was ${before[moved] ?? 'not set'}. Run a new job.`,
@@ -132,7 +146,7 @@ async function revise(tx: Tx, job: Job, { spec, flags, settings }: Revision): Pr
     items.map(({ key, columns }) => ({ key: fromJson(key), columns: fromJson(columns) })),
     settings,
   );
-  const snapshot = await saveDocument(tx, settings);
+  const snapshot = settings && (await saveDocument(tx, settings));
   await updateJob(tx, job.id, {
     spec: toJson(spec),
     concurrency: spec.concurrency,

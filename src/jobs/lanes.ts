@@ -1,12 +1,18 @@
-// The sliding window: which item a lane runs next, and which lanes a job needs.
+// The sliding window: which item a lane runs next, and which lanes a job needs on which hosts.
 import { newId } from '../store/ids.js';
-import { countItems, updateItem, type Item } from '../store/items.js';
-import { getJob, type Job } from '../store/jobs.js';
+import { countItems, itemWorkflow, updateItem, type Item } from '../store/items.js';
+import { getJob, type Job, type LanesTable } from '../store/jobs.js';
 import { fromJson, toJson } from '../store/json.js';
-import { wakeJob } from '../store/outbox.js';
+import { post, wakeJob } from '../store/outbox.js';
 import type { Db, Tx } from '../store/store.js';
+import { rosterOf, type Roster } from './hosts/roster.js';
 
-/** The lane's running item, or else the next one for it. Without one the lane is closed, and the job hears of it. */
+type Seat = Pick<LanesTable, 'slot' | 'host'>;
+
+/**
+ * The workflow of the lane's running item, or else of the next one for it. Without one the lane is closed, and the
+ * job hears of it.
+ */
 export async function nextItem(tx: Tx, laneId: string): Promise<string | undefined> {
   const { db } = tx;
   const lane = await db
@@ -25,37 +31,76 @@ export async function nextItem(tx: Tx, laneId: string): Promise<string | undefin
     .where('lane', '=', lane.slot)
     .execute();
   const running = own.find(({ status }) => status === 'running');
-  if (running) return running.id;
+  if (running) return itemWorkflow(running);
 
-  const item = own[0] ?? (lane.slot < job.concurrency ? (await startable(db, job, 1))[0] : undefined);
+  const item = await choose(db, job, lane, own);
   if (item) {
-    await admit(tx, job, item, lane.slot);
-    return item.id;
+    await admit(tx, job, item, lane);
+    return itemWorkflow(item);
   }
   await db.deleteFrom('lanes').where('id', '=', laneId).execute();
   await wakeJob(tx, job);
   return undefined;
 }
 
-/** Adds the lanes that have work and no workflow. Returns all that have yet to begin, so a retry gets them too. */
-export async function openLanes({ db }: Tx, job: Job): Promise<{ unbegun: string[]; count: number }> {
-  const lanes = await db.selectFrom('lanes').selectAll().where('jobId', '=', job.id).execute();
+/** In a pool, a lane also closes so that its slot can open on another host. */
+async function choose(db: Db, job: Job, lane: Seat, ready: Item[]): Promise<Item | undefined> {
+  const roster = await rosterOf(db, job);
+  const awaited = ready.filter(({ host }) => roster.keepers.includes(host ?? job.host));
+  if (awaited.length > 0) return awaited.find(({ host }) => (host ?? job.host) === lane.host);
+  if (lane.slot >= job.concurrency || !roster.takers.includes(lane.host)) return undefined;
+  if (roster.takers.length > 1) {
+    const lanes = await lanesOf(db, job);
+    if (load(lanes, lane.host) > load(lanes, idlest(lanes, roster)) + 1) return undefined;
+  }
+  return (await startable(db, job, 1))[0];
+}
+
+/**
+ * Adds the lanes that have work and no workflow. Those of a pool are started by mail, each on its host. Of any other
+ * job it returns all that have yet to begin, so a retry gets them too.
+ */
+export async function openLanes(tx: Tx, job: Job): Promise<{ unbegun: string[]; count: number }> {
+  const { db } = tx;
+  const lanes = await lanesOf(db, job);
+  const roster = await rosterOf(db, job);
+  const seats: Seat[] = [...lanes];
   const taken = new Set(lanes.map(({ slot }) => slot));
   const ready = db
     .selectFrom('items')
-    .select('lane')
+    .select(['lane', 'host'])
     .distinct()
     .where('jobId', '=', job.id)
     .where('status', '=', 'ready');
-  const awaited = mayResume(job) ? (await ready.execute()).map(({ lane }) => lane ?? 0) : [];
   const free = Array.from({ length: job.concurrency }, (_, slot) => slot).filter((slot) => !taken.has(slot));
-  const needed = free.slice(0, (await startable(db, job, free.length)).length);
-  const added = [...new Set([...awaited, ...needed])]
-    .filter((slot) => !taken.has(slot))
-    .map((slot) => ({ id: newId('lane'), jobId: job.id, slot, host: job.host, begun: 0 }));
+  for (const { lane: slot, host } of mayResume(job) ? await ready.execute() : []) {
+    if (slot === null || taken.has(slot) || !roster.keepers.includes(host ?? job.host)) continue;
+    seats.push({ slot, host: host ?? job.host });
+    taken.add(slot);
+  }
+  const wanted = roster.takers.length > 0 ? (await startable(db, job, free.length)).length : 0;
+  for (const slot of free.slice(0, wanted))
+    if (!taken.has(slot)) seats.push({ slot, host: idlest(seats, roster) });
+
+  const added = seats.slice(lanes.length).map((seat) => ({ ...seat, id: newId('lane'), jobId: job.id, begun: 0 }));
   if (added.length > 0) await db.insertInto('lanes').values(added).execute();
   const all = [...lanes, ...added];
-  return { unbegun: all.filter(({ begun }) => !begun).map(({ id }) => id), count: all.length };
+  if (job.pool === null)
+    return { unbegun: all.filter(({ begun }) => !begun).map(({ id }) => id), count: all.length };
+  for (const { id, host } of added) await post(tx, host, { action: 'start', workflow: 'lane', id });
+  return { unbegun: [], count: all.length };
+}
+
+function lanesOf(db: Db, job: Job): Promise<(Seat & { id: string; begun: number })[]> {
+  return db.selectFrom('lanes').selectAll().where('jobId', '=', job.id).execute();
+}
+
+function load(seats: Seat[], host: string): number {
+  return seats.filter((seat) => seat.host === host).length;
+}
+
+function idlest(seats: Seat[], { takers }: Roster): string {
+  return takers.reduce((best, host) => (load(seats, host) < load(seats, best) ? host : best));
 }
 
 /** A cancelled job's items come back too, to save their work and end. */
@@ -63,22 +108,24 @@ function mayResume(job: Job): boolean {
   return job.status === 'running' || job.cancelling === 1;
 }
 
-async function startable(db: Db, job: Job, most: number): Promise<Item[]> {
+/** The items that any lane may take: first those that a host has given up, then new ones. */
+export async function startable(db: Db, job: Job, most: number): Promise<Item[]> {
   const { canary, maxWaiting } = fromJson(job.spec);
+  const items = db.selectFrom('items').selectAll().where('jobId', '=', job.id).orderBy('position').limit(most);
+  const homeless =
+    job.pool !== null && mayResume(job)
+      ? await items.where('status', '=', 'ready').where('lane', 'is', null).execute()
+      : [];
   if (job.status !== 'running' || job.cancelling || (await countItems(db, job.id, 'waiting')) >= maxWaiting)
-    return [];
-  return db
-    .selectFrom('items')
-    .selectAll()
-    .where('jobId', '=', job.id)
+    return homeless;
+  const fresh = await items
     .where('status', '=', 'pending')
     .where('position', '<=', canary === undefined || job.canaryPassed ? job.total : canary)
-    .orderBy('position')
-    .limit(most)
     .execute();
+  return [...homeless, ...fresh].slice(0, most);
 }
 
-async function admit(tx: Tx, job: Job, item: Item, lane: number): Promise<void> {
+async function admit(tx: Tx, job: Job, item: Item, { slot, host }: Seat): Promise<void> {
   const state = fromJson(item.state);
   const deadline = Date.now() + (state.away?.timeLeftMs ?? fromJson(job.spec).timeoutMs);
   const begun = { ...state, startedAt: state.startedAt ?? Date.now() };
@@ -87,7 +134,8 @@ async function admit(tx: Tx, job: Job, item: Item, lane: number): Promise<void> 
   await updateItem(tx, item.id, {
     status: 'running',
     version: item.version + 1,
-    lane,
+    lane: slot,
+    host: job.pool === null ? null : host,
     woken: 0,
     deadline,
     state: toJson(begun),

@@ -1,26 +1,57 @@
 import { join } from 'node:path';
 import type { Home } from '../config/home.js';
+import { readTuning } from '../config/tuning.js';
 import type { Service } from '../pipeline/runtime.js';
 import { withoutSecrets } from '../processes/environment.js';
 import { loadDocument } from '../store/documents.js';
 import type { Job } from '../store/jobs.js';
 import { fromJson } from '../store/json.js';
-import type { JobRepo } from './git/index.js';
+import type { Clone, JobRepo } from './git/index.js';
+import type { JobSpec } from './spec.js';
 
-/** Undefined for a job without isolation. */
-export async function repoOf({ store, env }: Service, job: Job): Promise<JobRepo | undefined> {
+/** This host's repository for the job. Undefined for a job without isolation. */
+export async function repoOf(service: Service, job: Job): Promise<JobRepo | Clone | undefined> {
   const { git } = fromJson(job.place);
   if (!git) return undefined;
-  const submitted = await loadDocument(store.db, job.environment);
+  if (!('root' in git)) return cloneOf(service, job.id, fromJson(job.spec));
+  const submitted = await loadDocument(service.store.db, job.environment);
   return {
     job: job.id,
     root: git.root,
     branch: git.branch,
-    env: Object.keys(submitted).length > 0 ? submitted : withoutSecrets(env),
+    env: Object.keys(submitted).length > 0 ? submitted : withoutSecrets(service.env),
   };
 }
 
-/** The folder of a job's worktrees, one for each lane. */
-export function poolOf(home: Home, job: Pick<Job, 'id'>): string {
-  return join(home.worktrees, job.id);
+export function branchOf(id: string, spec: JobSpec): string {
+  return spec.branch ?? `holdfast/${id}`;
+}
+
+/** Where this host's clone is, or would be. Undefined for a job without a remote. */
+export function cloneOf({ home, env }: Service, id: string, spec: JobSpec): Clone | undefined {
+  if (spec.remote === undefined) return undefined;
+  const [, name, email] = /^(.*) <(.*)>$/.exec(spec.author ?? '') ?? [];
+  const identity = name && {
+    GIT_AUTHOR_NAME: name,
+    GIT_AUTHOR_EMAIL: email,
+    GIT_COMMITTER_NAME: name,
+    GIT_COMMITTER_EMAIL: email,
+  };
+  return {
+    job: id,
+    root: join(clonesIn(home), id),
+    branch: branchOf(id, spec),
+    env: withoutSecrets({ ...env, ...identity }),
+    remote: { url: spec.remote, timeoutMs: readTuning(env).remoteTimeoutMs },
+  };
+}
+
+/** Among the worktrees, since the rest of the home is closed to the commands that use a clone's objects. */
+export function clonesIn(home: Home): string {
+  return join(home.worktrees, 'clones');
+}
+
+/** The folder of a job's worktrees, one for each lane. A host of a pool has a new one after each loss. */
+export function poolOf(home: Home, job: Pick<Job, 'id'>, losses?: number): string {
+  return join(home.worktrees, job.id, losses === undefined ? '' : `set-${losses}`);
 }

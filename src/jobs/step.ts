@@ -1,20 +1,22 @@
 // A job's own step: keep its lanes going, and when they have all closed, ask about the canary, verify, or end.
 import type { Service } from '../pipeline/runtime.js';
 import { CANARY_POSITION, countItems, FINAL_POSITION, findItem, freshState, itemId } from '../store/items.js';
-import { findJob, getJob, isUnderWay, type Job } from '../store/jobs.js';
+import { findJob, getJob, isUnderWay, jobWorkflow, nextGeneration, type Job } from '../store/jobs.js';
 import { removeEntry, underClaim } from '../store/journal.js';
 import { fromJson, toJson } from '../store/json.js';
 import type { Db, Tx } from '../store/store.js';
 import type { JobOutcome } from '../workflows/protocol.js';
 import { keepTime } from './clock.js';
 import { dropLandingRecords, GitError, removeWorktrees } from './git/index.js';
-import { openLanes } from './lanes.js';
+import { rosterOf } from './hosts/roster.js';
+import { openLanes, startable } from './lanes.js';
 import { poolOf, repoOf } from './repo.js';
-import { setStatus } from './status.js';
+import { pauseJob, setStatus } from './status.js';
 
 /** Under a claim, so that no attempt can open a lane while another removes the worktrees. */
 export function stepJob(service: Service, id: string): Promise<JobOutcome> {
   const { store } = service;
+  if (id.includes('@')) return store.write((tx) => stepPoolJob(tx, id));
   const key = `${id}.step`;
   return underClaim<JobOutcome>(store, {
     key,
@@ -35,10 +37,20 @@ export function stepJob(service: Service, id: string): Promise<JobOutcome> {
   });
 }
 
+/** It touches no files, so any host can do it. Each host tidies its own when it sees that the job has ended. */
+async function stepPoolJob(tx: Tx, workflow: string): Promise<JobOutcome> {
+  const job = await findJob(tx.db, workflow.replace(/@.*/, ''));
+  if (!job || !isUnderWay(job) || jobWorkflow(job) !== workflow) return { next: 'end', lanes: [] };
+  return (await schedule(tx, job)) ?? finish(tx, job);
+}
+
 /** Undefined if nothing is left to do. */
 async function schedule(tx: Tx, job: Job): Promise<JobOutcome | undefined> {
   let lanes = await openLanes(tx, job);
+  const lacksHost = async (): Promise<boolean> =>
+    job.pool !== null && lanes.count === 0 && (await startable(tx.db, job, 1)).length > 0;
   if (
+    !(await lacksHost()) &&
     lanes.count === 0 &&
     (job.status === 'running' || job.cancelling) &&
     !(await hasItemsAway(tx.db, job))
@@ -48,6 +60,8 @@ async function schedule(tx: Tx, job: Job): Promise<JobOutcome | undefined> {
     await addOwnStep(tx, job, position);
     lanes = await openLanes(tx, job);
   }
+  const deadlock = (await lacksHost()) && (await rosterOf(tx.db, job)).deadlock;
+  if (deadlock) await pauseJob(tx, job.id, deadlock);
   return { next: 'park', wakeAfterMs: await keepTime(tx, job, lanes.count > 0), lanes: lanes.unbegun };
 }
 
@@ -68,13 +82,15 @@ async function ownStepDue(db: Db, job: Job): Promise<number | undefined> {
   return isVerified ? undefined : FINAL_POSITION;
 }
 
-async function addOwnStep({ db }: Tx, job: Job, position: number): Promise<void> {
+async function addOwnStep(tx: Tx, job: Job, position: number): Promise<void> {
+  const { db } = tx;
+  const where = { lane: job.pool === null ? 0 : null, generation: await nextGeneration(tx, job) };
   const id = itemId(job.id, position);
   const key = toJson(position === CANARY_POSITION ? 'canary' : 'finalVerify');
   await db.deleteFrom('items').where('id', '=', id).execute();
   await db
     .insertInto('items')
-    .values({ id, jobId: job.id, position, status: 'ready', lane: 0, key, state: toJson(freshState()) })
+    .values({ id, jobId: job.id, position, status: 'ready', ...where, key, state: toJson(freshState()) })
     .execute();
 }
 

@@ -1,24 +1,21 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Snapshot } from '../agents/snapshot.js';
 import { InputError } from '../config/input-error.js';
-import { requireDirectory } from '../config/require-directory.js';
 import type { SettingsFlags } from '../config/settings.js';
-import { parseModelName } from '../models/model-name.js';
-import { explainMissingPrice, ratesOf } from '../models/prices.js';
 import type { Service } from '../pipeline/runtime.js';
-import { withoutSecrets } from '../processes/environment.js';
 import { saveDocument } from '../store/documents.js';
 import { digest } from '../store/ids.js';
 import { freshState, itemId } from '../store/items.js';
-import { findJob, getJob, type JobPlace } from '../store/jobs.js';
+import { findJob, getJob } from '../store/jobs.js';
 import { fromJson, toJson } from '../store/json.js';
 import type { Session } from '../store/sessions.js';
 import type { Store, Tx } from '../store/store.js';
 import { userText } from '../store/transcript.js';
-import { openBranch } from './git/index.js';
+import { checkSpec } from './check-spec.js';
+import type { OpenedJob } from './errands.js';
+import { openOnSomeHost } from './hosts/open.js';
 import type { JobItem, JobSpec } from './spec.js';
 import { setStatus } from './status.js';
-import { checkTemplates } from './template.js';
 
 export interface JobSubmission {
   /** Submitting one id twice is harmless. */
@@ -28,7 +25,8 @@ export interface JobSubmission {
   /** Empty for a remote submitter. */
   env: Record<string, string>;
   flags: SettingsFlags;
-  settings: Snapshot;
+  /** By default the host that takes the job reads them. */
+  settings?: Snapshot;
   /** If a model starts the job. Its items then have that session's rights, and no more. */
   caller?: { session: Session; turn: string };
 }
@@ -39,18 +37,20 @@ const ITEMS_IN_A_COMMIT = 1000;
 /** @throws {InputError} before anything is stored or any branch is made. */
 export async function submitJob(service: Service, submission: JobSubmission): Promise<void> {
   const { store } = service;
-  const { id, spec, items } = submission;
-  const fingerprint = digest(JSON.stringify([spec.repo, spec.task, items]));
+  const { id, spec, items, flags, settings } = submission;
+  // One machine's PATH and HOME would be wrong on the others, and its secrets are not theirs.
+  const env = spec.pool === undefined ? submission.env : {};
+  const fingerprint = digest(JSON.stringify([spec.remote ?? spec.repo, spec.task, items]));
   const earlier = await findJob(store.db, id);
   if (earlier && earlier.fingerprint !== fingerprint) {
     throw new InputError(`This key was already used for different work, job ${id}. Use a new key.`);
   }
   if (earlier && earlier.status !== 'loading') return;
-  checkSpec(spec, items, submission.settings);
-  const place = await openPlace(service, submission);
+  checkSpec(spec, items, settings);
+  const opened = await openOnSomeHost(service, { id, spec, env, flags, settings });
 
   await store.write(async (tx) => {
-    if (!(await findJob(tx.db, id))) await createJob(tx, service.host, submission, { place, fingerprint });
+    if (!(await findJob(tx.db, id))) await createJob(tx, { ...submission, env }, { ...opened, fingerprint });
   });
   await loadItems(store, id, items);
   await store.write(async (tx) => {
@@ -59,46 +59,10 @@ export async function submitJob(service: Service, submission: JobSubmission): Pr
   });
 }
 
-export function checkSpec(spec: JobSpec, items: readonly JobItem[], settings: Snapshot): void {
-  checkTemplates(spec, items);
-  modelsOf(spec).forEach(parseModelName);
-  if ('prompt' in spec.task && !spec.model)
-    throw new InputError('A job with a `prompt` needs a `model`, such as anthropic/NAME.');
-  if (spec.setup && spec.isolation === 'none')
-    throw new InputError('`setup` prepares a worktree, so it needs `isolation: worktree`.');
-  checkPrices(spec, settings);
-}
-
-export function checkPrices(spec: JobSpec, settings: Snapshot): void {
-  if (spec.maxCost === undefined) return;
-  const unpriced = modelsOf(spec).find((model) => !ratesOf(settings.options, model));
-  if (unpriced) throw new InputError(explainMissingPrice(unpriced));
-}
-
-function modelsOf({ model, fallbackModel }: JobSpec): string[] {
-  return [model, fallbackModel].filter((name) => name !== undefined);
-}
-
-async function openPlace(service: Service, { id, spec, env }: JobSubmission): Promise<JobPlace> {
-  const directory = requireDirectory(spec.repo, "The job's repo");
-  if (spec.isolation === 'none') return { directory };
-  const branch = spec.branch ?? `holdfast/${id}`;
-  const gitEnv = Object.keys(env).length > 0 ? env : withoutSecrets(service.env);
-  const { root, subdirectory } = await openBranch({
-    job: id,
-    directory,
-    base: spec.base,
-    branch,
-    env: gitEnv,
-  });
-  return { directory, git: { root, subdirectory, branch } };
-}
-
 async function createJob(
   tx: Tx,
-  host: string,
-  { id, spec, items, env, flags, settings, caller }: JobSubmission,
-  { place, fingerprint }: { place: JobPlace; fingerprint: string },
+  { id, spec, items, env, flags, caller }: JobSubmission,
+  { host, place, settings, fingerprint }: OpenedJob & { host: string; fingerprint: string },
 ): Promise<void> {
   const createdAt = Date.now();
   const snapshot = await saveDocument(tx, settings);
@@ -133,6 +97,7 @@ async function createJob(
       host,
       createdAt,
       fingerprint,
+      pool: spec.pool,
       status: 'loading',
       concurrency: spec.concurrency,
       total: items.length,

@@ -1,14 +1,15 @@
 import type { ItemView, JobView } from '../server/schemas/jobs.js';
 import { NANOS } from '../models/prices.js';
 import { amountSpent } from '../sessions/spending/budget.js';
-import type { Item } from '../store/items.js';
+import { itemSession, type Item } from '../store/items.js';
 import type { Job } from '../store/jobs.js';
 import { fromJson } from '../store/json.js';
 import { totalsOf } from '../store/models.js';
 import type { Db } from '../store/store.js';
+import { viewHosts } from './hosts/view.js';
 
 export async function viewJob(db: Db, job: Job): Promise<JobView> {
-  const { name, repo } = fromJson(job.spec);
+  const { name, repo, remote } = fromJson(job.spec);
   const rows = await db
     .selectFrom('items')
     .select(({ fn }) => ['status', fn.countAll<number>().as('count')])
@@ -49,6 +50,9 @@ export async function viewJob(db: Db, job: Job): Promise<JobView> {
     approvals: inbox.count,
     concurrency: job.concurrency,
     repo,
+    pool: job.pool ?? undefined,
+    remote,
+    ...(await viewHosts(db, job)),
     branch: fromJson(job.place).git?.branch,
     usage: {
       tokens: amountSpent(totals).tokens,
@@ -59,15 +63,16 @@ export async function viewJob(db: Db, job: Job): Promise<JobView> {
   };
 }
 
-export function viewItem({ id, position, key, status, finishedAt, state }: Item): ItemView {
-  const { attempts, conflicts, agent, commit, patch, failure, startedAt, turn } = fromJson(state);
+export function viewItem(item: Item): ItemView {
+  const { position, key, status, finishedAt, state } = item;
+  const { attempts, conflicts, lost = 0, agent, commit, patch, failure, startedAt, turn } = fromJson(state);
   const hasRun = attempts > 0 || turn !== undefined;
   return {
     position,
     key: fromJson(key),
     status: status === 'ready' ? 'running' : status,
-    attempts: attempts + conflicts,
-    session: agent ?? (hasRun ? id : undefined),
+    attempts: attempts + conflicts + lost,
+    session: agent ?? (hasRun ? itemSession(item) : undefined),
     commit,
     patch,
     failure,

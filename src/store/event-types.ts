@@ -43,6 +43,8 @@ export type EventBody =
       status: 'succeeded' | 'failed';
       cause?: string;
     }
+  /** Its attempt went down with its host, and another host is to make a new one. */
+  | { type: 'item.redone'; job: string; position: number; key: string; reason: string }
   /** An agent's message to the user. */
   | { type: 'brief'; text: string }
   /** Something that a person should know. */

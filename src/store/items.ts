@@ -8,7 +8,7 @@ export type ItemStatus =
   | 'running'
   /** It has saved its work and left its lane, until a person answers. */
   | 'waiting'
-  /** It wants its lane back. It must be the same one, since its transcript names that worktree's paths. */
+  /** It wants its lane back. It must be the same one, since its transcript names that worktree's paths. Without a lane, any will do. */
   | 'ready'
   | 'succeeded'
   | 'failed';
@@ -32,8 +32,8 @@ export interface ItemFailure {
 }
 
 export interface ItemState {
-  /** In `setup`, `task` and `verify`, `turn` is the turn that does it. */
-  phase: 'start' | 'setup' | 'task' | 'verify' | 'land';
+  /** In `setup`, `task` and `verify`, `turn` is the turn that does it. In `keep`, a failed item's work goes to the remote. */
+  phase: 'start' | 'setup' | 'task' | 'verify' | 'land' | 'keep';
   turn?: string;
   /** The `setup` command that it ran, which a retry may have changed since. */
   setup?: string;
@@ -42,6 +42,8 @@ export interface ItemState {
   /** How often the task has been begun, or sent back by `verify`, since the last conflict. */
   attempts: number;
   conflicts: number;
+  /** How many attempts went down with their host. */
+  lost?: number;
   /** The session of its latest agent. */
   agent?: string;
   /** The commit that its worktree started from. */
@@ -67,7 +69,13 @@ export interface ItemsTable {
   position: number;
   status: ItemStatus;
   version: Generated<number>;
+  /** Changes whenever it may move to another host. Its workflow, session and refs are named after it. */
+  generation: Generated<number>;
+  /** Only in a pool. */
+  host: string | null;
   lane: number | null;
+  /** Every commit that may have been pushed for it, in any round. The remote's branch says whether one landed. */
+  offers: Json<string[]> | null;
   /** 1 if its turn has been woken since it last looked, so that it must not leave its lane. */
   woken: Generated<number>;
   waitsFor: 'redo' | 'queue' | null;
@@ -82,6 +90,23 @@ export type Item = Selectable<ItemsTable>;
 
 export function itemId(jobId: string, position: number): string {
   return `${jobId}-${position === FINAL_POSITION ? 'final' : position === CANARY_POSITION ? 'canary' : position}`;
+}
+
+type Incarnation = Pick<Item, 'id' | 'generation'>;
+
+export function itemWorkflow({ id, generation }: Incarnation): string {
+  return generation === 0 ? id : `${id}@${generation}`;
+}
+
+/** The session of its commands and fixed calls. */
+export function itemSession({ id, generation }: Incarnation): string {
+  return generation === 0 ? id : `${id}-g${generation}`;
+}
+
+/** Undefined if the item has been given to another workflow since. */
+export async function findItemOf(db: Db, workflow: string): Promise<Item | undefined> {
+  const item = await findItem(db, workflow.replace(/@.*/, ''));
+  return item && itemWorkflow(item) === workflow ? item : undefined;
 }
 
 export function freshState(round: number = 0): ItemState {

@@ -3,6 +3,7 @@ import type { Settings, SettingsFlags } from '../config/settings.js';
 import type { JobSpec } from '../jobs/spec.js';
 import type { DocumentHash } from './documents.js';
 import type { ItemsTable } from './items.js';
+import type { ItemDiffsTable, JobHostsTable } from './job-hosts.js';
 import type { JobSpendingTable } from './job-spending.js';
 import type { Json } from './json.js';
 import type { Db, Tx } from './store.js';
@@ -13,13 +14,18 @@ export type JobStatus = 'loading' | 'running' | 'paused' | 'completed' | 'failed
 /** Where a job works. Without `git`, items work in the directory itself. */
 export interface JobPlace {
   directory: string;
-  git?: { root: string; subdirectory: string; branch: string };
+  /** With a remote there is no one `root`: each host has a clone, checked out at `base`. */
+  git?: { subdirectory: string; branch: string } & ({ root: string } | { base: string });
 }
 
 export interface JobsTable {
   /** Also the id of the session above its items. */
   id: string;
+  /** Where its workflow runs. In a pool, any host may take that over. */
   host: string;
+  pool: string | null;
+  /** How many generations its items have been given. */
+  generations: Generated<number>;
   status: JobStatus;
   reason: Json<string> | null;
   cancelling: Generated<number>;
@@ -60,6 +66,8 @@ export interface JobTables {
   jobs: JobsTable;
   items: ItemsTable;
   lanes: LanesTable;
+  jobHosts: JobHostsTable;
+  itemDiffs: ItemDiffsTable;
   jobSpending: JobSpendingTable;
 }
 
@@ -73,6 +81,23 @@ export function getJob(db: Db, id: string): Promise<Job> {
 
 export async function updateJob({ db }: Tx, id: string, changes: Updateable<JobsTable>): Promise<void> {
   await db.updateTable('jobs').set(changes).where('id', '=', id).execute();
+}
+
+/** A workflow stays on its host's queue, so a job that moves needs one with another id. */
+export function jobWorkflow({ id, host, pool }: Pick<Job, 'id' | 'host' | 'pool'>): string {
+  return pool === null ? id : `${id}@${host}`;
+}
+
+/** Never the same twice in a job, even for a step of its own that is deleted and added again. */
+export async function nextGeneration({ db }: Tx, job: Pick<Job, 'id' | 'pool'>): Promise<number> {
+  if (job.pool === null) return 0;
+  const { generations } = await db
+    .updateTable('jobs')
+    .set((it) => ({ generations: it('generations', '+', 1) }))
+    .where('id', '=', job.id)
+    .returning('generations')
+    .executeTakeFirstOrThrow();
+  return generations;
 }
 
 export function isUnderWay({ status }: Pick<Job, 'status'>): boolean {

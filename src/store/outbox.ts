@@ -1,5 +1,7 @@
 // A write that Temporal must hear of leaves mail in the same transaction. Mail is deleted once it is delivered.
 import type { Generated } from 'kysely';
+import { itemWorkflow } from './items.js';
+import { jobWorkflow } from './jobs.js';
 import { toJson, type Json } from './json.js';
 import type { Tx } from './store.js';
 
@@ -41,26 +43,26 @@ export async function wake(tx: Tx, id: string, call?: string): Promise<void> {
 export async function wakeItem(tx: Tx, id: string, call?: string): Promise<void> {
   const item = await tx.db
     .selectFrom('items')
-    .innerJoin('jobs', 'jobs.id', 'items.jobId')
-    .select(['items.status', 'jobs.id', 'jobs.host'])
-    .where('items.id', '=', id)
+    .select(['id', 'generation', 'status', 'jobId'])
+    .where('id', '=', id)
     .executeTakeFirst();
   const update = tx.db.updateTable('items').where('id', '=', id);
   if (item?.status === 'running') {
     await update.set({ woken: 1 }).execute();
-    await post(tx, '', { action: 'wake', id, call });
+    await post(tx, '', { action: 'wake', id: itemWorkflow(item), call });
   } else if (item?.status === 'waiting') {
     await update.set({ status: 'ready' }).execute();
-    await wakeJob(tx, item);
+    await wakeJob(tx, { id: item.jobId });
   }
 }
 
 /** Once for each transaction, however many of its items that releases. */
-export async function wakeJob(tx: Tx, { id, host }: { id: string; host: string }): Promise<void> {
+export async function wakeJob(tx: Tx, { id }: { id: string }): Promise<void> {
+  const job = await tx.db.selectFrom('jobs').select(['id', 'host', 'pool']).where('id', '=', id).executeTakeFirst();
   const roused = rousedIn.get(tx) ?? new Set<string>();
-  if (roused.has(id)) return;
-  rousedIn.set(tx, roused.add(id));
-  await post(tx, host, { action: 'rouse', job: id });
+  if (!job || roused.has(jobWorkflow(job))) return;
+  rousedIn.set(tx, roused.add(jobWorkflow(job)));
+  await post(tx, job.host, { action: 'rouse', job: jobWorkflow(job) });
 }
 
 /** Wakes every call whose tool waits on this topic. */

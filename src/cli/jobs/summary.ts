@@ -18,15 +18,25 @@ export async function printJob(client: HoldfastClient, job: JobView, json: boole
   print(`${visible(job.name)} (${job.job}) ${paint(job.status)}: ${describeCounts(job)}`);
   const facts = [
     job.reason,
-    job.branch && `Branch ${job.branch} in ${job.repo}`,
+    job.waitingFor && `Waiting. ${job.waitingFor}`,
+    job.branch && `Branch ${job.branch} ${job.remote ? `at ${job.remote}` : `in ${job.repo}`}`,
     job.finishedAt
       ? `Took ${formatDuration(Date.parse(job.finishedAt) - Date.parse(job.createdAt))}`
       : `${job.concurrency} at a time`,
     describeSpend(job)?.replace(/^/, 'Spent '),
   ];
   for (const fact of facts) if (fact) print(indent(plain(fact)));
-  for (const section of [describeFailures(failed), nextSteps(job)])
+  for (const section of [describeHosts(job), describeFailures(failed), nextSteps(job)])
     if (section.length > 0) print(`\n${visible(section.join('\n'))}`);
+}
+
+function describeHosts({ hosts = [] }: JobView): string[] {
+  const width = Math.max(...hosts.map(({ host }) => host.length));
+  return hosts.map(({ host, status, running, finished, reason }) => {
+    const standing = status === 'cutOff' ? 'cut off' : status;
+    const why = reason ? `. ${reason.replace(/\s+/g, ' ')}` : '';
+    return `${host.padEnd(width)}  ${standing.padEnd(7)}  ${running} running, ${finished} finished${why}`;
+  });
 }
 
 function describeFailures(failed: readonly ItemView[]): string[] {

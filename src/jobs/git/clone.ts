@@ -24,26 +24,38 @@ export async function openClone(clone: Clone, base: string): Promise<void> {
   await ensureClone(clone);
   await atRemote(clone, async (place) => {
     await mirror(place, clone);
+    // A host that may only read must find that out before it does any work.
+    const trial = [clone.remote.url, `+${base}:${branchRefs(clone).gate}`];
+    await talk(place, clone.remote, 'git push --quiet --dry-run --no-verify -- "$@"', trial);
     await run(place, CHECK_OUT, [base]);
   });
 }
 
+/** The commit where the job's branch began, or else the one that `base` names at the remote. */
+export async function findRemoteBase(clone: Clone, base: string): Promise<string> {
+  await checkName(placeAt('/', clone.env), clone.branch);
+  const isOld = existsSync(clone.root);
+  await ensureClone(clone);
+  return atRemote(clone, async (place) => {
+    // A submission that is repeated with its key may follow a push of the base.
+    if (isOld) await talk(place, clone.remote, 'git fetch --quiet --tags --force origin', []);
+    return (await mirror(place, clone)).claim ?? resolveBase(place, clone, base);
+  });
+}
+
 /**
- * Creates the job's branch at the remote, or finds it, and returns the commit where it began.
+ * Creates the job's branch at the remote, unless the job has done that before.
  * @throws {InputError} having changed nothing there, or {@link RemoteError}.
  */
-export async function openRemoteBranch(clone: Clone, base: string): Promise<string> {
+export async function openRemoteBranch(clone: Clone, start: string): Promise<void> {
   const { branch, remote } = clone;
-  await checkName(placeAt('/', clone.env), branch);
-  await ensureClone(clone);
   const foreign = new InputError(
     `The branch ${branch} exists at ${remote.url} and is not this job's. Choose another "branch", or delete that one.`,
   );
   return atRemote(clone, async (place) => {
     const { head, claim } = await mirror(place, clone);
-    if (head && claim) return claim;
+    if (head && claim) return;
     if (head) throw foreign;
-    const start = claim ?? (await resolveBase(place, clone, base));
     const refs = branchRefs(clone);
     // A job whose branch of this name is gone must not take the new one for its own.
     const claims = await talk(place, remote, 'git ls-remote -- "$@"', [remote.url, anyClaim(branch)]);
@@ -58,7 +70,7 @@ export async function openRemoteBranch(clone: Clone, base: string): Promise<stri
     ]);
     if (pushed.kind !== 'pushed')
       throw new InputError(`${remote.url} did not take the branch ${branch}: ${pushed.why}`);
-    if (!pushed.unchanged.includes(refs.branch)) return start;
+    if (!pushed.unchanged.includes(refs.branch)) return;
     // Someone made it at the same commit, a moment ago.
     await push(place, clone, own.map((ref) => ({ ref, to: '' })));
     throw foreign;

@@ -9,7 +9,11 @@ const DIFF = `git diff-tree --patch --root --find-renames --no-commit-id --no-co
 /** What one commit changes, in at most `maxBytes`. A diff that was cut says so. */
 export async function diffOf({ root, env }: JobRepo, commitOrRef: string, maxBytes: number): Promise<string> {
   // Bytes that are not UTF-8 grow as they are decoded.
-  const diff = Buffer.from((await run(placeAt(root, env), DIFF, [commitOrRef], { maxBytes })).toString());
+  return cutDiff((await run(placeAt(root, env), DIFF, [commitOrRef], { maxBytes })).toString(), maxBytes);
+}
+
+export function cutDiff(text: string, maxBytes: number): string {
+  const diff = Buffer.from(text);
   if (diff.length <= maxBytes) return diff.toString();
   const note = maxBytes >= CUT.length ? CUT : '';
   return new StringDecoder().write(diff.subarray(0, maxBytes - note.length)) + note;

@@ -2,10 +2,10 @@
 // A GitError is final. Any other error, such as a killed git or someone else's lock, is worth a retry.
 export { GitError } from '../../git/git.js';
 export { checkOut } from './check-out.js';
-export { openClone, openRemoteBranch, removeClone } from './clone.js';
-export { diffOf } from './diff.js';
+export { findRemoteBase, openClone, openRemoteBranch, removeClone } from './clone.js';
+export { cutDiff, diffOf } from './diff.js';
 export { dropLandingRecords, land, type Landing } from './land.js';
-export { barEarlierAttempts, landAtRemote } from './land-remote.js';
+export { barEarlierAttempts, landAtRemote, type Ledger } from './land-remote.js';
 export { openBranch } from './open-branch.js';
 export { fetchBranch, publishWork, RemoteError, type Clone } from './remote.js';
 export type { JobRepo } from './repository.js';

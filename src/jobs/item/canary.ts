@@ -1,9 +1,10 @@
 // After the first items, a person sees what they did before the rest begin.
 import type { Service } from '../../pipeline/runtime.js';
-import { itemsWith } from '../../store/items.js';
+import { itemSession, itemsWith } from '../../store/items.js';
+import { loadDiff } from '../../store/job-hosts.js';
 import { fromJson } from '../../store/json.js';
 import { continueJobTool } from '../../tools/builtin/continue-job.js';
-import { diffOf } from '../git/index.js';
+import { cutDiff, diffOf } from '../git/index.js';
 import type { ItemScope, Move } from './scope.js';
 import { startTurn } from './turns.js';
 
@@ -16,7 +17,7 @@ export async function askAboutCanary({ store }: Service, scope: ItemScope): Prom
   );
   const lines: string[] = [];
   const diffs: string[] = [];
-  for (const { key, state } of done.sort((a, b) => a.position - b.position)) {
+  for (const { id, key, state } of done.sort((a, b) => a.position - b.position)) {
     const { commit, patch, failure } = fromJson(state);
     const outcome = failure
       ? `failed (${failure.cause})`
@@ -25,7 +26,9 @@ export async function askAboutCanary({ store }: Service, scope: ItemScope): Prom
         : 'succeeded';
     lines.push(`${fromJson(key)}: ${outcome}`);
     const work = commit ?? patch;
-    if (worktree && work) diffs.push(await diffOf(worktree.repo, work, Math.ceil(DIFF_BYTES / done.length)));
+    const share = Math.ceil(DIFF_BYTES / done.length);
+    if (scope.clone && work) diffs.push(cutDiff(await loadDiff(store.db, id), share));
+    else if (worktree && work) diffs.push(await diffOf(worktree.repo, work, share));
   }
   const input = {
     job: job.id,
@@ -35,7 +38,7 @@ export async function askAboutCanary({ store }: Service, scope: ItemScope): Prom
   };
   return startTurn(scope, {
     phase: 'task',
-    session: item.id,
+    session: itemSession(item),
     standsAlone: true,
     calls: [{ id: 'canary', name: continueJobTool.name, input }],
     // No rule or hook may answer in the person's place.

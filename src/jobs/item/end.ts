@@ -1,7 +1,7 @@
 // The ways in which an item gives up its lane: for good, or for a while.
 import { emit } from '../../store/events.js';
 import { CANARY_POSITION, updateItem, type ItemFailure } from '../../store/items.js';
-import { getJob, updateJob, type Job } from '../../store/jobs.js';
+import { getJob, nextGeneration, updateJob, type Job } from '../../store/jobs.js';
 import { toJson } from '../../store/json.js';
 import { wakeJob } from '../../store/outbox.js';
 import type { Tx } from '../../store/store.js';
@@ -18,7 +18,28 @@ export function succeed(scope: ItemScope, commit?: string): Move {
 }
 
 export function fail(scope: ItemScope, { cause, detail }: ItemFailure): Move {
-  return (tx) => finish(tx, scope, { failure: { cause, detail } });
+  const { item, state, clone } = scope;
+  const failure = { cause, detail };
+  if (!clone || !state.patch || state.phase === 'keep') return (tx) => finish(tx, scope, { failure });
+  return (tx) =>
+    updateItem(tx, item.id, { state: toJson({ ...state, failure, phase: 'keep', turn: undefined }) });
+}
+
+/** Lets any host of the pool begin the item anew, from this state. Its workflow so far can change it no more. */
+export async function release(tx: Tx, { item, state }: ItemScope): Promise<void> {
+  const job = await getJob(tx.db, item.jobId);
+  await updateItem(tx, item.id, {
+    status: 'ready',
+    version: item.version + 1,
+    generation: await nextGeneration(tx, job),
+    host: null,
+    lane: null,
+    deadline: null,
+    waitsFor: null,
+    state: toJson(state),
+  });
+  await giveWay(tx, job, item);
+  await wakeJob(tx, job);
 }
 
 /** `waiting` is for a person's answer; `ready` comes back as soon as the job runs. */

@@ -10,11 +10,13 @@ import {
 } from '../../store/items.js';
 import { toJson } from '../../store/json.js';
 import { getTurn } from '../../store/turns.js';
-import { checkOut, land, markSetUp, saveWork } from '../git/index.js';
+import { checkOut, land, landAtRemote, markSetUp, saveWork } from '../git/index.js';
+import { ledgerOf } from '../hosts/ledger.js';
 import { renderInput, renderText } from '../template.js';
 import { askAboutCanary } from './canary.js';
 import { fail, halt, succeed } from './end.js';
 import { withState, type ItemScope, type Move } from './scope.js';
+import { catchUp, keepWork, standDown, succeedAtRemote } from './sharing.js';
 import { askAgent, runCalls, runLine } from './turns.js';
 import { judgeTurn, type Verdict } from './verdict.js';
 
@@ -26,6 +28,8 @@ const start: Phase = async (service, scope) => {
   const { item, worktree, spec } = scope;
   if (item.position === CANARY_POSITION) return askAboutCanary(service, scope);
   if (!worktree) return beginWork(scope);
+  const instead = scope.clone && (await catchUp(scope, scope.clone));
+  if (instead) return instead;
   const { base, isSetUp } = await checkOut(worktree.repo, worktree.path, undefined, spec.setup);
   await mkdir(scope.workspace, { recursive: true });
   const fresh = withState(scope, { base, work: undefined });
@@ -35,6 +39,8 @@ const start: Phase = async (service, scope) => {
 
 const afterSetup: Phase = async (service, scope) => {
   const verdict = await verdictOf(service, scope, 'setup');
+  if (verdict.kind === 'failed' && scope.clone && verdict.cause !== 'cancelled')
+    return standDown(scope, 'unfit', `\`setup\` failed. ${verdict.detail.slice(-1000).toWellFormed()}`);
   if (verdict.kind === 'failed') return fail(scope, verdict);
   if (scope.worktree) await markSetUp(scope.worktree.repo, scope.worktree.path, scope.state.setup);
   return async (tx) => {
@@ -62,17 +68,15 @@ const afterVerify: Phase = async (service, scope) => {
   return verdict.kind === 'failed' ? retryOrFail(scope, verdict) : toLanding(scope);
 };
 
-const landWork: Phase = async (_service, scope) => {
-  const { worktree, state, spec, data } = scope;
+const landWork: Phase = async ({ store, host }, scope) => {
+  const { worktree, clone, item, state, spec, data } = scope;
   if (!worktree || !state.base || !state.work) return succeed(scope);
   const message = spec.commit === undefined ? `${spec.name}: ${data.key}` : renderText(spec.commit, data);
-  const landing = await land(worktree.repo, {
-    item: worktree.name,
-    base: state.base,
-    commit: state.work,
-    message,
-  });
-  if (landing.kind === 'landed') return succeed(scope, landing.commit);
+  const work = { item: worktree.name, base: state.base, commit: state.work, message };
+  const landing = await (clone ? landAtRemote(clone, work, ledgerOf(store, item, host)) : land(worktree.repo, work));
+  if (landing.kind === 'barred') return async () => {};
+  if (landing.kind === 'landed')
+    return clone ? succeedAtRemote(scope, clone, landing.commit) : succeed(scope, landing.commit);
   if (landing.kind === 'empty') return succeed(scope);
   if (landing.kind === 'blocked') return halt(scope, landing.reason);
   const detail = `It conflicts with the branch in ${landing.files.slice(0, 20).join(', ')}.`;
@@ -88,6 +92,7 @@ export const PHASES: Record<ItemState['phase'], Phase> = {
     scope.state.turn === undefined ? askAgent(scope, '') : afterTask(service, scope),
   verify: afterVerify,
   land: landWork,
+  keep: (_service, scope) => keepWork(scope),
 };
 
 /** Keeps what the worktree holds under a ref, so that the lane can be given to another item. */

@@ -1,10 +1,12 @@
 import { join } from 'node:path';
+import type { Snapshot } from '../../agents/snapshot.js';
 import type { Service } from '../../pipeline/runtime.js';
 import type { Item, ItemState } from '../../store/items.js';
+import { findMember } from '../../store/job-hosts.js';
 import { getJob, type Job } from '../../store/jobs.js';
 import { fromJson } from '../../store/json.js';
 import type { Tx } from '../../store/store.js';
-import type { JobRepo } from '../git/index.js';
+import type { Clone, JobRepo } from '../git/index.js';
 import { poolOf, repoOf } from '../repo.js';
 import type { JobItem, JobSpec } from '../spec.js';
 
@@ -17,6 +19,10 @@ export interface ItemScope {
   spec: JobSpec;
   /** Absent without isolation. `name` is what git's records call this round of the item. */
   worktree?: { repo: JobRepo; path: string; name: string };
+  /** With a remote: the worktree's repository. */
+  clone?: Clone;
+  /** In a pool: this host's own, in place of the job's. */
+  settings?: Snapshot;
   /** Where its turns run. */
   workspace: string;
 }
@@ -25,20 +31,35 @@ export interface ItemScope {
 export type Move = (tx: Tx) => Promise<void>;
 
 export async function loadItemScope(service: Service, item: Item): Promise<ItemScope> {
-  const job = await getJob(service.store.db, item.jobId);
-  const state = fromJson(item.state);
-  const { directory, git } = fromJson(job.place);
+  const { db } = service.store;
+  const job = await getJob(db, item.jobId);
+  const scope = storedScope(job, item);
+  const member = item.host === null ? undefined : await findMember(db, { jobId: job.id, host: item.host });
+  const settings = fromJson(member?.settings ?? null);
+  const { git } = fromJson(job.place);
   const repo = await repoOf(service, job);
-  const path = join(poolOf(service.home, job), String(item.lane ?? 0));
-  const name = state.round === 0 ? String(item.position) : `${item.position}-retry${state.round}`;
+  if (!repo || !git) return { ...scope, settings };
+  const path = join(poolOf(service.home, job, member?.losses), String(item.lane ?? 0));
+  const { round } = scope.state;
+  const name = [item.position, round > 0 && `retry${round}`, item.generation > 0 && `g${item.generation}`];
+  return {
+    ...scope,
+    settings,
+    worktree: { repo, path, name: name.filter((part) => part !== false).join('-') },
+    clone: 'remote' in repo ? repo : undefined,
+    workspace: join(path, git.subdirectory),
+  };
+}
+
+/** What the store alone says, for a host that does not have the item's files. */
+export function storedScope(job: Job, item: Item): ItemScope {
   return {
     item,
-    state,
     job,
+    state: fromJson(item.state),
     data: { key: fromJson(item.key), columns: fromJson(item.columns) },
     spec: fromJson(job.spec),
-    worktree: repo && { repo, path, name },
-    workspace: git ? join(path, git.subdirectory) : directory,
+    workspace: fromJson(job.place).directory,
   };
 }
 

@@ -2,7 +2,7 @@
 import type { Service } from '../../pipeline/runtime.js';
 import { cancelTurn } from '../../sessions/cancel.js';
 import { pendingHeads } from '../../store/approvals.js';
-import { findItem, updateItem } from '../../store/items.js';
+import { findItem, findItemOf, itemWorkflow, updateItem } from '../../store/items.js';
 import { removeEntry, underClaim } from '../../store/journal.js';
 import { fromJson, toJson } from '../../store/json.js';
 import type { Db } from '../../store/store.js';
@@ -14,12 +14,13 @@ import { stopLeftovers } from './leftovers.js';
 import { PHASES, restore, save } from './phases.js';
 import { isQueueClosed, takeTurnInQueue } from './queue.js';
 import { loadItemScope, type ItemScope, type Move } from './scope.js';
+import { blameHost } from './sharing.js';
 import { GIT_FAILED } from './verdict.js';
 
-export async function stepItem(service: Service, id: string): Promise<ItemOutcome> {
+export async function stepItem(service: Service, workflow: string): Promise<ItemOutcome> {
   const { store } = service;
   for (;;) {
-    const item = await findItem(store.db, id);
+    const item = await findItemOf(store.db, workflow);
     if (item?.status !== 'running') return { next: 'end' };
     const { turn: turnId, away } = fromJson(item.state);
     const turn = turnId === undefined ? undefined : await findTurn(store.db, turnId);
@@ -37,12 +38,12 @@ export async function stepItem(service: Service, id: string): Promise<ItemOutcom
 }
 
 /** The item's turn waits for a person. Unless an answer has come meanwhile, it saves its work and frees its lane. */
-export async function leaveLane(service: Service, id: string): Promise<void> {
-  const item = await findItem(service.store.db, id);
+export async function leaveLane(service: Service, workflow: string): Promise<void> {
+  const item = await findItemOf(service.store.db, workflow);
   if (item?.status !== 'running' || fromJson(item.state).away) return;
   const scope = await loadItemScope(service, item);
   await moveItem(service, scope, async () => {
-    const stay: Move = (tx) => updateItem(tx, id, { woken: 0 });
+    const stay: Move = (tx) => updateItem(tx, item.id, { woken: 0 });
     if (!(await stillWaits(service.store.db, scope))) return stay;
     if (scope.worktree) await stopLeftovers(service, await getTurn(service.store.db, scope.state.turn ?? ''));
     const saved = await save(scope);
@@ -59,17 +60,23 @@ async function stillWaits(db: Db, { item, state }: ItemScope): Promise<boolean> 
 /** Under a claim, since an attempt that woke up late would reset a worktree that another item is using by then. */
 async function moveItem({ store }: Service, scope: ItemScope, prepare: () => Promise<Move>): Promise<void> {
   const { id, version } = scope.item;
-  const key = `${id}.v${version}`;
+  const workflow = itemWorkflow(scope.item);
+  const key = `${workflow}.v${version}`;
+  const hasMoved = async (db: Db): Promise<boolean> => (await findItemOf(db, workflow))?.version !== version;
   await underClaim(store, {
     key,
-    recorded: async (db) => (await findItem(db, id))?.version !== version || undefined,
+    recorded: async (db) => (await hasMoved(db)) || undefined,
     async work() {
       const move = await prepare().catch((error: unknown) => {
+        const hostsFault = blameHost(scope, error);
+        if (hostsFault) return hostsFault;
         if (!(error instanceof GitError)) throw error;
         return abandon(scope, error);
       });
       await store.write(async (tx) => {
         await removeEntry(tx, key);
+        // A claim binds only this host. Another may have taken the item while this one was frozen.
+        if (scope.item.host !== null && (await hasMoved(tx.db))) return;
         await updateItem(tx, id, { version: version + 1 });
         await move(tx);
       });
@@ -97,6 +104,6 @@ function queueWish({ state, item, job }: ItemScope): 'redo' | 'queue' | undefine
 }
 
 async function comeBack(scope: ItemScope): Promise<Move> {
-  if (scope.state.phase !== 'land') await restore(scope);
+  if (scope.state.phase !== 'land' && scope.state.phase !== 'keep') await restore(scope);
   return (tx) => updateItem(tx, scope.item.id, { state: toJson({ ...scope.state, away: undefined }) });
 }

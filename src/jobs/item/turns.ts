@@ -7,7 +7,7 @@ import type { CallRequest } from '../../store/calls.js';
 import { loadDocument, saveDocument, type DocumentHash } from '../../store/documents.js';
 import { emit } from '../../store/events.js';
 import { newId } from '../../store/ids.js';
-import { updateItem, type ItemState } from '../../store/items.js';
+import { itemSession, updateItem, type ItemState } from '../../store/items.js';
 import { getJob } from '../../store/jobs.js';
 import { fromJson, toJson } from '../../store/json.js';
 import { getSession } from '../../store/sessions.js';
@@ -38,7 +38,7 @@ interface ItemTurn {
 export function runLine(scope: ItemScope, phase: ItemState['phase'], command: string): Move {
   return startTurn(scope, {
     phase,
-    session: scope.item.id,
+    session: itemSession(scope.item),
     calls: [{ id: phase, name: 'Bash', input: { command } }],
     request: { operator: scope.job.callerTurn === null },
     adapt: (settings) =>
@@ -49,7 +49,7 @@ export function runLine(scope: ItemScope, phase: ItemState['phase'], command: st
 export function runCalls(scope: ItemScope, calls: CallRequest[]): Move {
   const adapt = (settings: Snapshot): Snapshot =>
     withOptions(settings, { bashTimeoutMs: scope.spec.timeoutMs });
-  return startTurn(scope, { phase: 'task', session: scope.item.id, calls, adapt });
+  return startTurn(scope, { phase: 'task', session: itemSession(scope.item), calls, adapt });
 }
 
 function withOptions(settings: Snapshot, options: Partial<Snapshot['options']>): Snapshot {
@@ -106,8 +106,8 @@ function isFirstOfRedo({ state }: ItemScope): boolean {
   return state.phase === 'start' && state.conflicts > 0;
 }
 
-async function settingsIn({ db }: Tx, { job, worktree }: ItemScope): Promise<Snapshot> {
-  const fixed = await loadDocument(db, job.settings);
+async function settingsIn({ db }: Tx, { job, worktree, settings: own }: ItemScope): Promise<Snapshot> {
+  const fixed = own ?? (await loadDocument(db, job.settings));
   const settings: Snapshot = {
     ...fixed,
     notices: [],
@@ -121,7 +121,7 @@ async function settingsIn({ db }: Tx, { job, worktree }: ItemScope): Promise<Sna
 /** Creates the session, or puts it back at the top of its workspace, wherever its last turn left it. */
 async function placeSession(
   { db }: Tx,
-  { job, data, workspace, spec }: ItemScope,
+  { job, item, data, workspace, spec }: ItemScope,
   { session: id, standsAlone }: ItemTurn,
   settings: DocumentHash<Snapshot>,
 ): Promise<{ id: string; rootId: string }> {
@@ -140,7 +140,7 @@ async function placeSession(
       rootId: above.rootId,
       parentId: standsAlone ? null : job.id,
       label: toJson(standsAlone ? `job ${spec.name}` : data.key.slice(0, 200).toWellFormed()),
-      host: job.host,
+      host: item.host ?? job.host,
       mode: standsAlone ? 'default' : 'bubble',
       model: spec.model,
       createdAt: Date.now(),

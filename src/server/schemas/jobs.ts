@@ -30,6 +30,15 @@ export const jobChanges = z.strictObject({
 });
 export type JobChanges = z.input<typeof jobChanges>;
 
+const jobHostView = z.object({
+  host: z.string().describe('Its name'),
+  status: z.enum(['joining', 'ready', 'cutOff', 'unfit', 'away', 'lost']),
+  reason: z.string().optional(),
+  running: z.number().describe('Items begun there and not finished'),
+  finished: z.number(),
+});
+export type JobHostView = z.infer<typeof jobHostView>;
+
 export const jobView = z.object({
   job: z.string().describe('Also the root session of its items'),
   name: z.string(),
@@ -47,6 +56,10 @@ export const jobView = z.object({
   concurrency: z.number(),
   repo: z.string(),
   branch: z.string().optional(),
+  pool: z.string().optional(),
+  remote: z.string().optional().describe('With a pool, the branch is there and not in `repo`'),
+  hosts: z.array(jobHostView).optional().describe('Of the pool'),
+  waitingFor: z.string().optional().describe('The hosts, or the remote, that hold it up'),
   usage: z.object({ tokens: z.number(), cost: z.number().optional() }),
   createdAt: z.string(),
   finishedAt: z.string().optional(),

@@ -18,6 +18,8 @@ export async function createJobs(db: Db): Promise<void> {
     {
       id: ownedBy('sessions.id'),
       host: text,
+      pool: optionalText,
+      generations: counter,
       status: text,
       reason: optionalText,
       cancelling: counter,
@@ -48,7 +50,10 @@ export async function createJobs(db: Db): Promise<void> {
       position: integer,
       status: text,
       version: counter,
+      generation: counter,
+      host: optionalText,
       lane: optionalInteger,
+      offers: optionalText,
       woken: counter,
       waitsFor: optionalText,
       deadline: optionalInteger,
@@ -65,4 +70,20 @@ export async function createJobs(db: Db): Promise<void> {
     { id: key, jobId: ownedBy('jobs.id'), slot: integer, host: text, begun: counter },
     { unique: [['jobId', 'slot']] },
   );
+  await createTable(
+    db,
+    'jobHosts',
+    {
+      jobId: ownedBy('jobs.id'),
+      host: text,
+      state: text,
+      reason: optionalText,
+      since: integer,
+      losses: counter,
+      ticket: optionalInteger,
+      settings: optionalText,
+    },
+    { primary: ['jobId', 'host'] },
+  );
+  await createTable(db, 'itemDiffs', { itemId: ownedBy('items.id'), diff: text }, { primary: ['itemId'] });
 }

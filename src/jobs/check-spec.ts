@@ -1,0 +1,33 @@
+// What a job's keys must satisfy together.
+import type { Snapshot } from '../agents/snapshot.js';
+import { InputError } from '../config/input-error.js';
+import { parseModelName } from '../models/model-name.js';
+import { explainMissingPrice, ratesOf } from '../models/prices.js';
+import type { JobItem, JobSpec } from './spec.js';
+import { checkTemplates } from './template.js';
+
+export function checkSpec(spec: JobSpec, items: readonly JobItem[], settings?: Snapshot): void {
+  checkTemplates(spec, items);
+  modelsOf(spec).forEach(parseModelName);
+  if ('prompt' in spec.task && !spec.model)
+    throw new InputError('A job with a `prompt` needs a `model`, such as anthropic/NAME.');
+  if (spec.setup && spec.isolation === 'none')
+    throw new InputError('`setup` prepares a worktree, so it needs `isolation: worktree`.');
+  const isShared = spec.pool !== undefined && spec.isolation === 'worktree';
+  if (isShared && spec.remote === undefined)
+    throw new InputError("A job with a `pool` needs a `remote`: the URL where its hosts' commits meet.");
+  const stray = (['remote', 'subdirectory', 'author'] as const).find((key) => spec[key] !== undefined);
+  if (!isShared && stray) throw new InputError(`\`${stray}\` needs a \`pool\`, and \`isolation: worktree\`.`);
+  if (settings) checkPrices(spec, settings);
+}
+
+export function checkPrices(spec: JobSpec, settings: Snapshot): void {
+  if (spec.maxCost === undefined) return;
+  const unpriced = modelsOf(spec).find((model) => !ratesOf(settings.options, model));
+  if (unpriced) throw new InputError(explainMissingPrice(unpriced));
+}
+
+function modelsOf({ model, fallbackModel }: JobSpec): string[] {
+  return [model, fallbackModel].filter((name) => name !== undefined);
+}
+

@@ -1,0 +1,96 @@
+// What the API needs of a host that has the job's repository, or can clone it.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { withAgentTypes } from '../agents/load-types.js';
+import type { Snapshot } from '../agents/snapshot.js';
+import { InputError } from '../config/input-error.js';
+import { loadSettings } from '../config/load-settings.js';
+import { requireDirectory } from '../config/require-directory.js';
+import type { SettingsFlags } from '../config/settings.js';
+import { defineErrand } from '../hosts/errands.js';
+import type { Service } from '../pipeline/runtime.js';
+import { settingsRequest } from '../pipeline/scope.js';
+import { withoutSecrets } from '../processes/environment.js';
+import { getJob, type JobPlace } from '../store/jobs.js';
+import { checkPrices } from './check-spec.js';
+import { diffOf, findRemoteBase, openBranch, openClone, openRemoteBranch, RemoteError, type Clone } from './git/index.js';
+import { aloneWithClone } from './hosts/tidy.js';
+import { branchOf, cloneOf, repoOf } from './repo.js';
+import type { JobSpec } from './spec.js';
+
+export interface JobOrder {
+  id: string;
+  spec: JobSpec;
+  flags: SettingsFlags;
+  /** Empty for a remote submitter, and for a pool. */
+  env: Record<string, string>;
+}
+
+export interface OpenedJob {
+  place: JobPlace;
+  settings: Snapshot;
+}
+
+const MOST_DIFF_BYTES = 8 * 1024 * 1024;
+
+/** A job's settings are fixed before its items run, so that no item can change the rules for the next. */
+export function readJobSettings(service: Service, { id, spec, flags, env }: JobOrder): Snapshot {
+  const root = cloneOf(service, id, spec)?.root;
+  if (root && !existsSync(join(root, spec.subdirectory ?? '')))
+    throw new InputError(`The job's base has no folder ${spec.subdirectory}. Commit it, or change \`repo\`.`);
+  const request = settingsRequest(
+    service,
+    requireDirectory(root ? join(root, spec.subdirectory ?? '') : spec.repo, "The job's repo"),
+    { ...flags, mode: spec.mode },
+    Object.keys(env).length > 0 ? env : service.env,
+  );
+  const settings = withAgentTypes(loadSettings(request), request);
+  checkPrices(spec, settings);
+  return settings;
+}
+
+/** Makes the job's branch, unless the job is to be refused. Given `settings`, it reads none. */
+async function open(service: Service, order: JobOrder & { settings?: Snapshot }): Promise<OpenedJob> {
+  const { id, spec, env } = order;
+  const clone = cloneOf(service, id, spec);
+  if (clone) return aloneWithClone(service, id, () => openAtRemote(service, order, clone));
+  const settings = order.settings ?? readJobSettings(service, order);
+  const directory = requireDirectory(spec.repo, "The job's repo");
+  if (spec.isolation === 'none') return { settings, place: { directory } };
+  const branch = branchOf(id, spec);
+  const { root, subdirectory } = await openBranch({
+    job: id,
+    directory,
+    base: spec.base,
+    branch,
+    env: Object.keys(env).length > 0 ? env : withoutSecrets(service.env),
+  });
+  return { settings, place: { directory, git: { root, subdirectory, branch } } };
+}
+
+async function openAtRemote(service: Service, order: JobOrder, clone: Clone): Promise<OpenedJob> {
+  const { repo, subdirectory = '' } = order.spec;
+  try {
+    const base = await findRemoteBase(clone, order.spec.base);
+    await openClone(clone, base);
+    const settings = readJobSettings(service, order);
+    await openRemoteBranch(clone, base);
+    return { settings, place: { directory: repo, git: { base, subdirectory, branch: clone.branch } } };
+  } catch (error) {
+    throw error instanceof RemoteError ? new InputError(error.message, { cause: error }) : error;
+  }
+}
+
+export const openJob = defineErrand('openJob', open);
+
+export const rereadJobSettings = defineErrand('rereadJobSettings', readJobSettings);
+
+export const showItemDiff = defineErrand(
+  'showItemDiff',
+  async (service, { job, work }: { job: string; work: string }): Promise<string> => {
+    const repo = await repoOf(service, await getJob(service.store.db, job));
+    return repo ? diffOf(repo, work, MOST_DIFF_BYTES) : '';
+  },
+);
+
+export const JOB_ERRANDS = [openJob, rereadJobSettings, showItemDiff];

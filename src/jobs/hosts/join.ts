@@ -1,0 +1,57 @@
+// A host gets ready for a job before it is given any of its items, so one that cannot get ready fails none.
+import type { Snapshot } from '../../agents/snapshot.js';
+import { InputError } from '../../config/input-error.js';
+import type { Service } from '../../pipeline/runtime.js';
+import { findMember, setMemberState, updateMember, type MemberState } from '../../store/job-hosts.js';
+import { findJob, isUnderWay, type Job } from '../../store/jobs.js';
+import { fromJson, toJson } from '../../store/json.js';
+import { wakeJob } from '../../store/outbox.js';
+import { readJobSettings } from '../errands.js';
+import { GitError, openClone, RemoteError, removeWorktrees } from '../git/index.js';
+import { cloneOf, poolOf } from '../repo.js';
+import { aloneWithClone } from './tidy.js';
+
+type Readiness = { state: 'ready'; settings: Snapshot } | { state: 'cutOff' | 'unfit'; reason: string };
+
+export function mustJoin(state: MemberState | undefined): boolean {
+  return state !== 'ready' && state !== 'unfit';
+}
+
+/** False if it is to be tried again. */
+export function joinJob(service: Service, job: Job): Promise<boolean> {
+  const { store, host } = service;
+  const key = { jobId: job.id, host };
+  return aloneWithClone(service, job.id, async () => {
+    const before = await findMember(store.db, key);
+    if (!mustJoin(before?.state)) return true;
+    const readiness = await getReady(service, job, before?.losses ?? 0);
+    return store.write(async (tx) => {
+      const now = await findJob(tx.db, job.id);
+      // A retry may have brought other rules meanwhile.
+      if (!now || !isUnderWay(now) || now.flags !== job.flags || now.spec !== job.spec) return false;
+      await setMemberState(tx, key, readiness.state, 'reason' in readiness ? readiness.reason : undefined);
+      if (readiness.state === 'ready') await updateMember(tx, key, { settings: toJson(readiness.settings) });
+      if (readiness.state !== before?.state) await wakeJob(tx, job);
+      return readiness.state !== 'cutOff';
+    });
+  });
+}
+
+async function getReady(service: Service, job: Job, losses: number): Promise<Readiness> {
+  const spec = fromJson(job.spec);
+  const { git } = fromJson(job.place);
+  const clone = cloneOf(service, job.id, spec);
+  try {
+    if (clone && git && 'base' in git) {
+      await openClone(clone, git.base);
+      for (let old = 0; old < losses; old += 1) await removeWorktrees(clone, poolOf(service.home, job, old));
+    }
+    const order = { id: job.id, spec, flags: fromJson(job.flags), env: {} };
+    return { state: 'ready', settings: readJobSettings(service, order) };
+  } catch (error) {
+    if (error instanceof RemoteError) return { state: 'cutOff', reason: error.message };
+    if (error instanceof InputError || error instanceof GitError)
+      return { state: 'unfit', reason: error.message };
+    throw error;
+  }
+}

@@ -1,0 +1,51 @@
+// The store's part in landing through a remote.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { findItem, updateItem, type Item } from '../../store/items.js';
+import { membersOf, updateMember, type MemberKey } from '../../store/job-hosts.js';
+import { fromJson, toJson } from '../../store/json.js';
+import type { Store } from '../../store/store.js';
+import type { Ledger } from '../git/index.js';
+
+/** A host that has been first in line for this long is passed over, in case it is dead or frozen. */
+const PATIENCE_MS = 5000;
+const LOOK_EVERY_MS = 20;
+
+export function ledgerOf(store: Store, item: Item, host: string): Ledger {
+  return {
+    offers: async () => fromJson((await findItem(store.db, item.id))?.offers ?? null) ?? [],
+    offer: (commit) =>
+      store.write(async (tx) => {
+        const now = await findItem(tx.db, item.id);
+        if (now?.version !== item.version) return false;
+        const offers = new Set(fromJson(now.offers)).add(commit);
+        await updateItem(tx, item.id, { offers: toJson([...offers]) });
+        return true;
+      }),
+    inTurn: (work) => inLine(store, { jobId: item.jobId, host }, work),
+  };
+}
+
+/** First come, first served. Left to race, the host that is nearest to the remote would win every time. */
+async function inLine<T>(store: Store, self: MemberKey, work: () => Promise<T>): Promise<T> {
+  const leaveLine = (member: MemberKey): Promise<void> =>
+    store.write((tx) => updateMember(Object.assign(tx, { maySyncLater: true }), member, { ticket: null }));
+  const own = await store.write(async (tx) => {
+    tx.maySyncLater = true;
+    const tickets = (await membersOf(tx.db, self.jobId)).map(({ ticket }) => ticket ?? 0);
+    const ticket = Math.max(0, ...tickets) + 1;
+    await updateMember(tx, self, { ticket });
+    return ticket;
+  });
+  try {
+    for (let awaited: number | null = null, since = 0; ; await sleep(LOOK_EVERY_MS)) {
+      const [first] = (await membersOf(store.db, self.jobId))
+        .filter(({ ticket }) => ticket !== null && ticket < own)
+        .sort((a, b) => Number(a.ticket) - Number(b.ticket));
+      if (!first) return await work();
+      if (first.ticket !== awaited) [awaited, since] = [first.ticket, performance.now()];
+      else if (performance.now() - since > PATIENCE_MS) await leaveLine(first);
+    }
+  } finally {
+    await leaveLine(self);
+  }
+}

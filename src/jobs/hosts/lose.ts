@@ -1,0 +1,93 @@
+// Takes a job's items away from a host. In one transaction, so that from its commit the store refuses all that the
+// host may yet say of them.
+import { abandonTasks, abandonTurn } from '../../hosts/abandon.js';
+import { defineErrand, leaveErrand } from '../../hosts/errands.js';
+import { spoolOf } from '../../pipeline/context.js';
+import { releaseSpool, stopCommand } from '../../processes/command.js';
+import { cancelTurn } from '../../sessions/cancel.js';
+import { openTurnsBelow } from '../../store/agents.js';
+import { emit } from '../../store/events.js';
+import { CANARY_POSITION, freshState, itemsWith, updateItem, type Item } from '../../store/items.js';
+import { updateMember, type Member } from '../../store/job-hosts.js';
+import type { Job } from '../../store/jobs.js';
+import { fromJson } from '../../store/json.js';
+import { wakeItem, wakeJob } from '../../store/outbox.js';
+import type { Tx } from '../../store/store.js';
+import { findTurn, isOpen } from '../../store/turns.js';
+import { fail, release } from '../item/end.js';
+import { storedScope } from '../item/scope.js';
+import { originOf } from '../status.js';
+
+/** Commands outlive their worker, so a host that comes back may still be running those of items that it has lost. */
+export const stopLostCommands = defineErrand('stopLostCommands', async (service, keys: string[]) => {
+  for (const spool of keys.map((key) => spoolOf(service, key))) {
+    await stopCommand(spool);
+    await releaseSpool(spool);
+  }
+});
+
+/** `why` is a clause, such as "host a was lost". */
+export async function takeItemsFrom(
+  tx: Tx,
+  job: Job,
+  member: Omit<Member, 'settings'>,
+  why: string,
+): Promise<void> {
+  const open = await itemsWith(tx.db, job.id, ['running', 'waiting', 'ready']);
+  const commands: string[] = [];
+  for (const item of open.filter(({ host }) => host === member.host)) {
+    // Its workflow looks again when the host is back, and ends.
+    if (item.status === 'running') await wakeItem(tx, item.id);
+    commands.push(...(await endWork(tx, item, why)));
+    await reassign(tx, job, item, why);
+  }
+  if (commands.length > 0) await leaveErrand(tx, member.host, stopLostCommands, commands);
+  await tx.db.deleteFrom('lanes').where('jobId', '=', job.id).where('host', '=', member.host).execute();
+  await updateMember(tx, member, { losses: member.losses + 1, ticket: null });
+  await wakeJob(tx, job);
+}
+
+/** Ends the item's turn, its agents and their tasks. Returns the calls whose commands may be running. */
+async function endWork(tx: Tx, item: Item, why: string): Promise<string[]> {
+  const { db } = tx;
+  const turn = await findTurn(db, fromJson(item.state).turn ?? '');
+  if (!turn) return [];
+  const turns = [...(await openTurnsBelow(db, turn.id)), turn].filter(isOpen);
+  const calls = await db
+    .selectFrom('calls')
+    .select('key')
+    .where('turnId', 'in', [turn.id, ...turns.map(({ id }) => id)])
+    .where('result', 'is', null)
+    .execute();
+  const below = db.selectFrom('descendants').select('sessionId').where('turnId', '=', turn.id);
+  const tasks = await db
+    .selectFrom('tasks')
+    .selectAll()
+    .where('status', '=', 'running')
+    .where((where) => where('sessionId', '=', turn.sessionId).or('sessionId', 'in', below))
+    .execute();
+  await cancelTurn(tx, turn, why);
+  await abandonTasks(tx, tasks);
+  for (const { id } of turns) await abandonTurn(tx, id, why);
+  return [...calls.map(({ key }) => key), ...tasks.map(({ callKey }) => callKey)];
+}
+
+async function reassign(tx: Tx, job: Job, item: Item, why: string): Promise<void> {
+  const scope = storedScope(job, item);
+  const { phase, attempts, conflicts, round, startedAt, lost = 0 } = scope.state;
+  const hasBegun = item.position !== CANARY_POSITION && (attempts + conflicts > 0 || phase === 'verify');
+  if (hasBegun && scope.spec.isolation === 'none') {
+    await updateItem(tx, item.id, { version: item.version + 1 });
+    const detail = `Its outcome is unknown: ${why}. Without a worktree it is not run again, unless you retry it.`;
+    return fail(scope, { cause: 'interrupted', detail })(tx);
+  }
+  await release(tx, { ...scope, state: { ...freshState(round), startedAt, lost: lost + Number(hasBegun) } });
+  if (!hasBegun || item.position < 1) return;
+  await emit(tx, await originOf(tx.db, job), {
+    type: 'item.redone',
+    job: job.id,
+    position: item.position,
+    key: scope.data.key.slice(0, 200).toWellFormed(),
+    reason: why,
+  });
+}

@@ -1,0 +1,132 @@
+// Every worker looks after the jobs of its pool: it joins them, takes over one whose workflow is on a host that has
+// gone, and gives up hosts that stay away. So a job rests on no one host. With no such job, a round is one query.
+import type { Tuning } from '../../config/tuning.js';
+import type { Service } from '../../pipeline/runtime.js';
+import { storeTime } from '../../store/clock.js';
+import { listHosts, type Host } from '../../store/hosts.js';
+import { membersOf, setMemberState, type Member } from '../../store/job-hosts.js';
+import { findJob, isUnderWay, jobWorkflow, updateJob, type Job } from '../../store/jobs.js';
+import { post, wakeJob } from '../../store/outbox.js';
+import { updateSession } from '../../store/sessions.js';
+import type { Db, Tx } from '../../store/store.js';
+import { joinJob, mustJoin } from './join.js';
+import { takeItemsFrom } from './lose.js';
+import { clonedJobs, tidyClone } from './tidy.js';
+
+const EVERY_MS = 1000;
+const LONGEST_PAUSE_MS = 30_000;
+
+type Duty = (tx: Tx) => Promise<void>;
+
+export class Patrol {
+  /** Since when it has gone round without a break. If it was cut off itself, others' silence means nothing. */
+  #watchingSince = performance.now();
+  #lastRound = performance.now();
+  #present = '';
+  #timer: NodeJS.Timeout | undefined;
+  readonly #chores = new Map<string, { notBefore: number; pauseMs: number }>();
+
+  constructor(
+    private readonly service: Service,
+    private readonly tuning: Tuning,
+  ) {}
+
+  start(): void {
+    let round: Promise<void> | undefined;
+    this.#timer = setInterval(() => {
+      round ??= this.#round()
+        .catch((error: unknown) => this.service.log.warn({ err: error }, "could not look after the pool's jobs"))
+        .finally(() => (round = undefined));
+    }, EVERY_MS).unref();
+  }
+
+  stop(): void {
+    clearInterval(this.#timer);
+  }
+
+  async #round(): Promise<void> {
+    const { store, host } = this.service;
+    const jobs = await store.db
+      .selectFrom('jobs')
+      .selectAll()
+      .where('status', 'in', ['running', 'paused'])
+      .where('pool', 'in', store.db.selectFrom('hosts').select('pool').where('id', '=', host))
+      .execute();
+    const now = performance.now();
+    if (now - this.#lastRound > EVERY_MS + this.tuning.hostAwayMs) this.#watchingSince = now;
+    this.#lastRound = now;
+    for (const id of clonedJobs(this.service).filter((it) => !jobs.some((job) => job.id === it)))
+      this.#chore(`tidy ${id}`, () => tidyClone(this.service, id).then(() => !clonedJobs(this.service).includes(id)));
+    if (jobs.length === 0) return;
+
+    const present = (await listHosts(store.db)).filter(({ status }) => status === 'present');
+    const names = present.map(({ id, pool }) => `${id}/${pool}`).join();
+    for (const job of jobs) {
+      const member = (await membersOf(store.db, job.id)).find((it) => it.host === host);
+      if (mustJoin(member?.state)) this.#chore(`join ${job.id}`, () => joinJob(this.service, job));
+      if (names !== this.#present && job.host === host) await store.write((tx) => wakeJob(tx, job));
+      // Judged once without the lock, since there is hardly ever anything to do.
+      if ((await this.#duties(store.db, job.id)).length === 0) continue;
+      await store.write(async (tx) => {
+        for (const duty of await this.#duties(tx.db, job.id)) await duty(tx);
+      });
+    }
+    this.#present = names;
+  }
+
+  async #duties(db: Db, id: string): Promise<Duty[]> {
+    const job = await findJob(db, id);
+    const hosts = new Map((await listHosts(db)).map((host) => [host.id, host]));
+    const self = this.service.host;
+    if (!job || !isUnderWay(job) || hosts.get(self)?.status !== 'present') return [];
+    const members = await membersOf(db, id);
+    const longAgo = (await storeTime(db)) - this.tuning.hostLostMs;
+    const isFaultTheirs = members.some((it) => it.host === self && it.state === 'ready' && it.since < longAgo);
+    const duties: Duty[] = hosts.get(job.host)?.status === 'present' ? [] : [(tx) => takeOver(tx, job, self)];
+    for (const member of members) {
+      const host = hosts.get(member.host);
+      const name = host?.name ?? member.host;
+      if (member.state !== 'lost' && this.#isLost(host)) {
+        duties.push(async (tx) => {
+          await takeItemsFrom(tx, job, member, `host ${name} was lost`);
+          await setMemberState(tx, member, 'lost');
+        });
+      } else if (member.state === 'cutOff' && member.since < longAgo && isFaultTheirs) {
+        if (await hasItems(db, member))
+          duties.push((tx) => takeItemsFrom(tx, job, member, `host ${name} cannot reach the remote`));
+      }
+    }
+    return duties;
+  }
+
+  #isLost(host: Host | undefined): boolean {
+    if (!host || host.status === 'retired') return true;
+    return Math.min(host.awayMs, performance.now() - this.#watchingSince) > this.tuning.hostLostMs;
+  }
+
+  /** Runs in the background, one of a name at a time. While it does not succeed, it is put off longer each time. */
+  #chore(name: string, work: () => Promise<boolean>): void {
+    const { notBefore = 0, pauseMs = EVERY_MS / 2 } = this.#chores.get(name) ?? {};
+    if (performance.now() < notBefore) return;
+    this.#chores.set(name, { notBefore: Infinity, pauseMs });
+    void work()
+      .catch((error: unknown) => this.service.log.warn({ err: error, chore: name }, 'it will be tried again'))
+      .then((isDone) => {
+        const later = { notBefore: performance.now() + pauseMs, pauseMs: Math.min(2 * pauseMs, LONGEST_PAUSE_MS) };
+        return isDone ? this.#chores.delete(name) : this.#chores.set(name, later);
+      });
+  }
+}
+
+/** The job's workflow keeps no state, so a new one starts here. The old one ends if it ever runs again. */
+async function takeOver(tx: Tx, job: Job, host: string): Promise<void> {
+  await post(tx, '', { action: 'wake', id: jobWorkflow(job) });
+  await updateJob(tx, job.id, { host });
+  await updateSession(tx, job.id, { host });
+  await wakeJob(tx, job);
+}
+
+async function hasItems(db: Db, { jobId, host }: Pick<Member, 'jobId' | 'host'>): Promise<boolean> {
+  const items = db.selectFrom('items').select('id').where('jobId', '=', jobId).where('host', '=', host);
+  return (await items.where('status', 'in', ['running', 'waiting', 'ready']).limit(1).execute()).length > 0;
+}

@@ -1,0 +1,92 @@
+// How each host of a pool stands with a job.
+import type { Generated, Selectable, Updateable } from 'kysely';
+import type { Snapshot } from '../agents/snapshot.js';
+import { storeTime } from './clock.js';
+import { fromJson, toJson, type Json } from './json.js';
+import type { Db, Tx } from './store.js';
+
+export type MemberState =
+  /** It has yet to clone, or to read its settings again. */
+  | 'joining'
+  | 'ready'
+  /** It cannot use the remote, and keeps trying. */
+  | 'cutOff'
+  /** Its settings or `setup` failed. It takes no new item until a person resumes or retries the job. */
+  | 'unfit'
+  /** It was away too long, and its items went to others. */
+  | 'lost';
+
+export interface JobHostsTable {
+  jobId: string;
+  host: string;
+  state: MemberState;
+  reason: Json<string> | null;
+  /** When it came to this state, by the store's clock. */
+  since: number;
+  /** How often its items were taken away. It gets new worktrees each time, as old commands may still be running. */
+  losses: Generated<number>;
+  /** Its place in the line of hosts that want to push. */
+  ticket: number | null;
+  settings: Json<Snapshot> | null;
+}
+
+/** What an item of a pool's job changed. No one host need be there to show it. */
+export interface ItemDiffsTable {
+  itemId: string;
+  diff: Json<string>;
+}
+
+export type Member = Selectable<JobHostsTable>;
+export type MemberKey = Pick<Member, 'jobId' | 'host'>;
+
+export function membersOf(db: Db, jobId: string): Promise<Omit<Member, 'settings'>[]> {
+  return db
+    .selectFrom('jobHosts')
+    .select(['jobId', 'host', 'state', 'reason', 'since', 'losses', 'ticket'])
+    .where('jobId', '=', jobId)
+    .execute();
+}
+
+export function findMember(db: Db, { jobId, host }: MemberKey): Promise<Member | undefined> {
+  return db
+    .selectFrom('jobHosts')
+    .selectAll()
+    .where('jobId', '=', jobId)
+    .where('host', '=', host)
+    .executeTakeFirst();
+}
+
+export async function updateMember(
+  { db }: Tx,
+  { jobId, host }: MemberKey,
+  changes: Updateable<JobHostsTable>,
+): Promise<void> {
+  await db.updateTable('jobHosts').set(changes).where('jobId', '=', jobId).where('host', '=', host).execute();
+}
+
+export async function setMemberState(
+  tx: Tx,
+  { jobId, host }: MemberKey,
+  state: MemberState,
+  why?: string,
+): Promise<void> {
+  const earlier = await findMember(tx.db, { jobId, host });
+  const since = earlier?.state === state ? earlier.since : await storeTime(tx.db);
+  const news = { state, since, reason: why === undefined ? null : toJson(why) };
+  if (earlier) await updateMember(tx, earlier, news);
+  else await tx.db.insertInto('jobHosts').values({ jobId, host, ...news }).execute();
+}
+
+export async function saveDiff({ db }: Tx, itemId: string, text: string): Promise<void> {
+  const diff = toJson(text);
+  await db
+    .insertInto('itemDiffs')
+    .values({ itemId, diff })
+    .onConflict((conflict) => conflict.column('itemId').doUpdateSet({ diff }))
+    .execute();
+}
+
+export async function loadDiff(db: Db, itemId: string): Promise<string> {
+  const row = await db.selectFrom('itemDiffs').select('diff').where('itemId', '=', itemId).executeTakeFirst();
+  return row ? fromJson(row.diff) : '';
+}
