@@ -26,6 +26,10 @@ const DEFAULTS = {
   hostAnswerMs: 30_000,
   /** How long a worker that is told to stop lets calls in its own process go on. */
   drainMs: 30_000,
+  /** How long a host may be away before the items that it has of a pool's job are redone elsewhere. */
+  hostLostMs: 300_000,
+  /** For one fetch from a job's remote, or one push to it. */
+  remoteTimeoutMs: 120_000,
   maxActivities: 500,
   maxWorkflowTasks: 32,
   maxCachedWorkflows: 600,

@@ -3,7 +3,7 @@ import type { Snapshot } from '../agents/snapshot.js';
 import { InputError } from '../config/input-error.js';
 import { parseModelName } from '../models/model-name.js';
 import { explainMissingPrice, ratesOf } from '../models/prices.js';
-import type { JobItem, JobSpec } from './spec.js';
+import { REMOTE_KEYS, type JobItem, type JobSpec } from './spec.js';
 import { checkTemplates } from './template.js';
 
 export function checkSpec(spec: JobSpec, items: readonly JobItem[], settings?: Snapshot): void {
@@ -16,7 +16,7 @@ export function checkSpec(spec: JobSpec, items: readonly JobItem[], settings?: S
   const isShared = spec.pool !== undefined && spec.isolation === 'worktree';
   if (isShared && spec.remote === undefined)
     throw new InputError("A job with a `pool` needs a `remote`: the URL where its hosts' commits meet.");
-  const stray = (['remote', 'subdirectory', 'author'] as const).find((key) => spec[key] !== undefined);
+  const stray = REMOTE_KEYS.find((key) => spec[key] !== undefined);
   if (!isShared && stray) throw new InputError(`\`${stray}\` needs a \`pool\`, and \`isolation: worktree\`.`);
   if (settings) checkPrices(spec, settings);
 }

@@ -11,6 +11,7 @@ import { defineErrand } from '../hosts/errands.js';
 import type { Service } from '../pipeline/runtime.js';
 import { settingsRequest } from '../pipeline/scope.js';
 import { withoutSecrets } from '../processes/environment.js';
+import { ConflictError } from '../store/errors.js';
 import { getJob, type JobPlace } from '../store/jobs.js';
 import { checkPrices } from './check-spec.js';
 import { diffOf, findRemoteBase, openBranch, openClone, openRemoteBranch, RemoteError, type Clone } from './git/index.js';
@@ -24,6 +25,8 @@ export interface JobOrder {
   flags: SettingsFlags;
   /** Empty for a remote submitter, and for a pool. */
   env: Record<string, string>;
+  /** If they are known already. */
+  settings?: Snapshot;
 }
 
 export interface OpenedJob {
@@ -49,8 +52,8 @@ export function readJobSettings(service: Service, { id, spec, flags, env }: JobO
   return settings;
 }
 
-/** Makes the job's branch, unless the job is to be refused. Given `settings`, it reads none. */
-async function open(service: Service, order: JobOrder & { settings?: Snapshot }): Promise<OpenedJob> {
+/** Makes the job's branch, unless the job is to be refused. */
+async function open(service: Service, order: JobOrder): Promise<OpenedJob> {
   const { id, spec, env } = order;
   const clone = cloneOf(service, id, spec);
   if (clone) return aloneWithClone(service, id, () => openAtRemote(service, order, clone));
@@ -68,17 +71,20 @@ async function open(service: Service, order: JobOrder & { settings?: Snapshot })
   return { settings, place: { directory, git: { root, subdirectory, branch } } };
 }
 
+/** @throws {ConflictError} where another host may do better, and {@link InputError} where none can. */
 async function openAtRemote(service: Service, order: JobOrder, clone: Clone): Promise<OpenedJob> {
   const { repo, subdirectory = '' } = order.spec;
-  try {
-    const base = await findRemoteBase(clone, order.spec.base);
-    await openClone(clone, base);
-    const settings = readJobSettings(service, order);
-    await openRemoteBranch(clone, base);
-    return { settings, place: { directory: repo, git: { base, subdirectory, branch: clone.branch } } };
-  } catch (error) {
-    throw error instanceof RemoteError ? new InputError(error.message, { cause: error }) : error;
-  }
+  const passOn =
+    (kind: new () => Error) =>
+    (error: unknown): never => {
+      throw error instanceof kind ? new ConflictError(error.message, { cause: error }) : error;
+    };
+  const base = await findRemoteBase(clone, order.spec.base).catch(passOn(RemoteError));
+  const settings = await openClone(clone, base)
+    .then(() => readJobSettings(service, order))
+    .catch(passOn(Error));
+  await openRemoteBranch(clone, base).catch(passOn(RemoteError));
+  return { settings, place: { directory: repo, git: { base, subdirectory, branch: clone.branch } } };
 }
 
 export const openJob = defineErrand('openJob', open);

@@ -79,6 +79,9 @@ export const jobSpec = z.strictObject({
 
 export type JobSpec = z.output<typeof jobSpec>;
 
+/** These mean something only to a job whose hosts meet at a remote. */
+export const REMOTE_KEYS = ['remote', 'subdirectory', 'author'] as const;
+
 export const jobItem = z.strictObject({
   key: z.string().min(1).describe('Stable and unique in the job. It is `{{item}}` and `$ITEM`'),
   columns: z.record(z.string(), z.string()).optional().describe('`{{item.NAME}}` and `$ITEM_NAME`'),

@@ -29,10 +29,10 @@ export function printDryRun(spec: JobSpec, items: readonly JobItem[], json: bool
   const where =
     spec.isolation === 'none'
       ? `in ${spec.repo} itself`
-      : `in worktrees of ${spec.repo}, from ${spec.base} onto ${spec.branch ?? 'a new branch'}`;
+      : `in worktrees of ${spec.remote ?? spec.repo}, from ${spec.base} onto ${spec.branch ?? 'a new branch'}`;
   const { task } = first;
   const sections = {
-    [`${spec.name}: ${countOf(items.length, 'item')}, ${spec.concurrency} at a time, ${where}`]: [
+    [`${spec.name}: ${countOf(items.length, 'item')}, ${spec.concurrency} at a time${spec.pool ? ` over the pool ${spec.pool}` : ''}, ${where}`]: [
       ...keys,
       ...(more > 0 ? [`… and ${formatCount(more)} more (a pipe, or --json, gets them all)`] : []),
     ].join('\n'),

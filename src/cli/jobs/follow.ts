@@ -10,11 +10,18 @@ const INTERRUPTED = 130;
 export async function followJob(client: HoldfastClient, first: JobView, json: boolean): Promise<void> {
   const watching = new AbortController();
   const leave = (): void => watching.abort();
-  const progress = showProgress(process.stderr);
+  let progress = showProgress(process.stderr);
   let job = first;
+  let wasHeldUp = false;
   process.once('SIGINT', leave);
   try {
     while (job.status === 'running') {
+      if (job.waitingFor && !wasHeldUp) {
+        progress.end();
+        tell(`Waiting. ${job.waitingFor}`);
+        progress = showProgress(process.stderr);
+      }
+      wasHeldUp = job.waitingFor !== undefined;
       progress.show(job);
       job = await client.jobs.get(job.job, REFRESH_MS, watching.signal);
     }

@@ -27,7 +27,7 @@ export async function runJob(path: string, options: RunOptions, json: boolean): 
   const file = await readWithOptions(path, options);
   const { spec, source } = file;
   // A remote service's repository need not be here, unless the items come from it.
-  if (!isRemote() || source.glob || source.command) await checkRepo(file);
+  if ((!isRemote() && spec.pool === undefined) || source.glob || source.command) await checkRepo(file);
   const flags = { trust: options.trust, settingsFile: options.settings && resolve(options.settings) };
   const items = await loadItems(file, { env: process.env, flags, notify: tell });
   if (options.dryRun) return printDryRun(spec, items, json);
@@ -75,7 +75,7 @@ async function leaveOrFollow(
 ): Promise<void> {
   if (job.status !== 'running') return followJob(client, job, json);
   const left = job.counts.pending + job.counts.running;
-  const started = `Job ${job.job}: ${countOf(left, 'item')} to do, ${job.concurrency} at a time${job.branch ? `, onto ${job.branch}` : ''}.`;
+  const started = `Job ${job.job}: ${countOf(left, 'item')} to do, ${job.concurrency} at a time${job.branch ? `, onto ${job.branch}` : ''}${job.remote ? ` at ${job.remote}` : ''}.`;
   tell(detach ? `${started} Follow it with: holdfast job wait ${job.job}` : started);
   if (!detach) await followJob(client, job, json);
   else if (json) printJson(job);

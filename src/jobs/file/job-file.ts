@@ -5,10 +5,11 @@ import { userHome, type Environment } from '../../config/home.js';
 import { InputError } from '../../config/input-error.js';
 import { nearNames } from '../../config/near-names.js';
 import { readTuning } from '../../config/tuning.js';
-import { jobSpec, type JobSpec } from '../spec.js';
+import { jobSpec, REMOTE_KEYS, type JobSpec } from '../spec.js';
 import { JobDocument } from './document.js';
 import { parseDuration } from './duration.js';
 import { nameOf, readValue } from './read-value.js';
+import { resolveRemote } from './remote.js';
 import { readSavedText, type Notify } from './saved-text.js';
 import { jobFile, type ItemSource } from './schema.js';
 
@@ -53,7 +54,13 @@ export async function readJobFile(path: string, env: Environment, notify: Notify
       written.replace(/^~(?=\/|$)/, () => userHome(env)),
     );
   const timeoutMs = timeout === undefined ? undefined : parseDuration(timeout);
-  const spec = jobSpec.safeParse({ ...rest, name, repo: locate(repo), timeoutMs });
+  const written = { ...rest, name, repo: locate(repo), timeoutMs };
+  const isShared = rest.pool !== undefined && rest.isolation === 'worktree';
+  const stray = REMOTE_KEYS.find((key) => rest[key] !== undefined);
+  if (stray && !isShared)
+    throw new InputError(`${document.placeOf([stray])}: \`${stray}\` needs a \`pool\`, and \`isolation: worktree\`.`);
+  const shared = isShared && (await resolveRemote(written, { document, locate, notify }));
+  const spec = jobSpec.safeParse({ ...written, ...shared });
   if (!spec.success) throw new InputError(`${path}: ${z.prettifyError(spec.error)}`);
   return { spec: spec.data, source: { ...items, file: items.file && locate(items.file) }, document };
 }

@@ -44,6 +44,7 @@ const timeout = z.string().refine((written) => parseDuration(written) !== undefi
 export const jobFile = jobSpec.omit({ timeoutMs: true }).extend({
   name: shape.name.optional(),
   repo: text.default('.'),
+  remote: text.optional(),
   items,
   task,
   model: model.optional(),

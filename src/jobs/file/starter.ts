@@ -32,6 +32,9 @@ task:
 # branch: migrate/esm # gets one commit for each item that changed something
 # commit: 'Convert {{item}} to ESM'
 
+# pool: default # spread the items over the hosts of this pool
+# remote: origin # which they clone, and where the branch is made
+
 concurrency: 8
 timeout: 30m # for each item
 # attempts: 2

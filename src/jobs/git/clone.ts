@@ -10,7 +10,7 @@ import { locate, requireVersion, type Repository } from './repository.js';
 import { placeAt, run } from './run.js';
 
 /** A whole repository may take far longer than one commit. */
-const CLONE_PATIENCE = 15;
+export const CLONE_PATIENCE = 15;
 
 const CHECK_OUT = `command -p rm -f .git/index.lock .git/HEAD.lock
 git checkout --quiet --force --detach "$1" --
@@ -22,6 +22,9 @@ git clean -ffdxq`;
  */
 export async function openClone(clone: Clone, base: string): Promise<void> {
   await ensureClone(clone);
+  await requireIdentity(placeAt(clone.root, clone.env)).catch(
+    refuse('git does not know who commits. Set `author` in the job file, or user.name and user.email on the host.'),
+  );
   await atRemote(clone, async (place) => {
     await mirror(place, clone);
     // A host that may only read must find that out before it does any work.
@@ -105,9 +108,6 @@ async function ensureClone(clone: Clone): Promise<void> {
       await removeDrafts(clone);
     }
   }
-  await requireIdentity(placeAt(root, env)).catch(
-    refuse('git does not know who commits. Set `author` in the job file, or user.name and user.email on the host.'),
-  );
 }
 
 /** The git of a dead worker may still be writing to an earlier one, so each has its own name. */

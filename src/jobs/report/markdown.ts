@@ -35,7 +35,7 @@ function listFacts(job: JobView, items: readonly ItemView[]): string {
   const facts = {
     Job: span(job.job),
     Items: describeCounts(job),
-    Repository: span(job.repo),
+    Repository: span(job.remote ?? job.repo),
     Branch: job.branch && `${span(job.branch)}, with ${countOf(commits, 'commit')}`,
     Started: job.createdAt,
     Took: job.finishedAt && formatDuration(Date.parse(job.finishedAt) - Date.parse(job.createdAt)),

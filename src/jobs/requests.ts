@@ -1,0 +1,37 @@
+// The parts of a job's routes that need its files, from an API that may have none.
+import type { SettingsFlags } from '../config/settings.js';
+import { askHost } from '../hosts/errands.js';
+import type { Service } from '../pipeline/runtime.js';
+import type { Item } from '../store/items.js';
+import { loadDiff } from '../store/job-hosts.js';
+import type { Job } from '../store/jobs.js';
+import { fromJson } from '../store/json.js';
+import type { Revision } from './control.js';
+import { rereadJobSettings, showItemDiff } from './errands.js';
+import type { JobSpec } from './spec.js';
+
+export function flagsFor(spec: JobSpec, { trust, settingsFile }: SettingsFlags): SettingsFlags {
+  return { trust, settingsFile, ...spec.permissions, sandbox: spec.sandbox };
+}
+
+export async function prepareRevision(
+  service: Service,
+  job: Job,
+  spec: JobSpec,
+  env: Record<string, string>,
+): Promise<Revision> {
+  const flags = flagsFor(spec, fromJson(job.flags));
+  // A change of pool is refused later, with the other changes that are not allowed.
+  if (job.pool !== null || spec.pool !== undefined || spec.remote !== undefined) return { spec, flags };
+  const settings = await askHost(service, job.host, rereadJobSettings, { id: job.id, spec, flags, env });
+  return { spec, flags, settings };
+}
+
+/** What an item landed, or else the work that was kept of it. */
+export async function diffOfItem(service: Service, job: Job, item: Item): Promise<string> {
+  const { commit, patch } = fromJson(item.state);
+  const work = commit ?? patch;
+  if (work === undefined) return '';
+  if (job.pool !== null && item.finishedAt !== null) return loadDiff(service.store.db, item.id);
+  return askHost(service, item.host ?? job.host, showItemDiff, { job: job.id, work });
+}
