@@ -2,6 +2,7 @@
 import { WorkflowNotFoundError, type Client } from '@temporalio/client';
 import type { Service } from '../pipeline/runtime.js';
 import { cancelTurn } from '../sessions/cancel.js';
+import { jobWorkflow } from '../store/jobs.js';
 import { post, wakeJob } from '../store/outbox.js';
 import { findTask, runningTasks } from '../store/tasks.js';
 import { findTurn } from '../store/turns.js';
@@ -20,7 +21,7 @@ export async function sweep(service: Service, client: Client): Promise<void> {
   const tasks = await runningTasks(store.db, host);
   const jobs = await store.db
     .selectFrom('jobs')
-    .select(['id', 'host'])
+    .select(['id', 'host', 'pool'])
     .where('status', 'in', ['running', 'paused'])
     .where('host', '=', host)
     .execute();
@@ -31,12 +32,12 @@ export async function sweep(service: Service, client: Client): Promise<void> {
   const listed = await listRunning(
     client,
     host,
-    [...running, ...tasks, ...jobs, ...lanes].map(({ id }) => id),
+    [...running, ...tasks, ...lanes].map(({ id }) => id).concat(jobs.map(jobWorkflow)),
   );
   for (const { id } of running) if (!listed.has(id)) await reviveTurn(service, client, id);
   for (const { id } of tasks) if (!listed.has(id)) await reviveTask(service, client, id);
   // Starting either of these twice is harmless, and a lane starts its own item again.
-  for (const job of jobs) if (!listed.has(job.id)) await store.write((tx) => wakeJob(tx, job));
+  for (const job of jobs) if (!listed.has(jobWorkflow(job))) await store.write((tx) => wakeJob(tx, job));
   for (const { id } of lanes) {
     if (!listed.has(id)) await store.write((tx) => post(tx, host, { action: 'start', workflow: 'lane', id }));
   }

@@ -30,4 +30,3 @@ export function checkPrices(spec: JobSpec, settings: Snapshot): void {
 function modelsOf({ model, fallbackModel }: JobSpec): string[] {
   return [model, fallbackModel].filter((name) => name !== undefined);
 }
-

@@ -129,7 +129,9 @@ export async function retryJob(
 async function revise(tx: Tx, job: Job, { spec, flags, settings }: Revision): Promise<void> {
   if (job.callerTurn !== null) throw new InputError('A job that a model started cannot be edited.');
   const before = fromJson(job.spec);
-  const moved = (['pool', 'remote', before.remote ? 'subdirectory' : 'repo', 'isolation', 'branch'] as const).find((key) => spec[key] !== before[key]);
+  const moved = (
+    ['pool', 'remote', before.remote ? 'subdirectory' : 'repo', 'isolation', 'branch'] as const
+  ).find((key) => spec[key] !== before[key]);
   if (moved)
     throw new InputError(
       `A retry cannot change \`${moved}\`: it was ${before[moved] ?? 'not set'}. Run a new job.`,

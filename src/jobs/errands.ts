@@ -14,7 +14,15 @@ import { withoutSecrets } from '../processes/environment.js';
 import { ConflictError } from '../store/errors.js';
 import { getJob, type JobPlace } from '../store/jobs.js';
 import { checkPrices } from './check-spec.js';
-import { diffOf, findRemoteBase, openBranch, openClone, openRemoteBranch, RemoteError, type Clone } from './git/index.js';
+import {
+  diffOf,
+  findRemoteBase,
+  openBranch,
+  openClone,
+  openRemoteBranch,
+  RemoteError,
+  type Clone,
+} from './git/index.js';
 import { aloneWithClone } from './hosts/tidy.js';
 import { branchOf, cloneOf, repoOf } from './repo.js';
 import type { JobSpec } from './spec.js';

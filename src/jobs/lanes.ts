@@ -82,7 +82,9 @@ export async function openLanes(tx: Tx, job: Job): Promise<{ unbegun: string[]; 
   for (const slot of free.slice(0, wanted))
     if (!taken.has(slot)) seats.push({ slot, host: idlest(seats, roster) });
 
-  const added = seats.slice(lanes.length).map((seat) => ({ ...seat, id: newId('lane'), jobId: job.id, begun: 0 }));
+  const added = seats
+    .slice(lanes.length)
+    .map((seat) => ({ ...seat, id: newId('lane'), jobId: job.id, begun: 0 }));
   if (added.length > 0) await db.insertInto('lanes').values(added).execute();
   const all = [...lanes, ...added];
   if (job.pool === null)
@@ -111,7 +113,12 @@ function mayResume(job: Job): boolean {
 /** The items that any lane may take: first those that a host has given up, then new ones. */
 export async function startable(db: Db, job: Job, most: number): Promise<Item[]> {
   const { canary, maxWaiting } = fromJson(job.spec);
-  const items = db.selectFrom('items').selectAll().where('jobId', '=', job.id).orderBy('position').limit(most);
+  const items = db
+    .selectFrom('items')
+    .selectAll()
+    .where('jobId', '=', job.id)
+    .orderBy('position')
+    .limit(most);
   const homeless =
     job.pool !== null && mayResume(job)
       ? await items.where('status', '=', 'ready').where('lane', 'is', null).execute()

@@ -17,7 +17,10 @@ export function findRemoteFault(url: string): string | undefined {
     return LIKE_SCP.test(url) ? undefined : 'must be a URL, HOST:PATH or an absolute path';
   }
   if (!PROTOCOLS.includes(scheme)) return `must use one of ${PROTOCOLS.join(', ')}`;
-  if (withoutCredentials(url) !== url || (scheme !== 'file' && /[?#]|^[^/]*:\D[^@]*@/.test(host.replace(/^\[.*\]/, '') + path)))
+  if (
+    withoutCredentials(url) !== url ||
+    (scheme !== 'file' && /[?#]|^[^/]*:\D[^@]*@/.test(host.replace(/^\[.*\]/, '') + path))
+  )
     return NO_CREDENTIALS;
   return /^(-|%2d)/i.test(user ?? host) ? 'must not have a host that starts with a dash' : undefined;
 }

@@ -74,7 +74,11 @@ export async function setMemberState(
   const since = earlier?.state === state ? earlier.since : await storeTime(tx.db);
   const news = { state, since, reason: why === undefined ? null : toJson(why) };
   if (earlier) await updateMember(tx, earlier, news);
-  else await tx.db.insertInto('jobHosts').values({ jobId, host, ...news }).execute();
+  else
+    await tx.db
+      .insertInto('jobHosts')
+      .values({ jobId, host, ...news })
+      .execute();
 }
 
 export async function saveDiff({ db }: Tx, itemId: string, text: string): Promise<void> {

@@ -58,7 +58,11 @@ export async function wakeItem(tx: Tx, id: string, call?: string): Promise<void>
 
 /** Once for each transaction, however many of its items that releases. */
 export async function wakeJob(tx: Tx, { id }: { id: string }): Promise<void> {
-  const job = await tx.db.selectFrom('jobs').select(['id', 'host', 'pool']).where('id', '=', id).executeTakeFirst();
+  const job = await tx.db
+    .selectFrom('jobs')
+    .select(['id', 'host', 'pool'])
+    .where('id', '=', id)
+    .executeTakeFirst();
   const roused = rousedIn.get(tx) ?? new Set<string>();
   if (!job || roused.has(jobWorkflow(job))) return;
   rousedIn.set(tx, roused.add(jobWorkflow(job)));

@@ -20,9 +20,12 @@ describe.skipIf(missingPostgres())('a job on several hosts', { timeout: 180_000 
       HOLDFAST_DATABASE_URL: createDatabase(),
       HOLDFAST_HOST_AWAY_MS: '3000',
       HOLDFAST_HOST_LOST_MS: '4000',
-      HOLDFAST_DATABASE_STALL_MS: '5000',
     });
-    [a, b, c] = ['a', 'b', 'c'].map((name) => fleet.host(name, { WHO: name })) as [TestHost, TestHost, TestHost];
+    [a, b, c] = ['a', 'b', 'c'].map((name) => fleet.host(name, { WHO: name })) as [
+      TestHost,
+      TestHost,
+      TestHost,
+    ];
     await a.start();
   }, 120_000);
   afterAll(() => fleet?.dispose());
@@ -68,14 +71,22 @@ describe.skipIf(missingPostgres())('a job on several hosts', { timeout: 180_000 
     const files = numbered(10);
     const { signs, start, hook, give, until, see, lines, landed, atRemote } = project(files);
     // Of a's later items, one is pushed and never recorded, and the other never gets past its task.
-    hook('post-receive', `[ $WHO = a ] && [ "$(git log -1 --format=%s out)" = "$(cat ${signs}/first/key)" ] && { touch ${signs}/pushed; ${until('killed')}; }`);
+    hook(
+      'post-receive',
+      `[ $WHO = a ] && [ "$(git log -1 --format=%s out)" = "$(cat ${signs}/first/key)" ] && { touch ${signs}/pushed; ${until('killed')}; }`,
+    );
     const run = `${until('go')}; echo "$ITEM $WHO" >> ${signs}/runs
       if [ $WHO = a ] && [[ $ITEM > f03 ]]; then
         if mkdir ${signs}/first; then echo "$ITEM" > ${signs}/first/key; else echo "$ITEM" > ${signs}/stuck; ${until('never')}; fi
       fi
       [ $WHO = a ] || { ${until('stuck')}; }
       echo "new $ITEM" >> "$ITEM"`;
-    const id = await start({ task: { run }, concurrency: 4, attempts: 1, finalVerify: 'test $(cat f* | grep -c new) = 10' });
+    const id = await start({
+      task: { run },
+      concurrency: 4,
+      attempts: 1,
+      finalVerify: 'test $(cat f* | grep -c new) = 10',
+    });
     await expect.poll(async () => (await fleet.client.jobs.get(id)).counts.running, soon).toBe(4);
     await b.start();
     await expect.poll(() => standing(id), soon).toEqual({ a: 'ready', b: 'ready' });
@@ -84,22 +95,35 @@ describe.skipIf(missingPostgres())('a job on several hosts', { timeout: 180_000 
     await a.kill('worker');
     give('killed');
 
-    expect(await fleet.client.jobs.wait(id)).toMatchObject({ status: 'completed', counts: { succeeded: 10 } });
+    expect(await fleet.client.jobs.wait(id)).toMatchObject({
+      status: 'completed',
+      counts: { succeeded: 10 },
+    });
     expect(landed()).toEqual(Object.keys(files));
     const [[stuck], [pushed]] = [lines('stuck'), lines('first/key')];
-    expect(lines('runs').map((line) => line.split(' ')[0]).sort()).toEqual([...Object.keys(files), stuck].sort());
+    expect(
+      lines('runs')
+        .map((line) => line.split(' ')[0])
+        .sort(),
+    ).toEqual([...Object.keys(files), stuck].sort());
     expect(lines('runs')).toEqual(expect.arrayContaining([`${stuck} a`, `${stuck} b`, `${pushed} a`]));
     expect(atRemote('log', '-1', '--format=%an %ce', 'out')).toBe('CI ci@example.test');
     const items = await fleet.client.jobs.items(id);
-    expect(items.map(({ commit }) => commit).sort()).toEqual(atRemote('rev-list', 'main..out').split('\n').sort());
+    expect(items.map(({ commit }) => commit).sort()).toEqual(
+      atRemote('rev-list', 'main..out').split('\n').sort(),
+    );
     expect(items.find(({ key }) => key === stuck)?.attempts).toBe(2);
-    for (const { key, position } of items) expect(await fleet.client.jobs.diff(id, position)).toContain(`+new ${key}`);
+    for (const { key, position } of items)
+      expect(await fleet.client.jobs.diff(id, position)).toContain(`+new ${key}`);
     expect((await fleet.cli(['job', 'status', id])).stdout).toMatch(/^a {2}lost .*\nb {2}ready/m);
   });
 
   it('bars a host that was frozen in mid-push, which then tidies up and rejoins', async () => {
     const { signs, start, submit, hook, give, until, see, lines, landed, atRemote } = project(numbered(3));
-    hook('pre-receive', `if [ $WHO = b ] && grep -v '^0* ' | grep -q heads/out; then echo $PPID > ${signs}/pushing; ${until('thaw')}; fi`);
+    hook(
+      'pre-receive',
+      `if [ $WHO = b ] && grep -v '^0* ' | grep -q heads/out; then echo $PPID > ${signs}/pushing; ${until('thaw')}; fi`,
+    );
     const run = `if [ $WHO = c ]; then touch ${signs}/redoing; ${until('refused')};
       elif [ "$ITEM" = f01 ]; then echo $$ > ${signs}/busy; ${until('never')}; fi; echo $WHO >> "$ITEM"`;
     const id = await start({ task: { run }, items: { list: ['f00', 'f01'] } });
@@ -116,7 +140,9 @@ describe.skipIf(missingPostgres())('a job on several hosts', { timeout: 180_000 
     await Promise.all([see('pushing'), see('busy'), see('in-place')]);
     await expect.poll(async () => (await fleet.client.jobs.get(asking)).waiting, soon).toBe(1);
     const inbox = async () =>
-      (await fleet.cli<{ approvals: { id: string }[] }>(['approvals', '--json'])).json.approvals.map((it) => it.id);
+      (await fleet.cli<{ approvals: { id: string }[] }>(['approvals', '--json'])).json.approvals.map(
+        (it) => it.id,
+      );
     const [withdrawn] = await inbox();
     const { pid } = (await b.status()).workers[0]!;
     process.kill(pid, 'SIGSTOP');
@@ -127,7 +153,8 @@ describe.skipIf(missingPostgres())('a job on several hosts', { timeout: 180_000 
     await see('redoing');
     give('thaw');
     process.kill(pid, 'SIGCONT');
-    for (const sign of ['pushing', 'busy']) await expect.poll(() => identify(Number(lines(sign)[0])), soon).toBeUndefined();
+    for (const sign of ['pushing', 'busy'])
+      await expect.poll(() => identify(Number(lines(sign)[0])), soon).toBeUndefined();
     await expect.poll(() => standing(id), soon).toEqual({ b: 'ready', c: 'ready' });
     expect(landed()).toEqual([]);
     give('refused');
@@ -143,7 +170,15 @@ describe.skipIf(missingPostgres())('a job on several hosts', { timeout: 180_000 
     expect(asked).toEqual([expect.not.stringMatching(withdrawn!)]);
     await fleet.cli(['approve', asked[0]!]);
     expect(await fleet.client.jobs.wait(asking)).toMatchObject({ status: 'completed' });
-    await expect.poll(() => readdirSync(b.home.worktrees, { recursive: true }).filter((it) => !String(it).startsWith('clones/.')), soon).toEqual(['clones']);
+    await expect
+      .poll(
+        () =>
+          readdirSync(b.home.worktrees, { recursive: true }).filter(
+            (it) => !String(it).startsWith('clones/.'),
+          ),
+        soon,
+      )
+      .toEqual(['clones']);
     expect((await submit({ task: { run: 'true' } })).stderr).toContain("is not this job's");
   });
 
@@ -169,9 +204,14 @@ describe.skipIf(missingPostgres())('a job on several hosts', { timeout: 180_000 
     await see('begun');
     renameSync(remote, `${remote}.down`);
     give('down');
-    await expect.poll(async () => (await fleet.client.jobs.get(id)).waitingFor, soon).toMatch(/Host c keeps trying/);
+    await expect
+      .poll(async () => (await fleet.client.jobs.get(id)).waitingFor, soon)
+      .toMatch(/Host c keeps trying/);
     renameSync(`${remote}.down`, remote);
-    expect(await fleet.client.jobs.wait(id)).toMatchObject({ status: 'failed', counts: { succeeded: 2, failed: 1 } });
+    expect(await fleet.client.jobs.wait(id)).toMatchObject({
+      status: 'failed',
+      counts: { succeeded: 2, failed: 1 },
+    });
     const [failed] = await fleet.client.jobs.items(id, { status: 'failed' });
     expect(failed).toMatchObject({ key: 'f01', failure: { cause: 'verify' } });
     expect(atRemote('show', `${failed?.patch}:f01`)).toBe('old\nnew');

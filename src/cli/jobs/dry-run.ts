@@ -32,10 +32,11 @@ export function printDryRun(spec: JobSpec, items: readonly JobItem[], json: bool
       : `in worktrees of ${spec.remote ?? spec.repo}, from ${spec.base} onto ${spec.branch ?? 'a new branch'}`;
   const { task } = first;
   const sections = {
-    [`${spec.name}: ${countOf(items.length, 'item')}, ${spec.concurrency} at a time${spec.pool ? ` over the pool ${spec.pool}` : ''}, ${where}`]: [
-      ...keys,
-      ...(more > 0 ? [`… and ${formatCount(more)} more (a pipe, or --json, gets them all)`] : []),
-    ].join('\n'),
+    [`${spec.name}: ${countOf(items.length, 'item')}, ${spec.concurrency} at a time${spec.pool ? ` over the pool ${spec.pool}` : ''}, ${where}`]:
+      [
+        ...keys,
+        ...(more > 0 ? [`… and ${formatCount(more)} more (a pipe, or --json, gets them all)`] : []),
+      ].join('\n'),
     'Setup, once in each worktree': spec.setup,
     "The first item's variables": Object.entries(first.env)
       .map(([name, value]) => `${name}=${shellWord(value)}`)

@@ -58,7 +58,9 @@ export async function readJobFile(path: string, env: Environment, notify: Notify
   const isShared = rest.pool !== undefined && rest.isolation === 'worktree';
   const stray = REMOTE_KEYS.find((key) => rest[key] !== undefined);
   if (stray && !isShared)
-    throw new InputError(`${document.placeOf([stray])}: \`${stray}\` needs a \`pool\`, and \`isolation: worktree\`.`);
+    throw new InputError(
+      `${document.placeOf([stray])}: \`${stray}\` needs a \`pool\`, and \`isolation: worktree\`.`,
+    );
   const shared = isShared && (await resolveRemote(written, { document, locate, notify }));
   const spec = jobSpec.safeParse({ ...written, ...shared });
   if (!spec.success) throw new InputError(`${path}: ${z.prettifyError(spec.error)}`);

@@ -32,7 +32,10 @@ export async function resolveRemote(written: Written, surroundings: Surroundings
   };
 }
 
-async function findUrl({ repo, remote: given }: Written, { document, locate, notify }: Surroundings): Promise<string> {
+async function findUrl(
+  { repo, remote: given }: Written,
+  { document, locate, notify }: Surroundings,
+): Promise<string> {
   const remote = given?.trim() ?? 'origin';
   const place = document.placeOf([given === undefined ? 'pool' : 'remote']);
   const checked = (url: string, what: string): string => {

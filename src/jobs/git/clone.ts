@@ -23,7 +23,9 @@ git clean -ffdxq`;
 export async function openClone(clone: Clone, base: string): Promise<void> {
   await ensureClone(clone);
   await requireIdentity(placeAt(clone.root, clone.env)).catch(
-    refuse('git does not know who commits. Set `author` in the job file, or user.name and user.email on the host.'),
+    refuse(
+      'git does not know who commits. Set `author` in the job file, or user.name and user.email on the host.',
+    ),
   );
   await atRemote(clone, async (place) => {
     await mirror(place, clone);
@@ -75,7 +77,11 @@ export async function openRemoteBranch(clone: Clone, start: string): Promise<voi
       throw new InputError(`${remote.url} did not take the branch ${branch}: ${pushed.why}`);
     if (!pushed.unchanged.includes(refs.branch)) return;
     // Someone made it at the same commit, a moment ago.
-    await push(place, clone, own.map((ref) => ({ ref, to: '' })));
+    await push(
+      place,
+      clone,
+      own.map((ref) => ({ ref, to: '' })),
+    );
     throw foreign;
   });
 }

@@ -111,7 +111,10 @@ async function findLanded(
 ): Promise<string | undefined> {
   if (offers.length === 0) return undefined;
   // One that another host made, and that never arrived, is unknown here.
-  const known = await resolveAll(place, offers.map((offer) => `${offer}^{commit}`));
+  const known = await resolveAll(
+    place,
+    offers.map((offer) => `${offer}^{commit}`),
+  );
   for (const commit of known) {
     if (commit && ((await isAncestor(place, commit, head)) || (await isAncestor(place, commit, tip))))
       return commit;

@@ -101,7 +101,10 @@ export async function push(place: Place, { remote }: Clone, updates: Update[]): 
     throw new RemoteError(`Cannot push to ${remote.url}: ${gist(said.replace(/exit \d+\n$/, ''))}`);
   const remarks = [...said.matchAll(/^remote: (.*)$/gm)].map(([, remark]) => remark);
   const why = gist([...new Set(refusals), ...remarks].join('\n'));
-  return { kind: refusals.some((it) => /declined|den[yi]|prohibit|protect/.test(it)) ? 'declined' : 'missed', why };
+  return {
+    kind: refusals.some((it) => /declined|den[yi]|prohibit|protect/.test(it)) ? 'declined' : 'missed',
+    why,
+  };
 }
 
 /** Keeps work that has not landed where it outlives this host. @throws {GitError} if the remote declines it. */

@@ -1,6 +1,5 @@
 // Takes a job's items away from a host. In one transaction, so that from its commit the store refuses all that the
 // host may yet say of them.
-import { abandonTasks, abandonTurn } from '../../hosts/abandon.js';
 import { defineErrand, leaveErrand } from '../../hosts/errands.js';
 import { spoolOf } from '../../pipeline/context.js';
 import { releaseSpool, stopCommand } from '../../processes/command.js';
@@ -67,8 +66,6 @@ async function endWork(tx: Tx, item: Item, why: string): Promise<string[]> {
     .where((where) => where('sessionId', '=', turn.sessionId).or('sessionId', 'in', below))
     .execute();
   await cancelTurn(tx, turn, why);
-  await abandonTasks(tx, tasks);
-  for (const { id } of turns) await abandonTurn(tx, id, why);
   return [...calls.map(({ key }) => key), ...tasks.map(({ callKey }) => callKey)];
 }
 

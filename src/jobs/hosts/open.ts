@@ -9,7 +9,10 @@ import { openJob, type JobOrder, type OpenedJob } from '../errands.js';
 import { CLONE_PATIENCE } from '../git/index.js';
 
 /** Tries one host after another, until one can. @throws {InputError} if none can, or the job itself is at fault. */
-export async function openOnSomeHost(service: Service, order: JobOrder): Promise<OpenedJob & { host: string }> {
+export async function openOnSomeHost(
+  service: Service,
+  order: JobOrder,
+): Promise<OpenedJob & { host: string }> {
   const { pool, remote } = order.spec;
   const hosts = await listHosts(service.store.db);
   // An API beside a worker, or beside one that has yet to start, has the files itself.

@@ -35,7 +35,9 @@ export class Patrol {
     let round: Promise<void> | undefined;
     this.#timer = setInterval(() => {
       round ??= this.#round()
-        .catch((error: unknown) => this.service.log.warn({ err: error }, "could not look after the pool's jobs"))
+        .catch((error: unknown) =>
+          this.service.log.warn({ err: error }, "could not look after the pool's jobs"),
+        )
         .finally(() => (round = undefined));
     }, EVERY_MS).unref();
   }
@@ -56,7 +58,9 @@ export class Patrol {
     if (now - this.#lastRound > EVERY_MS + this.tuning.hostAwayMs) this.#watchingSince = now;
     this.#lastRound = now;
     for (const id of clonedJobs(this.service).filter((it) => !jobs.some((job) => job.id === it)))
-      this.#chore(`tidy ${id}`, () => tidyClone(this.service, id).then(() => !clonedJobs(this.service).includes(id)));
+      this.#chore(`tidy ${id}`, () =>
+        tidyClone(this.service, id).then(() => !clonedJobs(this.service).includes(id)),
+      );
     if (jobs.length === 0) return;
 
     const present = (await listHosts(store.db)).filter(({ status }) => status === 'present');
@@ -81,7 +85,9 @@ export class Patrol {
     if (!job || !isUnderWay(job) || hosts.get(self)?.status !== 'present') return [];
     const members = await membersOf(db, id);
     const longAgo = (await storeTime(db)) - this.tuning.hostLostMs;
-    const isFaultTheirs = members.some((it) => it.host === self && it.state === 'ready' && it.since < longAgo);
+    const isFaultTheirs = members.some(
+      (it) => it.host === self && it.state === 'ready' && it.since < longAgo,
+    );
     const duties: Duty[] = hosts.get(job.host)?.status === 'present' ? [] : [(tx) => takeOver(tx, job, self)];
     for (const member of members) {
       const host = hosts.get(member.host);
@@ -112,7 +118,10 @@ export class Patrol {
     void work()
       .catch((error: unknown) => this.service.log.warn({ err: error, chore: name }, 'it will be tried again'))
       .then((isDone) => {
-        const later = { notBefore: performance.now() + pauseMs, pauseMs: Math.min(2 * pauseMs, LONGEST_PAUSE_MS) };
+        const later = {
+          notBefore: performance.now() + pauseMs,
+          pauseMs: Math.min(2 * pauseMs, LONGEST_PAUSE_MS),
+        };
         return isDone ? this.#chores.delete(name) : this.#chores.set(name, later);
       });
   }

@@ -22,7 +22,9 @@ export async function rosterOf(db: Db, job: Job): Promise<Roster> {
     .map((host) => ({ ...host, member: members.get(host.id) }));
   const pool = present.filter((host) => host.pool === job.pool);
   // The items of a cancelled job only need to end, which any host can see to.
-  const takers = pool.filter(({ member }) => member && (job.cancelling ? member.state !== 'lost' : member.state === 'ready'));
+  const takers = pool.filter(
+    ({ member }) => member && (job.cancelling ? member.state !== 'lost' : member.state === 'ready'),
+  );
   const keepers = present.filter(({ member }) => job.cancelling || member?.state !== 'cutOff');
   const isStuck = pool.length > 0 && pool.every(({ member }) => member?.state === 'unfit');
   const reasons = pool.slice(0, 3).map(({ name, member }) => `${name}: ${fromJson(member?.reason ?? null)}`);

@@ -52,5 +52,7 @@ function explainWait({ pool }: Job, hosts: JobHostView[]): string | undefined {
     return status === 'joining' && hasNone ? `Host ${host} is getting ready.` : [];
   });
   if (reasons.length > 0) return reasons.slice(0, 3).join(' ');
-  return hasNone ? `No host of the pool ${pool} is ready. Start one: holdfast worker --pool ${pool}` : undefined;
+  return hasNone
+    ? `No host of the pool ${pool} is ready. Start one: holdfast worker --pool ${pool}`
+    : undefined;
 }

@@ -73,7 +73,9 @@ const landWork: Phase = async ({ store, host }, scope) => {
   if (!worktree || !state.base || !state.work) return succeed(scope);
   const message = spec.commit === undefined ? `${spec.name}: ${data.key}` : renderText(spec.commit, data);
   const work = { item: worktree.name, base: state.base, commit: state.work, message };
-  const landing = await (clone ? landAtRemote(clone, work, ledgerOf(store, item, host)) : land(worktree.repo, work));
+  const landing = await (clone
+    ? landAtRemote(clone, work, ledgerOf(store, item, host))
+    : land(worktree.repo, work));
   if (landing.kind === 'barred') return async () => {};
   if (landing.kind === 'landed')
     return clone ? succeedAtRemote(scope, clone, landing.commit) : succeed(scope, landing.commit);

@@ -1,6 +1,6 @@
 // What an item does besides, when its job spreads over a pool.
 import { existsSync } from 'node:fs';
-import { abandonTurn } from '../../hosts/abandon.js';
+import { cancelTurn } from '../../sessions/cancel.js';
 import { saveDiff, setMemberState, type MemberState } from '../../store/job-hosts.js';
 import { getJob } from '../../store/jobs.js';
 import { fromJson } from '../../store/json.js';
@@ -63,7 +63,9 @@ export function blameHost(scope: ItemScope, error: unknown): Move | undefined {
   if (!clone || !(error instanceof GitError || error instanceof RemoteError)) return undefined;
   if (!existsSync(clone.root)) return standDown(scope, 'joining', 'Its clone was deleted.');
   if (error instanceof RemoteError) return standDown(scope, 'cutOff', error.message);
-  return state.phase === 'start' || state.phase === 'setup' ? standDown(scope, 'unfit', error.message) : undefined;
+  return state.phase === 'start' || state.phase === 'setup'
+    ? standDown(scope, 'unfit', error.message)
+    : undefined;
 }
 
 /** The host takes no more items for now. An item that has work here waits for it, and any other goes elsewhere. */
@@ -74,7 +76,7 @@ export function standDown(scope: ItemScope, standing: MemberState, why: string):
     await setMemberState(tx, { jobId: item.jobId, host: item.host ?? '' }, standing, why);
     if (hasWork || (await getJob(tx.db, item.jobId)).cancelling) return halt(scope)(tx);
     const turn = await findTurn(tx.db, state.turn ?? '');
-    if (turn && isOpen(turn)) await abandonTurn(tx, turn.id, why);
+    if (turn && isOpen(turn)) await cancelTurn(tx, turn, why);
     const { round, conflicts, lost, startedAt } = state;
     const attempts = state.phase === 'start' || state.phase === 'setup' ? state.attempts : 0;
     await release(tx, { ...scope, state: { phase: 'start', round, attempts, conflicts, lost, startedAt } });

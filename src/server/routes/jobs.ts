@@ -1,24 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { withAgentTypes } from '../../agents/load-types.js';
 import { InputError } from '../../config/input-error.js';
-import { loadSettings } from '../../config/load-settings.js';
-import { requireDirectory } from '../../config/require-directory.js';
-import type { SettingsFlags } from '../../config/settings.js';
 import { variableFor } from '../../config/tuning.js';
-import { cancelJob, changeJob, pauseByHand, resumeJob, retryJob, type Revision } from '../../jobs/control.js';
-import { diffOf } from '../../jobs/git/index.js';
-import { repoOf } from '../../jobs/repo.js';
-import type { JobSpec } from '../../jobs/spec.js';
+import { cancelJob, changeJob, pauseByHand, resumeJob, retryJob } from '../../jobs/control.js';
+import { diffOfItem, flagsFor, prepareRevision } from '../../jobs/requests.js';
 import { submitJob } from '../../jobs/submit.js';
 import { viewItem, viewJob } from '../../jobs/views.js';
-import { settingsRequest } from '../../pipeline/scope.js';
 import { withoutSecrets } from '../../processes/environment.js';
 import { found } from '../../store/errors.js';
 import { derivedId, newId } from '../../store/ids.js';
 import { findItem, itemId } from '../../store/items.js';
 import { findJob, type Job } from '../../store/jobs.js';
-import { fromJson, toJson } from '../../store/json.js';
+import { toJson } from '../../store/json.js';
 import type { Db, Tx } from '../../store/store.js';
 import { inOrder, order } from '../order.js';
 import { limitFlags } from '../access/limits.js';
@@ -34,7 +27,6 @@ import {
   type JobView,
 } from '../schemas/jobs.js';
 
-const MOST_DIFF_BYTES = 8 * 1024 * 1024;
 /** Room for a million items. */
 const MOST_JOB_BYTES = 256 * 1024 * 1024;
 /** A busy job adds to the event log far more often than that, so its watchers poll. */
@@ -68,7 +60,8 @@ export const jobRoutes: Route[] = [
         id,
         items,
         env: withoutSecrets(env ?? {}),
-        ...settle(api, spec, { trust, settingsFile }, env),
+        spec,
+        flags: flagsFor(spec, { trust, settingsFile }),
       });
       return show(api, await once.write(async () => id));
     },
@@ -138,40 +131,35 @@ export const jobRoutes: Route[] = [
     params: byId.extend({ position: z.coerce.number().int().positive() }),
     response: z.object({ diff: z.string() }),
     async handle(api, { params: { id, position } }) {
-      const repo = await repoOf(api, await requireJob(api.store.db, id));
-      const { commit, patch } = fromJson(
-        found(await findItem(api.store.db, itemId(id, position)), 'item', String(position)).state,
-      );
-      const work = commit ?? patch;
-      return { diff: repo && work ? await diffOf(repo, work, MOST_DIFF_BYTES) : '' };
+      const job = await requireJob(api.store.db, id);
+      const item = found(await findItem(api.store.db, itemId(id, position)), 'item', String(position));
+      return { diff: await diffOfItem(api, job, item) };
     },
   }),
-  action('pause', 'Start no more items', z.strictObject({}), (_api, tx, job) => pauseByHand(tx, job)),
-  action('resume', 'Let a paused job go on', jobChanges, (_api, tx, job, limits) =>
-    resumeJob(tx, job, limits),
+  action('pause', 'Start no more items', z.strictObject({}), () => pauseByHand),
+  action('resume', 'Let a paused job go on', jobChanges, (limits) => (tx, job) => resumeJob(tx, job, limits)),
+  action(
+    'change',
+    "Change a job's concurrency or budget",
+    jobChanges,
+    (limits) => (tx, job) => changeJob(tx, job, limits),
   ),
-  action('change', "Change a job's concurrency or budget", jobChanges, (_api, tx, job, limits) =>
-    changeJob(tx, job, limits),
-  ),
-  action('cancel', 'Stop a job; what has landed stays', z.strictObject({}), (_api, tx, job) =>
-    cancelJob(tx, job),
-  ),
-  action('retry', 'Run the failed items again', retryRequest, (api, tx, job, { spec, env }) => {
-    const { trust, settingsFile } = fromJson(job.flags);
-    return retryJob(
-      tx,
-      job,
-      spec && settle(api, spec, { trust, settingsFile }, env),
-      env && withoutSecrets(env),
-    );
+  action('cancel', 'Stop a job; what has landed stays', z.strictObject({}), () => cancelJob),
+  action('retry', 'Run the failed items again', retryRequest, async ({ spec, env: given }, api, before) => {
+    const env = given && withoutSecrets(given);
+    const revision = spec && (await prepareRevision(api, before, spec, env ?? {}));
+    return (tx, job) => retryJob(tx, job, revision, env);
   }),
 ];
 
+type Act = (tx: Tx, job: Job) => Promise<void>;
+
+/** `prepare` runs before the transaction, so it may ask a host. */
 function action<Body extends z.ZodObject>(
   name: string,
   summary: string,
   body: Body,
-  act: (api: Api, tx: Tx, job: Job, body: z.output<Body>) => Promise<void>,
+  prepare: (body: z.output<Body>, api: Api, job: Job) => Act | Promise<Act>,
 ): Route {
   return route({
     id: `${name}Job`,
@@ -184,23 +172,11 @@ function action<Body extends z.ZodObject>(
     response: jobView,
     async handle(api, request) {
       limitFlags(request.caller, request.body);
-      await request.once.write(async (tx) =>
-        act(api, tx, await requireJob(tx.db, request.params.id), request.body),
-      );
+      const act = await prepare(request.body, api, await requireJob(api.store.db, request.params.id));
+      await request.once.write(async (tx) => act(tx, await requireJob(tx.db, request.params.id)));
       return show(api, request.params.id);
     },
   });
-}
-
-/** A job's settings are fixed when it is submitted, so that no item can change the rules for the next. */
-function settle(api: Api, spec: JobSpec, given: SettingsFlags, env?: Record<string, string>): Revision {
-  const flags = { ...given, ...spec.permissions, mode: spec.mode, sandbox: spec.sandbox };
-  const request = settingsRequest(api, requireDirectory(spec.repo, "The job's repo"), flags, env ?? api.env);
-  return {
-    spec,
-    flags: { ...flags, mode: undefined },
-    settings: withAgentTypes(loadSettings(request), request),
-  };
 }
 
 async function requireJob(db: Db, id: string): Promise<Job> {

@@ -96,10 +96,17 @@ it('finds a push that was never recorded, from the same host or another, and rep
 it('refuses a push that was frozen on its way, though the branch has not moved', async () => {
   const { top, host, hook, landed } = await world();
   const [a, b] = [await host('a'), await host('b')];
-  hook('pre-receive', 'if mkdir held 2>/dev/null; then until [ -e go ] || [ ! -d held ]; do sleep 0.02; done; fi');
+  hook(
+    'pre-receive',
+    'if mkdir held 2>/dev/null; then until [ -e go ] || [ ! -d held ]; do sleep 0.02; done; fi',
+  );
   const offers: string[] = [];
   let isCurrent = true;
-  const frozen = landAtRemote(a.clone, await a.prepare('x'), ledger(offers, () => isCurrent));
+  const frozen = landAtRemote(
+    a.clone,
+    await a.prepare('x'),
+    ledger(offers, () => isCurrent),
+  );
   await expect.poll(() => existsSync(join(top, 'held'))).toBe(true);
   isCurrent = false;
   expect(await barEarlierAttempts(b.clone, offers)).toBeUndefined();
@@ -132,7 +139,9 @@ it('loses nothing while the remote is down, declines a commit, or has a branch t
     ['', 'was deleted'],
   ] as const) {
     sh(url, change ? `git update-ref refs/heads/work ${change}` : 'git update-ref -d refs/heads/work');
-    expect(await landAtRemote(clone, second, ledger())).toMatchObject({ reason: expect.stringContaining(reason) });
+    expect(await landAtRemote(clone, second, ledger())).toMatchObject({
+      reason: expect.stringContaining(reason),
+    });
   }
   sh(url, `git update-ref refs/heads/work ${tip}`);
   await removeClone(clone);
