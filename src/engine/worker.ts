@@ -7,6 +7,7 @@ import { readTuning } from '../config/tuning.js';
 import { joinHosts } from '../hosts/presence.js';
 import { catchUpOnErrands } from '../hosts/run-errand.js';
 import { renewDeadlines } from '../jobs/clock.js';
+import { Patrol } from '../jobs/hosts/patrol.js';
 import { connectModels } from '../models/connect.js';
 import { startNotifier } from '../notifications/notifier.js';
 import type { Runtime } from '../pipeline/runtime.js';
@@ -92,6 +93,8 @@ export async function startWorker({
     webhookRetryMs: 5000,
     webhookTimeoutMs: 15_000,
   });
+  const patrol = new Patrol(runtime, tuning);
+  patrol.start();
   const tidy = (): void => {
     courier.flush();
     notifier.rouse();
@@ -116,6 +119,7 @@ export async function startWorker({
       worker.shutdown();
       clearInterval(sweeping);
       tasks.stop();
+      patrol.stop();
       log.info('the worker is leaving');
       void presence.leaving();
       try {

@@ -73,6 +73,7 @@ const events = z.discriminatedUnion('type', [
     status: z.enum(['succeeded', 'failed']),
     cause: maybe,
   }),
+  event('item.redone', { job: text, position: count, key: text, reason: text }),
   event('brief', { text }),
   event('notice', { text }),
 ]);
