@@ -4,11 +4,11 @@ import { checkMode, parseMode } from '../config/mode.js';
 import { prepareCall } from '../pipeline/prepare.js';
 import type { Service } from '../pipeline/runtime.js';
 import { requestOf, type CallScope } from '../pipeline/scope.js';
-import { denialNow } from '../pipeline/verdict.js';
 import { fillForm } from '../pool/mcp/form.js';
 import type { Approval } from '../store/approvals.js';
 import { fromJson } from '../store/json.js';
 import { findTool } from '../tools/pool.js';
+import { denialOnHost } from './errands.js';
 
 /** What a person may add to an approval. */
 export interface Allowance {
@@ -50,16 +50,16 @@ export async function checkAllowance(
   const unanswered = tool.checkAnswers?.(request.input, answers ?? {});
   if (unanswered) throw new InputError(unanswered);
   if (input === undefined) {
-    const denial = await denialNow(service, scope, { tool, input: request.input });
+    const denial = await denialOnHost(service, scope, tool.name, request.input);
     return {
       answers,
-      notices: denial ? [`${approval.id} will be denied all the same. ${denial.reason}`] : [],
+      notices: denial ? [`${approval.id} will be denied all the same. ${denial}`] : [],
     };
   }
   const prepared = await prepareCall(requestOf(scope.call, input), scope);
   if (prepared.refusal) throw new InputError(prepared.refusal.content);
-  const denial = await denialNow(service, scope, prepared);
-  if (denial) throw new InputError(`The changed input is denied. ${denial.reason}`);
+  const denial = await denialOnHost(service, scope, tool.name, prepared.input);
+  if (denial) throw new InputError(`The changed input is denied. ${denial}`);
   return { answers, notices: [] };
 }
 

@@ -1,6 +1,5 @@
 // A person's decision is stored first, and the first one wins. Only then is the waiting call woken.
 import { InputError } from '../config/input-error.js';
-import { saveLocalRule } from '../config/save-rule.js';
 import { expire } from '../pipeline/ask-person.js';
 import type { Service } from '../pipeline/runtime.js';
 import { loadCallScope, type CallScope } from '../pipeline/scope.js';
@@ -12,6 +11,7 @@ import { fromJson } from '../store/json.js';
 import { paced } from '../store/paced.js';
 import type { Tx } from '../store/store.js';
 import { checkAllowance, type Allowance } from './allowance.js';
+import { saveOnHost } from './errands.js';
 import { checkGrantable, planGrant } from './grant.js';
 import { selectRequests, whatHappened, type Reach } from './selection.js';
 
@@ -61,7 +61,7 @@ export async function decideApproval(
     return { decided, released: decided.length > 0 ? await commitGrant(tx, plan, decision.by) : [] };
   });
   if (outcome.decided.length === 0) throw await whatHappened(store.db, id);
-  const saved = decision.save ? save(scope, granted) : { notices: [] };
+  const saved = decision.save ? await saveOnHost(service, scope, granted) : { notices: [] };
   return { ...outcome, granted, ...saved, notices: [...notices, ...saved.notices] };
 }
 
@@ -91,14 +91,4 @@ function rulesToGrant(
   if (rules.length === 0) throw new InputError('No rule can allow this call; it needs a decision each time.');
   rules.forEach(checkGrantable);
   return rules;
-}
-
-function save({ settings }: CallScope, rules: string[]): Pick<Decided, 'savedTo' | 'notices'> {
-  try {
-    const savedTo = rules.map((rule) => saveLocalRule(settings.projectRoot, rule)).at(-1);
-    const untrusted = `Other sessions will ignore it until you run: holdfast trust ${settings.projectRoot}`;
-    return { savedTo, notices: settings.trusted ? [] : [untrusted] };
-  } catch (error) {
-    return { notices: [`The decision stands, but the rule was not saved: ${(error as Error).message}`] };
-  }
 }

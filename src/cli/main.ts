@@ -6,6 +6,7 @@ import { InputError } from '../config/input-error.js';
 import { installedVersion } from '../engine/installation.js';
 import { addAccessCommands } from './commands/access.js';
 import { addApprovalCommands } from './commands/approvals.js';
+import { addHostCommands } from './commands/hosts.js';
 import { addJobCommands } from './commands/jobs.js';
 import { addLogCommands } from './commands/logs.js';
 import { addMcpCommands } from './commands/mcp.js';
@@ -40,6 +41,7 @@ addToolCommands(program);
 addWebhookCommands(program);
 addAccessCommands(program);
 addDoctorCommands(program);
+addHostCommands(program);
 addServiceCommands(program);
 
 // A reader that has seen enough, such as `head`, is no failure.

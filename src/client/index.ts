@@ -4,6 +4,7 @@ import { Auth, Tokens } from './access.js';
 import { Approvals, Grants } from './approvals.js';
 import { Audit } from './audit.js';
 import { streamEvents, type EventQuery } from './events.js';
+import { Hosts } from './hosts.js';
 import { Jobs } from './jobs.js';
 import { Projects } from './projects.js';
 import { Sessions } from './sessions.js';
@@ -19,6 +20,7 @@ export type * from '../server/schemas/approval-groups.js';
 export type { Wire } from './wire.js';
 export type { ApprovalView, DecisionRequest, DecisionView, GrantView } from '../server/schemas/approvals.js';
 export type * from '../server/schemas/session-actions.js';
+export type * from '../server/schemas/hosts.js';
 export type * from '../server/schemas/tasks.js';
 export type * from '../server/schemas/tools.js';
 export type { ItemView, JobChanges, JobRequest, JobView, RetryRequest } from '../server/schemas/jobs.js';
@@ -40,6 +42,7 @@ export class HoldfastClient {
   readonly sessions: Sessions;
   readonly tasks: Tasks;
   readonly jobs: Jobs;
+  readonly hosts: Hosts;
   readonly tools: Tools;
   readonly auth: Auth;
   readonly tokens: Tokens;
@@ -60,6 +63,7 @@ export class HoldfastClient {
     this.grants = new Grants(this.#transport);
     this.tasks = new Tasks(this.#transport);
     this.jobs = new Jobs(this.#transport);
+    this.hosts = new Hosts(this.#transport);
     this.tools = new Tools(this.#transport);
     this.sessions = new Sessions(this.#transport);
   }

@@ -8,6 +8,7 @@ import { derivedId } from '../store/ids.js';
 import { fromJson } from '../store/json.js';
 import type { Mail } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
+import { dismissWorkflows } from './dismiss.js';
 import { syncSchedule, type StartOptions } from './sync-schedule.js';
 
 const BATCH = 200;
@@ -105,6 +106,9 @@ async function send(
         break;
       case 'schedule':
         await syncSchedule(store, client, mail.id, options(mail.id));
+        break;
+      case 'dismiss':
+        await dismissWorkflows(store, client, taskQueue);
         break;
       case 'drain':
         await client.workflow.signalWithStart('session', {

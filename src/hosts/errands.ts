@@ -11,7 +11,7 @@ import { fromJson, toJson } from '../store/json.js';
 import { post } from '../store/outbox.js';
 import type { Db, Tx } from '../store/store.js';
 import { watchStore } from '../store/watch.js';
-import { roughly } from './labels.js';
+import { explainAbsence, roughly } from './labels.js';
 
 /** Input and answer must survive JSON. `run` may be called twice, if a worker dies under it. */
 export interface Errand<Input, Answer> {
@@ -22,6 +22,9 @@ export interface Errand<Input, Answer> {
 export class HostAwayError extends ConflictError {
   override readonly name: string = 'HostAwayError';
 }
+
+/** For a check that can be done without. A host that has just died still looks present for a while. */
+export const GLANCE_MS = 5000;
 
 const FAILURES = { notFound: NotFoundError, conflict: ConflictError, invalid: InputError, failed: Error };
 
@@ -84,11 +87,15 @@ export async function leaveErrand<Input>(
   await send(tx, host, errand.kind, input, null);
 }
 
-export function explainAbsence({ name, status, awayMs }: Host): string {
-  if (status === 'retired') return `Host ${name} has been retired.`;
-  return status === 'leaving'
-    ? `Host ${name} is shutting down.`
-    : `Host ${name} is away (last seen ${roughly(awayMs)} ago).`;
+/** The answer, or else what `instead` makes of the words that say why the host could not give one. */
+export function unlessAway<Answer>(
+  asked: Promise<Answer>,
+  instead: (absence: string) => Answer | Promise<Answer>,
+): Promise<Answer> {
+  return asked.catch((error: unknown) => {
+    if (error instanceof HostAwayError) return instead(error.message);
+    throw error;
+  });
 }
 
 async function requirePresent(db: Db, id: string): Promise<Host> {

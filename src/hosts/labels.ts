@@ -1,4 +1,5 @@
 import { InputError } from '../config/input-error.js';
+import type { Host } from '../store/hosts.js';
 
 /** The name of a host or a pool. Undefined if none was given. */
 export function checkLabel(text: string | undefined, what: string): string | undefined {
@@ -16,4 +17,11 @@ export function roughly(ms: number): string {
   if (seconds < 120) return `${seconds} s`;
   if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
   return seconds < 172_800 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86_400)} days`;
+}
+
+export function explainAbsence({ name, status, awayMs }: Pick<Host, 'name' | 'status' | 'awayMs'>): string {
+  if (status === 'retired') return `Host ${name} has been retired.`;
+  return status === 'leaving'
+    ? `Host ${name} is shutting down.`
+    : `Host ${name} is away (last seen ${roughly(awayMs)} ago).`;
 }

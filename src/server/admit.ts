@@ -1,19 +1,21 @@
 // Everything that can be refused is refused here, before a turn is stored.
+import { resolve } from 'node:path';
 import { InputError } from '../config/input-error.js';
-import { requireDirectory } from '../config/require-directory.js';
+import { askInTurn } from '../hosts/ask-in-turn.js';
+import { askHost, GLANCE_MS, unlessAway } from '../hosts/errands.js';
+import { candidatesFor, type Candidate } from '../hosts/place.js';
 import { parseModelName } from '../models/model-name.js';
-import { explainMissingPrice, ratesOf } from '../models/prices.js';
-import { readSettings } from '../pipeline/scope.js';
 import { withoutSecrets } from '../processes/environment.js';
 import { readCalls } from '../sessions/read-calls.js';
 import type { Submission } from '../sessions/submit.js';
 import { findJob } from '../store/jobs.js';
 import { findSession } from '../store/sessions.js';
 import { checkToolNames } from '../tools/pool.js';
+import { inspectWorkspace, type Inspection } from './inspect-workspace.js';
 import type { Api } from './route.js';
 import type { TurnRequest } from './schemas/turns.js';
 
-export async function admitTurn(api: Api, body: TurnRequest): Promise<Submission> {
+export async function admitTurn(api: Api, body: TurnRequest): Promise<Submission & { host: string }> {
   const {
     calls,
     prompt,
@@ -29,6 +31,8 @@ export async function admitTurn(api: Api, body: TurnRequest): Promise<Submission
     defaultCwd,
     env,
     keepGoing,
+    pool,
+    host: hostName,
     ...flags
   } = body;
   if ((calls === undefined) === (prompt === undefined))
@@ -45,23 +49,56 @@ export async function admitTurn(api: Api, body: TurnRequest): Promise<Submission
   if (fallbackModel !== undefined) parseModelName(fallbackModel);
   const directory = givenCwd ?? session?.workspace ?? defaultCwd;
   if (directory === undefined) throw new InputError('A new session needs a `cwd`.');
-  const workspace = requireDirectory(directory, 'The working directory');
-  // Read only to refuse broken settings early. The worker reads them again when the turn begins.
-  const settings = readSettings(api, workspace, flags, env ?? api.env);
-  if (maxCost !== undefined) {
-    const isAuto = (flags.mode ?? session?.mode ?? settings.defaultMode) === 'auto';
-    const models = [model ?? session?.model, fallbackModel, isAuto ? settings.autoMode.model : undefined];
-    const unpriced = models.find((name) => name && !ratesOf(settings.options, name));
-    if (unpriced) throw new InputError(explainMissingPrice(unpriced));
-  }
-  const limits = { maxSteps, maxTokens, maxCost };
   checkToolNames(api.tools, flags.tools ?? []);
+  const asked = prompt === undefined ? readCalls(calls, api.tuning) : [];
+  const models = [model ?? session?.model, fallbackModel].flatMap((name) => name ?? []);
+  const needsPrices =
+    maxCost === undefined ? undefined : { models, mode: flags.mode ?? session?.mode ?? undefined };
+  const candidates = await candidatesFor(
+    api,
+    { pool, host: hostName },
+    session ?? (await sessionWithKey(api, key)),
+  );
+  const { host, workspace } = await chooseHost(api, candidates, { directory, flags, env, needsPrices });
+  const limits = { maxSteps, maxTokens, maxCost };
   return {
+    host,
     session: sessionId,
     idempotencyKey: key,
     defaultCwd: workspace,
-    env: withoutSecrets(env ?? {}),
+    // Its PATH and HOME name the submitter's files, which only this host has.
+    env: withoutSecrets((host === api.host && env) || {}),
     request: { prompt, model, fallbackModel, thinking, limits, cwd: givenCwd && workspace, flags, keepGoing },
-    calls: prompt === undefined ? readCalls(calls, api.tuning) : [],
+    calls: asked,
   };
+}
+
+/** A request that is sent again must get its turn, whichever hosts are there by now. */
+async function sessionWithKey(
+  { store }: Api,
+  key: string | undefined,
+): Promise<{ id: string; host: string } | undefined> {
+  if (key === undefined) return undefined;
+  return store.db
+    .selectFrom('turns')
+    .innerJoin('sessions', 'sessions.id', 'turns.sessionId')
+    .select(['sessions.id', 'sessions.host'])
+    .where('turns.idempotencyKey', '=', key)
+    .executeTakeFirst();
+}
+
+function chooseHost(
+  api: Api,
+  candidates: Candidate[],
+  inspection: Inspection,
+): Promise<{ host: string; workspace: string }> {
+  return askInTurn(api, candidates, async (host) => {
+    const env = host === api.host ? inspection.env : undefined;
+    const asked = askHost(api, host, inspectWorkspace, { ...inspection, env }, { timeoutMs: GLANCE_MS });
+    // With no choice to make, the turn can wait for its host, which checks the same things when the turn begins.
+    const workspace = await (candidates.length > 1
+      ? asked
+      : unlessAway(asked, () => resolve(inspection.directory)));
+    return { host, workspace };
+  });
 }

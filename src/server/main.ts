@@ -7,6 +7,7 @@ import { connectClient } from '../engine/connect.js';
 import { startCourier } from '../engine/deliver.js';
 import { openService, readOrCreate } from '../engine/open-service.js';
 import { announce, recordedApiPort } from '../engine/records.js';
+import { requireSameEngine } from '../engine/same-engine.js';
 import { serve } from '../engine/serve.js';
 import { createApp } from './app.js';
 import { listen } from './listen.js';
@@ -18,7 +19,9 @@ await serve(async () => {
   const { home, log } = service;
   const token = readOrCreate(home.token, () => randomBytes(32).toString('base64url'));
   chmodSync(home.token, 0o600);
-  const courier = startCourier(service, await connectClient(home, process.env), tuning);
+  const client = await connectClient(home, process.env);
+  await requireSameEngine(service, client);
+  const courier = startCourier(service, client, tuning);
 
   const app = createApp({ ...service, tuning }, token);
   const { url, close } = await listen(app, exposure, recordedApiPort(home));

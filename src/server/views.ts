@@ -1,13 +1,15 @@
 // From the store's rows to what the API shows.
+import { explainAbsence } from '../hosts/labels.js';
 import { NANOS } from '../models/prices.js';
 import { approvalsBelow } from '../store/agents.js';
 import type { Approval } from '../store/approvals.js';
 import type { Call } from '../store/calls.js';
 import type { Grant } from '../store/grants.js';
+import { findHost } from '../store/hosts.js';
 import { fromJson } from '../store/json.js';
 import { totalsOf, type Totals } from '../store/models.js';
 import type { Db } from '../store/store.js';
-import type { Turn } from '../store/turns.js';
+import { isOpen, type Turn } from '../store/turns.js';
 import type { ApprovalView, GrantView } from './schemas/approvals.js';
 import type { ResultView, TurnView, UsageView } from './schemas/turns.js';
 
@@ -25,6 +27,7 @@ export async function viewTurn(db: Db, turn: Turn): Promise<TurnView> {
     session: turn.sessionId,
     turn: turn.id,
     kind,
+    ...(await viewHostOf(db, turn)),
     status: turn.status === 'queued' ? 'running' : turn.status,
     text: kind === 'run' ? (text ?? '') : undefined,
     ...(await viewResults(db, turn, kind === 'run' ? MOST_RUN_RESULTS : Number.MAX_SAFE_INTEGER)),
@@ -33,6 +36,20 @@ export async function viewTurn(db: Db, turn: Turn): Promise<TurnView> {
     notices,
     usage: viewUsage(await totalsOf(db, turn.id)),
     ...fromJson(turn.ending),
+  };
+}
+
+async function viewHostOf(db: Db, turn: Turn): Promise<Pick<TurnView, 'host' | 'hostAway'>> {
+  const known = await db
+    .selectFrom('sessions')
+    .innerJoin('hosts', 'hosts.id', 'sessions.host')
+    .select(['hosts.id', 'hosts.name'])
+    .where('sessions.id', '=', turn.sessionId)
+    .executeTakeFirst();
+  const host = known && isOpen(turn) ? await findHost(db, known.id) : undefined;
+  return {
+    host: known?.name,
+    hostAway: host && host.status !== 'present' ? explainAbsence(host) : undefined,
   };
 }
 

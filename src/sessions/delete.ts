@@ -1,12 +1,10 @@
 import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import { tidyWorktree } from '../agents/worktrees.js';
 import { sessionFolder } from '../config/home.js';
 import { InputError } from '../config/input-error.js';
+import { askHost, defineErrand, leaveErrand } from '../hosts/errands.js';
 import type { Service } from '../pipeline/runtime.js';
-import { stopCommand } from '../processes/command.js';
-import { getWorktree } from '../store/agents.js';
 import { ConflictError, found } from '../store/errors.js';
+import { findHost } from '../store/hosts.js';
 import { fromJson } from '../store/json.js';
 import { findSession, type Session } from '../store/sessions.js';
 import type { Db, Tx } from '../store/store.js';
@@ -15,14 +13,8 @@ import { watchStore } from '../store/watch.js';
 import { deleteSchedulesOf } from '../tasks/schedules/records.js';
 import { stopTasksOf } from '../tasks/stop.js';
 import { cancelTurn } from './cancel.js';
-import {
-  journalKeys,
-  liveSpools,
-  namesIn,
-  ownerOf,
-  releaseDocuments,
-  removeJournalEntries,
-} from './leftovers.js';
+import { journalKeys, ownerOf, releaseDocuments, removeJournalEntries } from './leftovers.js';
+import { GONE, removeRemains, type Remains } from './session-files.js';
 import { receiptOwner } from './steer.js';
 
 export interface Deletion {
@@ -31,9 +23,21 @@ export interface Deletion {
 }
 
 const PATIENCE_MS = 60_000;
-const GONE = { recursive: true, force: true };
 
+/** The session's host must be there, or retired. Files removed later could be those of a new session of that name. */
 export async function deleteSession(service: Service, id: string, force: boolean): Promise<Deletion> {
+  const { db } = service.store;
+  const host = await findHost(db, found(await findSession(db, id), 'session', id).host);
+  const doer = host && host.status !== 'retired' ? host.id : service.host;
+  return askHost(service, doer, deleteHere, { id, force }, { timeoutMs: 2 * PATIENCE_MS });
+}
+
+export const deleteHere = defineErrand('deleteSession', removeSession);
+
+async function removeSession(
+  service: Service,
+  { id, force }: { id: string; force: boolean },
+): Promise<Deletion> {
   const { store, home } = service;
   const session = found(await findSession(store.db, id), 'session', id);
   if (session.parentId !== null)
@@ -47,13 +51,28 @@ export async function deleteSession(service: Service, id: string, force: boolean
   const { sessions, turnIds } = await store.write(async (tx) => {
     await requireIdle(tx.db, id);
     const removed = await removeRows(tx, id);
+    // A job's items may have been on other hosts.
+    for (const host of new Set(removed.sessions.map((one) => one.host)))
+      if (host !== service.host && (await findHost(tx.db, host)))
+        await leaveErrand(tx, host, removeRemains, remainsOn(host, removed));
     // Before the commit frees the name, or a new session could inherit this folder. `gc` finds any others.
     await rm(sessionFolder(home, id), GONE);
     return removed;
   });
-  for (const agent of sessions) if (agent.id !== id) await rm(sessionFolder(home, agent.id), GONE);
-  await removeSpools(service, turnIds);
-  return { deleted: sessions.map((one) => one.id), keptWorktrees: await releaseWorktrees(service, sessions) };
+  const keptWorktrees = await removeRemains.run(service, remainsOn(service.host, { sessions, turnIds }));
+  return { deleted: sessions.map((one) => one.id), keptWorktrees };
+}
+
+function remainsOn(
+  host: string,
+  { sessions, turnIds }: { sessions: Session[]; turnIds: Set<string> },
+): Remains {
+  const there = sessions.filter((session) => session.host === host);
+  return {
+    agents: there.filter(({ id, rootId }) => id !== rootId).map(({ id }) => id),
+    turns: [...turnIds],
+    worktrees: [...new Set(there.flatMap(({ worktreeId }) => worktreeId ?? []))],
+  };
 }
 
 async function openWork(db: Db, rootId: string): Promise<{ turns: string[]; tasks: string[] }> {
@@ -141,35 +160,4 @@ async function removeRows(tx: Tx, rootId: string): Promise<{ sessions: Session[]
     ...sessions.flatMap(({ profile, agent }) => [profile, fromJson(agent)?.settings]),
   ]);
   return { sessions, turnIds };
-}
-
-async function removeSpools({ home }: Service, turnIds: ReadonlySet<string>): Promise<void> {
-  for (const name of await namesIn(home.spools)) {
-    if (!turnIds.has(ownerOf(name))) continue;
-    const folder = join(home.spools, name);
-    await Promise.all((await liveSpools(folder)).map((spool) => stopCommand(spool)));
-    await rm(folder, { ...GONE, maxRetries: 3 });
-  }
-}
-
-/** Returns those that stay. Their rows stay too: a worktree without one could be made again, over its work. */
-async function releaseWorktrees(service: Service, sessions: Session[]): Promise<string[]> {
-  const { store } = service;
-  const kept: string[] = [];
-  for (const id of new Set(sessions.flatMap(({ worktreeId }) => worktreeId ?? []))) {
-    await tidyWorktree(service, id);
-    const { state, plan } = await getWorktree(store.db, id);
-    if (state !== 'absent') kept.push(fromJson(plan).path);
-    await store.write(({ db }) =>
-      db
-        .deleteFrom('worktrees')
-        .where('id', '=', id)
-        .where('state', '=', 'absent')
-        .where(({ not, exists }) =>
-          not(exists(db.selectFrom('sessions').select('id').where('worktreeId', '=', id))),
-        )
-        .execute(),
-    );
-  }
-  return kept;
 }

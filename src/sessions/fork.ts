@@ -1,6 +1,7 @@
 // A fork is a copy that shares nothing with its original, so that either can be deleted.
 import { InputError } from '../config/input-error.js';
 import type { Message } from '../models/messages.js';
+import { askHost, defineErrand } from '../hosts/errands.js';
 import type { Service } from '../pipeline/runtime.js';
 import { callsOfStep } from '../store/calls.js';
 import { ConflictError, found } from '../store/errors.js';
@@ -23,10 +24,21 @@ export interface Fork {
 }
 
 /** `at` is a turn's id, or its number in the session. By default it is the last that has ended. */
-export function forkSession(
-  { store, home }: Pick<Service, 'store' | 'home'>,
+export async function forkSession(
+  service: Service,
   from: string,
   { at, name = newId('s') }: { at?: string; name?: string },
+): Promise<Fork> {
+  const { host } = found(await findSession(service.store.db, from), 'session', from);
+  return askHost(service, host, forkHere, { from, at, name });
+}
+
+/** On the session's host, which has its saved outputs. */
+export const forkHere = defineErrand('fork', copySession);
+
+function copySession(
+  { store, home }: Service,
+  { from, at, name }: { from: string; at?: string; name: string },
 ): Promise<Fork> {
   return store.write(async (tx) => {
     const { db } = tx;

@@ -2,9 +2,11 @@
 import { lstat, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { sessionFolder } from '../config/home.js';
+import { askHost, defineErrand, unlessAway } from '../hosts/errands.js';
 import { envFileOf } from '../pipeline/context.js';
 import type { Service } from '../pipeline/runtime.js';
 import { saveDocument } from '../store/documents.js';
+import { listHosts } from '../store/hosts.js';
 import { digest } from '../store/ids.js';
 import type { Tx } from '../store/store.js';
 import { takeCensus, type Census } from './census.js';
@@ -19,16 +21,22 @@ import {
 } from './leftovers.js';
 import { receiptOwner } from './steer.js';
 
-export interface Collected {
+interface Files {
   spools: number;
   outputs: number;
   bytes: number;
+}
+
+export interface Collected extends Files {
   journalEntries: number;
   environments: number;
+  /** Why some hosts' files were left. */
+  notices?: string[];
 }
 
 /** A file that nothing owns may belong to work that began after the census. */
 const YOUNGEST_ORPHAN_MS = 60 * 60 * 1000;
+const PATIENCE_MS = 10 * 60 * 1000;
 
 export async function collectGarbage(
   service: Service,
@@ -36,11 +44,23 @@ export async function collectGarbage(
   dryRun: boolean,
 ): Promise<Collected> {
   const { store } = service;
-  const now = Date.now();
-  const orphanCutoff = now - Math.max(olderThanMs, YOUNGEST_ORPHAN_MS);
-  const census = await takeCensus(store.db, now - olderThanMs);
-  const spools = await oldSpools(service, census, orphanCutoff);
-  const outputs = await oldOutputs(service, census, orphanCutoff);
+  const others = (await listHosts(store.db)).filter(
+    ({ id, status }) => id !== service.host && status !== 'retired',
+  );
+  const notices: string[] = [];
+  const freed = await Promise.all(
+    [service.host, ...others.map(({ id }) => id)].map((host) =>
+      unlessAway(
+        askHost(service, host, collectFiles, { olderThanMs, dryRun }, { timeoutMs: PATIENCE_MS }),
+        (absence) => {
+          notices.push(`${absence} Its files were left.`);
+          return { spools: 0, outputs: 0, bytes: 0 };
+        },
+      ),
+    ),
+  );
+  const total = (what: keyof Files): number => freed.reduce((sum, files) => sum + files[what], 0);
+  const census = await takeCensus(store.db, Date.now() - olderThanMs);
   const owners = new Set([...census.oldTurns.keys(), ...[...census.dormant].map(receiptOwner)]);
   const entries = (await journalKeys(store.db)).filter((key) => owners.has(ownerOf(key)));
   const none = digest('{}');
@@ -48,11 +68,6 @@ export async function collectGarbage(
     ([id, hash]) => hash !== none && !census.scheduled.has(id),
   );
 
-  let bytes = 0;
-  for (const path of [...spools, ...outputs]) {
-    bytes += await sizeOf(path);
-    if (!dryRun) await rm(path, { recursive: true, force: true });
-  }
   if (!dryRun) {
     await store.write(async (tx) => {
       await removeJournalEntries(tx, entries);
@@ -60,13 +75,31 @@ export async function collectGarbage(
     });
   }
   return {
-    spools: spools.length,
-    outputs: outputs.length,
-    bytes,
+    spools: total('spools'),
+    outputs: total('outputs'),
+    bytes: total('bytes'),
     journalEntries: entries.length,
     environments: environments.length,
+    notices: notices.length > 0 ? notices : undefined,
   };
 }
+
+export const collectFiles = defineErrand(
+  'collectFiles',
+  async (service, { olderThanMs, dryRun }: { olderThanMs: number; dryRun: boolean }): Promise<Files> => {
+    const now = Date.now();
+    const orphanCutoff = now - Math.max(olderThanMs, YOUNGEST_ORPHAN_MS);
+    const census = await takeCensus(service.store.db, now - olderThanMs);
+    const spools = await oldSpools(service, census, orphanCutoff);
+    const outputs = await oldOutputs(service, census, orphanCutoff);
+    let bytes = 0;
+    for (const path of [...spools, ...outputs]) {
+      bytes += await sizeOf(path);
+      if (!dryRun) await rm(path, { recursive: true, force: true });
+    }
+    return { spools: spools.length, outputs: outputs.length, bytes };
+  },
+);
 
 async function oldSpools({ home }: Service, census: Census, orphanCutoff: number): Promise<string[]> {
   const old: string[] = [];

@@ -1,5 +1,6 @@
 // What a person can do to a session between its prompts: say something, or stop it.
 import { InputError } from '../config/input-error.js';
+import { refuseIfRetired } from '../hosts/place.js';
 import { bootId } from '../processes/identity.js';
 import { derivedId, digest } from '../store/ids.js';
 import { fromJson, toJson } from '../store/json.js';
@@ -43,6 +44,7 @@ async function deliver(tx: Tx, session: Session, text: string): Promise<Delivery
     throw new InputError(
       `${session.id} is a sub-agent; only its parent gives it work. Send to ${session.rootId}.`,
     );
+  await refuseIfRetired(tx.db, session);
   const started = await sendNote(tx, session, { sender: 'person', text, wakes: true });
   if (started !== undefined) return { delivery: 'started', turn: started };
   const reader = await tx.db

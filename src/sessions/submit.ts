@@ -1,5 +1,6 @@
 import type { Mode } from '../config/settings.js';
 import { InputError } from '../config/input-error.js';
+import { refuseIfRetired } from '../hosts/place.js';
 import { addCalls, type CallRequest } from '../store/calls.js';
 import { saveDocument } from '../store/documents.js';
 import { lastEventId } from '../store/events.js';
@@ -36,6 +37,7 @@ export async function submitTurn(tx: Tx, host: string, submission: Submission): 
   }
   const sessionId = submission.session ?? newId('s');
   const session = await findSession(tx.db, sessionId);
+  await refuseIfRetired(tx.db, session ?? { id: sessionId, host });
   if (!session)
     await createSession(tx, { id: sessionId, host, workspace: request.cwd ?? submission.defaultCwd });
 

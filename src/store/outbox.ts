@@ -13,6 +13,8 @@ export type Mail =
   | { action: 'wake'; id: string; call?: string }
   /** The session has queued turns, and none running. */
   | { action: 'drain'; session: string }
+  /** The host was retired, and the workflows in its queue are to end. */
+  | { action: 'dismiss' }
   /** The schedule was created or deleted, and Temporal is to agree with the store. */
   | { action: 'schedule'; id: string };
 

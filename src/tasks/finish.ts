@@ -26,7 +26,7 @@ export async function refreshTask(service: Service, task: Task): Promise<Task> {
   return (await service.store.write((tx) => finishTask(tx, task.id, end))) ?? task;
 }
 
-async function finishTask(tx: Tx, id: string, end: CommandEnd): Promise<Task | undefined> {
+export async function finishTask(tx: Tx, id: string, end: CommandEnd): Promise<Task | undefined> {
   const open = await findTask(tx.db, id);
   if (open?.status !== 'running') return open;
   const changes = { ...outcomeOf(end), finishedAt: Date.now() };
@@ -78,7 +78,7 @@ export function describeTask({ id, status, exitCode, stoppedBy }: Task): string 
       return `Task ${id} was stopped${stoppedBy === 'person' ? ' by the user' : ''}.`;
     case 'interrupted':
       return (
-        `Task ${id} was interrupted: the machine restarted, or its supervisor was killed. ` +
+        `Task ${id} was interrupted: the machine restarted or is gone, or its supervisor was killed. ` +
         'Its outcome is unknown, and it was not run again.'
       );
   }

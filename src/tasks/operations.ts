@@ -30,7 +30,9 @@ async function find(service: Service, id: string, { caller }: ToolContext): Prom
   const { db } = service.store;
   const { rootId } = await getSession(db, caller.session);
   const task = await findTask(db, id);
-  if (task && (await getSession(db, task.sessionId)).rootId === rootId)
+  const owner = task && (await getSession(db, task.sessionId));
+  // A job's items share a root, but a spool can be read only on its own host.
+  if (task && owner?.rootId === rootId && owner.host === service.host)
     return stateOfTask(await refreshTask(service, task));
   const agent = await findAgent(db, rootId, id);
   const turn = agent && (await lastTurn(db, agent.id));

@@ -27,13 +27,14 @@ export async function stopTask(service: Service, task: Task, by: Stopper): Promi
   return refreshTask(service, task);
 }
 
-/** Ends the tasks of a root session and its sub-agents, and frees their output. Call it before deleting them. */
+/** Ends the tasks that a root session and its sub-agents have on this host, and frees their output. Call it before deleting them. */
 export async function stopTasksOf(service: Service, rootId: string): Promise<void> {
   const tasks = await service.store.db
     .selectFrom('tasks')
     .innerJoin('sessions', 'sessions.id', 'tasks.sessionId')
     .selectAll('tasks')
     .where('sessions.rootId', '=', rootId)
+    .where('sessions.host', '=', service.host)
     .execute();
   await Promise.all(
     tasks.map(async (task) => {

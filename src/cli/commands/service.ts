@@ -2,7 +2,10 @@ import { Option, type Command } from 'commander';
 import { listenVariables } from '../../config/exposure.js';
 import { locateHome } from '../../config/home.js';
 import { wantsJson } from '../flags.js';
+import type { StatusReport } from '../service/report.js';
 import type { ServiceStatus } from '../service/status.js';
+import type { WorkerFlags } from '../service/worker.js';
+import { describeHost } from '../terminal/hosts.js';
 import { print, printJson } from '../terminal/output.js';
 
 export function addServiceCommands(program: Command): void {
@@ -28,12 +31,12 @@ export function addServiceCommands(program: Command): void {
     .description('stop the service; running commands and parked work are picked up at the next start')
     .action(async (_options: unknown, command: Command) => {
       await (await import('../service/down.js')).down(locateHome());
-      await showStatus(command);
+      printStatus(await (await import('../service/status.js')).status(locateHome(), process.env), command);
     });
 
   program
     .command('status')
-    .description('show which parts of the service run')
+    .description('show which parts of the service run, and which hosts work waits for')
     .action((_options: unknown, command: Command) => showStatus(command));
 
   program
@@ -46,12 +49,16 @@ export function addServiceCommands(program: Command): void {
     .command('worker')
     .description('run a worker in the foreground')
     .option('--pool <name>', "put this home's host in a pool (HOLDFAST_POOL)")
-    .action(async ({ pool }: { pool?: string }) => {
-      const [{ serve }, { startWorker }] = await Promise.all([
-        import('../../engine/serve.js'),
-        import('../../engine/worker.js'),
-      ]);
-      await serve(() => startWorker({ env: { ...process.env, ...(pool && { HOLDFAST_POOL: pool }) } }));
+    .option(
+      '--homes <dir>',
+      'use the first home in this folder that is free, for replicas that share a volume',
+    )
+    .option(
+      '--wait-for-commands',
+      'on SIGTERM, wait for running commands too, for a container that would end them',
+    )
+    .action(async (flags: WorkerFlags) => {
+      await (await import('../service/worker.js')).runWorker(flags, process.env);
     });
 }
 
@@ -67,12 +74,12 @@ function listenOption(): Option {
 }
 
 async function showStatus(command: Command): Promise<void> {
-  printStatus(await (await import('../service/status.js')).status(locateHome(), process.env), command);
+  printStatus(await (await import('../service/report.js')).reportStatus(locateHome(), process.env), command);
 }
 
-function printStatus(status: ServiceStatus, command: Command): void {
+function printStatus(status: StatusReport, command: Command): void {
   if (wantsJson(command)) return printJson(status);
-  const { api, engine, workers } = status;
+  const { api, engine, workers, hosts = [] } = status;
   const engineDetails = [
     engine?.pid ? `pid ${engine.pid}` : 'an existing cluster',
     engine?.ui && `UI at ${engine.ui}`,
@@ -82,4 +89,6 @@ function printStatus(status: ServiceStatus, command: Command): void {
   );
   print(`worker  ${workers.map(({ pid }) => `pid ${pid}`).join(', ') || 'not running'}`);
   print(`api     ${api ? `${api.url} (pid ${api.pid})` : 'not running'}`);
+  if (hosts.length > 1 || hosts[0]?.status !== 'present')
+    for (const host of hosts) print(`host    ${describeHost(host)}`);
 }

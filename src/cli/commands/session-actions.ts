@@ -92,6 +92,7 @@ function addRemoving(program: Command, sessions: Command): void {
     .action(async ({ olderThan, dryRun }: { olderThan: string; dryRun?: boolean }, command: Command) => {
       const olderThanMs = parseAge(olderThan, '--older-than');
       const freed = await (await connect()).sessions.gc({ olderThanMs, dryRun });
+      freed.notices?.forEach(tell);
       return wantsJson(command) ? printJson(freed) : print(describeFreed(freed));
     });
 }

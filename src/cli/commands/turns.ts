@@ -9,11 +9,14 @@ import { connect, isRemote } from '../connect.js';
 import { settingsFlags, wantsJson, withPermissionOptions, type PermissionOptions } from '../flags.js';
 import { readCallsInput, readInput } from '../input.js';
 import { modelFlags, withModelOptions, type ModelOptions } from '../model-flags.js';
+import { watchHost } from '../terminal/hosts.js';
 import { tell } from '../terminal/output.js';
 import { exitCodeOf, printTurn } from '../terminal/turn.js';
 
 interface TurnOptions extends PermissionOptions, ModelOptions {
   session?: string;
+  pool?: string;
+  host?: string;
   key?: string;
   detach?: boolean;
   keepGoing?: boolean;
@@ -60,14 +63,18 @@ export function addTurnCommands(program: Command): void {
     .argument('<turn>')
     .action(async (id: string, _options: unknown, command: Command) => {
       const client = await connect();
-      await client.turns.cancel(id);
-      printTurn(await client.turns.wait(id), { json: wantsJson(command) });
+      const cancelled = await client.turns.cancel(id);
+      printTurn(await watchingHost(client, cancelled, () => client.turns.wait(id)), {
+        json: wantsJson(command),
+      });
     });
 }
 
 function withTurnOptions(command: Command): Command {
   return withPermissionOptions(command)
     .option('--session <name>', 'go on in this session, or start it')
+    .option('--pool <name>', 'start a new session on a host of this pool')
+    .option('--host <name>', 'start a new session on this host')
     .option('--key <key>', 'makes submitting twice harmless')
     .option('--detach', 'return once the turn is accepted')
     .option('--keep-going', 'a failed command does not cancel the others');
@@ -92,9 +99,17 @@ async function submit(work: Partial<TurnRequest>, options: TurnOptions, json: bo
   process.off('SIGINT', cancel);
 }
 
-function placeOf({ cwd }: TurnOptions): Partial<TurnRequest> {
-  if (isRemote()) return { cwd: cwd === undefined ? undefined : resolve(cwd), defaultCwd: process.cwd() };
+function placeOf({ cwd, pool, host }: TurnOptions): Partial<TurnRequest> {
+  const anywhere = {
+    pool,
+    host,
+    cwd: cwd === undefined ? undefined : resolve(cwd),
+    defaultCwd: process.cwd(),
+  };
+  if (isRemote()) return anywhere;
   const env = withoutSecrets(process.env);
+  // The directory may be on another host.
+  if (pool ?? host ?? process.env.HOLDFAST_DATABASE_URL) return { ...anywhere, env };
   return cwd === undefined
     ? { env, defaultCwd: process.cwd() }
     : { env, cwd: requireDirectory(resolve(cwd), '--cwd') };
@@ -103,12 +118,21 @@ function placeOf({ cwd }: TurnOptions): Partial<TurnRequest> {
 async function finish(client: HoldfastClient, turn: TurnView, json: boolean): Promise<void> {
   if (turn.status !== 'running') return show(turn, json);
   const { followTurn } = await import('../follow.js');
-  const ended = await followTurn(client, turn, json);
+  const ended = await watchingHost(client, turn, () => followTurn(client, turn, json));
   printTurn(ended.turn, { json, textShown: ended.textShown });
   process.exitCode = exitCodeOf(ended.turn);
 }
 
+function watchingHost<T>(
+  client: HoldfastClient,
+  { host, hostAway }: TurnView,
+  wait: () => Promise<T>,
+): Promise<T> {
+  return host === undefined ? wait() : wait().finally(watchHost(client, host, hostAway));
+}
+
 function show(turn: TurnView, json: boolean): void {
+  if (turn.hostAway) tell(`${turn.hostAway} The turn waits for it.`);
   turn.notices.forEach(tell);
   printTurn(turn, { json });
   process.exitCode = exitCodeOf(turn);

@@ -44,13 +44,13 @@ export async function startParts(
     }
   } catch (error) {
     // Otherwise they would linger, and the next start would take them over with the settings that just failed.
-    await stopProcesses(liveRecords(home, ...parts).filter((record) => !record.ready));
+    await stopProcesses(liveRecords(home, ...parts).filter(({ ready, leaving }) => !ready && !leaving));
     throw error;
   }
 }
 
 async function findOrLaunch(home: Home, env: Environment, part: StartablePart): Promise<Watched> {
-  const [found] = liveRecords(home, part);
+  const found = liveRecords(home, part).find(({ leaving }) => !leaving);
   if (found) return { record: found, origin: 'found' };
   const record = await (part === 'engine' ? startEngine(home, env) : startProgram(home, env, part));
   return { record, origin: 'launched' };

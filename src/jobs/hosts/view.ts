@@ -1,5 +1,5 @@
 // Where a job's items are, and for whom it waits.
-import { explainAbsence } from '../../hosts/errands.js';
+import { explainAbsence } from '../../hosts/labels.js';
 import type { JobHostView, JobView } from '../../server/schemas/jobs.js';
 import { listHosts } from '../../store/hosts.js';
 import { membersOf } from '../../store/job-hosts.js';

@@ -3,6 +3,7 @@ import { accessRoutes } from './access.js';
 import { approvalRoutes } from './approvals.js';
 import { auditRoutes } from './audit.js';
 import { eventRoutes } from './events.js';
+import { hostRoutes } from './hosts.js';
 import { jobProgressRoutes } from './job-progress.js';
 import { jobRoutes } from './jobs.js';
 import { projectRoutes } from './projects.js';
@@ -25,6 +26,7 @@ export const ROUTES: readonly Route[] = [
   ...toolRoutes,
   ...eventRoutes,
   ...projectRoutes,
+  ...hostRoutes,
   ...accessRoutes,
   ...auditRoutes,
 ];

@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { found } from '../../store/errors.js';
 import { findSchedule, findTask, type Schedule, type Task } from '../../store/tasks.js';
 import { watchStore } from '../../store/watch.js';
+import { readPageOnHost, viewTaskOnHost } from '../../tasks/errands.js';
 import { deleteSchedule, summarizeSchedule } from '../../tasks/schedules/records.js';
-import { stopTask } from '../../tasks/stop.js';
-import { readPage, summarizeTask, viewTask } from '../../tasks/views.js';
+import { summarizeTask } from '../../tasks/views.js';
 import { route, type Api, type Route } from '../route.js';
 import { byId, name, next, page, paged } from '../schemas/basics.js';
 import { scheduleView, taskOutputPage, taskSummary, taskView, type ScheduleView } from '../schemas/tasks.js';
@@ -51,7 +51,7 @@ export const taskRoutes: Route[] = [
       const hasEnded = async (): Promise<true | undefined> =>
         (await taskOf(api, id)).status !== 'running' || undefined;
       if (query.wait > 0) await watchStore(api.store, hasEnded, { timeoutMs: query.wait, signal });
-      return viewTask(api, await taskOf(api, id));
+      return viewTaskOnHost(api, await taskOf(api, id));
     },
   }),
   route({
@@ -66,7 +66,7 @@ export const taskRoutes: Route[] = [
     }),
     response: taskOutputPage,
     handle: async (api, { params, query, signal }) =>
-      readPage(api, await taskOf(api, params.id), query, signal),
+      readPageOnHost(api, await taskOf(api, params.id), query, signal),
   }),
   route({
     id: 'stopTask',
@@ -75,8 +75,7 @@ export const taskRoutes: Route[] = [
     summary: 'End a task and all that it started',
     params: byId,
     response: taskView,
-    handle: async (api, { params }) =>
-      viewTask(api, await stopTask(api, await taskOf(api, params.id), 'person')),
+    handle: async (api, { params }) => viewTaskOnHost(api, await taskOf(api, params.id), { stop: true }),
   }),
   route({
     id: 'listSchedules',

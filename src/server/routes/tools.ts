@@ -1,13 +1,7 @@
 import { z } from 'zod';
 import { InputError } from '../../config/input-error.js';
-import { requireDirectory } from '../../config/require-directory.js';
-import { parseModelName } from '../../models/model-name.js';
-import { readSettings } from '../../pipeline/scope.js';
-import { lacksRecord } from '../../pool/record.js';
 import { fromJson } from '../../store/json.js';
-import { findSession } from '../../store/sessions.js';
 import type { Db } from '../../store/store.js';
-import { checkToolNames } from '../../tools/pool.js';
 import type { Caller } from '../access/caller.js';
 import { limitFlags } from '../access/limits.js';
 import { jobSessionPrefix } from '../mcp/sessions.js';
@@ -22,9 +16,8 @@ import {
   type ToolsRequest,
   type ToolsView,
 } from '../schemas/tools.js';
-import { listWithExternal } from '../tools/external.js';
+import { listToolsOnHost } from '../tools/list.js';
 import { readToolsQuery, toolsQuery } from '../tools/query.js';
-import { viewPool, type PoolView } from '../tools/view.js';
 import { isoTime } from '../views.js';
 
 const LATEST_CALLS = 50;
@@ -62,27 +55,9 @@ export const toolRoutes: Route[] = [
   }),
 ];
 
-async function listTools(api: Api, caller: Caller, request: ToolsRequest): Promise<ToolsView> {
+function listTools(api: Api, caller: Caller, request: ToolsRequest): Promise<ToolsView> {
   limitFlags(caller, request);
-  const { session: sessionId, cwd, defaultCwd, env = api.env, model, external = 'fresh', ...flags } = request;
-  const session = sessionId === undefined ? undefined : await findSession(api.store.db, sessionId);
-  const directory = cwd ?? session?.workspace ?? defaultCwd;
-  if (directory === undefined) throw new InputError('Give a `cwd`, or a `session` that exists.');
-  if (model !== undefined) parseModelName(model);
-  checkToolNames(api.tools, flags.tools ?? []);
-  const workspace = requireDirectory(directory, 'The working directory');
-  const settings = readSettings(api, workspace, flags, env);
-  const place = { cwd: workspace, mode: flags.mode ?? session?.mode ?? undefined };
-  const builtIn = viewPool(api.tools, settings);
-  if (external === 'none' || !lacksRecord(settings)) return { ...place, ...builtIn };
-  const pool = await listWithExternal(
-    { settings, env, holdfastHome: api.home.root },
-    external === 'fresh',
-  ).catch((error: Error): PoolView => ({
-    ...builtIn,
-    notices: [...builtIn.notices, `MCP and custom tools are left out: ${error.message}`],
-  }));
-  return { ...place, ...pool };
+  return listToolsOnHost(api, request);
 }
 
 async function listCalls(db: Db, { session, job }: CallsQuery): Promise<CallView[]> {

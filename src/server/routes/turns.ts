@@ -36,7 +36,7 @@ export const turnRoutes: Route[] = [
       let id = await once.earlier<string>();
       if (id === undefined) {
         const submission = await admitTurn(api, body);
-        id = await once.write((tx) => submitTurn(tx, api.host, submission));
+        id = await once.write((tx) => submitTurn(tx, submission.host, submission));
       }
       return viewWhenEnded(api, id, wait);
     },

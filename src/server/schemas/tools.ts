@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { name } from './basics.js';
+import { placement } from './hosts.js';
 import { settingsFlags, turnRequest, turnView } from './turns.js';
 
 const { session, cwd, defaultCwd, env, model } = turnRequest.shape;
@@ -11,6 +12,7 @@ export const toolsRequest = z.strictObject({
   defaultCwd,
   env,
   model,
+  ...placement,
   ...settingsFlags,
   external: z
     .enum(['fresh', 'recent', 'none'])

@@ -4,6 +4,7 @@ import { MODES } from '../../config/settings.js';
 import type { ResultContent } from '../../models/messages.js';
 import { approvalView } from './approvals.js';
 import { absolutePath, name } from './basics.js';
+import { placement } from './hosts.js';
 
 const rules = z.array(z.string()).optional();
 
@@ -36,8 +37,9 @@ export const turnRequest = z.strictObject({
   env: z
     .record(z.string(), z.string())
     .optional()
-    .describe("For commands and hooks; the worker's by default"),
+    .describe("For commands and hooks; the worker's by default, and on any host but the API's own"),
   keepGoing: z.boolean().optional(),
+  ...placement,
   ...settingsFlags,
 });
 export type TurnRequest = z.input<typeof turnRequest>;
@@ -92,6 +94,11 @@ export const turnView = z.object({
   session: z.string(),
   turn: z.string(),
   kind: z.enum(['exec', 'run']),
+  host: z.string().optional().describe('Where its session is'),
+  hostAway: z
+    .string()
+    .optional()
+    .describe('Present while a running turn waits for that host; says since when'),
   status: z.enum(['running', 'completed', 'failed', 'cancelled']),
   text: z.string().optional().describe("The model's last words"),
   results: z.array(resultView).describe('In the order asked'),

@@ -13,7 +13,7 @@ export interface ListingRequest {
   holdfastHome: string;
 }
 
-const PATIENCE_MS = 120_000;
+export const LISTING_PATIENCE_MS = 120_000;
 
 // Requests for the same settings share a listing that is under way. That also ends a loop in which a server,
 // through some proxy, asks Holdfast for this very pool.
@@ -38,7 +38,7 @@ function listApart(request: ListingRequest): Promise<PoolView> {
     env: withoutSecrets(process.env),
     execArgv: [],
     stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
-    timeout: PATIENCE_MS,
+    timeout: LISTING_PATIENCE_MS,
     killSignal: 'SIGKILL',
   });
   return new Promise((resolve, reject) => {

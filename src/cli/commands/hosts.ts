@@ -1,0 +1,27 @@
+import type { Command } from 'commander';
+import { connect } from '../connect.js';
+import { wantsJson } from '../flags.js';
+import { counted, printHosts } from '../terminal/hosts.js';
+import { print, printJson } from '../terminal/output.js';
+
+export function addHostCommands(program: Command): void {
+  const hosts = program
+    .command('hosts')
+    .description('list the hosts, and the work that each has')
+    .option('--all', 'include those that were retired')
+    .action(async ({ all }: { all?: boolean }, command: Command) => {
+      const listed = await (await connect()).hosts.list({ retired: all });
+      return wantsJson(command) ? printJson({ hosts: listed }) : printHosts(listed);
+    });
+
+  hosts
+    .command('retire')
+    .description('give up a host that is gone for good: its open work ends, and none of it runs again')
+    .argument('<host>')
+    .action(async (name: string, _options: unknown, command: Command) => {
+      const ended = await (await connect()).hosts.retire(name);
+      if (wantsJson(command)) return printJson(ended);
+      const { host, turns, tasks, schedules } = ended;
+      print(`Retired ${host}. That ended ${counted(turns, 'turn')}, ${counted(tasks, 'task')} and ${counted(schedules, 'schedule')}.`);
+    });
+}

@@ -1,0 +1,53 @@
+import type { HoldfastClient, HostView } from '../../client/index.js';
+import { explainAbsence, roughly } from '../../hosts/labels.js';
+import { print, tell } from './output.js';
+
+const LOOK_EVERY_MS = 3000;
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function printHosts(hosts: HostView[]): void {
+  if (hosts.length === 0) return tell('There are no hosts. Start one with "holdfast worker".');
+  const rows = [
+    ['HOST', 'POOL', 'STATUS', 'WORKERS', 'TURNS', 'TASKS'],
+    ...hosts.map(({ name, pool, status, awayMs, workers, turns, tasks }) =>
+      [name, pool, status === 'away' ? `away ${roughly(awayMs)}` : status, workers.length, turns, tasks].map(String),
+    ),
+  ];
+  const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  for (const row of rows) print(row.map((cell, column) => cell.padEnd(widthOf(column))).join('  ').trimEnd());
+}
+
+export function describeHost(host: HostView): string {
+  const work = `${counted(host.turns, 'turn')} and ${counted(host.tasks, 'task')}`;
+  if (host.status === 'present') return `${host.name} (pool ${host.pool}) has ${work}.`;
+  return explainAbsence(host) + (host.turns + host.tasks > 0 ? ` ${work} wait for it.` : '');
+}
+
+/** Says when the host goes away and when it is back, until the function that it returns is called. */
+export function watchHost(client: HoldfastClient, name: string, absence: string | undefined): () => void {
+  const ended = new AbortController();
+  let wasAway = false;
+  const report = (now: string | undefined): void => {
+    if (wasAway === (now !== undefined)) return;
+    wasAway = !wasAway;
+    tell(now ? `${now} Nothing is lost: the turn waits for it.` : `Host ${name} is back.`);
+  };
+  report(absence);
+  const timer = setInterval(() => {
+    client.hosts.list({}, ended.signal).then(
+      (hosts) => {
+        const host = hosts.find((one) => one.name === name);
+        if (host) report(host.status === 'present' ? undefined : explainAbsence(host));
+      },
+      // Whatever waits for the turn itself says when the service is away.
+      () => undefined,
+    );
+  }, LOOK_EVERY_MS).unref();
+  return () => {
+    clearInterval(timer);
+    ended.abort();
+  };
+}

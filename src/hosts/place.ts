@@ -1,0 +1,103 @@
+// Which host a session belongs on. It is chosen once, since the session's files and processes cannot follow it.
+import { InputError } from '../config/input-error.js';
+import type { Service } from '../pipeline/runtime.js';
+import { isShared } from '../store/clock.js';
+import { ConflictError } from '../store/errors.js';
+import { DEFAULT_POOL, listHosts, type Host } from '../store/hosts.js';
+import type { Session } from '../store/sessions.js';
+import type { Db } from '../store/store.js';
+import { HostAwayError } from './errands.js';
+import { explainAbsence } from './labels.js';
+import { countOpenTurns } from './load.js';
+
+export interface Wish {
+  pool?: string;
+  /** A name or an id. */
+  host?: string;
+}
+
+export type Candidate = Pick<Host, 'id' | 'name'>;
+
+/** The hosts that may have a session, best first. There is at least one, and if it is the only one it may be away. */
+export async function candidatesFor(
+  { store: { db }, host: own }: Service,
+  wish: Wish,
+  session?: Pick<Session, 'id' | 'host'>,
+): Promise<Candidate[]> {
+  if (wish.pool === undefined && wish.host === undefined && !isShared(db))
+    return [{ id: session?.host ?? own, name: 'this host' }];
+  const hosts = await listHosts(db);
+  const wanted = wantedHosts(hosts, wish);
+  if (session) return [hostOfSession(hosts, wish, session, wanted)];
+  const isUnsaid = wish.pool === undefined && wish.host === undefined;
+  const here = (isUnsaid ? hosts : wanted).find(({ id, status }) => id === own && status !== 'retired');
+  if (here && isUnsaid) return [here];
+
+  const pool = wish.pool ?? DEFAULT_POOL;
+  const usable = wanted.filter(({ status }) => status !== 'retired');
+  if (usable.length === 0) {
+    const [named] = wish.host === undefined ? [] : wanted;
+    throw named ? new ConflictError(explainAbsence(named)) : emptyPool(hosts, pool);
+  }
+  if (usable.length === 1) return usable;
+  const present = usable.filter(({ status }) => status === 'present');
+  if (present.length > 0) return leastBusyFirst(db, present, own);
+  throw new HostAwayError(
+    `No host of the pool ${pool} is there. ${usable.map(explainAbsence).join(' ')} To wait for one of them, pass --host NAME.`,
+  );
+}
+
+/** Those that the wish names, whatever their state. */
+function wantedHosts(hosts: Host[], { pool, host }: Wish): Host[] {
+  if (host === undefined) return hosts.filter((one) => one.pool === (pool ?? DEFAULT_POOL));
+  const named = hosts.find(({ id }) => id === host) ?? hosts.find(({ name }) => name === host);
+  if (!named) throw new InputError(`There is no host ${JSON.stringify(host)}. See: holdfast hosts`);
+  if (pool !== undefined && named.pool !== pool)
+    throw new InputError(`Host ${named.name} is in the pool ${named.pool}, not in ${pool}.`);
+  return [named];
+}
+
+function emptyPool(hosts: Host[], pool: string): InputError {
+  const pools = [...new Set(hosts.filter(({ status }) => status !== 'retired').map((host) => host.pool))];
+  const others = pools.length > 0 ? ` There are hosts in: ${pools.sort().join(', ')}.` : '';
+  return new InputError(
+    `The pool ${JSON.stringify(pool)} has no host.${others} Start one with "holdfast worker --pool NAME".`,
+  );
+}
+
+/** Call it in the transaction that gives a session more to do, which would otherwise wait for ever. */
+export async function refuseIfRetired(db: Db, session: Pick<Session, 'id' | 'host'>): Promise<void> {
+  const retired = await db
+    .selectFrom('hosts')
+    .select('name')
+    .where('id', '=', session.host)
+    .where('retiredAt', 'is not', null)
+    .executeTakeFirst();
+  if (retired)
+    throw new ConflictError(
+      `Session ${session.id} is on host ${retired.name}, which has been retired. Start a new session.`,
+    );
+}
+
+function hostOfSession(
+  hosts: Host[],
+  wish: Wish,
+  session: Pick<Session, 'id' | 'host'>,
+  wanted: Host[],
+): Candidate {
+  const host = hosts.find(({ id }) => id === session.host) ?? { id: session.host, name: session.host };
+  if ((wish.pool ?? wish.host) === undefined || wanted.some(({ id }) => id === host.id)) return host;
+  throw new InputError(
+    `Session ${session.id} is on host ${host.name}, and stays there. Leave out --host and --pool, or start a new session.`,
+  );
+}
+
+async function leastBusyFirst(db: Db, hosts: Host[], own: string): Promise<Host[]> {
+  const open = await countOpenTurns(db);
+  // Chance breaks ties, or requests that come together would all choose the same host.
+  const ranked = hosts.map((host) => ({
+    host,
+    rank: host.id === own ? -1 : (open.get(host.id) ?? 0) + Math.random(),
+  }));
+  return ranked.sort((a, b) => a.rank - b.rank).map(({ host }) => host);
+}

@@ -1,0 +1,59 @@
+// What deleted sessions leave on one host.
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { tidyWorktree } from '../agents/worktrees.js';
+import { sessionFolder } from '../config/home.js';
+import { defineErrand } from '../hosts/errands.js';
+import type { Service } from '../pipeline/runtime.js';
+import { stopCommand } from '../processes/command.js';
+import { getWorktree } from '../store/agents.js';
+import { fromJson } from '../store/json.js';
+import { liveSpools, namesIn, ownerOf } from './leftovers.js';
+
+export interface Remains {
+  /** Sub-agents and items, whose ids are never used again. */
+  agents: string[];
+  turns: string[];
+  worktrees: string[];
+}
+
+export const GONE = { recursive: true, force: true };
+
+/** Returns the worktrees that stay. */
+export const removeRemains = defineErrand('removeRemains', async (service, { agents, turns, worktrees }: Remains) => {
+  for (const id of agents) await rm(sessionFolder(service.home, id), GONE);
+  await removeSpools(service, new Set(turns));
+  return releaseWorktrees(service, worktrees);
+});
+
+async function removeSpools({ home }: Service, turnIds: ReadonlySet<string>): Promise<void> {
+  for (const name of await namesIn(home.spools)) {
+    if (!turnIds.has(ownerOf(name))) continue;
+    const folder = join(home.spools, name);
+    await Promise.all((await liveSpools(folder)).map((spool) => stopCommand(spool)));
+    await rm(folder, { ...GONE, maxRetries: 3 });
+  }
+}
+
+/** Returns those that stay. Their rows stay too: a worktree without one could be made again, over its work. */
+async function releaseWorktrees(service: Service, ids: string[]): Promise<string[]> {
+  const { store } = service;
+  const kept: string[] = [];
+  for (const id of ids) {
+    if (!(await store.db.selectFrom('worktrees').select('id').where('id', '=', id).executeTakeFirst())) continue;
+    await tidyWorktree(service, id);
+    const { state, plan } = await getWorktree(store.db, id);
+    if (state !== 'absent') kept.push(fromJson(plan).path);
+    await store.write(({ db }) =>
+      db
+        .deleteFrom('worktrees')
+        .where('id', '=', id)
+        .where('state', '=', 'absent')
+        .where(({ not, exists }) =>
+          not(exists(db.selectFrom('sessions').select('id').where('worktreeId', '=', id))),
+        )
+        .execute(),
+    );
+  }
+  return kept;
+}
