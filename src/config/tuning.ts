@@ -33,6 +33,11 @@ const DEFAULTS = {
   maxActivities: 500,
   maxWorkflowTasks: 32,
   maxCachedWorkflows: 600,
+  /** How long a request for approval waits before a webhook hears of it, so that its likes can gather. */
+  webhookGraceMs: 2000,
+  /** The pause after a webhook's first failure. Each further one is three times as long. */
+  webhookRetryMs: 5000,
+  webhookTimeoutMs: 15_000,
 };
 
 /** The service's own limits and timeouts. `maxCalls` is set by `HOLDFAST_MAX_CALLS`, and so on. */

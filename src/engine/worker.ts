@@ -88,11 +88,7 @@ export async function startWorker({
   await runtime.store.write((tx) => resendSchedules(tx, runtime.host));
   await renewDeadlines(runtime.store, runtime.host);
   const courier = startCourier(runtime, client, tuning);
-  const notifier = startNotifier(runtime, {
-    webhookGraceMs: 2000,
-    webhookRetryMs: 5000,
-    webhookTimeoutMs: 15_000,
-  });
+  const notifier = startNotifier(runtime, tuning);
   const patrol = new Patrol(runtime, tuning);
   patrol.start();
   const tidy = (): void => {
