@@ -9,6 +9,7 @@ import { authorize } from './access/caller.js';
 import { checkOrigin } from './access/origin.js';
 import { localUrl } from './listen.js';
 import { openApiDocument } from './openapi/document.js';
+import { serveConsole } from './console.js';
 import { asRefusal, Refusal, refuse } from './refusal.js';
 import type { Api, Route } from './route.js';
 import { ROUTES } from './routes/index.js';
@@ -27,6 +28,7 @@ export function createApp(api: Api, homeToken: string): Hono {
   app.use(checkOrigin(exposure));
 
   // What else needs no token.
+  serveConsole(app);
   let description: object | undefined;
   app.get('/openapi.json', (http) => http.json((description ??= openApiDocument(ROUTES))));
 
