@@ -30,6 +30,8 @@ const DEFAULTS = {
   hostLostMs: 300_000,
   /** For one fetch from a job's remote, or one push to it. */
   remoteTimeoutMs: 120_000,
+  /** How long a process may keep silent while it holds PostgreSQL's write lock, before it loses the lock. */
+  storeStallMs: 15_000,
   maxActivities: 500,
   maxWorkflowTasks: 32,
   maxCachedWorkflows: 600,

@@ -1,6 +1,7 @@
 import { linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createHome, type Environment } from '../config/home.js';
+import { readTuning } from '../config/tuning.js';
 import type { Service } from '../pipeline/runtime.js';
 import { attachSources } from '../pool/sources.js';
 import { newId } from '../store/ids.js';
@@ -22,7 +23,7 @@ export async function openService(name: string, env: Environment): Promise<Servi
     // Not the machine's name, which changes with its network, and which two homes would share.
     host: readOrCreate(join(home.root, 'host'), () => newId('holdfast')),
     log: createLog(home, name),
-    store: await openStore(storeLocation(home, env)),
+    store: await openStore(storeLocation(home, env), { stallMs: readTuning(env).storeStallMs }),
     tools: builtinTools(() => service),
   };
   if (name === 'worker') attachSources(service);

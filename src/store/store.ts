@@ -38,10 +38,10 @@ export interface Store {
 }
 
 /** Opens an SQLite file or a `postgres://` URL, creating the store or bringing its schema up to date. */
-export async function openStore(location: string): Promise<Store> {
+export async function openStore(location: string, limits?: { stallMs: number }): Promise<Store> {
   if (!isDatabaseUrl(location)) return openSqlite(location);
   const { openPostgres } = await import('./postgres/open.js');
-  return openPostgres(location);
+  return openPostgres(location, limits);
 }
 
 async function openSqlite(file: string): Promise<Store> {

@@ -7,13 +7,13 @@ import { createSession } from '../../src/sessions/submit.js';
 import { emit } from '../../src/store/events.js';
 import { databaseUrl } from '../../src/store/location.js';
 import { post } from '../../src/store/outbox.js';
-import { LIMITS, type Limits } from '../../src/store/postgres/connection.js';
+import type { Limits } from '../../src/store/postgres/connection.js';
 import { openPostgres } from '../../src/store/postgres/open.js';
 import { openStore, type Store, type Tx } from '../../src/store/store.js';
 import { createDatabase, freePort, missingPostgres, psql, startPostgres } from '../support/postgres.js';
 
 async function open(url: string, limits: Partial<Limits> = {}) {
-  const store = await openPostgres(url, { ...LIMITS, ...limits });
+  const store = await openPostgres(url, limits);
   onTestFinished(() => store.close());
   return store;
 }

@@ -1,4 +1,5 @@
 import pg from 'pg';
+import { readTuning } from '../../config/tuning.js';
 
 export type Answer = pg.QueryArrayResult<unknown[]>;
 
@@ -9,7 +10,7 @@ export interface Limits {
   stallMs: number;
 }
 
-export const LIMITS: Limits = { patienceMs: 60_000, stallMs: 15_000 };
+export const LIMITS: Limits = { patienceMs: 60_000, stallMs: readTuning({}).storeStallMs };
 
 const CONNECT_MS = 10_000;
 

@@ -12,7 +12,8 @@ import { PREPARE_COMMITS, Writer } from './writer.js';
 /** Long enough for a server that is starting too, and short enough for someone who mistyped its address. */
 const OPENING_MS = 5000;
 
-export async function openPostgres(url: string, limits: Limits = LIMITS): Promise<Store> {
+export async function openPostgres(url: string, given?: Partial<Limits>): Promise<Store> {
+  const limits = { ...LIMITS, ...given };
   const closing = new AbortController();
   const within =
     (patienceMs: number) =>
