@@ -24,6 +24,10 @@ export function createApp(api: Api, homeToken: string): Hono {
 
   // Probes. They need no token, and may come under any host name.
   app.get('/healthz', (http) => http.json({ status: 'ok' }));
+  app.get('/readyz', async (http) => {
+    const readiness = await api.telemetry.readiness();
+    return http.json(readiness, readiness.status === 'ready' ? 200 : 503);
+  });
 
   app.use(checkOrigin(exposure));
 

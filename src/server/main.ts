@@ -9,6 +9,9 @@ import { openService, readOrCreate } from '../engine/open-service.js';
 import { announce, recordedApiPort } from '../engine/records.js';
 import { requireSameEngine } from '../engine/same-engine.js';
 import { serve } from '../engine/serve.js';
+import { startNotifier } from '../notifications/notifier.js';
+import { linkBase, moveLinks } from '../notifications/webhooks.js';
+import { startTelemetry } from '../telemetry/telemetry.js';
 import { createApp } from './app.js';
 import { listen } from './listen.js';
 
@@ -21,10 +24,14 @@ await serve(async () => {
   chmodSync(home.token, 0o600);
   const client = await connectClient(home, process.env);
   await requireSameEngine(service, client);
+  const telemetry = await startTelemetry(service, client, 'api');
   const courier = startCourier(service, client, tuning);
+  const notifier = startNotifier(service, tuning);
+  const notifications = { rouse: notifier.rouse, consoleUrl: (): string => linkBase(process.env, url) };
 
-  const app = createApp({ ...service, tuning }, token);
+  const app = createApp({ ...service, tuning, telemetry, notifications }, token);
   const { url, close } = await listen(app, exposure, recordedApiPort(home));
+  await moveLinks(service.store, notifications.consoleUrl());
   announce(home, 'api', { url, bound: exposure.host });
   log.info({ url }, 'the API is ready');
   process.stderr.write(`The API is ready at ${url}.\n`);
@@ -33,6 +40,7 @@ await serve(async () => {
     async stop() {
       await close();
       courier.stop();
+      await Promise.all([notifier.stop(), telemetry.stop()]);
       await service.store.close();
     },
   };

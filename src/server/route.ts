@@ -6,11 +6,14 @@ import { describeIssues } from '../config/schema-errors.js';
 import type { Tuning } from '../config/tuning.js';
 import type { Service } from '../pipeline/runtime.js';
 import type { Role } from '../store/tokens.js';
+import type { Telemetry } from '../telemetry/telemetry.js';
 import type { Caller, Needs } from './access/caller.js';
 import { onceFor, type Once } from './once.js';
 
 export interface Api extends Service {
   tuning: Tuning;
+  telemetry: Telemetry;
+  notifications: { rouse(): void; consoleUrl(): string };
 }
 
 type Shape = z.ZodObject;

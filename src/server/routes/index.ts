@@ -7,12 +7,14 @@ import { hostRoutes } from './hosts.js';
 import { jobProgressRoutes } from './job-progress.js';
 import { jobRoutes } from './jobs.js';
 import { projectRoutes } from './projects.js';
+import { metricsRoutes } from './metrics.js';
 import { sessionRoutes } from './sessions.js';
 import { sessionActionRoutes } from './session-actions.js';
 import { taskRoutes } from './tasks.js';
 import { toolRoutes } from './tools.js';
 import { transcriptRoutes } from './transcript.js';
 import { turnRoutes } from './turns.js';
+import { webhookRoutes } from './webhooks.js';
 
 export const ROUTES: readonly Route[] = [
   ...turnRoutes,
@@ -29,4 +31,6 @@ export const ROUTES: readonly Route[] = [
   ...hostRoutes,
   ...accessRoutes,
   ...auditRoutes,
+  ...webhookRoutes,
+  ...metricsRoutes,
 ];

@@ -6,14 +6,7 @@ const format = z.enum(['json', 'slack']);
 const events = z.array(z.enum(NOTIFICATION_TYPES));
 
 export const webhookRequest = z.strictObject({
-  url: z
-    .string()
-    .trim()
-    .max(2000)
-    .refine(
-      (text) => /^https?:\/\/[^\s\p{Cc}]+$/iu.test(text) && URL.canParse(text),
-      'must be an http(s) URL without spaces',
-    ),
+  url: z.string().describe('http(s), of at most 2,000 characters'),
   name: name.optional().describe('Tells it from others, since its URL is never shown again'),
   events: events
     .min(1)

@@ -1,0 +1,142 @@
+import { z } from 'zod';
+import { InputError } from '../../config/input-error.js';
+import { addWebhook, getWebhook, testWebhook } from '../../notifications/webhooks.js';
+import { fromJson } from '../../store/json.js';
+import type { Delivery, Webhook } from '../../store/webhooks.js';
+import { route, type Route } from '../route.js';
+import { byId, name, next, page, paged } from '../schemas/basics.js';
+import {
+  webhookDeliveryView,
+  newWebhookView,
+  webhookRequest,
+  webhookTestView,
+  webhookView,
+  type WebhookDeliveryView,
+  type WebhookView,
+} from '../schemas/webhooks.js';
+
+export const webhookRoutes: Route[] = [
+  route({
+    id: 'listWebhooks',
+    method: 'GET',
+    path: '/v1/webhooks',
+    summary: 'List the webhooks, without their URLs and secrets',
+    role: 'operator',
+    response: z.object({ webhooks: z.array(webhookView) }),
+    async handle({ store }) {
+      const rows = await store.db.selectFrom('webhooks').selectAll().orderBy('createdAt').execute();
+      return { webhooks: rows.map(viewWebhook) };
+    },
+  }),
+  route({
+    id: 'addWebhook',
+    method: 'POST',
+    path: '/v1/webhooks',
+    summary: 'Add a webhook, and get its secret',
+    body: webhookRequest,
+    response: newWebhookView,
+    async handle({ store, notifications }, { body }) {
+      const { href: url, hostname } = readUrl(body.url.trim());
+      const { format = hostname === 'hooks.slack.com' ? 'slack' : 'json' } = body;
+      const consoleUrl = notifications.consoleUrl();
+      const webhook = await store.write((tx) => addWebhook(tx, { ...body, url, format, consoleUrl }));
+      notifications.rouse();
+      return { ...viewWebhook(webhook), secret: webhook.secret };
+    },
+  }),
+  route({
+    id: 'removeWebhook',
+    method: 'DELETE',
+    path: '/v1/webhooks/:id',
+    summary: 'Remove a webhook, and what it has yet to be sent',
+    params: byId,
+    response: webhookView,
+    async handle({ store, notifications }, { params: { id } }) {
+      const webhook = await getWebhook(store.db, id);
+      await store.write(({ db }) => db.deleteFrom('webhooks').where('id', '=', id).execute());
+      notifications.rouse();
+      return viewWebhook(webhook);
+    },
+  }),
+  route({
+    id: 'testWebhook',
+    method: 'POST',
+    path: '/v1/webhooks/:id/test',
+    summary: 'Send a test message now. If it gets through, a webhook that was gone is in use again',
+    params: byId,
+    response: webhookTestView,
+    async handle({ store, notifications, tuning }, { params: { id } }) {
+      const outcome = await testWebhook(store, id, tuning.webhookTimeoutMs);
+      notifications.rouse();
+      return outcome.kind === 'delivered' ? { delivered: true } : { delivered: false, error: outcome.error };
+    },
+  }),
+  route({
+    id: 'listDeliveries',
+    method: 'GET',
+    path: '/v1/deliveries',
+    summary: "List the webhooks' deliveries of the last week, newest first",
+    role: 'operator',
+    query: z.object({
+      ...page,
+      webhook: name.optional(),
+      status: webhookDeliveryView.shape.status.optional(),
+    }),
+    response: z.object({ deliveries: z.array(webhookDeliveryView), next }),
+    async handle({ store }, { query: { limit, after, webhook, status } }) {
+      let listed = store.db
+        .selectFrom('deliveries')
+        .innerJoin('webhooks', 'webhooks.id', 'deliveries.webhookId')
+        .selectAll('deliveries')
+        .select('webhooks.notBefore');
+      if (webhook) listed = listed.where('webhookId', '=', (await getWebhook(store.db, webhook)).id);
+      if (status) listed = listed.where('deliveries.status', '=', status);
+      if (after) listed = listed.where('position', '<', /^\d{1,15}$/.test(after) ? Number(after) : 0);
+      const fetched = await listed
+        .orderBy('position', 'desc')
+        .limit(limit + 1)
+        .execute();
+      const { rows, ...more } = paged(fetched, limit, ({ position }) => String(position));
+      return { deliveries: rows.map(viewDelivery), ...more };
+    },
+  }),
+];
+
+/** Not in the schema, whose errors quote what was sent: a URL may be a secret. */
+function readUrl(text: string): URL {
+  if (text.length <= 2000 && /^https?:\/\/[^\s\p{Cc}]+$/iu.test(text) && URL.canParse(text))
+    return new URL(text);
+  throw new InputError('`url` must be an http(s) URL without spaces, of at most 2,000 characters.');
+}
+
+function viewWebhook({ id, name, url, format, events, status, createdAt }: Webhook): WebhookView {
+  const { origin } = new URL(url);
+  return {
+    id,
+    name: name ?? undefined,
+    origin,
+    format,
+    events: fromJson(events),
+    status,
+    createdAt: iso(createdAt),
+  };
+}
+
+function viewDelivery(delivery: Delivery & Pick<Webhook, 'notBefore'>): WebhookDeliveryView {
+  const { id, status, attempts, attemptedAt, dueAt, notBefore } = delivery;
+  return {
+    id,
+    webhook: delivery.webhookId,
+    type: fromJson(delivery.notification).type,
+    status,
+    attempts,
+    error: delivery.error ?? undefined,
+    createdAt: iso(delivery.createdAt),
+    attemptedAt: attemptedAt === null ? undefined : iso(attemptedAt),
+    nextAttemptAt: status === 'pending' ? iso(Math.max(dueAt, notBefore)) : undefined,
+  };
+}
+
+function iso(time: number): string {
+  return new Date(time).toISOString();
+}
