@@ -1,3 +1,4 @@
+import { endJobsOn } from '../jobs/hosts/lose.js';
 import { storeTime } from '../store/clock.js';
 import { ConflictError, found } from '../store/errors.js';
 import { findHost } from '../store/hosts.js';
@@ -16,7 +17,7 @@ export interface Retirement {
   schedules: number;
 }
 
-/** Gives up a host that is gone for good. Its sessions can still be read. Jobs see to their own items. */
+/** Gives up a host that is gone for good. Its sessions can still be read. A pool's jobs see to their own items. */
 export async function retireHost(tx: Tx, idOrName: string): Promise<Retirement> {
   const { db } = tx;
   const { id, name, status } = found(await findHost(db, idOrName), 'host', idOrName);
@@ -35,6 +36,7 @@ export async function retireHost(tx: Tx, idOrName: string): Promise<Retirement> 
   const tasks = await runningTasks(db, id);
   const counts = { turns: (await openTurns(tx, id)).length, tasks: tasks.length, schedules: schedules.length };
   await abandonTasks(tx, tasks);
+  await endJobsOn(tx, id, `its host, ${name}, was retired`);
   // The end of a task or an agent may set a model going again.
   for (let open = await openTurns(tx, id); open.length > 0; open = await openTurns(tx, id))
     for await (const turn of paced(open)) await abandonTurn(tx, turn.id, `its host, ${name}, was retired`);

@@ -2,6 +2,7 @@
 import type { Snapshot } from '../agents/snapshot.js';
 import { InputError } from '../config/input-error.js';
 import type { SettingsFlags } from '../config/settings.js';
+import { refuseIfRetired } from '../hosts/place.js';
 import { loadDocument, saveDocument } from '../store/documents.js';
 import { ConflictError } from '../store/errors.js';
 import {
@@ -90,6 +91,7 @@ export async function retryJob(
 ): Promise<void> {
   if (job.status === 'loading') throw new ConflictError(`Job ${job.id} is still being submitted.`);
   if (isUnderWay(job)) requireUnderWay(job);
+  if (job.pool === null) await refuseIfRetired(tx.db, job);
   const failed = (await itemsWith(tx.db, job.id, ['failed'])).filter(({ position }) => position > 0);
   if (
     job.status === 'completed' ||

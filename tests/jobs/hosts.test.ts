@@ -8,26 +8,21 @@ import { createFleet, type Fleet, type TestHost } from '../support/hosts.js';
 import { createDatabase, missingPostgres } from '../support/postgres.js';
 import { numbered } from './repository.js';
 
-describe.skipIf(missingPostgres())('a job on several hosts', { timeout: 180_000 }, () => {
+describe.skipIf(missingPostgres())('a job on several hosts', { timeout: 300_000 }, () => {
   let fleet: Fleet;
   let a: TestHost;
   let b: TestHost;
   let c: TestHost;
-  const soon = { timeout: 90_000 };
+  const soon = { timeout: 120_000 };
 
   beforeAll(async () => {
-    fleet = await createFleet({
-      HOLDFAST_DATABASE_URL: createDatabase(),
-      HOLDFAST_HOST_AWAY_MS: '3000',
-      HOLDFAST_HOST_LOST_MS: '4000',
-    });
-    [a, b, c] = ['a', 'b', 'c'].map((name) => fleet.host(name, { WHO: name })) as [
-      TestHost,
-      TestHost,
-      TestHost,
-    ];
+    fleet = await createFleet({ HOLDFAST_DATABASE_URL: createDatabase(), HOLDFAST_HOST_AWAY_MS: '4000' });
+    // Each is lost to the next, which alone is impatient, so that a slow machine loses no other.
+    a = fleet.host('a', { WHO: 'a' });
+    b = fleet.host('b', { WHO: 'b', HOLDFAST_HOST_LOST_MS: '4000' });
+    c = fleet.host('c', { WHO: 'c', HOLDFAST_HOST_LOST_MS: '4000', HOLDFAST_HOST_AWAY_MS: '20000' });
     await a.start();
-  }, 120_000);
+  }, 240_000);
   afterAll(() => fleet?.dispose());
 
   /** A checkout, its remote, and a folder through which tasks, hooks and the test tell each other where they are. */
@@ -233,5 +228,20 @@ describe.skipIf(missingPostgres())('a job on several hosts', { timeout: 180_000 
     expect(await fleet.client.jobs.wait(id)).toMatchObject({ status: 'completed' });
     expect(landed()).toEqual(Object.keys(files));
     expect(atRemote('show', 'out:all').split('\n').sort()).toEqual(Object.keys(files));
+  });
+
+  it('cancels a job whose host is dead, and ends one without a pool when that host is retired', async () => {
+    const { signs, start, until, see } = project(numbered(1));
+    const run = `touch ${signs}/$ITEM-$WHO; ${until('never')}`;
+    const alone = await start({ task: { run }, items: { list: ['alone'] }, pool: undefined });
+    const pooled = await start({ task: { run }, items: { list: ['x', 'y', 'z'] }, branch: 'pooled' });
+    await see('alone-b');
+    await expect.poll(() => readdirSync(signs).filter((sign) => /^[xyz]-/.test(sign)).length, soon).toBe(3);
+    await b.kill('worker');
+    await fleet.client.jobs.cancel(pooled);
+    expect(await fleet.client.jobs.wait(pooled)).toMatchObject({ status: 'cancelled', counts: { running: 0 } });
+    await expect.poll(async () => (await fleet.client.jobs.get(alone)).waitingFor, soon).toMatch(/^Host b is away/);
+    expect((await fleet.cli(['hosts', 'retire', 'b'])).exitCode).toBe(0);
+    expect(await fleet.client.jobs.get(alone)).toMatchObject({ status: 'failed', counts: { failed: 1 } });
   });
 });

@@ -1,5 +1,6 @@
 // Takes a job's items away from a host. In one transaction, so that from its commit the store refuses all that the
 // host may yet say of them.
+import { abandonTasks, abandonTurn } from '../../hosts/abandon.js';
 import { defineErrand, leaveErrand } from '../../hosts/errands.js';
 import { spoolOf } from '../../pipeline/context.js';
 import { releaseSpool, stopCommand } from '../../processes/command.js';
@@ -15,7 +16,7 @@ import type { Tx } from '../../store/store.js';
 import { findTurn, isOpen } from '../../store/turns.js';
 import { fail, release } from '../item/end.js';
 import { storedScope } from '../item/scope.js';
-import { originOf } from '../status.js';
+import { originOf, setStatus } from '../status.js';
 
 /** Commands outlive their worker, so a host that comes back may still be running those of items that it has lost. */
 export const stopLostCommands = defineErrand('stopLostCommands', async (service, keys: string[]) => {
@@ -46,6 +47,30 @@ export async function takeItemsFrom(
   await wakeJob(tx, job);
 }
 
+/** A job without a pool has its branch and worktrees on one host, so it ends with that host. */
+export async function endJobsOn(tx: Tx, host: string, why: string): Promise<void> {
+  const jobs = await tx.db
+    .selectFrom('jobs')
+    .selectAll()
+    .where('status', 'in', ['running', 'paused'])
+    .where('host', '=', host)
+    .where('pool', 'is', null)
+    .execute();
+  for (const job of jobs) {
+    await setStatus(tx, job, job.cancelling ? 'cancelled' : 'failed', `It cannot go on: ${why}.`);
+    for (const item of await itemsWith(tx.db, job.id, ['running', 'waiting', 'ready'])) {
+      await endWork(tx, item, why);
+      await interrupt(tx, job, item, `Its outcome is unknown: ${why}.`);
+    }
+    await tx.db.deleteFrom('lanes').where('jobId', '=', job.id).execute();
+  }
+}
+
+async function interrupt(tx: Tx, job: Job, item: Item, detail: string): Promise<void> {
+  await updateItem(tx, item.id, { version: item.version + 1 });
+  await fail(storedScope(job, item), { cause: 'interrupted', detail })(tx);
+}
+
 /** Ends the item's turn, its agents and their tasks. Returns the calls whose commands may be running. */
 async function endWork(tx: Tx, item: Item, why: string): Promise<string[]> {
   const { db } = tx;
@@ -66,6 +91,8 @@ async function endWork(tx: Tx, item: Item, why: string): Promise<string[]> {
     .where((where) => where('sessionId', '=', turn.sessionId).or('sessionId', 'in', below))
     .execute();
   await cancelTurn(tx, turn, why);
+  await abandonTasks(tx, tasks);
+  for (const { id } of turns) await abandonTurn(tx, id, why);
   return [...calls.map(({ key }) => key), ...tasks.map(({ callKey }) => callKey)];
 }
 
@@ -74,9 +101,8 @@ async function reassign(tx: Tx, job: Job, item: Item, why: string): Promise<void
   const { phase, attempts, conflicts, round, startedAt, lost = 0 } = scope.state;
   const hasBegun = item.position !== CANARY_POSITION && (attempts + conflicts > 0 || phase === 'verify');
   if (hasBegun && scope.spec.isolation === 'none') {
-    await updateItem(tx, item.id, { version: item.version + 1 });
     const detail = `Its outcome is unknown: ${why}. Without a worktree it is not run again, unless you retry it.`;
-    return fail(scope, { cause: 'interrupted', detail })(tx);
+    return interrupt(tx, job, item, detail);
   }
   await release(tx, { ...scope, state: { ...freshState(round), startedAt, lost: lost + Number(hasBegun) } });
   if (!hasBegun || item.position < 1) return;

@@ -39,8 +39,11 @@ const start: Phase = async (service, scope) => {
 
 const afterSetup: Phase = async (service, scope) => {
   const verdict = await verdictOf(service, scope, 'setup');
-  if (verdict.kind === 'failed' && scope.clone && verdict.cause !== 'cancelled')
+  if (verdict.kind === 'failed' && scope.clone && verdict.cause !== 'cancelled') {
+    // A retry has mended it meanwhile, perhaps.
+    if (scope.state.setup !== scope.spec.setup) return goTo(scope, 'start');
     return standDown(scope, 'unfit', `\`setup\` failed. ${verdict.detail.slice(-1000).toWellFormed()}`);
+  }
   if (verdict.kind === 'failed') return fail(scope, verdict);
   if (scope.worktree) await markSetUp(scope.worktree.repo, scope.worktree.path, scope.state.setup);
   return async (tx) => {

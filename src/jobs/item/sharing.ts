@@ -1,6 +1,6 @@
 // What an item does besides, when its job spreads over a pool.
 import { existsSync } from 'node:fs';
-import { cancelTurn } from '../../sessions/cancel.js';
+import { abandonTurn } from '../../hosts/abandon.js';
 import { saveDiff, setMemberState, type MemberState } from '../../store/job-hosts.js';
 import { getJob } from '../../store/jobs.js';
 import { fromJson } from '../../store/json.js';
@@ -76,7 +76,7 @@ export function standDown(scope: ItemScope, standing: MemberState, why: string):
     await setMemberState(tx, { jobId: item.jobId, host: item.host ?? '' }, standing, why);
     if (hasWork || (await getJob(tx.db, item.jobId)).cancelling) return halt(scope)(tx);
     const turn = await findTurn(tx.db, state.turn ?? '');
-    if (turn && isOpen(turn)) await cancelTurn(tx, turn, why);
+    if (turn && isOpen(turn)) await abandonTurn(tx, turn.id, why);
     const { round, conflicts, lost, startedAt } = state;
     const attempts = state.phase === 'start' || state.phase === 'setup' ? state.attempts : 0;
     await release(tx, { ...scope, state: { phase: 'start', round, attempts, conflicts, lost, startedAt } });
