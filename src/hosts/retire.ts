@@ -24,7 +24,11 @@ export async function retireHost(tx: Tx, idOrName: string): Promise<Retirement> 
   if (status === 'present' || status === 'leaving')
     throw new ConflictError(`Host ${name} is still there. Stop its workers first.`);
   if (status === 'away')
-    await db.updateTable('hosts').set({ retiredAt: await storeTime(db) }).where('id', '=', id).execute();
+    await db
+      .updateTable('hosts')
+      .set({ retiredAt: await storeTime(db) })
+      .where('id', '=', id)
+      .execute();
 
   const schedules = await db
     .selectFrom('schedules')
@@ -34,7 +38,11 @@ export async function retireHost(tx: Tx, idOrName: string): Promise<Retirement> 
     .execute();
   for (const schedule of schedules) await deleteSchedule(tx, schedule);
   const tasks = await runningTasks(db, id);
-  const counts = { turns: (await openTurns(tx, id)).length, tasks: tasks.length, schedules: schedules.length };
+  const counts = {
+    turns: (await openTurns(tx, id)).length,
+    tasks: tasks.length,
+    schedules: schedules.length,
+  };
   await abandonTasks(tx, tasks);
   await endJobsOn(tx, id, `its host, ${name}, was retired`);
   // The end of a task or an agent may set a model going again.

@@ -239,8 +239,13 @@ describe.skipIf(missingPostgres())('a job on several hosts', { timeout: 300_000 
     await expect.poll(() => readdirSync(signs).filter((sign) => /^[xyz]-/.test(sign)).length, soon).toBe(3);
     await b.kill('worker');
     await fleet.client.jobs.cancel(pooled);
-    expect(await fleet.client.jobs.wait(pooled)).toMatchObject({ status: 'cancelled', counts: { running: 0 } });
-    await expect.poll(async () => (await fleet.client.jobs.get(alone)).waitingFor, soon).toMatch(/^Host b is away/);
+    expect(await fleet.client.jobs.wait(pooled)).toMatchObject({
+      status: 'cancelled',
+      counts: { running: 0 },
+    });
+    await expect
+      .poll(async () => (await fleet.client.jobs.get(alone)).waitingFor, soon)
+      .toMatch(/^Host b is away/);
     expect((await fleet.cli(['hosts', 'retire', 'b'])).exitCode).toBe(0);
     expect(await fleet.client.jobs.get(alone)).toMatchObject({ status: 'failed', counts: { failed: 1 } });
   });
