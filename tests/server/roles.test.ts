@@ -1,0 +1,76 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startLoneApi, type LoneApi } from './lone-api.js';
+
+/** `agent` is an operator made with --no-approve, `browser` a viewer's sign-in, and `code` an operator's sign-in code. */
+const CALLERS = ['nobody', 'stranger', 'code', 'viewer', 'browser', 'approver', 'agent', 'operator'] as const;
+type Who = (typeof CALLERS)[number];
+
+/** Written out, and not derived from the routes, so that a wrong role there fails here. */
+const EXPECTED: [readonly Who[], string][] = [
+  [CALLERS, 'GET /healthz, GET /readyz, GET /openapi.json, GET /, GET /assets/:name'],
+  [['code'], 'POST /v1/sign-in'],
+  [['viewer', 'approver', 'agent', 'operator'], 'POST /v1/sign-in-codes'],
+  [
+    ['viewer', 'browser', 'approver', 'agent', 'operator'],
+    `GET /v1/me, POST /v1/sign-out, GET /v1/events, GET /v1/turns/:id, GET /v1/tools/calls,
+     GET /v1/approvals, GET /v1/approvals/:id, GET /v1/grants, GET /v1/audit, GET /v1/audit/export,
+     GET /v1/sessions, GET /v1/sessions/:id, GET /v1/sessions/:id/export, GET /v1/sessions/:id/transcript,
+     GET /v1/sessions/:id/calls, GET /v1/sessions/:id/calls/:key,
+     GET /v1/tasks, GET /v1/tasks/:id, GET /v1/tasks/:id/output, GET /v1/schedules, GET /v1/trusted,
+     GET /v1/jobs, GET /v1/jobs/:id, GET /v1/jobs/:id/states, GET /v1/jobs/:id/history, GET /v1/jobs/:id/failures,
+     GET /v1/jobs/:id/items, GET /v1/jobs/:id/items/:position, GET /v1/jobs/:id/items/:position/diff`,
+  ],
+  [['approver', 'operator'], 'POST /v1/approvals/:id/decision, DELETE /v1/grants/:id'],
+  [
+    ['agent', 'operator'],
+    `POST /v1/turns, POST /v1/turns/:id/cancel, GET /v1/tools, POST /v1/tools/list, POST /v1/check, ALL /mcp,
+     POST /v1/sessions/:id/messages, POST /v1/sessions/:id/interrupt, POST /v1/sessions/:id/fork,
+     DELETE /v1/sessions/:id, POST /v1/gc, POST /v1/tasks/:id/stop, DELETE /v1/schedules/:id,
+     POST /v1/jobs/:id/pause, POST /v1/jobs/:id/resume, POST /v1/jobs/:id/change, POST /v1/jobs/:id/cancel,
+     POST /v1/jobs/:id/retry`,
+  ],
+  [
+    ['operator'],
+    `POST /v1/jobs, POST /v1/trusted, DELETE /v1/trusted, GET /v1/tokens, POST /v1/tokens, DELETE /v1/tokens/:name`,
+  ],
+];
+const ROWS = EXPECTED.flatMap(([allowed, lines]) => lines.split(/,\s+/).map((line) => ({ line, allowed })));
+
+let api: LoneApi;
+const named: Partial<Record<Who, string>> = { stranger: 'holdfast_unknown' };
+
+beforeAll(async () => {
+  api = await startLoneApi({ HOLDFAST_MAX_BAD_TOKENS_PER_MINUTE: '10000' });
+  for (const role of ['viewer', 'approver', 'operator'] as const)
+    named[role] = await api.token({ name: role, role });
+  named.agent = await api.token({ name: 'agent', role: 'operator', mayApprove: false });
+});
+afterAll(() => api.stop());
+
+/** Sign-ins are made anew, since some routes use them up. */
+async function tokenOf(who: Who) {
+  if (who !== 'code' && who !== 'browser') return named[who] ?? null;
+  const { code } = await api.as(named[who === 'code' ? 'operator' : 'viewer']!).auth.createCode();
+  return who === 'code' ? code : (await api.as(code).auth.signIn()).token;
+}
+
+test('the table names every route that the app serves', () => {
+  const served = api.app.routes
+    .filter(({ path }) => path !== '/*')
+    .map(({ method, path }) => `${method} ${path.replace(/{.*}/, '')}`);
+  expect([...new Set(served)].sort()).toEqual(ROWS.map(({ line }) => line).sort());
+});
+
+test.each(ROWS)('$line admits only $allowed', async ({ line, allowed }) => {
+  const outcomes: Record<string, unknown> = {};
+  for (const who of CALLERS) {
+    const { status } = await api.send(line.replace('ALL', 'POST').replace(/:\w+/g, '1'), {
+      token: await tokenOf(who),
+    });
+    outcomes[who] = [401, 403, 429, 500].includes(status) ? status : 'admitted';
+  }
+  const refusal = (who: Who) => (who === 'nobody' || who === 'stranger' ? 401 : 403);
+  expect(outcomes).toEqual(
+    Object.fromEntries(CALLERS.map((who) => [who, allowed.includes(who) ? 'admitted' : refusal(who)])),
+  );
+});
