@@ -43,8 +43,8 @@ async function post(path: string, body: object, key: string, token = tokens.loca
   const headers = { authorization: `Bearer ${token}`, 'idempotency-key': key };
   const response = await fetch(url + path, { method: 'POST', headers, body: JSON.stringify(body) });
   return {
-    status: response.status,
     ...((await response.json()) as { turn: string; session: string; job: string }),
+    status: response.status,
   };
 }
 

@@ -1,9 +1,11 @@
 // From zod to JSON Schema, with each exported schema as a named component.
 import { z } from 'zod';
 import * as access from '../schemas/access.js';
+import * as approvalGroups from '../schemas/approval-groups.js';
 import * as approvals from '../schemas/approvals.js';
 import * as audit from '../schemas/audit.js';
 import * as events from '../schemas/events.js';
+import * as hosts from '../schemas/hosts.js';
 import * as jobProgress from '../schemas/job-progress.js';
 import * as jobs from '../schemas/jobs.js';
 import * as projects from '../schemas/projects.js';
@@ -13,15 +15,18 @@ import * as tasks from '../schemas/tasks.js';
 import * as tools from '../schemas/tools.js';
 import * as transcript from '../schemas/transcript.js';
 import * as turns from '../schemas/turns.js';
+import * as webhooks from '../schemas/webhooks.js';
 import { errorView } from '../refusal.js';
 
 export type JsonSchema = z.core.JSONSchema.BaseSchema;
 
 const MODULES: object[] = [
   access,
+  approvalGroups,
   approvals,
   audit,
   events,
+  hosts,
   jobProgress,
   jobs,
   projects,
@@ -31,6 +36,7 @@ const MODULES: object[] = [
   tools,
   transcript,
   turns,
+  webhooks,
   { errorView },
 ];
 

@@ -13,6 +13,7 @@ import { isoTime } from '../views.js';
 
 export const sessionRoutes: Route[] = [
   route({
+    id: 'listSessions',
     method: 'GET',
     path: '/v1/sessions',
     summary: 'List sessions, and what each waits for',
