@@ -17,6 +17,7 @@ const EXPECTED: [readonly Who[], string][] = [
      GET /v1/sessions, GET /v1/sessions/:id, GET /v1/sessions/:id/export, GET /v1/sessions/:id/transcript,
      GET /v1/sessions/:id/calls, GET /v1/sessions/:id/calls/:key,
      GET /v1/tasks, GET /v1/tasks/:id, GET /v1/tasks/:id/output, GET /v1/schedules, GET /v1/trusted,
+     GET /v1/approval-groups, GET /v1/approval-groups/:id, GET /v1/status, GET /v1/hosts, GET /metrics,
      GET /v1/jobs, GET /v1/jobs/:id, GET /v1/jobs/:id/states, GET /v1/jobs/:id/history, GET /v1/jobs/:id/failures,
      GET /v1/jobs/:id/items, GET /v1/jobs/:id/items/:position, GET /v1/jobs/:id/items/:position/diff`,
   ],
@@ -27,7 +28,8 @@ const EXPECTED: [readonly Who[], string][] = [
      POST /v1/sessions/:id/messages, POST /v1/sessions/:id/interrupt, POST /v1/sessions/:id/fork,
      DELETE /v1/sessions/:id, POST /v1/gc, POST /v1/tasks/:id/stop, DELETE /v1/schedules/:id,
      POST /v1/jobs/:id/pause, POST /v1/jobs/:id/resume, POST /v1/jobs/:id/change, POST /v1/jobs/:id/cancel,
-     POST /v1/jobs/:id/retry`,
+     POST /v1/jobs/:id/retry, POST /v1/hosts/:id/retire,
+     GET /v1/deliveries, GET /v1/webhooks, POST /v1/webhooks, DELETE /v1/webhooks/:id, POST /v1/webhooks/:id/test`,
   ],
   [
     ['operator'],

@@ -204,6 +204,7 @@ test('/openapi.json is valid, and every answer to a GET fits it and shows a view
   const ids: Record<string, string> = {
     turns: turn,
     approvals: approval.id,
+    'approval-groups': approval.group,
     sessions: session,
     jobs: job,
     tasks: task!.id,
