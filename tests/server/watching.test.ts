@@ -92,7 +92,7 @@ describe('a session', () => {
     const call = async () => (await world.client.sessions.transcript(session)).entries[0]?.calls[0];
     const [approval] = await world.approvals(session);
     expect(await call()).toMatchObject({ status: 'waiting', waits: [{ status: 'pending' }] });
-    await world.client.approvals.approve(approval!.id);
+    await world.client.approvals.decide(approval!.id, { behavior: 'allow' });
     await expect.poll(call).toMatchObject({ status: 'running', output: 'begun\n', retriedAt: [] });
     await expect.poll(() => existsSync(join(cwd, 'ran'))).toBe(true);
     await world.service.kill('worker');
