@@ -22,7 +22,7 @@ export async function convertModule({ prompt, step }: MockRequest): Promise<Repl
   await sleep(200 + ((index * 37) % 600));
   if (step === 0) return { calls: [{ name: 'Read', input }], usage };
   if (step > 1) return { text: 'Converted.', usage };
-  if (index % 29 === 20) return { calls: [{ name: 'Bash', input: { command: 'npm install dotenv' } }], usage };
+  if (index % 31 === 20) return { calls: [{ name: 'Bash', input: { command: 'npm install dotenv' } }], usage };
   const content = index % 23 === 9 ? `${AFTER}module.exports.sync = require('./sync');\n` : AFTER;
   return { calls: [{ name: 'Write', input: { ...input, content } }], usage };
 }

@@ -57,9 +57,9 @@ describe.skipIf(noBrowser())('the console', () => {
   });
 
   it('shows markup from a model, a file and a command as text, and gives a viewer nothing to press', async () => {
-    const cwd = world.service.project({ 'page.html': `${MARKUP}\nold\n` });
+    const cwd = world.service.project({ 'page.html': `${MARKUP}\nbefore\n` });
     const model = world.model([
-      { text: MARKUP, calls: [read('page.html'), edit('page.html', 'old', 'new')] },
+      { text: MARKUP, calls: [read('page.html'), edit('page.html', 'before', 'after')] },
       { calls: [bash(`cat page.html; ${untilFile('never')}`)] },
     ]);
     const { session } = await world.submit({ cwd, model, prompt: 'Go.', mode: 'bypassPermissions' });

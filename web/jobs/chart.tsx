@@ -21,6 +21,7 @@ interface Props {
 
 const HEIGHT = 132;
 const DAY_SECONDS = 86_400;
+const TIME_STEPS = [1, 60].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((count) => count * unit)).concat([1, 2, 6, 12, 24, 48, 168, 720, 8760].map((hours) => hours * 3600));
 
 export function Chart({ title, summary, kind, data, tones, format, describe }: Props): VNode {
   const box = useRef<HTMLDivElement>(null);
@@ -81,7 +82,7 @@ function optionsFor(
       {
         ...axis,
         size: 26,
-        space: 90,
+        space: 70,
         incrs: TIME_STEPS,
         grid: { show: false },
         values: (_plot, times, _axis, _space, step) => times.map((at) => timeOf(at, step)),
@@ -89,7 +90,7 @@ function optionsFor(
       {
         ...axis,
         size: 52,
-        space: 28,
+        space: 22,
         grid: { stroke: tokenValue('--border'), width: 1 },
         values: (_plot, values) =>
           values.map((value) => (kind === 'bars' && value % 1 !== 0 ? '' : format(value))),
@@ -106,21 +107,6 @@ function optionsFor(
     ],
   };
 }
-
-const TIME_STEPS = [
-  1,
-  5,
-  15,
-  30,
-  60,
-  300,
-  900,
-  1800,
-  3600,
-  10_800,
-  43_200,
-  ...[1, 2, 7, 30, 365].map((days) => days * DAY_SECONDS),
-];
 
 function timeOf(seconds: number, step: number): string {
   const date = new Date(seconds * 1000);

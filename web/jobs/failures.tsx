@@ -12,9 +12,9 @@ export function Failures({ job: { job, counts } }: { job: JobView }): VNode {
   const failures = useResource((client) => client.jobs.failures(job), [job], { pauseMs: 3000 });
   useEffect(failures.reload, [counts.failed]);
   return (
-    <section class="card failures" aria-label="Failures by cause">
+    <section class="failures" aria-label="Failures by cause">
       <div class="panel-head">
-        <h2>Failures by cause</h2>
+        <h3>Failures by cause</h3>
       </div>
       <Loaded resource={failures}>
         {({ groups, omitted }) => (
@@ -22,7 +22,7 @@ export function Failures({ job: { job, counts } }: { job: JobView }): VNode {
             {groups.map(({ cause, description, message, count, examples }) => (
               <li key={`${cause} ${message}`}>
                 <div class="row">
-                  <h3>{description}</h3>
+                  <strong>{description}</strong>
                   <Badge tone="danger">{plural(count, 'item')}</Badge>
                 </div>
                 {message && (

@@ -8,12 +8,13 @@ import { formatDuration } from '../ui/measures.js';
 import { Pager, usePaging } from '../ui/pager.js';
 import { Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
+import { Failures } from './failures.js';
 import { ItemMap } from './item-map.js';
 import { Mark } from './mark.js';
 import { countsOf, ITEM_STATUSES, type ItemStatus } from './states.js';
 
 const MAPPED = 20_000;
-const LISTED = 12;
+const LISTED = 10;
 
 /** The map and the list both follow the job: they look again whenever it has been loaded. */
 export function Items({ job, selected }: { job: JobView; selected: number }): VNode {
@@ -43,7 +44,7 @@ export function Items({ job, selected }: { job: JobView; selected: number }): VN
         </div>
       </div>
       <div class="items">
-        <div class="items-map">
+        <div><div class="items-map">
           <Loaded resource={map}>
             {(value) => (
               <>
@@ -57,6 +58,7 @@ export function Items({ job, selected }: { job: JobView; selected: number }): VN
             )}
           </Loaded>
         </div>
+{counts.failed > 0 && <Failures job={job} />}</div>
         <ItemList key={status} job={job} status={status} />
       </div>
     </section>

@@ -12,7 +12,6 @@ import { Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
 import { Charts } from './charts.js';
 import { Controls } from './controls.js';
-import { Failures } from './failures.js';
 import { ItemDialog } from './item-dialog.js';
 import { Items } from './items.js';
 import { describeProgress, ProgressBar } from './progress.js';
@@ -44,7 +43,6 @@ export function JobPage({ id }: { id: string }): VNode {
             <Summary job={shown} />
             <Charts job={shown} />
             <Items job={shown} selected={position} />
-            {shown.counts.failed > 0 && <Failures job={shown} />}
             {position > 0 && (
               <ItemDialog
                 job={shown}

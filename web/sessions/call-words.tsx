@@ -1,19 +1,24 @@
-import type { VNode } from 'preact';
+import { createContext, type VNode } from 'preact';
+import { useContext } from 'preact/hooks';
 import type { CallSummary } from '../../src/client/index.js';
 import { Badge } from '../ui/badge.js';
 import { formatDuration } from '../ui/measures.js';
 import { Text } from '../ui/text.js';
 
+/** The session's working directory. Paths in it are shown from there. */
+export const Directory = createContext('');
+
 /** The tool, and what it was called on. */
 export function CallName({ call: { tool, summary = '' } }: { call: CallSummary }): VNode {
   const subject = `${summary} `.startsWith(`${tool} `) ? summary.slice(tool.length + 1) : summary;
+  const inside = `${useContext(Directory)}/`;
   return (
     <span class="call-name ellipsis" title={subject}>
       <strong>
         <Text value={tool} />
       </strong>{' '}
       <span class="mono muted">
-        <Text value={subject} />
+        <Text value={subject.startsWith(inside) ? subject.slice(inside.length) : subject} />
       </span>
     </span>
   );

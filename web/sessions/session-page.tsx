@@ -13,6 +13,7 @@ import { Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 import { toast } from '../ui/toast.js';
 import { AgentTree } from './agent-tree.js';
+import { Directory } from './call-words.js';
 import { isStep, SessionBadge } from './status.js';
 import { Tasks } from './tasks.js';
 import { Timeline } from './timeline.js';
@@ -61,7 +62,7 @@ export function SessionPage({ id }: { id: string }): VNode {
                 </a>
               ))}
             </nav>
-            <current.View session={shown} />
+            <Directory.Provider value={shown.cwd}><current.View session={shown} /></Directory.Provider>
           </>
         )}
       </Loaded>
