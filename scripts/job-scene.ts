@@ -22,7 +22,8 @@ export async function convertModule({ prompt, step }: MockRequest): Promise<Repl
   await sleep(200 + ((index * 37) % 600));
   if (step === 0) return { calls: [{ name: 'Read', input }], usage };
   if (step > 1) return { text: 'Converted.', usage };
-  if (index % 31 === 20) return { calls: [{ name: 'Bash', input: { command: 'npm install dotenv' } }], usage };
+  if (index % 31 === 20)
+    return { calls: [{ name: 'Bash', input: { command: 'npm install dotenv' } }], usage };
   const content = index % 23 === 9 ? `${AFTER}module.exports.sync = require('./sync');\n` : AFTER;
   return { calls: [{ name: 'Write', input: { ...input, content } }], usage };
 }
@@ -30,7 +31,13 @@ export async function convertModule({ prompt, step }: MockRequest): Promise<Repl
 /** Resolves to the job's id once it is more than half done. */
 export async function stageJob(service: TestService, client: HoldfastClient): Promise<string> {
   const repo = service.project(Object.fromEntries(FILES.map((file) => [file, BEFORE])));
-  for (const command of ['init -qb main', 'config user.name ci', 'config user.email ci@example.test', 'add -A', 'commit -qm Start'])
+  for (const command of [
+    'init -qb main',
+    'config user.name ci',
+    'config user.email ci@example.test',
+    'add -A',
+    'commit -qm Start',
+  ])
     execFileSync('git', command.split(' '), { cwd: repo, env: service.env });
   const model = `anthropic/${JOB_MODEL}`;
   const settings = JSON.stringify({ prices: { [model]: { input: 3, output: 15 } } });

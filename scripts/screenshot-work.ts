@@ -1,7 +1,7 @@
 // Work for the screenshots to show. It runs on a real service; only the model is scripted.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { HoldfastClient } from '../src/client/index.js';
-import type { MockCall, Script } from '../tests/support/mock-model/script.js';
+import type { MockCall, MockRequest, Reply } from '../tests/support/mock-model/script.js';
 import type { TestService } from '../tests/support/service.js';
 
 const RETRY = `export async function withRetry<T>(send: () => Promise<T>): Promise<T> {
@@ -67,7 +67,7 @@ const STEPS: Record<string, MockCall[][]> = {
   'Publish the release': [[bash('git push origin release/3.8', 'Publish the release branch')]],
 };
 
-export const inboxScript: Script = ({ prompt, step }) => {
+export const inboxScript = ({ prompt, step }: MockRequest): Reply => {
   const calls = Object.entries(STEPS).find(([start]) => prompt.includes(start))?.[1][step];
   return calls ? { calls } : { text: 'Done.' };
 };

@@ -7,6 +7,7 @@ import { HoldfastClient } from '../src/client/index.js';
 import { launchChromium } from '../tests/support/chromium.js';
 import { startMockModel } from '../tests/support/mock-model/index.js';
 import { createTestService } from '../tests/support/service.js';
+import { convertModule, JOB_MODEL, stageJob } from './job-scene.js';
 import { fillInbox, inboxScript } from './screenshot-work.js';
 
 const IMAGES = fileURLToPath(new URL('../docs/images/', import.meta.url));
@@ -18,7 +19,9 @@ async function save(page: Page, name: string): Promise<void> {
   console.log(`docs/images/${name}.png: ${Math.round(size / 1024)} KB`);
 }
 
-const mock = await startMockModel(inboxScript);
+const mock = await startMockModel((request) =>
+  request.model === JOB_MODEL ? convertModule(request) : inboxScript(request),
+);
 const service = createTestService({ env: mock.env });
 const browser = await launchChromium();
 try {
@@ -33,6 +36,13 @@ try {
   await page.keyboard.press('Enter');
   await page.getByRole('button', { name: 'Approve', exact: true, disabled: false }).waitFor();
   await save(page, 'inbox');
+
+  const job = await stageJob(service, client);
+  await page.setViewportSize({ width: 1200, height: 980 });
+  await page.goto(`${url}/#/jobs/${job}`);
+  for (const part of ['.chart canvas', '.item-map canvas', '.item-list li', '.failures li'])
+    await page.locator(part).first().waitFor();
+  await save(page, 'job');
 } finally {
   await browser.close();
   await service.dispose();

@@ -52,7 +52,10 @@ describe.skipIf(noBrowser())('the console', () => {
     await page.getByRole('group', { name: 'Diff' }).getByText('+new', { exact: true }).waitFor();
     expect(await accessibilityFaults(page)).toEqual([]);
     await page.getByRole('link', { name: 'Open its transcript' }).click();
-    await page.getByRole('button', { name: /Bash.*echo new/ }).first().waitFor();
+    await page
+      .getByRole('button', { name: /Bash.*echo new/ })
+      .first()
+      .waitFor();
     expect((await world.client.jobs.get(job)).status).toBe('completed');
   });
 

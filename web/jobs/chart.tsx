@@ -21,7 +21,9 @@ interface Props {
 
 const HEIGHT = 132;
 const DAY_SECONDS = 86_400;
-const TIME_STEPS = [1, 60].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((count) => count * unit)).concat([1, 2, 6, 12, 24, 48, 168, 720, 8760].map((hours) => hours * 3600));
+const TIME_STEPS = [1, 60]
+  .flatMap((unit) => [1, 2, 5, 10, 15, 30].map((count) => count * unit))
+  .concat([1, 2, 6, 12, 24, 48, 168, 720, 8760].map((hours) => hours * 3600));
 
 export function Chart({ title, summary, kind, data, tones, format, describe }: Props): VNode {
   const box = useRef<HTMLDivElement>(null);

@@ -44,21 +44,23 @@ export function Items({ job, selected }: { job: JobView; selected: number }): VN
         </div>
       </div>
       <div class="items">
-        <div><div class="items-map">
-          <Loaded resource={map}>
-            {(value) => (
-              <>
-                <ItemMap job={job.job} map={value} selected={selected} />
-                <Pager
-                  paging={paging}
-                  next={value.next}
-                  words={[`Previous ${formatCount(MAPPED)}`, `Next ${formatCount(MAPPED)}`]}
-                />
-              </>
-            )}
-          </Loaded>
+        <div>
+          <div class="items-map">
+            <Loaded resource={map}>
+              {(value) => (
+                <>
+                  <ItemMap job={job.job} map={value} selected={selected} />
+                  <Pager
+                    paging={paging}
+                    next={value.next}
+                    words={[`Previous ${formatCount(MAPPED)}`, `Next ${formatCount(MAPPED)}`]}
+                  />
+                </>
+              )}
+            </Loaded>
+          </div>
+          {counts.failed > 0 && <Failures job={job} />}
         </div>
-{counts.failed > 0 && <Failures job={job} />}</div>
         <ItemList key={status} job={job} status={status} />
       </div>
     </section>

@@ -62,7 +62,9 @@ export function SessionPage({ id }: { id: string }): VNode {
                 </a>
               ))}
             </nav>
-            <Directory.Provider value={shown.cwd}><current.View session={shown} /></Directory.Provider>
+            <Directory.Provider value={shown.cwd}>
+              <current.View session={shown} />
+            </Directory.Provider>
           </>
         )}
       </Loaded>
