@@ -154,7 +154,7 @@ describe.skipIf(missingPostgres())('several hosts behind an API that has none of
     expect((await fleet.client.turns.wait(asking.turn)).results).toMatchObject([{ isError: false }]);
     expect(await fleet.client.tasks.wait(task)).toMatchObject({ status: 'stopped' });
     expect(readFileSync(join(cwd, 'runs'), 'utf8')).toBe('ran\n');
-    expect(readFileSync(join(cwd, '.holdfast/settings.local.json'), 'utf8')).toContain('touch');
+    expect(readFileSync(join(cwd, '.claude/settings.local.json'), 'utf8')).toContain('touch');
   });
 
   it('gives every call of a retired host its result, and runs none again if the host returns', async () => {
