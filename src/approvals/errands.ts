@@ -13,20 +13,36 @@ interface Question {
   input: unknown;
 }
 
-export const findDenial = defineErrand('findDenial', async (service, { callKey, tool: name, input }: Question) => {
-  const call = await findCall(service.store.db, callKey);
-  const scope = call && (await loadCallScope(service, call));
-  const tool = scope && findTool(scope.tools, name);
-  return tool && (await denialNow(service, scope, { tool, input }))?.reason;
-});
+export const findDenial = defineErrand(
+  'findDenial',
+  async (service, { callKey, tool: name, input }: Question) => {
+    const call = await findCall(service.store.db, callKey);
+    const scope = call && (await loadCallScope(service, call));
+    const tool = scope && findTool(scope.tools, name);
+    return tool && (await denialNow(service, scope, { tool, input }))?.reason;
+  },
+);
 
-export const saveRules = defineErrand('saveRules', (_service, { root, rules }: { root: string; rules: string[] }) =>
-  rules.map((rule) => saveLocalRule(root, rule)).at(-1),
+export const saveRules = defineErrand(
+  'saveRules',
+  (_service, { root, rules }: { root: string; rules: string[] }) =>
+    rules.map((rule) => saveLocalRule(root, rule)).at(-1),
 );
 
 /** Why the call would be denied now, as far as can be told. The worker looks again before it runs anything. */
-export function denialOnHost(service: Service, { session, call }: CallScope, tool: string, input: unknown): Promise<string | undefined> {
-  const asked = askHost(service, session.host, findDenial, { callKey: call.key, tool, input }, { timeoutMs: GLANCE_MS });
+export function denialOnHost(
+  service: Service,
+  { session, call }: CallScope,
+  tool: string,
+  input: unknown,
+): Promise<string | undefined> {
+  const asked = askHost(
+    service,
+    session.host,
+    findDenial,
+    { callKey: call.key, tool, input },
+    { timeoutMs: GLANCE_MS },
+  );
   return unlessAway(asked, () => undefined);
 }
 
@@ -36,13 +52,18 @@ export async function saveOnHost(
   rules: string[],
 ): Promise<{ savedTo?: string; notices: string[] }> {
   const input = { root: settings.projectRoot, rules };
-  const notices = settings.trusted ? [] : [`Other sessions will ignore it until you run: holdfast trust ${settings.projectRoot}`];
+  const notices = settings.trusted
+    ? []
+    : [`Other sessions will ignore it until you run: holdfast trust ${settings.projectRoot}`];
   try {
-    const savedTo = await unlessAway(askHost(service, session.host, saveRules, input, { timeoutMs: GLANCE_MS }), async (absence) => {
-      await service.store.write((tx) => leaveErrand(tx, session.host, saveRules, input));
-      notices.unshift(`${absence} The rule is saved when it is back.`);
-      return undefined;
-    });
+    const savedTo = await unlessAway(
+      askHost(service, session.host, saveRules, input, { timeoutMs: GLANCE_MS }),
+      async (absence) => {
+        await service.store.write((tx) => leaveErrand(tx, session.host, saveRules, input));
+        notices.unshift(`${absence} The rule is saved when it is back.`);
+        return undefined;
+      },
+    );
     return { savedTo, notices };
   } catch (error) {
     return { notices: [`The decision stands, but the rule was not saved: ${(error as Error).message}`] };

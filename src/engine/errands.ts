@@ -12,7 +12,17 @@ import { JOB_ERRANDS } from '../jobs/errands.js';
 import { stopLostCommands } from '../jobs/hosts/lose.js';
 
 /** Everything that a worker does with its host's files when asked from elsewhere. */
-export const ERRANDS: readonly AnyErrand[] = [collectFiles, deleteHere, findDenial, forkHere, inspectWorkspace, listToolsHere, readTask, removeRemains, saveRules, showTask,
+export const ERRANDS: readonly AnyErrand[] = [
+  collectFiles,
+  deleteHere,
+  findDenial,
+  forkHere,
+  inspectWorkspace,
+  listToolsHere,
+  readTask,
+  removeRemains,
+  saveRules,
+  showTask,
   checkErrand,
   trustedErrand,
   trustErrand,

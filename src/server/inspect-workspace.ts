@@ -15,15 +15,18 @@ export interface Inspection {
 }
 
 /** Refuses a missing directory and broken settings early. The worker reads them again when the turn begins. */
-export const inspectWorkspace = defineErrand('inspectWorkspace', (service, inspection: Inspection): string => {
-  const { directory, flags, env = service.env, needsPrices } = inspection;
-  const workspace = requireDirectory(directory, 'The working directory');
-  const settings = readSettings(service, workspace, flags, env);
-  if (needsPrices) {
-    const isAuto = (needsPrices.mode ?? settings.defaultMode) === 'auto';
-    const models = [...needsPrices.models, isAuto ? settings.autoMode.model : undefined];
-    const unpriced = models.find((name) => name && !ratesOf(settings.options, name));
-    if (unpriced) throw new InputError(explainMissingPrice(unpriced));
-  }
-  return workspace;
-});
+export const inspectWorkspace = defineErrand(
+  'inspectWorkspace',
+  (service, inspection: Inspection): string => {
+    const { directory, flags, env = service.env, needsPrices } = inspection;
+    const workspace = requireDirectory(directory, 'The working directory');
+    const settings = readSettings(service, workspace, flags, env);
+    if (needsPrices) {
+      const isAuto = (needsPrices.mode ?? settings.defaultMode) === 'auto';
+      const models = [...needsPrices.models, isAuto ? settings.autoMode.model : undefined];
+      const unpriced = models.find((name) => name && !ratesOf(settings.options, name));
+      if (unpriced) throw new InputError(explainMissingPrice(unpriced));
+    }
+    return workspace;
+  },
+);

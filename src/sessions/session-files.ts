@@ -20,11 +20,14 @@ export interface Remains {
 export const GONE = { recursive: true, force: true };
 
 /** Returns the worktrees that stay. */
-export const removeRemains = defineErrand('removeRemains', async (service, { agents, turns, worktrees }: Remains) => {
-  for (const id of agents) await rm(sessionFolder(service.home, id), GONE);
-  await removeSpools(service, new Set(turns));
-  return releaseWorktrees(service, worktrees);
-});
+export const removeRemains = defineErrand(
+  'removeRemains',
+  async (service, { agents, turns, worktrees }: Remains) => {
+    for (const id of agents) await rm(sessionFolder(service.home, id), GONE);
+    await removeSpools(service, new Set(turns));
+    return releaseWorktrees(service, worktrees);
+  },
+);
 
 async function removeSpools({ home }: Service, turnIds: ReadonlySet<string>): Promise<void> {
   for (const name of await namesIn(home.spools)) {
@@ -40,7 +43,8 @@ async function releaseWorktrees(service: Service, ids: string[]): Promise<string
   const { store } = service;
   const kept: string[] = [];
   for (const id of ids) {
-    if (!(await store.db.selectFrom('worktrees').select('id').where('id', '=', id).executeTakeFirst())) continue;
+    if (!(await store.db.selectFrom('worktrees').select('id').where('id', '=', id).executeTakeFirst()))
+      continue;
     await tidyWorktree(service, id);
     const { state, plan } = await getWorktree(store.db, id);
     if (state !== 'absent') kept.push(fromJson(plan).path);

@@ -16,10 +16,13 @@ interface Reading {
 
 const LOOK_AGAIN_MS = 2000;
 
-export const showTask = defineErrand('showTask', async (service, { id, stop }: { id: string; stop: boolean }) => {
-  const task = await getTask(service.store.db, id);
-  return viewTask(service, stop ? await stopTask(service, task, 'person') : task);
-});
+export const showTask = defineErrand(
+  'showTask',
+  async (service, { id, stop }: { id: string; stop: boolean }) => {
+    const task = await getTask(service.store.db, id);
+    return viewTask(service, stop ? await stopTask(service, task, 'person') : task);
+  },
+);
 
 export const readTask = defineErrand(
   'readTask',
@@ -37,15 +40,29 @@ export async function viewTaskOnHost(service: Service, task: Task, { stop = fals
   });
 }
 
-export async function readPageOnHost(service: Service, task: Task, reading: Reading, signal: AbortSignal): Promise<TaskOutputPage> {
+export async function readPageOnHost(
+  service: Service,
+  task: Task,
+  reading: Reading,
+  signal: AbortSignal,
+): Promise<TaskOutputPage> {
   const { host } = await getSession(service.store.db, task.sessionId);
   const timeoutMs = reading.wait + readTuning(service.env).hostAnswerMs;
-  return unlessAway(askHost(service, host, readTask, { id: task.id, ...reading }, { timeoutMs, signal }), async (absence) => {
-    const ended = task.status !== 'running';
-    // Whoever follows the output asks again at once.
-    if (!ended) await sleep(Math.min(reading.wait, LOOK_AGAIN_MS));
-    return { output: '', nextOffset: reading.offset, more: false, ended, notices: [outputIsThere(absence)] };
-  });
+  return unlessAway(
+    askHost(service, host, readTask, { id: task.id, ...reading }, { timeoutMs, signal }),
+    async (absence) => {
+      const ended = task.status !== 'running';
+      // Whoever follows the output asks again at once.
+      if (!ended) await sleep(Math.min(reading.wait, LOOK_AGAIN_MS));
+      return {
+        output: '',
+        nextOffset: reading.offset,
+        more: false,
+        ended,
+        notices: [outputIsThere(absence)],
+      };
+    },
+  );
 }
 
 function outputIsThere(absence: string): string {

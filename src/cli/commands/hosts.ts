@@ -22,6 +22,8 @@ export function addHostCommands(program: Command): void {
       const ended = await (await connect()).hosts.retire(name);
       if (wantsJson(command)) return printJson(ended);
       const { host, turns, tasks, schedules } = ended;
-      print(`Retired ${host}. That ended ${counted(turns, 'turn')}, ${counted(tasks, 'task')} and ${counted(schedules, 'schedule')}.`);
+      print(
+        `Retired ${host}. That ended ${counted(turns, 'turn')}, ${counted(tasks, 'task')} and ${counted(schedules, 'schedule')}.`,
+      );
     });
 }

@@ -13,11 +13,19 @@ export function printHosts(hosts: HostView[]): void {
   const rows = [
     ['HOST', 'POOL', 'STATUS', 'WORKERS', 'TURNS', 'TASKS'],
     ...hosts.map(({ name, pool, status, awayMs, workers, turns, tasks }) =>
-      [name, pool, status === 'away' ? `away ${roughly(awayMs)}` : status, workers.length, turns, tasks].map(String),
+      [name, pool, status === 'away' ? `away ${roughly(awayMs)}` : status, workers.length, turns, tasks].map(
+        String,
+      ),
     ),
   ];
   const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  for (const row of rows) print(row.map((cell, column) => cell.padEnd(widthOf(column))).join('  ').trimEnd());
+  for (const row of rows)
+    print(
+      row
+        .map((cell, column) => cell.padEnd(widthOf(column)))
+        .join('  ')
+        .trimEnd(),
+    );
 }
 
 export function describeHost(host: HostView): string {
