@@ -66,9 +66,12 @@ test('the table names every route that the app serves', () => {
 test.each(ROWS)('$line admits only $allowed', async ({ line, allowed }) => {
   const outcomes: Record<string, unknown> = {};
   for (const who of CALLERS) {
-    const { status } = await api.send(line.replace('ALL', 'POST').replace(':name', 'a.js').replace(/:\w+/g, '1'), {
-      token: await tokenOf(who),
-    });
+    const { status } = await api.send(
+      line.replace('ALL', 'POST').replace(':name', 'a.js').replace(/:\w+/g, '1'),
+      {
+        token: await tokenOf(who),
+      },
+    );
     outcomes[who] = [401, 403, 429, 500].includes(status) ? status : 'admitted';
   }
   const refusal = (who: Who) => (who === 'nobody' || who === 'stranger' ? 401 : 403);
