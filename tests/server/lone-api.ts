@@ -5,12 +5,14 @@ import { request, type IncomingMessage } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import type { Client } from '@temporalio/client';
 import { HoldfastClient, type TokenRequest } from '../../src/client/index.js';
 import type { Environment } from '../../src/config/home.js';
 import { readTuning } from '../../src/config/tuning.js';
 import { openService } from '../../src/engine/open-service.js';
 import { createApp } from '../../src/server/app.js';
 import { listen } from '../../src/server/listen.js';
+import { startTelemetry } from '../../src/telemetry/telemetry.js';
 import { createDatabase } from '../support/postgres.js';
 import { ON_POSTGRES } from '../support/store.js';
 
@@ -32,7 +34,10 @@ export async function startLoneApi(given: Environment = {}) {
     ...given,
   };
   const service = await openService('api', env);
-  const app = createApp({ ...service, tuning: readTuning(env) }, HOME_TOKEN);
+  // With no engine to ask, it is never ready.
+  const telemetry = await startTelemetry(service, {} as Client, 'api');
+  const notifications = { rouse() {}, consoleUrl: () => url };
+  const app = createApp({ ...service, tuning: readTuning(env), telemetry, notifications }, HOME_TOKEN);
   const listening = await listen(app, { host: '127.0.0.1', port: 0 });
   const { url } = listening;
   const as = (token: string) => new HoldfastClient({ url, token });
@@ -63,6 +68,7 @@ export async function startLoneApi(given: Environment = {}) {
     token: async (asked: TokenRequest) => (await client.tokens.create(asked)).token,
     async stop() {
       await listening.close();
+      await telemetry.stop();
       await service.store.close();
       rmSync(root, { recursive: true, force: true });
     },

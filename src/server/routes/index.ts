@@ -1,5 +1,6 @@
 import type { Route } from '../route.js';
 import { accessRoutes } from './access.js';
+import { approvalGroupRoutes } from './approval-groups.js';
 import { approvalRoutes } from './approvals.js';
 import { auditRoutes } from './audit.js';
 import { eventRoutes } from './events.js';
@@ -19,6 +20,7 @@ import { webhookRoutes } from './webhooks.js';
 export const ROUTES: readonly Route[] = [
   ...turnRoutes,
   ...approvalRoutes,
+  ...approvalGroupRoutes,
   ...sessionRoutes,
   ...sessionActionRoutes,
   ...transcriptRoutes,
