@@ -104,7 +104,7 @@ describe.skipIf(missingPostgres())('a job on several hosts', { timeout: 300_000 
     expect(lines('runs')).toEqual(expect.arrayContaining([`${stuck} a`, `${stuck} b`, `${pushed} a`]));
     expect(atRemote('log', '-1', '--format=%an %ce', 'out')).toBe('CI ci@example.test');
     const items = await fleet.client.jobs.items(id);
-    expect(items.map(({ commit }) => commit).sort()).toEqual(
+    expect(items.map(({ commit }) => String(commit)).sort()).toEqual(
       atRemote('rev-list', 'main..out').split('\n').sort(),
     );
     expect(items.find(({ key }) => key === stuck)?.attempts).toBe(2);

@@ -167,7 +167,7 @@ it('neither asks for a password nor waits for a remote that says nothing', async
   const server = createServer((request, response) => {
     if (request.url?.startsWith('/locked')) response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
   }).listen(0, '127.0.0.1');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   await expect.poll(() => server.address()).not.toBeNull();
   const askpass = join(top, 'askpass');
   writeFileSync(askpass, `#!/bin/sh\ntouch "${top}/asked"\n`, { mode: 0o755 });
