@@ -17,9 +17,7 @@ const submit = async (cwd: string, calls: unknown) =>
   (await world.submit({ cwd, calls, mode: 'bypassPermissions' })).turn;
 
 const inStore = (text: string) =>
-  withStoreOf(world.service, (store) =>
-    store.write(async ({ db }) => void (await sql.raw(text).execute(db))),
-  );
+  withStoreOf(world.service, (store) => store.write(({ db }) => sql.raw(text).execute(db)));
 
 /** Holds a call in the moment after its effect and before its result, until the returned function is called. */
 async function withholdResult(tool: string) {
@@ -30,7 +28,9 @@ async function withholdResult(tool: string) {
          ${trigger} for each row when (new.name = '"${tool}"') execute function withhold()`
       : `${trigger} when new.name = '"${tool}"' begin select raise(abort, 'withheld by the test'); end`,
   );
-  const release = () => inStore(`drop trigger if exists withhold ${ON_POSTGRES ? 'on calls' : ''}`);
+  const release = async () => {
+    await inStore(`drop trigger if exists withhold ${ON_POSTGRES ? 'on calls' : ''}`);
+  };
   onTestFinished(release);
   return release;
 }
