@@ -2,7 +2,7 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { HoldfastEvent } from '../../src/client/index.js';
 import { fetchWire, type Wire } from '../../src/client/wire.js';
-import { setTimeout as sleep } from '../platform/timers.js';
+import { pause } from '../../src/client/platform.js';
 import { Cell } from './cell.js';
 import { clientFor, token } from './client.js';
 
@@ -25,7 +25,7 @@ function gather(event: HoldfastEvent): void {
 
 /** The client reconnects by itself and says nothing of success, so the state is read off its requests. */
 const watchedWire: Wire = async (url, request) => {
-  if (connection.value === 'lost') await sleep(RETRY_MS, undefined, request);
+  if (connection.value === 'lost') await pause(RETRY_MS, request.signal);
   try {
     const reply = await fetchWire(url, request);
     connection.set(reply.status === 200 ? 'live' : 'lost');
@@ -57,7 +57,7 @@ export function followEvents(): () => void {
       } catch {
         if (!signal.aborted) connection.set('lost');
       }
-      await sleep(isHidden ? HIDDEN_POLL_MS : RETRY_MS);
+      await pause(isHidden ? HIDDEN_POLL_MS : RETRY_MS);
     }
   }
 

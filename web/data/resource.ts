@@ -1,6 +1,6 @@
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { HoldfastError, type HoldfastClient, type HoldfastEvent } from '../../src/client/index.js';
-import { setTimeout as sleep } from '../platform/timers.js';
+import { pause } from '../../src/client/platform.js';
 import { api } from './client.js';
 import { connection, useEvents } from './events.js';
 
@@ -82,7 +82,7 @@ class Loader<T> {
       this.#isWanted = false;
       this.outcome = await this.#attempt();
       if (!this.#isStopped) this.onChange();
-      await sleep(this.pauseMs);
+      await pause(this.pauseMs);
     }
     this.#isBusy = false;
   }

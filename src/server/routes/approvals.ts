@@ -9,8 +9,10 @@ import { route, type Route } from '../route.js';
 import { approvalView, decisionRequest, decisionView, grantView } from '../schemas/approvals.js';
 import { byId, name, next, page, paged } from '../schemas/basics.js';
 import { viewApproval, viewGrant } from '../views.js';
+import { approvalGroupRoutes } from './approval-groups.js';
 
 export const approvalRoutes: Route[] = [
+  ...approvalGroupRoutes,
   route({
     id: 'listApprovals',
     method: 'GET',
