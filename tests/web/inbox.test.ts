@@ -132,8 +132,12 @@ describe.skipIf(noBrowser())('the console', () => {
       total: { requests: 4, groups: 1 },
     });
 
+    await page.keyboard.press('d');
     await world.client.approvals.decide(first.id, { behavior: 'deny', by: 'ci', reason: 'not now' });
-    await card(page).getByText('Already denied by local (ci): not now').waitFor();
+    await page.getByRole('dialog').getByText('Already denied by local (ci): not now').waitFor();
+    await page.keyboard.type('not a');
+    expect(await page.getByLabel('Reason').inputValue()).toBe('not a');
+    await page.keyboard.press('Escape');
     await page.keyboard.press('a');
     await button(page, 'Next').click();
     await button(page, 'Approve all 2…').click();

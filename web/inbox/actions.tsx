@@ -31,7 +31,7 @@ type Form = 'approve-all' | 'deny' | 'deny-all' | 'edit' | 'grant';
 
 export function Actions({ request, reach, deciding, answers }: Props): VNode {
   const { kind, text, suggestions } = request;
-  const { isReady, fault, decide } = deciding;
+  const { isReady, ending, fault, decide } = deciding;
   const isOperator = useCan('operator');
   const [mode, setMode] = useState('default');
   // The reach is kept as it was, so that a dialog's numbers do not change while it is read.
@@ -57,7 +57,9 @@ export function Actions({ request, reach, deciding, answers }: Props): VNode {
     D: opener('deny-all', reach.count > 1),
   });
 
-  const shared = open && { request, reach: open.reach, deciding, onClose: () => setOpen(undefined) };
+  // A dialog stays open if someone else decides. Were it to vanish, what is being typed in it would act as shortcuts.
+  const shared = open &&
+    !ending?.isOwn && { request, reach: open.reach, deciding, onClose: () => setOpen(undefined) };
   return (
     <>
       {fault && !open && (
@@ -65,42 +67,44 @@ export function Actions({ request, reach, deciding, answers }: Props): VNode {
           <Text value={fault} />
         </Notice>
       )}
-      <div class="request-actions row">
-        <Button variant="primary" shortcut="a" disabled={!canApprove} onClick={approve}>
-          {{ permission: 'Approve', question: 'Send answer', plan: 'Approve plan' }[kind]}
-        </Button>
-        {kind === 'plan' && (
-          <select
-            aria-label="Mode after the plan"
-            value={mode}
-            onChange={(event) => setMode(event.currentTarget.value)}
-          >
-            {MODES.filter((it) => isOperator || !it.needsOperator).map((it) => (
-              <option key={it.mode} value={it.mode}>
-                {it.label}
-              </option>
-            ))}
-          </select>
-        )}
-        <Button variant="danger" shortcut="d" disabled={!isReady} onClick={deny}>
-          {kind === 'question' ? 'Decline…' : 'Deny…'}
-        </Button>
-        {edit && (
-          <Button shortcut="e" disabled={!isReady} onClick={edit}>
-            Edit…
+      {!ending && (
+        <div class="request-actions row">
+          <Button variant="primary" shortcut="a" disabled={!canApprove} onClick={approve}>
+            {{ permission: 'Approve', question: 'Send answer', plan: 'Approve plan' }[kind]}
           </Button>
-        )}
-        {grant && (
-          <Button shortcut="g" disabled={!isReady} onClick={grant}>
-            Grant rule…
+          {kind === 'plan' && (
+            <select
+              aria-label="Mode after the plan"
+              value={mode}
+              onChange={(event) => setMode(event.currentTarget.value)}
+            >
+              {MODES.filter((it) => isOperator || !it.needsOperator).map((it) => (
+                <option key={it.mode} value={it.mode}>
+                  {it.label}
+                </option>
+              ))}
+            </select>
+          )}
+          <Button variant="danger" shortcut="d" disabled={!isReady} onClick={deny}>
+            {kind === 'question' ? 'Decline…' : 'Deny…'}
           </Button>
-        )}
-        {approveAll && (
-          <Button shortcut="⇧A" disabled={!isReady} onClick={approveAll}>
-            Approve all {formatCount(reach.count)}…
-          </Button>
-        )}
-      </div>
+          {edit && (
+            <Button shortcut="e" disabled={!isReady} onClick={edit}>
+              Edit…
+            </Button>
+          )}
+          {grant && (
+            <Button shortcut="g" disabled={!isReady} onClick={grant}>
+              Grant rule…
+            </Button>
+          )}
+          {approveAll && (
+            <Button shortcut="⇧A" disabled={!isReady} onClick={approveAll}>
+              Approve all {formatCount(reach.count)}…
+            </Button>
+          )}
+        </div>
+      )}
       {shared && open.form === 'approve-all' && <ApproveAllDialog {...shared} />}
       {shared && open.form.startsWith('deny') && (
         <DenyDialog {...shared} startsWithAll={open.form === 'deny-all'} />

@@ -24,7 +24,8 @@ export interface Reach {
 
 export interface Deciding {
   isReady: boolean;
-  busy: boolean;
+  /** Present once the request no longer waits. */
+  ending?: { text: string; isOwn: boolean };
   fault?: string;
   decide(decision: DecisionRequest, all?: Reach): void;
 }
@@ -36,6 +37,7 @@ export function useDeciding(request: ApprovalView, verdicts: Verdicts, onDecided
   const { name } = useMe();
   const [hasSettled, setSettled] = useState(false);
   const [fault, setFault] = useState<string>();
+  const [own, setOwn] = useState<string>();
   const isLost = useCell(connection) === 'lost';
   const action = useAction((error) => setFault(messageOf(error)));
   useEffect(() => {
@@ -47,7 +49,9 @@ export function useDeciding(request: ApprovalView, verdicts: Verdicts, onDecided
     const outcome = await (all
       ? client.approvals.decide(request.group, { ...decision, group: true, through: all.through })
       : client.approvals.decide(request.id, decision));
-    toast(describeOutcome(decision, outcome));
+    const told = describeOutcome(decision, outcome);
+    toast(told);
+    if (outcome.decided.includes(request.id)) setOwn(told);
     const missed = (all?.count ?? 1) - outcome.decided.length;
     if (missed > 0)
       toast(`${formatCount(missed)} of them no longer waited: someone else decided first.`, 'warning');
@@ -71,10 +75,12 @@ export function useDeciding(request: ApprovalView, verdicts: Verdicts, onDecided
     );
   }
 
-  const isReady = hasSettled && !isLost && !action.busy;
+  // The event of one's own decision may come before its answer does.
+  const verdict = action.busy ? undefined : verdicts.of(request);
+  const isReady = hasSettled && !isLost && !action.busy && !verdict;
   return {
     isReady,
-    busy: action.busy,
+    ending: verdict && { text: own ?? describeVerdict(verdict), isOwn: own !== undefined },
     fault,
     decide(decision, all) {
       if (!isReady) return;

@@ -31,7 +31,7 @@ export function DecisionForm({
   onClose,
   children,
 }: Props): VNode {
-  const fault = problem ?? deciding.fault;
+  const fault = deciding.ending?.text ?? problem ?? deciding.fault;
 
   function submit(event: Event): void {
     event.preventDefault();

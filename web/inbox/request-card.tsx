@@ -12,7 +12,7 @@ import { CallInput } from './call-input.js';
 import { useDeciding, type Reach } from './deciding.js';
 import { answersOf, Questions, type Draft } from './questions.js';
 import type { Verdicts } from './verdicts.js';
-import { describeVerdict, titleOf } from './wording.js';
+import { titleOf } from './wording.js';
 
 interface Props {
   request: ApprovalView;
@@ -28,8 +28,7 @@ export function RequestCard({ request, reach, verdicts, onNext }: Props): VNode 
   const [drafts, setDrafts] = useState<Draft[]>([]);
   const isMounted = useRef(true);
   const deciding = useDeciding(request, verdicts, () => isMounted.current && onNext());
-  // The event of one's own decision may come before its answer does.
-  const verdict = deciding.busy ? undefined : verdicts.of(request);
+  const { ending } = deciding;
   const end = useRef<HTMLDivElement>(null);
   const isEndBelow = useIsBelow(end);
   useEffect(() => {
@@ -55,11 +54,7 @@ export function RequestCard({ request, reach, verdicts, onNext }: Props): VNode 
       </header>
       <div class="stack padded">
         {questions ? (
-          <Questions
-            request={request}
-            drafts={drafts}
-            onChange={mayApprove && !verdict ? setDrafts : undefined}
-          />
+          <Questions request={request} drafts={drafts} onChange={mayApprove ? setDrafts : undefined} />
         ) : request.text === undefined ? null : (
           <Prose value={request.text} />
         )}
@@ -71,23 +66,23 @@ export function RequestCard({ request, reach, verdicts, onNext }: Props): VNode 
         {isEndBelow && (
           <p class="request-more small">This request goes on below. Scroll to read all of it.</p>
         )}
-        {verdict ? (
+        {ending && (
           <div class="row">
-            <Notice tone="warning">
-              <Text value={describeVerdict(verdict)} />
+            <Notice tone={ending.isOwn ? 'neutral' : 'warning'}>
+              <Text value={ending.text} />
             </Notice>
             <Button onClick={onNext}>Next</Button>
           </div>
-        ) : mayApprove ? (
+        )}
+        {mayApprove && (
           <Actions
             request={request}
             reach={reach}
             deciding={deciding}
             answers={questions && answersOf(questions, drafts)}
           />
-        ) : (
-          <p class="muted">Your token may read requests, but not decide them.</p>
         )}
+        {!mayApprove && !ending && <p class="muted">Your token may read requests, but not decide them.</p>}
       </footer>
     </article>
   );
