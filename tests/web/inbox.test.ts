@@ -199,7 +199,7 @@ describe.skipIf(noBrowser())('the console', () => {
     const asked = await ask(bash('touch seen'));
     const { token } = await world.client.tokens.create({ name: 'wallboard', role: 'viewer' });
     const page = await browser.open(asked.route, { token });
-    await card(page).getByText('touch seen').waitFor();
+    await card(page).getByText('but not decide them').waitFor();
     expect(await card(page).getByRole('button').count()).toBe(0);
     await world.client.tokens.revoke('wallboard');
     await button(page, 'Grants').dispatchEvent('click');

@@ -7,7 +7,7 @@ import { Button } from '../ui/button.js';
 import { formatCount, plural } from '../ui/format.js';
 import { Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
-import { titleOf } from './wording.js';
+import { briefOf, titleOf } from './wording.js';
 
 interface Props {
   page: GroupsPage;
@@ -54,7 +54,7 @@ function Row({ summary, isOpen }: { summary: GroupSummary; isOpen: boolean }): V
           </span>
         </span>
         <span class={kind === 'permission' ? 'ellipsis mono' : 'ellipsis'}>
-          <Text value={summary.summary} />
+          <Text value={briefOf(summary)} />
         </span>
         <span class="ellipsis muted small">
           <Text value={lineage.join(' › ')} />

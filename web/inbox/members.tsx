@@ -4,6 +4,7 @@ import { Badge } from '../ui/badge.js';
 import { plural } from '../ui/format.js';
 import { Text } from '../ui/text.js';
 import type { Verdicts } from './verdicts.js';
+import { briefOf } from './wording.js';
 
 interface Props {
   listed: ApprovalView[];
@@ -25,7 +26,7 @@ export function Members({ listed, at, unlisted, verdicts, onOpen }: Props): VNod
             <li key={request.id}>
               <button type="button" aria-current={index === at || undefined} onClick={() => onOpen(index)}>
                 <span class="ellipsis mono">
-                  <Text value={request.summary} />
+                  <Text value={briefOf(request)} />
                 </span>
                 {status && (
                   <Badge tone={status === 'approved' || status === 'granted' ? 'success' : 'neutral'}>

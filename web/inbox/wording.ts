@@ -11,6 +11,12 @@ export function titleOf({ kind, tool }: Pick<ApprovalView, 'kind' | 'tool'>): st
   return { permission: tool, question: 'Question', plan: 'Plan' }[kind];
 }
 
+/** For a row that is cut off at the right: of a long path, the end says the most. */
+export function briefOf({ tool, summary }: Pick<ApprovalView, 'tool' | 'summary'>): string {
+  const folders = summary.startsWith(`${tool} /`) ? summary.split('/') : [];
+  return folders.length > 4 ? ['…', ...folders.slice(-3)].join('/') : summary;
+}
+
 export function describeVerdict({ status, by, reason }: Verdict): string {
   const what = {
     pending: 'This is waiting',
