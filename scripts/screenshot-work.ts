@@ -39,7 +39,7 @@ const PLAN = `Move invoices to their own table
 
 const agent = (description: string): MockCall => ({
   name: 'Agent',
-  input: { description, prompt: description },
+  input: { description, prompt: description, run_in_background: true },
 });
 const bash = (command: string, description?: string): MockCall => ({
   name: 'Bash',
@@ -83,11 +83,11 @@ export async function fillInbox(service: TestService, client: HoldfastClient): P
     { session: 'release', prompt: 'Publish the release', asks: 1 },
   ];
   for (const { asks, ...request } of work) {
-    const { turn } = await client.turns.submit({ cwd, model: 'anthropic/scripted', ...request });
+    await client.turns.submit({ cwd, model: 'anthropic/scripted', ...request });
+    const deadline = Date.now() + 120_000;
     while ((await client.approvals.list({ session: request.session })).length < asks) {
-      const { status } = await client.turns.get(turn);
-      if (status !== 'running') throw new Error(`"${request.prompt}" ended as ${status} without asking`);
-      await sleep(100);
+      if (Date.now() > deadline) throw new Error(`"${request.prompt}" did not ask ${asks} times`);
+      await sleep(250);
     }
   }
 }

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { ItemStates } from '../../src/client/index.js';
+import { pause } from '../../src/client/platform.js';
 import { useResource } from '../data/resource.js';
-import { setTimeout as sleep } from '../platform/timers.js';
 import { linkTo, navigate } from '../shell/route.js';
 import { useScheme } from '../shell/theme.js';
 import { formatCount } from '../ui/format.js';
@@ -92,7 +92,7 @@ function ItemName({ job, position }: { job: string; position: number }): VNode {
   latest.current = position;
   const { value } = useResource(
     async (client) => {
-      await sleep(REST_MS);
+      await pause(REST_MS);
       return latest.current === position ? client.jobs.item(job, position) : undefined;
     },
     [job, position],
