@@ -111,7 +111,7 @@ describe('a session', () => {
       finishedAt,
     ];
     expect(times.filter(Boolean)).toHaveLength(7);
-    expect(times).toEqual(times.toSorted());
+    expect(times).toEqual(times.toSorted((a, b) => Date.parse(a!) - Date.parse(b!)));
   });
 
   it('is listed by age, in pages', async () => {
