@@ -22,8 +22,10 @@ export async function runErrand(service: Service, known: readonly AnyErrand[], i
   const outcome = await attempt(service, known, row);
   await store.write(async (tx) => {
     tx.maySyncLater = true;
-    if (row.expiresAt === null)
-      return void (await tx.db.deleteFrom('errands').where('id', '=', id).execute());
+    if (row.expiresAt === null) {
+      await tx.db.deleteFrom('errands').where('id', '=', id).execute();
+      return;
+    }
     await tx.db
       .updateTable('errands')
       .set({ outcome: toJson(outcome) })

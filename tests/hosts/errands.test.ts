@@ -60,7 +60,9 @@ async function twoHosts() {
           Promise.all(rows.flatMap(({ id }) => [a, b].map((one) => runErrand(one, ERRANDS, id)))),
         ),
     );
-  onTestFinished(async () => void (await Promise.all(mailed)));
+  onTestFinished(async () => {
+    await Promise.all(mailed);
+  });
   const view = async (id: string) => viewTurn(store.db, await getTurn(store.db, id));
   async function submit(request: object) {
     const submission = await admitTurn(api, { calls, ...request });

@@ -47,7 +47,9 @@ export async function createFleet(shared: Environment): Promise<Fleet> {
     services.push(service);
     return service;
   };
-  const dispose = async (): Promise<void> => void (await Promise.all(services.map((one) => one.dispose())));
+  const dispose = async (): Promise<void> => {
+    await Promise.all(services.map((one) => one.dispose()));
+  };
   try {
     const engine = create();
     await startParts(createHome(engine.env), engine.env, ['engine']);
