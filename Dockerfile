@@ -4,7 +4,8 @@ ARG NODE_IMAGE=node:22.22.0-bookworm-slim
 FROM ${NODE_IMAGE} AS build
 WORKDIR /opt/holdfast
 COPY package.json package-lock.json ./
-RUN npm ci --no-audit --no-fund
+# `prepare` would build, and the sources are not here yet. No dependency needs its install script.
+RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . .
 RUN npm run build && npm prune --omit=dev --no-audit --no-fund
 

@@ -16,11 +16,22 @@ export function installPackages(root) {
     );
   }
   console.error(`Installing packages (${mismatch})`);
-  const { status, error } = spawnSync('npm', ['ci', '--include=dev', '--no-audit', '--no-fund'], {
+  // Under `npm install --global` or `npm pack --dry-run`, those flags would be inherited.
+  const flags = ['--include=dev', '--no-audit', '--no-fund', '--global=false', '--dry-run=false'];
+  const { status, error } = spawnSync('npm', ['ci', ...flags], {
     cwd: root,
+    env: { ...process.env, HOLDFAST_SETUP_INSTALLS: '1' },
     stdio: ['ignore', 2, 2],
   });
   if (status !== 0) throw new Error(`npm ci failed${error ? `: ${error.message}` : ''}`);
+}
+
+/**
+ * @param {string} root
+ * @returns {boolean}
+ */
+export function hasBuildTools(root) {
+  return existsSync(join(root, 'node_modules', '.bin', 'tsc'));
 }
 
 /**
