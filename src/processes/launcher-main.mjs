@@ -1,5 +1,7 @@
 // The launcher's process: see launcher.ts. Plain JavaScript, so that it starts the same from the sources and the build.
-import { execa } from 'execa';
+// It needs nothing that execa adds, and what a start costs grows with the memory of the process that makes it.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 
 const STDERR_CHARS = 2000;
 
@@ -15,8 +17,7 @@ const tell = (report) => process.connected && process.send?.(report, () => {});
  */
 async function run(id, { file, args, cwd, env, maxBytes }) {
   const stdio = maxBytes === undefined ? 'ignore' : 'pipe';
-  const options = { extendEnv: false, detached: true, cleanup: false, reject: false, buffer: false };
-  const child = execa(file, args, { ...options, cwd, env, stdio });
+  const child = spawn(file, args, { detached: true, cwd, env, stdio });
   /** @type {Buffer[]} */
   const chunks = [];
   let [size, stderr] = [0, ''];
@@ -26,20 +27,23 @@ async function run(id, { file, args, cwd, env, maxBytes }) {
       if ((size += chunk.length) > maxBytes) child.stdout.destroy();
     });
     child.stderr.setEncoding('utf8').on('data', (text) => (stderr = (stderr + text).slice(-STDERR_CHARS)));
-    inputs.set(id, child.stdin);
+    // A program may end without reading its input.
+    inputs.set(
+      id,
+      child.stdin.on('error', () => child.stdin.destroy()),
+    );
     tell({ id, pid: child.pid });
   }
-  const { code, exitCode, signal } = await child;
-  inputs.delete(id);
-  const failure = child.pid === undefined ? (code ?? 'it did not start') : undefined;
-  tell({ id, end: { failure, exitCode, signal, stdout: Buffer.concat(chunks), stderr } });
+  const [exitCode, signal] = await once(child, 'close').finally(() => inputs.delete(id));
+  const stdout = Buffer.concat(chunks);
+  tell({ id, end: { exitCode: exitCode ?? undefined, signal: signal ?? undefined, stdout, stderr } });
 }
 
 process.on('message', (/** @type {import('./launcher.js').Order} */ order) => {
   if ('input' in order) inputs.get(order.id)?.end(order.input);
   else
     run(order.id, order.launch).catch((error) =>
-      tell({ id: order.id, end: { failure: String(error), stdout: Buffer.of(), stderr: '' } }),
+      tell({ id: order.id, end: { failure: error.code ?? String(error), stdout: Buffer.of(), stderr: '' } }),
     );
 });
 // What it has started goes on without it. A Ctrl-C is for its parent to act on.
