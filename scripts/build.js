@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { bundleCli } from './build-cli.js';
 import { bundleConsole } from './build-console.js';
 import { fingerprint, listFiles, replaceFile } from './files.js';
 
@@ -16,7 +17,7 @@ const BUILD_INPUTS = ['package.json', 'package-lock.json', 'tsconfig.json', 'scr
  * @returns {Promise<void>}
  */
 export async function build(root, { force }) {
-  const sources = [...BUILD_INPUTS, 'worker.ts', ...listFiles(root, 'src')];
+  const sources = [...BUILD_INPUTS, 'scripts/build-cli.js', 'worker.ts', ...listFiles(root, 'src')];
   await whenStale(root, 'compile', sources, force, () => compile(root, { checkTypes: force }));
   // Workflows import only types from outside their folder, so nothing else can change the bundle.
   const workflows = [...BUILD_INPUTS, ...listFiles(root, 'src/workflows')];
@@ -47,9 +48,9 @@ async function whenStale(root, step, inputs, force, run) {
 /**
  * @param {string} root
  * @param {{checkTypes: boolean}} options
- * @returns {string[]}
+ * @returns {Promise<string[]>}
  */
-function compile(root, { checkTypes }) {
+async function compile(root, { checkTypes }) {
   console.error('Compiling');
   const dist = join(root, 'dist');
   const staging = join(dist, SETUP_STATE, 'compiled');
@@ -58,6 +59,8 @@ function compile(root, { checkTypes }) {
   const flags = ['--outDir', staging, ...(checkTypes ? [] : ['--noCheck'])];
   const { status, error } = spawnSync(tsc, flags, { cwd: root, stdio: ['ignore', 2, 2] });
   if (status !== 0) throw new Error(`tsc failed${error ? `: ${error.message}` : ''}`);
+  await bundleCli(join(staging, BIN));
+  rmSync(join(staging, `${BIN}.map`));
 
   const compiled = listFiles(staging, '.');
   for (const name of compiled) {

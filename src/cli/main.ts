@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // Every command starts here, so the modules that declare commands import nothing heavy until their action runs.
 import { Command, CommanderError } from 'commander';
-import { HoldfastError } from '../client/transport.js';
+import { HoldfastError } from '../client/error.js';
 import { InputError } from '../config/input-error.js';
 import { installedVersion } from '../engine/installation.js';
 import { addAccessCommands } from './commands/access.js';

@@ -32,7 +32,7 @@ export type * from '../server/schemas/webhooks.js';
 export type { AuditEntryView, AuditQuery } from '../server/schemas/audit.js';
 export type * from '../server/schemas/projects.js';
 export type { ReplyBlock, ToolDefinition, Toolkit, ToolkitOptions } from './toolkit.js';
-export { HoldfastError } from './transport.js';
+export { HoldfastError } from './error.js';
 export type { ClientOptions, EventQuery, HoldfastEvent };
 
 export class HoldfastClient {

@@ -3,7 +3,7 @@ import type { ToolsRequest } from '../server/schemas/tools.js';
 import type { ResultView } from '../server/schemas/turns.js';
 import { randomKey } from './platform.js';
 import type { Tools } from './tools.js';
-import { HoldfastError } from './transport.js';
+import { HoldfastError } from './error.js';
 import type { Turns } from './turns.js';
 
 /** Where the calls run, and under which rules. Name a `session` to go on with it after a restart. */

@@ -1,3 +1,4 @@
+import { HoldfastError } from './error.js';
 import { pause, randomKey } from './platform.js';
 import { defaultWire, type Reply, type Wire } from './wire.js';
 
@@ -16,21 +17,6 @@ export interface ClientOptions extends Endpoint {
   onAway?: () => void;
   /** Carries the requests, in place of Node's `http` or a browser's `fetch`. */
   wire?: Wire;
-}
-
-/** The service's refusal, or with the code `unreachable`, no answer at all. */
-export class HoldfastError extends Error {
-  override readonly name: string = 'HoldfastError';
-
-  constructor(
-    readonly code: string,
-    message: string,
-    readonly status?: number,
-    /** The connection was lost after it was made. */
-    readonly mayHaveArrived: boolean = false,
-  ) {
-    super(message);
-  }
 }
 
 export interface Call {

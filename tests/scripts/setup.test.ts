@@ -19,7 +19,14 @@ const checkout = resolve(import.meta.dirname, '../..');
 function smallCheckout() {
   const root = scratch({
     'worker.ts': 'export {};',
-    'src/cli/main.ts': 'export {};',
+    'src/cli/main.ts': 'import "./always.js"; import "./refusal.js"; await import("./on-demand.js");',
+    'src/cli/always.ts': 'console.log("always loaded");',
+    'src/cli/refusal.ts': 'export class Refusal extends Error {}',
+    'src/cli/on-demand.ts': 'console.log("loaded on demand");',
+    'src/client/index.ts': 'export {};',
+    'web/main.tsx': 'export {};',
+    'web/icon.svg': '<svg/>',
+    'web/index.html': '<script src="%js%"></script>',
     'src/old.ts': 'export {};',
     'src/data/notes.txt': 'copied',
     // Finds nothing, so that the link in the shared node_modules stays as it is.
@@ -42,7 +49,10 @@ function smallCheckout() {
 it('builds once, and afterwards only what changed', async () => {
   const { root, setup, dist } = smallCheckout();
   const said = (await Promise.all([setup(), setup()])).map((run) => run.said).join('');
-  expect(said.match(/Compiling|Bundling/g)).toEqual(['Compiling', 'Bundling']);
+  expect(said.match(/Compiling|Bundling/g)).toEqual(['Compiling', 'Bundling', 'Bundling']);
+  expect(readFileSync(dist('src/cli/main.js'), 'utf8')).toMatch(
+    /always loaded[^]*"\.\/refusal\.js"[^]*import\("\.\/on-demand\.js"\)/,
+  );
   expect(statSync(dist('src/cli/main.js')).mode & 0o100).toBe(0o100);
   expect(readFileSync(dist('src/data/notes.txt'), 'utf8')).toBe('copied');
   expect(JSON.parse(readFileSync(dist('src/old.js.map'), 'utf8')).sources).toEqual(['../../src/old.ts']);

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { HoldfastError, Transport } from '../../client/transport.js';
+import { HoldfastError } from '../../client/error.js';
+import { Transport } from '../../client/transport.js';
 import type { Environment, Home } from '../../config/home.js';
 import { readTuning } from '../../config/tuning.js';
 import { installedVersion } from '../../engine/installation.js';
