@@ -1,8 +1,12 @@
-import { connect as connectToRunning, HoldfastClient, remoteEndpoint } from '../client/node.js';
+import { connect as connectToRunning, HoldfastClient } from '../client/node.js';
+import { remoteEndpoint } from '../client/remote.js';
 import { locateHome } from '../config/home.js';
 import { readyRecord } from '../engine/records.js';
 import { ensureService } from './service/ensure.js';
 import { tell } from './terminal/output.js';
+import { watchStorage } from './terminal/storage.js';
+
+const STATUS_PATIENCE_MS = 1500;
 
 export function isRemote(): boolean {
   return Boolean(process.env.HOLDFAST_URL);
@@ -11,11 +15,17 @@ export function isRemote(): boolean {
 /** The service at HOLDFAST_URL, or else the home's own, which is started if need be. */
 export async function connect(): Promise<HoldfastClient> {
   const remote = remoteEndpoint(process.env);
-  if (remote)
+  if (remote) {
+    // A client of its own, so that its answers are not taken for the end of an absence.
+    const { hosts } = new HoldfastClient(remote);
+    watchStorage(async () => (await hosts.status(AbortSignal.timeout(STATUS_PATIENCE_MS))).fault);
     return new HoldfastClient({ ...remote, onAway: () => tell(`Waiting for ${remote.url} to answer.`) });
+  }
   const home = locateHome();
+  const endpoint = await ensureService(home, process.env);
+  watchStorage(async () => (await import('../engine/storage-fault.js')).storageFault(home));
   return new HoldfastClient({
-    ...(await ensureService(home, process.env)),
+    ...endpoint,
     relocate: () => readyRecord(home, 'api')?.url,
     // Someone may have stopped it on purpose, so it is not started again from here.
     onAway: () => tell('The service has stopped. Nothing is lost: this goes on after "holdfast up".'),

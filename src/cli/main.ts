@@ -1,48 +1,10 @@
 #!/usr/bin/env node
-// Every command starts here, so the modules that declare commands import nothing heavy until their action runs.
-import { Command, CommanderError } from 'commander';
+import { CommanderError } from 'commander';
 import { HoldfastError } from '../client/error.js';
+import { locateHome } from '../config/home.js';
 import { InputError } from '../config/input-error.js';
-import { installedVersion } from '../engine/installation.js';
-import { addAccessCommands } from './commands/access.js';
-import { addApprovalCommands } from './commands/approvals.js';
-import { addHostCommands } from './commands/hosts.js';
-import { addJobCommands } from './commands/jobs.js';
-import { addLogCommands } from './commands/logs.js';
-import { addMcpCommands } from './commands/mcp.js';
-import { addTaskCommands } from './commands/tasks.js';
-import { addPermissionCommands } from './commands/permissions.js';
-import { addServiceCommands } from './commands/service.js';
-import { addSessionCommands } from './commands/sessions.js';
-import { addToolCommands } from './commands/tools.js';
-import { addDoctorCommands } from './commands/doctor.js';
-import { addTurnCommands } from './commands/turns.js';
-import { addWebhookCommands } from './commands/webhooks.js';
-import { addUiCommand } from './commands/ui.js';
+import { createProgram } from './program.js';
 import { printJson, tell } from './terminal/output.js';
-
-const program = new Command('holdfast')
-  .description("Runs AI agents' tool calls durably: once, through any crash.")
-  .version(installedVersion())
-  .option('--json', 'print one JSON object, and nothing else, on stdout')
-  .configureHelp({ showGlobalOptions: true })
-  .exitOverride();
-
-addTurnCommands(program);
-addJobCommands(program);
-addApprovalCommands(program);
-addUiCommand(program);
-addSessionCommands(program);
-addLogCommands(program);
-addTaskCommands(program);
-addPermissionCommands(program);
-addMcpCommands(program);
-addToolCommands(program);
-addWebhookCommands(program);
-addAccessCommands(program);
-addDoctorCommands(program);
-addHostCommands(program);
-addServiceCommands(program);
 
 // A reader that has seen enough, such as `head`, is no failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>
@@ -50,9 +12,18 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) =>
 );
 
 try {
-  await program.parseAsync();
+  await createProgram().parseAsync();
 } catch (error) {
-  process.exitCode = report(error);
+  process.exitCode = report(await explain(error));
+}
+
+/** Puts into words the system's errors that any command can meet. */
+async function explain(error: unknown): Promise<unknown> {
+  if ((error as NodeJS.ErrnoException | undefined)?.syscall === 'uv_cwd')
+    return new InputError('The current directory no longer exists. Change to one that does.');
+  const { asDiskFull, isDiskFull } = await import('../store/storage-faults.js');
+  const { root } = locateHome();
+  return (isDiskFull(root) && asDiskFull(error, root)) || error;
 }
 
 function report(error: unknown): number {

@@ -15,22 +15,49 @@ import { Transport, type ClientOptions } from './transport.js';
 import { Turns } from './turns.js';
 import { Webhooks } from './webhooks.js';
 
-export type * from '../server/schemas/access.js';
-export type * from '../server/schemas/approval-groups.js';
+export type {
+  MeView,
+  NewTokenView,
+  SignInCodeView,
+  SignInView,
+  TokenRequest,
+  TokenView,
+} from '../server/schemas/access.js';
+export type { GroupSummary, GroupView, GroupsPage } from '../server/schemas/approval-groups.js';
 export type { Wire } from './wire.js';
 export type { ApprovalView, DecisionRequest, DecisionView, GrantView } from '../server/schemas/approvals.js';
-export type * from '../server/schemas/session-actions.js';
-export type * from '../server/schemas/hosts.js';
-export type * from '../server/schemas/tasks.js';
-export type * from '../server/schemas/tools.js';
+export type {
+  DeletionView,
+  DeliveryView,
+  ForkRequest,
+  ForkView,
+  GcRequest,
+  GcView,
+  InterruptionView,
+} from '../server/schemas/session-actions.js';
+export type { HostView, RetirementView, StatusView } from '../server/schemas/hosts.js';
+export type { ScheduleView, TaskOutputPage, TaskSummary, TaskView } from '../server/schemas/tasks.js';
+export type { CallView, CallsQuery, ToolView, ToolsRequest, ToolsView } from '../server/schemas/tools.js';
 export type { ItemView, JobChanges, JobRequest, JobView, RetryRequest } from '../server/schemas/jobs.js';
-export type * from '../server/schemas/job-progress.js';
+export type { ItemStates, JobFailures, JobHistory } from '../server/schemas/job-progress.js';
 export type { SessionDetail, SessionView } from '../server/schemas/sessions.js';
-export type * from '../server/schemas/transcript.js';
+export type {
+  CallDetail,
+  CallSummary,
+  TranscriptCall,
+  TranscriptEntry,
+  TranscriptPage,
+} from '../server/schemas/transcript.js';
 export type { ResultView, TurnRequest, TurnView } from '../server/schemas/turns.js';
-export type * from '../server/schemas/webhooks.js';
+export type {
+  NewWebhookView,
+  WebhookDeliveryView,
+  WebhookRequest,
+  WebhookTestView,
+  WebhookView,
+} from '../server/schemas/webhooks.js';
 export type { AuditEntryView, AuditQuery } from '../server/schemas/audit.js';
-export type * from '../server/schemas/projects.js';
+export type { CheckRequest, CheckView, TrustRequest, TrustView } from '../server/schemas/projects.js';
 export type { ReplyBlock, ToolDefinition, Toolkit, ToolkitOptions } from './toolkit.js';
 export { HoldfastError } from './error.js';
 export type { ClientOptions, EventQuery, HoldfastEvent };

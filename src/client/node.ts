@@ -1,10 +1,9 @@
 // `holdfast/client` in Node, which can also find the service by itself.
 import { readFileSync } from 'node:fs';
 import { locateHome, type Environment } from '../config/home.js';
-import { InputError } from '../config/input-error.js';
 import { readyRecord } from '../engine/records.js';
 import { HoldfastClient, HoldfastError } from './index.js';
-import type { Endpoint } from './transport.js';
+import { remoteEndpoint } from './remote.js';
 
 export * from './index.js';
 
@@ -23,17 +22,4 @@ export function connect(env: Environment = process.env): HoldfastClient {
     'unreachable',
     `Holdfast is not running in ${home.root}. Run "holdfast up", or set HOLDFAST_URL and HOLDFAST_TOKEN.`,
   );
-}
-
-export function remoteEndpoint({
-  HOLDFAST_URL: url,
-  HOLDFAST_TOKEN: given,
-}: Environment): Endpoint | undefined {
-  if (!url) return undefined;
-  if (!/^https?:\/\//.test(url) || !URL.canParse(url))
-    throw new InputError(`HOLDFAST_URL is not an http(s) URL: ${url}`);
-  const token = given?.trim();
-  if (!token) throw new InputError('HOLDFAST_URL is set, so HOLDFAST_TOKEN must be too.');
-  if (/[^\x21-\x7e]/.test(token)) throw new InputError('HOLDFAST_TOKEN has a character that no token has.');
-  return { url, token };
 }

@@ -5,6 +5,7 @@ import { launch } from './launch.js';
 import { readLogFrom } from './log-files.js';
 import { choosePort, LOOPBACK } from './ports.js';
 import { recordedEngine, recordEngine, writeRecord, type ProcessRecord } from './records.js';
+import { engineRemedy } from './storage-fault.js';
 
 export interface EnginePorts {
   port: number;
@@ -38,13 +39,15 @@ export async function chooseEnginePorts(home: Home): Promise<EnginePorts & { mov
   return { port, uiPort: await choosePort(last?.uiPort, port), moved: port !== last?.port };
 }
 
-export function launchEngine(
+export async function launchEngine(
   home: Home,
   env: Environment,
   binary: string,
   { port, uiPort }: EnginePorts,
 ): Promise<ProcessRecord> {
   prepareDatabase(home);
+  const damage = await findEngineDamage(home);
+  if (damage) throw new Error(`The engine's database is damaged (${damage.message}). ${engineRemedy(home)}`);
   recordEngine(home, { kind: 'embedded', port, uiPort });
   // Temporal's variables are meant for its clients; the server reads some of the same names.
   const inherited = Object.entries(env).filter(([name]) => !name.startsWith('TEMPORAL_'));
@@ -54,6 +57,13 @@ export function launchEngine(
     env: { ...Object.fromEntries(inherited), GOGC: '400' },
     details: { address: `${LOOPBACK}:${port}`, url: `http://${LOOPBACK}:${uiPort}` },
   });
+}
+
+/** The server would start on a file with a damaged page, and leave the work that is on that page waiting. */
+export async function findEngineDamage(home: Home): Promise<Error | undefined> {
+  const { database, unfinished } = engineFiles(home);
+  if (!existsSync(database) || existsSync(unfinished)) return undefined;
+  return (await import('../store/soundness.js')).findDamage(database);
 }
 
 function serverArguments(home: Home, { port, uiPort }: EnginePorts): string[] {

@@ -3,6 +3,7 @@ import type { Context } from 'hono';
 import { z } from 'zod';
 import { InputError } from '../config/input-error.js';
 import { ConflictError, NotFoundError } from '../store/errors.js';
+import { StorageError } from '../store/storage-faults.js';
 
 export const STATUSES = {
   invalid_request: 400,
@@ -15,6 +16,8 @@ export const STATUSES = {
   rate_limited: 429,
   locked_out: 429,
   internal: 500,
+  store_damaged: 500,
+  disk_full: 507,
 } as const;
 
 export const errorView = z.object({
@@ -36,9 +39,10 @@ export class Refusal extends Error {
   }
 }
 
-/** Undefined if the fault is not the caller's. */
+/** Undefined if the fault is not one that was foreseen. */
 export function asRefusal(error: Error): Refusal | undefined {
   if (error instanceof Refusal) return error;
+  if (error instanceof StorageError) return new Refusal(error.code, error.message);
   if (error instanceof NotFoundError) return new Refusal('not_found', error.message);
   if (error instanceof ConflictError) return new Refusal('conflict', error.message);
   return error instanceof InputError ? new Refusal('invalid_request', error.message) : undefined;

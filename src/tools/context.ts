@@ -9,7 +9,7 @@ export interface Place {
   workingDirectories: readonly string[];
   /** What `~` stands for. */
   userHome: string;
-  /** The same plan as `commands.sandbox`, for what is decided before a call runs. */
+  /** @internal The same plan as `commands.sandbox`, for what is decided before a call runs. */
   sandbox?: SandboxPlan;
 }
 
@@ -30,6 +30,7 @@ export interface FileKnowledge {
   mayRead(path: string): boolean;
 }
 
+/** @internal */
 export interface CommandSetup {
   /** The submitter's environment with the settings' `env`, without Holdfast's secrets. */
   env: Record<string, string>;
@@ -66,9 +67,12 @@ export interface ToolContext<Progress = unknown> extends Place {
   caller: { session: string; turn: string };
   /** The session's folder for saved output, which Read may open. It may not exist yet. */
   outputs: string;
+  /** @internal */
   options: Options;
   journal: CallJournal;
   files: FileKnowledge;
+  /** @internal */
   commands: CommandSetup;
+  /** @internal */
   task: TaskHandover;
 }

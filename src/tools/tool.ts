@@ -47,7 +47,7 @@ export interface ContextChange {
   cwd?: string;
   /** A sub-agent's holds only where it is narrower than its parent's. */
   mode?: Mode;
-  /** Moves the session into a worktree, or out of one. */
+  /** @internal Moves the session into a worktree, or out of one. */
   workspace?: { folder: string; worktreeId: string | null };
   /** Files whose content the agent now knows, by real path, each with the hash of its bytes. */
   knownFiles?: Record<string, string>;
@@ -136,27 +136,27 @@ export interface Tool<Input = unknown, Output = unknown, Progress = unknown> {
   describeForClassifier?(input: Input): string;
   /** For a tool that puts questions to a person: what is wrong with their answers, if anything. */
   checkAnswers?(input: Input, answers: Record<string, string>): string | undefined;
-  /** For a tool whose traits depend on a turn's settings: the same tool, as it is under these. */
+  /** @internal For a tool whose traits depend on a turn's settings: the same tool, as it is under these. */
   tailor?(settings: Snapshot): Tool<Input, Output, Progress>;
   /** It runs commands or reaches the network, so `--restricted` leaves it out unless `--tools` names it. */
   unconfined?: boolean;
-  /** False leaves it out of the pool, as when it has no back end. */
+  /** @internal False leaves it out of the pool, as when it has no back end. */
   isEnabled?(settings: Settings): boolean;
-  /** Holdfast's own: it is in a pool only where it is named. */
+  /** @internal Holdfast's own: it is in a pool only where it is named. */
   internal?: boolean;
   /** A model is told only its name, until it loads the tool with ToolSearch. */
   shouldDefer?: boolean;
   /** Beats `shouldDefer`. */
   alwaysLoad?: boolean;
-  /** What ToolSearch matches and shows, where `description` is cut short. */
+  /** @internal What ToolSearch matches and shows, where `description` is cut short. */
   fullDescription?: string;
-  /** Marks the tool that loads the deferred ones. In a pool without it, none is deferred. */
+  /** @internal Marks the tool that loads the deferred ones. In a pool without it, none is deferred. */
   loadsDeferred?: boolean;
-  /** Set by the pool. Absent means `worker`. */
+  /** @internal Set by the pool. Absent means `worker`. */
   source?: ToolSource;
-  /** Set by the pool for an MCP or custom tool: the hash of its description and schema. */
+  /** @internal Set by the pool for an MCP or custom tool: the hash of its description and schema. */
   fingerprint?: string;
-  /** Set by the pool where this process does not have a custom tool's code. */
+  /** @internal Set by the pool where this process does not have a custom tool's code. */
   isStandIn?: boolean;
   /** The shape of `data`. A PostToolUse hook's replacement must fit it. */
   output?: z.ZodType<Output>;

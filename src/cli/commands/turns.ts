@@ -104,7 +104,7 @@ function placeOf({ cwd, pool, host }: TurnOptions): Partial<TurnRequest> {
     pool,
     host,
     cwd: cwd === undefined ? undefined : resolve(cwd),
-    defaultCwd: process.cwd(),
+    defaultCwd: cwd === undefined ? process.cwd() : undefined,
   };
   if (isRemote()) return anywhere;
   const env = withoutSecrets(process.env);

@@ -4,8 +4,10 @@ import { connect } from 'node:net';
 import { join, resolve } from 'node:path';
 import { userHome, type Environment, type Home } from '../../config/home.js';
 import { configuredCluster, type Cluster } from '../../engine/cluster.js';
+import { findEngineDamage } from '../../engine/embedded.js';
 import { findServer } from '../../engine/find-server.js';
 import { logPath } from '../../engine/log-files.js';
+import { engineRemedy } from '../../engine/storage-fault.js';
 import { findProgram } from '../../processes/programs.js';
 import { status } from '../service/status.js';
 import { broken, ok, reasonOf, RESTART, warning, type Verdict } from './finding.js';
@@ -14,6 +16,8 @@ const PATIENCE_MS = 10_000;
 
 export async function checkEngine(home: Home, env: Environment): Promise<Verdict[]> {
   const { engine } = await status(home, env);
+  const damage = engine?.pid === null ? undefined : await findEngineDamage(home);
+  if (damage) return [broken(`The engine's database is damaged (${damage.message}).`, engineRemedy(home))];
   if (!engine) return [await locateProgram(env), ok('Not running')];
   const configured = engine.pid === null ? await configuredCluster(env) : undefined;
   if (configured?.options.address === engine.address) return [await checkCluster(configured)];

@@ -1,9 +1,9 @@
 // Reads the file directly. Opening it as the service does would create it, migrate it and take its lock.
 import { existsSync, statSync } from 'node:fs';
-import { pathToFileURL } from 'node:url';
-import Database from 'libsql';
+import type Database from 'libsql';
 import type { Environment, Home } from '../../config/home.js';
 import { databaseUrl } from '../../store/location.js';
+import { openReadOnly, wasEmptied } from '../../store/soundness.js';
 import { broken, ok, reasonOf, type Verdict } from './finding.js';
 import {
   judgeVersion,
@@ -36,10 +36,8 @@ async function inspectFile(file: string, folder: string): Promise<Inspection> {
   if (!existsSync(file)) return without(ok('None yet'));
   let database: Database.Database | undefined;
   try {
-    // Without a write-ahead log nobody has it open, and even a reader would leave one behind.
-    database = new Database(
-      `${pathToFileURL(file).href}?mode=ro${existsSync(`${file}-wal`) ? '' : '&immutable=1'}`,
-    );
+    if (wasEmptied(file)) throw new Error('it has been emptied');
+    database = openReadOnly(file);
     database.exec('pragma busy_timeout = 5000');
     const [damage] = column<string>(database, 'pragma quick_check(1)');
     if (damage !== 'ok') throw new Error(damage);

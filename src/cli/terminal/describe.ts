@@ -77,8 +77,13 @@ export function describeEvent(event: HoldfastEvent): Remark | undefined {
 /** A call's summary, to stand after the tool's name: without that name again, and with paths as seen from here. */
 export function subjectOf(tool: string, summary: string): string {
   if (summary !== tool && !summary.startsWith(`${tool} `)) return summary;
-  const here = process.cwd();
-  return `${summary.slice(tool.length)} `.replaceAll(` ${here} `, ' . ').replaceAll(` ${here}/`, ' ').trim();
+  const subject = `${summary.slice(tool.length)} `;
+  try {
+    const here = process.cwd();
+    return subject.replaceAll(` ${here} `, ' . ').replaceAll(` ${here}/`, ' ').trim();
+  } catch {
+    return subject.trim(); // The directory has been deleted.
+  }
 }
 
 function timeOf({ at }: HoldfastEvent): string {

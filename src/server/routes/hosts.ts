@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { configuredCluster } from '../../engine/cluster.js';
 import { readyRecord } from '../../engine/records.js';
+import { storageFault } from '../../engine/storage-fault.js';
 import { countOpenTurns, countRunningTasks } from '../../hosts/load.js';
 import { retireHost } from '../../hosts/retire.js';
 import { listHosts } from '../../store/hosts.js';
@@ -20,7 +21,13 @@ export const hostRoutes: Route[] = [
     async handle(api) {
       const hosts = await viewHosts(api.store.db, false);
       const workers = hosts.flatMap((host) => host.workers.map(({ pid }) => ({ pid, host: host.name })));
-      return { api: { pid: process.pid }, engine: await viewEngine(api), workers, hosts };
+      return {
+        api: { pid: process.pid },
+        engine: await viewEngine(api),
+        workers,
+        hosts,
+        fault: storageFault(api.home),
+      };
     },
   }),
   route({

@@ -32,5 +32,9 @@ export const statusView = z.object({
   engine: z.object({ address: z.string(), pid: z.number().nullable() }).nullable(),
   workers: z.array(z.object({ pid: z.number(), host: z.string() })),
   hosts: z.array(hostView).describe('All but the retired'),
+  fault: z
+    .string()
+    .optional()
+    .describe("A full disk or a damaged database on the API's host, and what to do"),
 });
 export type StatusView = z.infer<typeof statusView>;

@@ -1,0 +1,44 @@
+// Every command loads this, so the modules that declare commands import nothing heavy until their action runs.
+import { Command } from 'commander';
+import { installedVersion } from '../engine/installation.js';
+import { addAccessCommands } from './commands/access.js';
+import { addApprovalCommands } from './commands/approvals.js';
+import { addHostCommands } from './commands/hosts.js';
+import { addJobCommands } from './commands/jobs.js';
+import { addLogCommands } from './commands/logs.js';
+import { addMcpCommands } from './commands/mcp.js';
+import { addTaskCommands } from './commands/tasks.js';
+import { addPermissionCommands } from './commands/permissions.js';
+import { addServiceCommands } from './commands/service.js';
+import { addSessionCommands } from './commands/sessions.js';
+import { addToolCommands } from './commands/tools.js';
+import { addDoctorCommands } from './commands/doctor.js';
+import { addTurnCommands } from './commands/turns.js';
+import { addWebhookCommands } from './commands/webhooks.js';
+import { addUiCommand } from './commands/ui.js';
+
+export function createProgram(): Command {
+  const program = new Command('holdfast')
+    .description("Runs AI agents' tool calls durably: once, through any crash.")
+    .version(installedVersion())
+    .option('--json', 'print one JSON object, and nothing else, on stdout')
+    .configureHelp({ showGlobalOptions: true })
+    .exitOverride();
+
+  addTurnCommands(program);
+  addJobCommands(program);
+  addApprovalCommands(program);
+  addUiCommand(program);
+  addSessionCommands(program);
+  addLogCommands(program);
+  addTaskCommands(program);
+  addPermissionCommands(program);
+  addMcpCommands(program);
+  addToolCommands(program);
+  addWebhookCommands(program);
+  addAccessCommands(program);
+  addDoctorCommands(program);
+  addHostCommands(program);
+  addServiceCommands(program);
+  return program;
+}
