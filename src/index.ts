@@ -9,6 +9,7 @@ export type {
   Preview,
   Recovery,
   Tool,
+  ToolErrorKind,
   ToolResult,
   ToolVerdict,
 } from './tools/tool.js';

@@ -1,4 +1,4 @@
-import type { GroupsPage, GroupView } from '../server/schemas/approval-groups.js';
+import type { ApprovalGroupsPage, ApprovalGroupView } from '../server/schemas/approval-groups.js';
 import type { ApprovalView, DecisionRequest, DecisionView, GrantView } from '../server/schemas/approvals.js';
 import { pathTo, type Transport } from './transport.js';
 
@@ -18,12 +18,12 @@ export class Approvals {
   }
 
   /** One page of the groups that wait, with their counts. */
-  groups(query: { limit?: number; after?: string } = {}): Promise<GroupsPage> {
+  groups(query: { limit?: number; after?: string } = {}): Promise<ApprovalGroupsPage> {
     return this.transport.json('GET', '/v1/approval-groups', { query });
   }
 
   /** How many requests a decision on this group would reach. */
-  group(id: string, query: { through?: string } = {}): Promise<GroupView> {
+  group(id: string, query: { through?: string } = {}): Promise<ApprovalGroupView> {
     return this.transport.json('GET', pathTo('approval-groups', id), { query });
   }
 

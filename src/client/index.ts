@@ -23,12 +23,17 @@ export type {
   TokenRequest,
   TokenView,
 } from '../server/schemas/access.js';
-export type { GroupSummary, GroupView, GroupsPage } from '../server/schemas/approval-groups.js';
+export type {
+  ApprovalGroupSummary,
+  ApprovalGroupView,
+  ApprovalGroupsPage,
+} from '../server/schemas/approval-groups.js';
 export type { Wire } from './wire.js';
 export type { ApprovalView, DecisionRequest, DecisionView, GrantView } from '../server/schemas/approvals.js';
 export type {
   DeletionView,
-  DeliveryView,
+  ExportRecord,
+  MessageReceiptView,
   ForkRequest,
   ForkView,
   GcRequest,

@@ -1,6 +1,6 @@
 import type {
   DeletionView,
-  DeliveryView,
+  MessageReceiptView,
   ExportRecord,
   ForkRequest,
   ForkView,
@@ -60,7 +60,7 @@ export class Sessions {
   }
 
   /** Resolves once the message is stored. The model reads it at its next step, or is started if it is idle. */
-  send(id: string, text: string, { key }: { key?: string } = {}): Promise<DeliveryView> {
+  send(id: string, text: string, { key }: { key?: string } = {}): Promise<MessageReceiptView> {
     return this.transport.keyed(pathTo('sessions', id, 'messages'), { body: { text, key } });
   }
 

@@ -32,6 +32,6 @@ export class Webhooks {
   deliveries(
     query: { webhook?: string; status?: WebhookDeliveryView['status']; limit?: number; after?: string } = {},
   ): Promise<{ deliveries: WebhookDeliveryView[]; next?: string }> {
-    return this.transport.json('GET', '/v1/deliveries', { query });
+    return this.transport.json('GET', '/v1/webhook-deliveries', { query });
   }
 }

@@ -29,7 +29,7 @@ const EXPECTED: [readonly Who[], string][] = [
      DELETE /v1/sessions/:id, POST /v1/gc, POST /v1/tasks/:id/stop, DELETE /v1/schedules/:id,
      POST /v1/jobs/:id/pause, POST /v1/jobs/:id/resume, POST /v1/jobs/:id/change, POST /v1/jobs/:id/cancel,
      POST /v1/jobs/:id/retry, POST /v1/hosts/:id/retire,
-     GET /v1/deliveries, GET /v1/webhooks, POST /v1/webhooks, DELETE /v1/webhooks/:id, POST /v1/webhooks/:id/test`,
+     GET /v1/webhook-deliveries, GET /v1/webhooks, POST /v1/webhooks, DELETE /v1/webhooks/:id, POST /v1/webhooks/:id/test`,
   ],
   [
     ['operator'],

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { GroupsPage, GroupSummary } from '../../src/server/schemas/approval-groups.js';
+import type { ApprovalGroupsPage, ApprovalGroupSummary } from '../../src/server/schemas/approval-groups.js';
 import { linkTo } from '../shell/route.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
@@ -10,7 +10,7 @@ import { Time } from '../ui/time.js';
 import { briefOf, titleOf } from './wording.js';
 
 interface Props {
-  page: GroupsPage;
+  page: ApprovalGroupsPage;
   open?: string;
   onMore?: () => void;
 }
@@ -39,7 +39,7 @@ export function GroupList({ page: { groups, total, next }, open, onMore }: Props
   );
 }
 
-function Row({ summary, isOpen }: { summary: GroupSummary; isOpen: boolean }): VNode {
+function Row({ summary, isOpen }: { summary: ApprovalGroupSummary; isOpen: boolean }): VNode {
   const { group, count, kind, lineage, createdAt } = summary;
   return (
     <li>

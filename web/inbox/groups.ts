@@ -1,5 +1,5 @@
 import type { HoldfastEvent } from '../../src/client/index.js';
-import type { GroupsPage } from '../../src/server/schemas/approval-groups.js';
+import type { ApprovalGroupsPage } from '../../src/server/schemas/approval-groups.js';
 import { useResource, type Resource } from '../data/resource.js';
 
 export function changesInbox({ type }: HoldfastEvent): boolean {
@@ -7,6 +7,6 @@ export function changesInbox({ type }: HoldfastEvent): boolean {
 }
 
 /** The oldest groups, kept current. A greater limit takes effect at the next load. */
-export function useGroups(limit: number): Resource<GroupsPage> {
+export function useGroups(limit: number): Resource<ApprovalGroupsPage> {
   return useResource((client) => client.approvals.groups({ limit }), [], { refreshOn: changesInbox });
 }

@@ -98,7 +98,7 @@ function addViewCommands(job: Command): void {
       (await inspect()).printDiff(id, item, wantsJson(command)),
     );
 
-  withItem(job.command('log'))
+  withItem(job.command('logs').alias('log'))
     .description("show what happened in an item's latest attempt")
     .action(async (id: string, item: string, _options: unknown, command: Command) =>
       (await inspect()).printLog(id, item, wantsJson(command)),

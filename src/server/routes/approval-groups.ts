@@ -3,7 +3,7 @@ import { countAround, countWaiting, waitingGroups } from '../../store/approval-g
 import { findApproval, lastOfGroup } from '../../store/approvals.js';
 import { found } from '../../store/errors.js';
 import { route, type Route } from '../route.js';
-import { groupsPage, groupView } from '../schemas/approval-groups.js';
+import { approvalGroupsPage, approvalGroupView } from '../schemas/approval-groups.js';
 import { byId, name, page, paged } from '../schemas/basics.js';
 import { viewApproval } from '../views.js';
 
@@ -14,7 +14,7 @@ export const approvalGroupRoutes: Route[] = [
     path: '/v1/approval-groups',
     summary: 'List the groups of like requests that wait, with their counts, oldest first',
     query: z.object(page),
-    response: groupsPage,
+    response: approvalGroupsPage,
     async handle({ store: { db } }, { query: { limit, after } }) {
       const fetched = await waitingGroups(db, Number(after) || 0, limit + 1);
       const { rows, ...more } = paged(fetched, limit, ({ first }) => String(first.position));
@@ -32,7 +32,7 @@ export const approvalGroupRoutes: Route[] = [
     summary: 'Count the requests that a decision on a group would reach',
     params: byId,
     query: z.object({ through: name.optional().describe('As in a decision') }),
-    response: groupView,
+    response: approvalGroupView,
     async handle({ store: { db } }, { params: { id }, query: { through } }) {
       const latest = found(await lastOfGroup(db, id), 'group', id);
       const last =

@@ -13,7 +13,7 @@ import { route, type Route } from '../route.js';
 import { byId } from '../schemas/basics.js';
 import {
   deletionView,
-  deliveryView,
+  messageReceiptView,
   exportRecord,
   forkRequest,
   forkView,
@@ -32,7 +32,7 @@ export const sessionActionRoutes: Route[] = [
     summary: "Send a message to a session's model",
     params: byId,
     body: messageRequest,
-    response: deliveryView,
+    response: messageReceiptView,
     keyed: true,
     handle: (_api, { params: { id }, body: { text, key }, once }) =>
       once.write(async (tx) => ({

@@ -72,9 +72,9 @@ export const webhookRoutes: Route[] = [
     },
   }),
   route({
-    id: 'listDeliveries',
+    id: 'listWebhookDeliveries',
     method: 'GET',
-    path: '/v1/deliveries',
+    path: '/v1/webhook-deliveries',
     summary: "List the webhooks' deliveries of the last week, newest first",
     role: 'operator',
     query: z.object({

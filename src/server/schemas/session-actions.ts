@@ -16,8 +16,8 @@ const reader = z.string().optional().describe('The turn that is to read the mess
 
 export const messageRequest = z.strictObject({ text, key });
 
-export const deliveryView = z.object({ session: z.string(), delivery, turn: reader });
-export type DeliveryView = z.infer<typeof deliveryView>;
+export const messageReceiptView = z.object({ session: z.string(), delivery, turn: reader });
+export type MessageReceiptView = z.infer<typeof messageReceiptView>;
 
 export const interruptRequest = z.strictObject({
   text: text.optional().describe('A message to go on with'),
