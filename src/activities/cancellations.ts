@@ -1,7 +1,23 @@
 import type { Service } from '../pipeline/runtime.js';
 import { fromJson } from '../store/json.js';
+import { allRows } from '../store/precompiled.js';
 
 const LOOK_EVERY_MS = 100;
+
+const cancelledAmong = allRows((db, turnIds: string[], callKeys: string[]) =>
+  db
+    .selectFrom('turns')
+    .select(['id', 'cancelReason'])
+    .where('id', 'in', turnIds)
+    .where('cancelReason', 'is not', null)
+    .unionAll(
+      db
+        .selectFrom('calls')
+        .select(['key as id', 'cancelReason'])
+        .where('key', 'in', callKeys)
+        .where('cancelReason', 'is not', null),
+    ),
+);
 
 /**
  * Aborts running work when the store says that its turn or call is cancelled. The store decides, not Temporal,
@@ -39,22 +55,9 @@ export class Cancellations {
       this.#timer = undefined;
       return;
     }
-    const { db } = this.service.store;
     const turnIds = [...new Set(watched.map(({ turn }) => turn))];
     const callKeys = watched.map(({ call }) => call ?? '');
-    const cancelled = await db
-      .selectFrom('turns')
-      .select(['id', 'cancelReason'])
-      .where('id', 'in', turnIds)
-      .where('cancelReason', 'is not', null)
-      .unionAll(
-        db
-          .selectFrom('calls')
-          .select(['key as id', 'cancelReason'])
-          .where('key', 'in', callKeys)
-          .where('cancelReason', 'is not', null),
-      )
-      .execute();
+    const cancelled = await cancelledAmong(this.service.store.db, turnIds, callKeys);
     const reasons = new Map(cancelled.map(({ id, cancelReason }) => [id, fromJson(cancelReason)]));
     for (const { turn, call, controller } of watched) {
       const reason = reasons.get(call ?? turn) ?? reasons.get(turn);

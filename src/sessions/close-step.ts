@@ -7,7 +7,7 @@ import { savedResultPath } from '../pipeline/complete.js';
 import { fireHooks } from '../pipeline/fire-hooks.js';
 import type { Runtime } from '../pipeline/runtime.js';
 import { requestOf, type TurnScope } from '../pipeline/scope.js';
-import { callsOfStep, type Call, type CallResult } from '../store/calls.js';
+import { callsOfStep, updateCall, type Call, type CallResult } from '../store/calls.js';
 import { fromJson, toJson } from '../store/json.js';
 import { takeNotes } from '../store/notes.js';
 import { updateSession } from '../store/sessions.js';
@@ -38,8 +38,7 @@ export async function yieldCalls(tx: Tx, { session }: TurnScope, group: readonly
         worktreeId: workspace?.worktreeId,
       });
     }
-    const status = isInner(call) ? 'folded' : 'yielded';
-    await tx.db.updateTable('calls').set({ status }).where('key', '=', call.key).execute();
+    await updateCall(tx, call.key, { status: isInner(call) ? 'folded' : 'yielded' });
   }
 }
 
@@ -67,13 +66,7 @@ export async function closeStep(
 
   return transition(store, turn, { phase, step: turn.step + 1, state }, async (tx) => {
     await yieldCalls(tx, scope, lastGroup);
-    for (const { call, result } of shortened) {
-      await tx.db
-        .updateTable('calls')
-        .set({ result: toJson(result) })
-        .where('key', '=', call.key)
-        .execute();
-    }
+    for (const { call, result } of shortened) await updateCall(tx, call.key, { result: toJson(result) });
     if (isExec) messages.push(...(await takeNotes(tx, turn.sessionId)).map(({ text }) => text));
     if (!typed) await appendMessage(tx, turn, userText(messages), { resultsOf: turn.step });
     else if (typed.errorKind === undefined)

@@ -3,6 +3,7 @@ import { cancelledResult, refuse } from '../pipeline/settle.js';
 import { emit, type Origin } from '../store/events.js';
 import { toJson } from '../store/json.js';
 import { post, wakeWaiters } from '../store/outbox.js';
+import { allRows } from '../store/precompiled.js';
 import { getSession } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
 import {
@@ -45,14 +46,17 @@ export async function finishTurn(
   return true;
 }
 
-export async function cancelQueuedCalls(tx: Tx, origin: Origin, turn: Turn, reason: string): Promise<void> {
-  const queued = await tx.db
+const queuedCalls = allRows((db, turnId: string, step: number) =>
+  db
     .selectFrom('calls')
     .select('key')
-    .where('turnId', '=', turn.id)
-    .where('step', '=', turn.step)
+    .where('turnId', '=', turnId)
+    .where('step', '=', step)
     .where('status', '=', 'queued')
-    .orderBy('position')
-    .execute();
+    .orderBy('position'),
+);
+
+export async function cancelQueuedCalls(tx: Tx, origin: Origin, turn: Turn, reason: string): Promise<void> {
+  const queued = await queuedCalls(tx.db, turn.id, turn.step);
   for (const { key } of queued) await refuse(tx, origin, key, cancelledResult(reason.replace(/\.$/, '')));
 }

@@ -6,6 +6,7 @@ import { stageOf } from '../pipeline/settle.js';
 import { hooksFor } from '../pipeline/tool-hooks.js';
 import { updateOpenCall, type Call } from '../store/calls.js';
 import { fromJson } from '../store/json.js';
+import { allRows } from '../store/precompiled.js';
 import type { Db } from '../store/store.js';
 import type { Turn } from '../store/turns.js';
 import type { PlannedCall, StepOutcome } from '../workflows/protocol.js';
@@ -66,18 +67,21 @@ async function firstGroup(
   return { group, isLast: true };
 }
 
+const unyieldedPage = allRows((db, turnId: string, step: number, after: number) =>
+  db
+    .selectFrom('calls')
+    .selectAll()
+    .where('turnId', '=', turnId)
+    .where('step', '=', step)
+    .where('position', '>', after)
+    .where('status', 'in', ['queued', 'executing', 'completed'])
+    .orderBy('position')
+    .limit(PAGE),
+);
+
 async function* unyieldedCalls(db: Db, turn: Turn, step: number): AsyncGenerator<Call> {
   for (let after = -1; ;) {
-    const page = await db
-      .selectFrom('calls')
-      .selectAll()
-      .where('turnId', '=', turn.id)
-      .where('step', '=', step)
-      .where('position', '>', after)
-      .where('status', 'in', ['queued', 'executing', 'completed'])
-      .orderBy('position')
-      .limit(PAGE)
-      .execute();
+    const page = await unyieldedPage(db, turn.id, step, after);
     yield* page;
     const last = page[PAGE - 1];
     if (!last) return;

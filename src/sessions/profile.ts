@@ -46,6 +46,7 @@ async function recordProfile(service: Service, scope: TurnScope, offered: Tool[]
   if (recorded && arrived.length === 0 && isDeepStrictEqual(listing.tools, recorded.tools)) return recorded;
   const system = recorded?.system ?? systemPrompt(service, scope);
   return store.write(async (tx) => {
+    tx.maySyncLater = true;
     const { profile: current } = await getSession(tx.db, session.id);
     if (current !== null && current !== session.profile) return loadDocument(tx.db, current);
     const arrivals = [...(recorded?.arrivals ?? [])];

@@ -6,6 +6,7 @@ import { emit } from './events.js';
 import { fromJson, toJson, type Json } from './json.js';
 import { wake } from './outbox.js';
 import { paced } from './paced.js';
+import { firstRow } from './precompiled.js';
 import type { Db, Tx } from './store.js';
 
 export type ApprovalStatus =
@@ -71,15 +72,9 @@ export function findApproval(db: Db, id: string): Promise<Approval | undefined> 
   return db.selectFrom('approvals').selectAll().where('id', '=', id).executeTakeFirst();
 }
 
-export function latestApproval(db: Db, callKey: string): Promise<Approval | undefined> {
-  return db
-    .selectFrom('approvals')
-    .selectAll()
-    .where('callKey', '=', callKey)
-    .orderBy('position', 'desc')
-    .limit(1)
-    .executeTakeFirst();
-}
+export const latestApproval = firstRow((db, callKey: string) =>
+  db.selectFrom('approvals').selectAll().where('callKey', '=', callKey).orderBy('position', 'desc').limit(1),
+);
 
 export function lastOfGroup(db: Db, groupId: string): Promise<Approval | undefined> {
   return db

@@ -1,9 +1,10 @@
-import type { Selectable, Updateable } from 'kysely';
+import type { Insertable, Selectable, Updateable } from 'kysely';
 import type { ResultContent } from '../models/messages.js';
 import type { HookOpinion } from '../permissions/decision.js';
 import type { ContextChange, ToolErrorKind, ToolResult } from '../tools/tool.js';
 import { toJson, type Json } from './json.js';
-import type { Db, Tx } from './store.js';
+import { allRows, changeRows, firstRow, requiredRow } from './precompiled.js';
+import type { Tx } from './store.js';
 
 export type CallStatus =
   /** The tool has not been called. */
@@ -93,6 +94,8 @@ export interface CallsTable {
 
 export type Call = Selectable<CallsTable>;
 
+const insertCall = changeRows((db, call: Insertable<CallsTable>) => db.insertInto('calls').values(call));
+
 export async function addCalls(
   { db }: Tx,
   turnId: string,
@@ -100,52 +103,49 @@ export async function addCalls(
   calls: CallRequest[],
 ): Promise<void> {
   for (const [position, { id, name, input, malformedInput }] of calls.entries()) {
-    await db
-      .insertInto('calls')
-      .values({
-        key: `${turnId}.${step}.${position}`,
-        turnId,
-        step,
-        position,
-        status: 'queued',
-        id: toJson(id),
-        name: toJson(name),
-        input: toJson({ input, malformedInput }),
-        createdAt: Date.now(),
-      })
-      .execute();
+    await insertCall(db, {
+      key: `${turnId}.${step}.${position}`,
+      turnId,
+      step,
+      position,
+      status: 'queued',
+      id: toJson(id),
+      name: toJson(name),
+      input: toJson({ input, malformedInput }),
+      createdAt: Date.now(),
+    });
   }
 }
 
-export function findCall(db: Db, key: string): Promise<Call | undefined> {
-  return db.selectFrom('calls').selectAll().where('key', '=', key).executeTakeFirst();
-}
+export const findCall = firstRow((db, key: string) =>
+  db.selectFrom('calls').selectAll().where('key', '=', key),
+);
 
-export function getCall(db: Db, key: string): Promise<Call> {
-  return db.selectFrom('calls').selectAll().where('key', '=', key).executeTakeFirstOrThrow();
-}
+export const getCall = requiredRow(findCall);
 
-export function callsOfStep(db: Db, turnId: string, step: number): Promise<Call[]> {
-  return db
+export const callsOfStep = allRows((db, turnId: string, step: number) =>
+  db
     .selectFrom('calls')
     .selectAll()
     .where('turnId', '=', turnId)
     .where('step', '=', step)
-    .orderBy('position')
-    .execute();
+    .orderBy('position'),
+);
+
+const changeCall = changeRows((db, key: string, changes: Updateable<CallsTable>) =>
+  db.updateTable('calls').set(changes).where('key', '=', key),
+);
+
+/** Changes a call, whether or not it has its result. */
+export async function updateCall({ db }: Tx, key: string, changes: Updateable<CallsTable>): Promise<void> {
+  await changeCall(db, key, changes);
 }
 
+const changeOpenCall = changeRows((db, key: string, changes: Updateable<CallsTable>) =>
+  db.updateTable('calls').set(changes).where('key', '=', key).where('result', 'is', null),
+);
+
 /** Changes a call that has no result yet. False if it has one: a result is final. */
-export async function updateOpenCall(
-  { db }: Tx,
-  key: string,
-  changes: Updateable<CallsTable>,
-): Promise<boolean> {
-  const { numUpdatedRows } = await db
-    .updateTable('calls')
-    .set(changes)
-    .where('key', '=', key)
-    .where('result', 'is', null)
-    .executeTakeFirstOrThrow();
-  return numUpdatedRows > 0n;
+export function updateOpenCall({ db }: Tx, key: string, changes: Updateable<CallsTable>): Promise<boolean> {
+  return changeOpenCall(db, key, changes);
 }

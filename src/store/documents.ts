@@ -1,6 +1,7 @@
 // Values that many rows share, such as an environment or a settings snapshot, are stored once, by their hash.
 import { LRUCache } from 'lru-cache';
 import { digest } from './ids.js';
+import { changeRows } from './precompiled.js';
 import type { Db, Tx } from './store.js';
 
 export type DocumentHash<T extends object> = string & { readonly names: T };
@@ -13,14 +14,17 @@ export interface DocumentsTable {
 // One hash always gives the same object, so what is compiled from a document can be cached beside it.
 const parsed = new LRUCache<string, object>({ max: 200 });
 
+const insertDocument = changeRows((db, document: DocumentsTable) =>
+  db
+    .insertInto('documents')
+    .values(document)
+    .onConflict((conflict) => conflict.doNothing()),
+);
+
 export async function saveDocument<T extends object>({ db }: Tx, value: T): Promise<DocumentHash<T>> {
   const body = JSON.stringify(value);
   const hash = digest(body);
-  await db
-    .insertInto('documents')
-    .values({ hash, body })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  await insertDocument(db, { hash, body });
   return hash as DocumentHash<T>;
 }
 

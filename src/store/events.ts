@@ -1,7 +1,8 @@
-import type { Generated, SelectQueryBuilder } from 'kysely';
+import type { Generated, Insertable, SelectQueryBuilder } from 'kysely';
 import type { EventBody, HoldfastEvent } from './event-types.js';
 import { report } from './facts.js';
 import { fromJson, toJson, type Json } from './json.js';
+import { changeRows, firstRow } from './precompiled.js';
 import type { Db, Tx } from './store.js';
 import type { Tables } from './tables.js';
 
@@ -28,20 +29,19 @@ export interface EventFilter {
   limit: number;
 }
 
+const insertEvent = changeRows((db, event: Insertable<EventsTable>) => db.insertInto('events').values(event));
+
 export async function emit(tx: Tx, { session, turn }: Origin, { type, ...rest }: EventBody): Promise<void> {
   const at = Date.now();
   // The type comes first, so that any database can filter on it without parsing JSON.
   const event = { type, ...rest } as EventBody;
-  await tx.db
-    .insertInto('events')
-    .values({
-      rootId: session.rootId,
-      sessionId: session.id,
-      turnId: turn?.id ?? null,
-      at,
-      body: toJson(event),
-    })
-    .execute();
+  await insertEvent(tx.db, {
+    rootId: session.rootId,
+    sessionId: session.id,
+    turnId: turn?.id ?? null,
+    at,
+    body: toJson(event),
+  });
   tx.hasEvents = true;
   report(() => ({ kind: 'event', session: session.id, turn: turn?.id, at, event }), tx);
 }
@@ -68,9 +68,10 @@ export async function readEvents(db: Db, filter: EventFilter): Promise<HoldfastE
   }));
 }
 
+const lastEvent = firstRow((db) => db.selectFrom('events').select('id').orderBy('id', 'desc').limit(1));
+
 export async function lastEventId(db: Db): Promise<number> {
-  const row = await db.selectFrom('events').select('id').orderBy('id', 'desc').limit(1).executeTakeFirst();
-  return row?.id ?? 0;
+  return (await lastEvent(db))?.id ?? 0;
 }
 
 /** The `after` that leaves only the last `count` events. */

@@ -5,6 +5,7 @@ import { emit, type Origin } from './events.js';
 import { newId } from './ids.js';
 import { fromJson, toJson, type Json } from './json.js';
 import { paced } from './paced.js';
+import { allRows } from './precompiled.js';
 import type { Db, Tx } from './store.js';
 
 type Fingerprints = [tool: string, fingerprint: string][];
@@ -23,15 +24,15 @@ export interface GrantsTable {
 export type Grant = GrantsTable;
 
 /** The grants in force, under one root or everywhere, oldest first. */
-export function activeGrants(db: Db, rootId?: string): Promise<Grant[]> {
+export const activeGrants = allRows((db, rootId?: string) => {
   const query = db
     .selectFrom('grants')
     .selectAll()
     .where('revokedAt', 'is', null)
     .orderBy('createdAt')
     .orderBy('id');
-  return (rootId === undefined ? query : query.where('rootId', '=', rootId)).execute();
-}
+  return rootId === undefined ? query : query.where('rootId', '=', rootId);
+});
 
 export function grantedRule(text: string): RuleEntry {
   return { text, behavior: 'allow', source: { layer: 'grant' } };

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bootId, identify, isAlive, type ProcessIdentity } from '../processes/identity.js';
 import { fromJson, toJson, type Json } from './json.js';
+import { changeRows, firstRow } from './precompiled.js';
 import type { Db, Store, Tx } from './store.js';
 
 export interface JournalTable {
@@ -44,6 +45,15 @@ type Claim<T> =
 const self = toJson(identify(process.pid) as ProcessIdentity);
 const heldHere = new Set<string>();
 
+const findEntry = firstRow((db, key: string) => db.selectFrom('journal').selectAll().where('key', '=', key));
+const deleteEntry = changeRows((db, key: string) => db.deleteFrom('journal').where('key', '=', key));
+const insertEntry = changeRows((db, entry: Pick<JournalTable, 'key' | 'owner' | 'firstBoot'>) =>
+  db
+    .insertInto('journal')
+    .values(entry)
+    .onConflict((conflict) => conflict.doNothing()),
+);
+
 /** Does the work under its claim, or waits for whichever living attempt holds the claim, however long that takes. */
 export async function underClaim<T>(store: Store, job: ClaimedWork<T>): Promise<T> {
   for (let pause = 10; ; pause = Math.min(pause * 2, 250)) {
@@ -65,12 +75,11 @@ async function tryClaim<T>(tx: Tx, job: ClaimedWork<T>): Promise<Claim<T>> {
   tx.maySyncLater = job.harmless;
   const outcome = await job.recorded(tx.db);
   if (outcome !== undefined) return { state: 'recorded', outcome };
-  const earlier = await findEntry(tx.db, job.key);
-  if (!earlier) {
-    await tx.db.insertInto('journal').values({ key: job.key, owner: self, firstBoot: bootId() }).execute();
+  if (await insertEntry(tx.db, { key: job.key, owner: self, firstBoot: bootId() })) {
     await job.onFirstClaim?.(tx);
     return { state: 'won' };
   }
+  const earlier = (await findEntry(tx.db, job.key)) as JournalTable;
   const mustWait = !job.supervised || earlier.intent !== null;
   if (earlier.owner !== null && earlier.owner !== self) {
     if (!isAlive(fromJson(earlier.owner))) await job.onTakeOver?.(tx);
@@ -101,10 +110,6 @@ async function workThenRelease<T>(store: Store, job: ClaimedWork<T>, earlier?: J
   }
 }
 
-function findEntry(db: Db, key: string): Promise<JournalTable | undefined> {
-  return db.selectFrom('journal').selectAll().where('key', '=', key).executeTakeFirst();
-}
-
 async function changeOwnEntry(store: Store, key: string, changes: Partial<JournalTable>): Promise<boolean> {
   const { numUpdatedRows } = await store.write(({ db }) =>
     db
@@ -119,7 +124,7 @@ async function changeOwnEntry(store: Store, key: string, changes: Partial<Journa
 
 /** Call it in the transaction that stores the work's outcome elsewhere. */
 export async function removeEntry({ db }: Tx, key: string): Promise<void> {
-  await db.deleteFrom('journal').where('key', '=', key).execute();
+  await deleteEntry(db, key);
 }
 
 /** Does work whose outcome has no other home, and keeps that outcome in the journal for every later attempt. */

@@ -3,6 +3,7 @@ import { sql } from 'kysely';
 import type { Usage } from '../models/model.js';
 import type { ProcessIdentity } from '../processes/identity.js';
 import { fromJson, toJson, type Json } from './json.js';
+import { changeRows, firstRow } from './precompiled.js';
 import type { Db, Tx } from './store.js';
 
 /** Turns the stored transcript into what the model is sent. A session's view only ever shows less. */
@@ -84,45 +85,56 @@ const NOTHING: Totals = {
 };
 const COUNTS = Object.keys(NOTHING) as (keyof Totals)[];
 
+const findContext = firstRow((db, sessionId: string) =>
+  db.selectFrom('contexts').select('view').where('sessionId', '=', sessionId),
+);
+
 export async function findView(db: Db, sessionId: string): Promise<View | undefined> {
-  const row = await db
-    .selectFrom('contexts')
-    .select('view')
-    .where('sessionId', '=', sessionId)
-    .executeTakeFirst();
+  const row = await findContext(db, sessionId);
   return row && fromJson(row.view);
 }
 
-export async function saveView({ db }: Tx, sessionId: string, changed: View): Promise<void> {
-  const view = toJson(changed);
-  await db
+const saveContext = changeRows((db, sessionId: string, view: Json<View>) =>
+  db
     .insertInto('contexts')
     .values({ sessionId, view })
-    .onConflict((conflict) => conflict.column('sessionId').doUpdateSet({ view }))
-    .execute();
+    .onConflict((conflict) => conflict.column('sessionId').doUpdateSet({ view })),
+);
+
+export async function saveView({ db }: Tx, sessionId: string, view: View): Promise<void> {
+  await saveContext(db, sessionId, toJson(view));
 }
 
+const findTotals = firstRow((db, account: string) =>
+  db.selectFrom('usage').select(COUNTS).where('account', '=', account),
+);
+
 export async function totalsOf(db: Db, account: string): Promise<Totals> {
-  return (
-    (await db.selectFrom('usage').select(COUNTS).where('account', '=', account).executeTakeFirst()) ?? NOTHING
-  );
+  return (await findTotals(db, account)) ?? NOTHING;
 }
+
+const addUsage = changeRows((db, added: ModelTables['usage']) => {
+  const sums = COUNTS.map((name) => [name, sql`${sql.ref(`usage.${name}`)} + ${added[name]}`] as const);
+  return db
+    .insertInto('usage')
+    .values(added)
+    .onConflict((conflict) => conflict.column('account').doUpdateSet(Object.fromEntries(sums)));
+});
 
 export async function addTotals(
   { db }: Tx,
   { id, sessionId }: { id: string; sessionId: string },
   added: Totals,
 ): Promise<void> {
-  const sums = COUNTS.map((name) => [name, sql`${sql.ref(`usage.${name}`)} + ${added[name]}`] as const);
-  await db
-    .insertInto('usage')
-    .values({ account: id, sessionId, ...added })
-    .onConflict((conflict) => conflict.column('account').doUpdateSet(Object.fromEntries(sums)))
-    .execute();
+  await addUsage(db, { account: id, sessionId, ...added });
 }
 
+const findProvider = firstRow((db, name: string) =>
+  db.selectFrom('providers').selectAll().where('name', '=', name),
+);
+
 export async function providerState(db: Db, name: string): Promise<ProviderState> {
-  const row = await db.selectFrom('providers').selectAll().where('name', '=', name).executeTakeFirst();
+  const row = await findProvider(db, name);
   return row ?? { name, backedOffAt: 0, notBefore: 0, busyModel: null, nextStart: 0, gapMs: 0 };
 }
 

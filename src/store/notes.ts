@@ -1,6 +1,7 @@
 // A session's mailbox: text for its model that arrives between steps. A note is removed as it enters the transcript.
 import type { Generated } from 'kysely';
 import { fromJson, type Json } from './json.js';
+import { allRows } from './precompiled.js';
 import type { Db, Tx } from './store.js';
 
 export interface Note {
@@ -18,13 +19,12 @@ export interface NotesTable {
   text: Json<string>;
 }
 
+const notesOf = allRows((db, sessionId: string) =>
+  db.selectFrom('notes').selectAll().where('sessionId', '=', sessionId).orderBy('id'),
+);
+
 export async function readNotes(db: Db, sessionId: string): Promise<Note[]> {
-  const rows = await db
-    .selectFrom('notes')
-    .selectAll()
-    .where('sessionId', '=', sessionId)
-    .orderBy('id')
-    .execute();
+  const rows = await notesOf(db, sessionId);
   return rows.map(({ sender, text, wakes }) => ({ sender, text: fromJson(text), wakes: wakes === 1 }));
 }
 

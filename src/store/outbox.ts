@@ -1,8 +1,9 @@
 // A write that Temporal must hear of leaves mail in the same transaction. Mail is deleted once it is delivered.
-import type { Generated } from 'kysely';
+import type { Generated, Insertable } from 'kysely';
 import { itemWorkflow } from './items.js';
 import { jobWorkflow } from './jobs.js';
 import { toJson, type Json } from './json.js';
+import { allRows, changeRows } from './precompiled.js';
 import type { Tx } from './store.js';
 
 export type Mail =
@@ -27,11 +28,10 @@ export interface OutboxTable {
 
 const rousedIn = new WeakMap<Tx, Set<string>>();
 
+const insertMail = changeRows((db, row: Insertable<OutboxTable>) => db.insertInto('outbox').values(row));
+
 export async function post(tx: Tx, host: string, mail: Mail): Promise<void> {
-  await tx.db
-    .insertInto('outbox')
-    .values({ host, mail: toJson(mail), createdAt: Date.now() })
-    .execute();
+  await insertMail(tx.db, { host, mail: toJson(mail), createdAt: Date.now() });
   tx.hasMail = true;
 }
 
@@ -71,12 +71,11 @@ export async function wakeJob(tx: Tx, { id }: { id: string }): Promise<void> {
   await post(tx, job.host, { action: 'rouse', job: jobWorkflow(job) });
 }
 
+const waitersOn = allRows((db, topic: string) =>
+  db.selectFrom('calls').select(['key', 'turnId']).where('waitsFor', '=', topic),
+);
+
 /** Wakes every call whose tool waits on this topic. */
 export async function wakeWaiters(tx: Tx, topic: string): Promise<void> {
-  const waiters = await tx.db
-    .selectFrom('calls')
-    .select(['key', 'turnId'])
-    .where('waitsFor', '=', topic)
-    .execute();
-  for (const { key, turnId } of waiters) await wake(tx, turnId, key);
+  for (const { key, turnId } of await waitersOn(tx.db, topic)) await wake(tx, turnId, key);
 }

@@ -5,6 +5,7 @@ import type { Listing } from '../pool/deferral/listing.js';
 import type { AgentRecord } from './agents.js';
 import type { DocumentHash } from './documents.js';
 import { fromJson, type Json } from './json.js';
+import { changeRows, firstRow, requiredRow } from './precompiled.js';
 import type { Db, Tx } from './store.js';
 
 /** What every model request of a session begins with. It is frozen, so that the provider's cache keeps hitting. */
@@ -50,20 +51,22 @@ export interface KnownFilesTable {
   hash: string;
 }
 
-export function findSession(db: Db, id: string): Promise<Session | undefined> {
-  return db.selectFrom('sessions').selectAll().where('id', '=', id).executeTakeFirst();
-}
+export const findSession = firstRow((db, id: string) =>
+  db.selectFrom('sessions').selectAll().where('id', '=', id),
+);
 
-export function getSession(db: Db, id: string): Promise<Session> {
-  return db.selectFrom('sessions').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
-}
+export const getSession = requiredRow(findSession);
+
+const changeSession = changeRows((db, id: string, changes: Updateable<SessionsTable>) =>
+  db.updateTable('sessions').set(changes).where('id', '=', id),
+);
 
 export async function updateSession(
   { db }: Tx,
   id: string,
   changes: Updateable<SessionsTable>,
 ): Promise<void> {
-  await db.updateTable('sessions').set(changes).where('id', '=', id).execute();
+  await changeSession(db, id, changes);
 }
 
 /** From the root down to this session. */

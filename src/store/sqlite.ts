@@ -4,14 +4,15 @@ import {
   SqliteAdapter,
   SqliteIntrospector,
   SqliteQueryCompiler,
+  type Compilable,
   type CompiledQuery,
-  type DatabaseConnection,
-  type Driver,
   type QueryResult,
 } from 'kysely';
 import Database from 'libsql';
 import { LRUCache } from 'lru-cache';
+import { driverThrough, type Run } from './driver.js';
 import { toColumnName, toFieldName, toRow } from './names.js';
+import type { Statement } from './precompiled.js';
 import type { Tables } from './tables.js';
 
 const LOCK_PATIENCE_MS = 60_000;
@@ -22,73 +23,107 @@ class Compiler extends SqliteQueryCompiler {
   }
 }
 
+/** A query builder that hands each statement to `run`. */
+export class SqliteQueries extends Kysely<Tables> {
+  constructor(private readonly run: Run) {
+    super({
+      dialect: {
+        createAdapter: () => new SqliteAdapter(),
+        createDriver: () => driverThrough(run),
+        createIntrospector: (db) => new SqliteIntrospector(db),
+        createQueryCompiler: () => new Compiler(),
+      },
+    });
+  }
+
+  /** Kysely's own way to the driver, through a dozen promises, takes as long as the statement. */
+  override executeQuery<Row>(query: CompiledQuery<Row> | Compilable<Row>): Promise<QueryResult<Row>> {
+    return this.run('compile' in query ? query.compile() : query);
+  }
+}
+
 /** One connection. It does not queue transactions: the store does. */
-export function connectSqlite(file: string): Kysely<Tables> {
-  return new Kysely<Tables>({
-    dialect: {
-      createAdapter: () => new SqliteAdapter(),
-      createDriver: () => createDriver(file),
-      createIntrospector: (db) => new SqliteIntrospector(db),
-      createQueryCompiler: () => new Compiler(),
+export class SqliteConnection {
+  readonly #statements = new LRUCache<string, { statement: Database.Statement<unknown[]>; fields: string[] }>(
+    {
+      max: 500,
+      memoMethod: (sql) => {
+        const statement = this.database.prepare<unknown[]>(sql);
+        const fields = statement.columns().map(({ name }) => toFieldName(name));
+        return { statement: fields.length > 0 ? statement.raw() : statement, fields };
+      },
     },
-  });
-}
+  );
 
-function createDriver(file: string): Driver {
-  let database: Database.Database;
-  let connection: DatabaseConnection;
-  const run = (sql: string): Promise<void> => whenUnlocked(() => void database.exec(sql));
-  return {
-    async init() {
-      database = new Database(file);
-      connection = createConnection(database);
+  private constructor(private readonly database: Database.Database) {}
+
+  static async open(file: string): Promise<SqliteConnection> {
+    const connection = new SqliteConnection(new Database(file));
+    try {
       // `normal` leaves out only the sync after each commit, which the store does itself.
-      await run('pragma busy_timeout = 0; pragma journal_mode = wal; pragma synchronous = normal');
-      await run('pragma foreign_keys = on; pragma journal_size_limit = 16777216');
-    },
-    acquireConnection: async () => connection,
-    releaseConnection: async () => {},
-    // Taking the lock first makes every transaction serial, so one that reads and then writes cannot lose a race.
-    beginTransaction: () => run('begin immediate'),
-    commitTransaction: () => run('commit'),
-    // SQLite has already rolled back after some errors, such as a full disk, and that error is the one to report.
-    rollbackTransaction: async () => (database.inTransaction ? run('rollback') : undefined),
-    destroy: async () => void database.close(),
-  };
-}
+      await connection.#exec(
+        'pragma busy_timeout = 0; pragma journal_mode = wal; pragma synchronous = normal',
+      );
+      await connection.#exec('pragma foreign_keys = on; pragma journal_size_limit = 16777216');
+      return connection;
+    } catch (error) {
+      connection.close();
+      throw error;
+    }
+  }
 
-function createConnection(database: Database.Database): DatabaseConnection {
-  const statements = new LRUCache<string, { statement: Database.Statement<unknown[]>; fields: string[] }>({
-    max: 500,
-    memoMethod: (sql) => {
-      const statement = database.prepare<unknown[]>(sql);
-      const fields = statement.columns().map(({ name }) => toFieldName(name));
-      return { statement: fields.length > 0 ? statement.raw() : statement, fields };
-    },
-  });
-  return {
-    executeQuery: <Row>({ sql, parameters }: CompiledQuery) =>
-      whenUnlocked((): QueryResult<Row> => {
-        const { statement, fields } = statements.memo(sql);
-        try {
-          if (fields.length > 0)
-            return {
-              rows: statement.all(parameters).map((values) => toRow(fields, values as unknown[]) as Row),
-            };
-          return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
-        } catch (error) {
-          statements.delete(sql);
-          throw error;
-        }
-      }),
-    streamQuery() {
-      throw new Error('The store reads in pages, not streams');
-    },
-  };
+  get inTransaction(): boolean {
+    return this.database.open && this.database.inTransaction;
+  }
+
+  async transaction<T>(work: () => Promise<T>): Promise<T> {
+    // Taking the lock first makes every transaction serial, so one that reads and then writes cannot lose a race.
+    await this.#exec('begin immediate');
+    try {
+      const result = await work();
+      await this.#exec('commit');
+      return result;
+    } catch (error) {
+      // SQLite has already rolled back after some errors, such as a full disk, and that error is the one to report.
+      if (this.inTransaction) await this.#exec('rollback');
+      throw error;
+    }
+  }
+
+  /** @throws if another connection holds a lock that it needs. See `whenUnlocked`. */
+  query<Row>({ sql, parameters, firstOnly }: Statement): QueryResult<Row> {
+    this.#requireOpen();
+    const { statement, fields } = this.#statements.memo(sql);
+    try {
+      if (fields.length === 0)
+        return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
+      // `all` makes a native cursor, which doubles the cost of reading one row.
+      const rows = firstOnly ? [statement.get(parameters)].filter(Boolean) : statement.all(parameters);
+      return { rows: rows.map((values) => toRow(fields, values as unknown[]) as Row) };
+    } catch (error) {
+      this.#statements.delete(sql);
+      throw error;
+    }
+  }
+
+  close(): void {
+    if (this.database.open) this.database.close();
+  }
+
+  #exec(sql: string): Promise<void> {
+    return whenUnlocked(() => {
+      this.#requireOpen();
+      this.database.exec(sql);
+    });
+  }
+
+  #requireOpen(): void {
+    if (!this.database.open) throw new Error('The store is closed');
+  }
 }
 
 /** SQLite's own busy timeout would block the event loop, and with it every heartbeat. */
-async function whenUnlocked<T>(action: () => T): Promise<T> {
+export async function whenUnlocked<T>(action: () => T): Promise<T> {
   const deadline = Date.now() + LOCK_PATIENCE_MS;
   for (let tries = 0; ; tries += 1) {
     try {

@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { fileDoorbell, type Doorbell } from './doorbell.js';
 import { isDatabaseUrl } from './location.js';
 import { migrate } from './migrations/migrate.js';
-import { connectSqlite } from './sqlite.js';
+import { SqliteConnection, SqliteQueries, whenUnlocked } from './sqlite.js';
 import type { Tables } from './tables.js';
 import { WalSync } from './wal-sync.js';
 
@@ -39,24 +39,32 @@ export interface Store {
 
 /** Opens an SQLite file or a `postgres://` URL, creating the store or bringing its schema up to date. */
 export async function openStore(location: string, limits?: { stallMs: number }): Promise<Store> {
-  if (!isDatabaseUrl(location)) return openSqlite(location);
+  if (!isDatabaseUrl(location))
+    return openSqlite(location).catch((cause: Error) => {
+      throw new Error(`Cannot open the store at ${location}: ${cause.message}`, { cause });
+    });
   const { openPostgres } = await import('./postgres/open.js');
   return openPostgres(location, limits);
 }
 
 async function openSqlite(file: string): Promise<Store> {
-  const reader = connectSqlite(file);
-  const writer = connectSqlite(file);
+  const writer = await SqliteConnection.open(file);
+  const reader = await SqliteConnection.open(file).catch((error: unknown) => {
+    writer.close();
+    throw error;
+  });
+  const db = new SqliteQueries((query) => whenUnlocked(() => writer.query(query)));
   const wal = new WalSync(`${file}-wal`);
   const oneAtATime = pLimit(1);
   const store: Store = {
-    db: reader,
+    // A commit empties the page cache of every other connection, so the writer reads too whenever it is free.
+    db: new SqliteQueries((query) =>
+      whenUnlocked(() => (writer.inTransaction ? reader : writer).query(query)),
+    ),
     doorbell: fileDoorbell(`${file}-bell`),
     async write(work) {
-      const tx: Tx = { db: writer, hasEvents: false, hasMail: false };
-      const result = await oneAtATime(() =>
-        writer.transaction().execute((db) => work(Object.assign(tx, { db }))),
-      );
+      const tx: Tx = { db, hasEvents: false, hasMail: false };
+      const result = await oneAtATime(() => writer.transaction(() => work(tx)));
       if (!tx.maySyncLater || tx.hasMail) await wal.sync();
       if (tx.hasEvents) store.doorbell.ring();
       if (tx.hasMail) store.onMail?.();
@@ -65,16 +73,17 @@ async function openSqlite(file: string): Promise<Store> {
     async close() {
       await oneAtATime(async () => {
         await wal.close();
-        await Promise.all([reader.destroy(), writer.destroy()]);
+        reader.close();
+        writer.close();
       });
       store.doorbell.close();
     },
   };
   try {
-    await store.write(({ db }) => migrate(db));
-  } catch (cause) {
+    await store.write((tx) => migrate(tx.db));
+  } catch (error) {
     await store.close();
-    throw new Error(`Cannot open the store at ${file}: ${(cause as Error).message}`, { cause });
+    throw error;
   }
   return store;
 }

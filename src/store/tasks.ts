@@ -3,6 +3,7 @@ import { getCall, type CallRequest } from './calls.js';
 import { emit, type Origin } from './events.js';
 import { derivedId } from './ids.js';
 import { toJson, type Json } from './json.js';
+import { firstRow } from './precompiled.js';
 import type { Db, Tx } from './store.js';
 
 export type TaskStatus = 'running' | 'completed' | 'failed' | 'timeout' | 'stopped' | 'interrupted';
@@ -65,9 +66,9 @@ export function getTask(db: Db, id: string): Promise<Task> {
   return db.selectFrom('tasks').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
 }
 
-export function taskOfCall(db: Db, callKey: string): Promise<Task | undefined> {
-  return db.selectFrom('tasks').selectAll().where('callKey', '=', callKey).executeTakeFirst();
-}
+export const taskOfCall = firstRow((db, callKey: string) =>
+  db.selectFrom('tasks').selectAll().where('callKey', '=', callKey),
+);
 
 export function runningTasks(db: Db, host: string): Promise<Task[]> {
   return db

@@ -2,6 +2,7 @@
 import type { Message, ToolResultBlock } from '../models/messages.js';
 import { callsOfStep } from './calls.js';
 import { fromJson, toJson, type Json } from './json.js';
+import { allRows, changeRows, firstRow } from './precompiled.js';
 import type { Db, Tx } from './store.js';
 import type { Turn } from './turns.js';
 
@@ -17,16 +18,20 @@ export interface MessagesTable {
   message: Json<Message>;
 }
 
-export async function transcriptLength(db: Db, sessionId: string): Promise<number> {
-  const last = await db
+const lastMessage = firstRow((db, sessionId: string) =>
+  db
     .selectFrom('messages')
     .select('position')
     .where('sessionId', '=', sessionId)
     .orderBy('position', 'desc')
-    .limit(1)
-    .executeTakeFirst();
-  return (last?.position ?? -1) + 1;
+    .limit(1),
+);
+
+export async function transcriptLength(db: Db, sessionId: string): Promise<number> {
+  return ((await lastMessage(db, sessionId))?.position ?? -1) + 1;
 }
+
+const insertMessage = changeRows((db, row: MessagesTable) => db.insertInto('messages').values(row));
 
 export async function appendMessage(
   { db }: Tx,
@@ -34,17 +39,14 @@ export async function appendMessage(
   message: Message,
   { resultsOf, byPerson }: { resultsOf?: number; byPerson?: boolean } = {},
 ): Promise<void> {
-  await db
-    .insertInto('messages')
-    .values({
-      sessionId: turn.sessionId,
-      position: await transcriptLength(db, turn.sessionId),
-      turnId: turn.id,
-      byPerson: byPerson ? 1 : 0,
-      resultsOf: resultsOf ?? null,
-      message: toJson(message),
-    })
-    .execute();
+  await insertMessage(db, {
+    sessionId: turn.sessionId,
+    position: await transcriptLength(db, turn.sessionId),
+    turnId: turn.id,
+    byPerson: byPerson ? 1 : 0,
+    resultsOf: resultsOf ?? null,
+    message: toJson(message),
+  });
 }
 
 export function userText(texts: readonly string[]): Message {
@@ -62,17 +64,19 @@ export async function readTranscript(db: Db, sessionId: string, from: number = 0
   return (await readEntries(db, sessionId, from, Number.MAX_SAFE_INTEGER)).map(({ message }) => message);
 }
 
-export async function readEntries(db: Db, sessionId: string, from: number, most: number): Promise<Entry[]> {
-  const rows = await db
+const messagesFrom = allRows((db, sessionId: string, from: number, most: number) =>
+  db
     .selectFrom('messages')
     .selectAll()
     .where('sessionId', '=', sessionId)
     .where('position', '>=', from)
     .orderBy('position')
-    .limit(most)
-    .execute();
+    .limit(most),
+);
+
+export async function readEntries(db: Db, sessionId: string, from: number, most: number): Promise<Entry[]> {
   const entries: Entry[] = [];
-  for (const row of rows) {
+  for (const row of await messagesFrom(db, sessionId, from, most)) {
     const message = fromJson(row.message);
     if (message.role === 'user' && row.resultsOf !== null) {
       message.content = [...(await resultBlocks(db, row.turnId, row.resultsOf)), ...message.content];

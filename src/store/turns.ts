@@ -4,6 +4,7 @@ import type { Settings, SettingsFlags } from '../config/settings.js';
 import type { ModelErrorKind } from '../models/model.js';
 import type { DocumentHash } from './documents.js';
 import type { Json } from './json.js';
+import { allRows, changeRows, firstRow, requiredRow } from './precompiled.js';
 import type { Db, Tx } from './store.js';
 
 export type FinalStatus = 'completed' | 'failed' | 'cancelled';
@@ -132,18 +133,17 @@ export interface TurnsTable {
 
 export type Turn = Selectable<TurnsTable>;
 
-export function findTurn(db: Db, id: string): Promise<Turn | undefined> {
-  return db.selectFrom('turns').selectAll().where('id', '=', id).executeTakeFirst();
-}
+export const findTurn = firstRow((db, id: string) => db.selectFrom('turns').selectAll().where('id', '=', id));
 
-export function getTurn(db: Db, id: string): Promise<Turn> {
-  return db.selectFrom('turns').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
-}
+export const getTurn = requiredRow(findTurn);
+
+const findVersion = firstRow((db, id: string) =>
+  db.selectFrom('turns').select('version').where('id', '=', id),
+);
 
 /** False if the turn has moved on since it was read. */
 export async function isAtVersion(db: Db, { id, version }: Turn): Promise<boolean> {
-  const row = await db.selectFrom('turns').select('version').where('id', '=', id).executeTakeFirst();
-  return row?.version === version;
+  return (await findVersion(db, id))?.version === version;
 }
 
 export function isOpen(turn: Pick<Turn, 'status'>): boolean {
@@ -151,28 +151,25 @@ export function isOpen(turn: Pick<Turn, 'status'>): boolean {
 }
 
 /** The running turn of a session, or else the one that is next. */
-export function firstOpenTurn(db: Db, sessionId: string): Promise<Turn | undefined> {
-  return db
+export const firstOpenTurn = firstRow((db, sessionId: string) =>
+  db
     .selectFrom('turns')
     .selectAll()
     .where('sessionId', '=', sessionId)
     .where('finishedAt', 'is', null)
     .orderBy('position')
-    .limit(1)
-    .executeTakeFirst();
-}
+    .limit(1),
+);
 
 /** The turns that a call has made, and that have yet to begin. */
-export async function unbegunTurnsOf(db: Db, callKey: string): Promise<string[]> {
-  const rows = await db
+export const unbegunTurnsOf = allRows((db, callKey: string) =>
+  db
     .selectFrom('turns')
     .select('id')
     .where('parentCall', '=', callKey)
     .where('status', '=', 'running')
-    .where('phase', '=', 'new')
-    .execute();
-  return rows.map(({ id }) => id);
-}
+    .where('phase', '=', 'new'),
+);
 
 export function lastTurn(db: Db, sessionId: string): Promise<Turn | undefined> {
   return db
@@ -184,21 +181,19 @@ export function lastTurn(db: Db, sessionId: string): Promise<Turn | undefined> {
     .executeTakeFirst();
 }
 
+const changeTurn = changeRows((db, id: string, changes: Updateable<TurnsTable>) =>
+  db.updateTable('turns').set(changes).where('id', '=', id),
+);
+
 export async function updateTurn({ db }: Tx, id: string, changes: Updateable<TurnsTable>): Promise<void> {
-  await db.updateTable('turns').set(changes).where('id', '=', id).execute();
+  await changeTurn(db, id, changes);
 }
 
+const changeAtVersion = changeRows((db, id: string, version: number, changes: Updateable<TurnsTable>) =>
+  db.updateTable('turns').set(changes).where('id', '=', id).where('version', '=', version),
+);
+
 /** Takes the turn to its next version. False if another attempt has done so since `turn` was read. */
-export async function advanceVersion(
-  { db }: Tx,
-  turn: Turn,
-  changes: Updateable<TurnsTable>,
-): Promise<boolean> {
-  const { numUpdatedRows } = await db
-    .updateTable('turns')
-    .set({ ...changes, version: turn.version + 1 })
-    .where('id', '=', turn.id)
-    .where('version', '=', turn.version)
-    .executeTakeFirstOrThrow();
-  return numUpdatedRows > 0n;
+export function advanceVersion({ db }: Tx, turn: Turn, changes: Updateable<TurnsTable>): Promise<boolean> {
+  return changeAtVersion(db, turn.id, turn.version, { ...changes, version: turn.version + 1 });
 }

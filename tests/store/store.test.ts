@@ -9,6 +9,7 @@ import { loadDocument, saveDocument } from '../../src/store/documents.js';
 import { journaled, type Attempt } from '../../src/store/journal.js';
 import { toJson } from '../../src/store/json.js';
 import type { Mail } from '../../src/store/outbox.js';
+import { allRows, changeRows, firstRow } from '../../src/store/precompiled.js';
 import { openStore, type Tx } from '../../src/store/store.js';
 import { createDatabase, missingPostgres } from '../support/postgres.js';
 import { scratch } from '../support/scratch.js';
@@ -91,6 +92,63 @@ describe.each(BACK_ENDS)('the store on $name', ({ locate }) => {
         exists(db.selectFrom('outbox').select('id')).as('any'),
       ]);
     expect(await totals.execute()).toEqual([{ sum: createdAt * 8, rowCount: 8, given: 7, any: 1 }]);
+  });
+
+  it('runs a precompiled query with the values of each call, whatever their shape', async () => {
+    const store = await open(locate());
+    const add = changeRows((db, host: string, createdAt: number) =>
+      db.insertInto('outbox').values({ host, createdAt, mail: MAIL }),
+    );
+    const change = changeRows((db, host: string, changes: { host?: string; createdAt?: number }) =>
+      db.updateTable('outbox').set(changes).where('host', '=', host),
+    );
+    const later = allRows((db, hosts: string[], time: number) =>
+      db
+        .selectFrom('outbox')
+        .select('host')
+        .where('host', 'in', hosts)
+        .where('createdAt', '>', time)
+        .orderBy('id'),
+    );
+    await store.write(async ({ db }) => {
+      await add(db, 'a', 1);
+      await add(db, "b'?", 2);
+      expect(await change(db, 'a', { host: undefined, createdAt: 3 })).toBe(true);
+      expect(await change(db, 'a', { host: 'c', createdAt: undefined })).toBe(true);
+      expect(await change(db, 'a', { createdAt: 4 })).toBe(false);
+    });
+    expect(await later(store.db, ['c', "b'?"], 1)).toEqual([{ host: 'c' }, { host: "b'?" }]);
+    expect(await later(store.db, ['c', "b'?"], 2.5)).toEqual([{ host: 'c' }]);
+    expect(await later(store.db, ['c\0'], 0)).toEqual([]);
+    expect(await later(store.db, [], 0)).toEqual([]);
+
+    const computing = firstRow((db, id: number) =>
+      db
+        .selectFrom('outbox')
+        .selectAll()
+        .where('id', '=', id + 1),
+    );
+    expect(() => computing(store.db, 1)).toThrow('cannot compute with its arguments');
+  });
+
+  it('shows readers every commit at once, and nothing before it', async () => {
+    const file = locate();
+    const [store, other] = [await open(file), await open(file)];
+    const newest = firstRow((db) => db.selectFrom('outbox').select('host').orderBy('id', 'desc'));
+    const add = ({ db }: Tx, host: string) =>
+      db.insertInto('outbox').values({ host, mail: MAIL, createdAt: 0 }).execute();
+    const hosts = async () => (await store.db.selectFrom('outbox').select('host').execute()).length;
+    for (const round of [0, 1, 2]) {
+      await other.write((tx) => add(tx, 'other'));
+      // The rows that `newest` left unread must not keep a connection in the past.
+      expect(await hosts()).toBe(round * 2 + 1);
+      await store.write(async (tx) => {
+        await add(tx, 'own');
+        expect(await hosts()).toBe(round * 2 + 1);
+        expect(await newest(store.db)).toEqual({ host: 'other' });
+      });
+      expect(await newest(store.db)).toEqual({ host: 'own' });
+    }
   });
 
   it('refuses a schema from a later version', async () => {

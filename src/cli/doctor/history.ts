@@ -1,7 +1,7 @@
 // What the doctor learns from a store of either kind.
 import type { HookRun } from '../../hooks/contract.js';
 import { migrate } from '../../store/migrations/migrate.js';
-import { connectSqlite } from '../../store/sqlite.js';
+import { SqliteConnection, SqliteQueries } from '../../store/sqlite.js';
 import { broken, type Verdict } from './finding.js';
 
 /** What the end of the event log says about one project. */
@@ -29,7 +29,8 @@ export function toHistory(hookEvents: string[], calls: [string, number][]): Hist
 
 /** Nothing, unless the schema is later than the one that a new store would get. */
 export async function judgeVersion(store: string, version: number): Promise<Verdict | undefined> {
-  const db = connectSqlite(':memory:');
+  const connection = await SqliteConnection.open(':memory:');
+  const db = new SqliteQueries(async (query) => connection.query(query));
   try {
     await migrate(db);
     const known = (await db.selectFrom('migrations').select('version').execute()).length;
@@ -39,6 +40,6 @@ export async function judgeVersion(store: string, version: number): Promise<Verd
       'Upgrade Holdfast.',
     );
   } finally {
-    await db.destroy();
+    connection.close();
   }
 }

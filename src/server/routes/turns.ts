@@ -2,13 +2,13 @@ import { z } from 'zod';
 import { cancelTurn } from '../../sessions/cancel.js';
 import { submitTurn } from '../../sessions/submit.js';
 import { found } from '../../store/errors.js';
-import { findTurn, getTurn, isOpen } from '../../store/turns.js';
-import { watchStore } from '../../store/watch.js';
+import { findTurn } from '../../store/turns.js';
 import { limitFlags } from '../access/limits.js';
 import { admitTurn } from '../admit.js';
 import { route, type Api, type Route } from '../route.js';
 import { byId } from '../schemas/basics.js';
 import { turnRequest, turnView, type TurnView } from '../schemas/turns.js';
+import { awaitTurnEnd } from '../turn-ends.js';
 import { viewTurn } from '../views.js';
 
 const query = z.object({
@@ -69,10 +69,6 @@ export const turnRoutes: Route[] = [
 ];
 
 async function viewWhenEnded({ store }: Api, id: string, waitMs: number): Promise<TurnView> {
-  const hasEnded = async (): Promise<true | undefined> => {
-    const turn = await store.db.selectFrom('turns').select('status').where('id', '=', id).executeTakeFirst();
-    return !isOpen(found(turn, 'turn', id)) || undefined;
-  };
-  await (waitMs > 0 ? watchStore(store, hasEnded, { timeoutMs: waitMs }) : hasEnded());
-  return viewTurn(store.db, await getTurn(store.db, id));
+  await awaitTurnEnd(store, id, waitMs);
+  return viewTurn(store.db, found(await findTurn(store.db, id), 'turn', id));
 }

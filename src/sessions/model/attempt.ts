@@ -99,6 +99,7 @@ async function underModelClaim(
   const key = claimOf(turn);
   const { parked } = await underClaim<{ parked?: Parked }>(store, {
     key,
+    harmless: true,
     recorded: async (db) => ((await isAtVersion(db, turn)) ? undefined : {}),
     async work({ isRetry }) {
       // The worker that was waited for may have spoken since the turn was read, and then died.

@@ -6,6 +6,7 @@ import { EarlyCalls } from '../../pipeline/early/calls.js';
 import type { Runtime } from '../../pipeline/runtime.js';
 import type { TurnScope } from '../../pipeline/scope.js';
 import { addCalls } from '../../store/calls.js';
+import { isShared } from '../../store/clock.js';
 import { toJson } from '../../store/json.js';
 import { saveView } from '../../store/models.js';
 import type { Profile } from '../../store/sessions.js';
@@ -134,6 +135,9 @@ async function recordResponse(
     overflow: undefined,
     leastOutputTokens: undefined,
   };
+  // A call's claim or the turn's end follows, and is synced. But a database server can lose a commit while workers
+  // live on, and one of them could then take the calls of the next response for those that it had judged.
+  tx.maySyncLater = !isShared(tx.db);
   await advanceVersion(tx, turn, { phase, state: toJson(state) });
   if (!conversation.isSaved) await saveView(tx, turn.sessionId, conversation.view);
   await appendMessage(tx, turn, { role: 'assistant', content });

@@ -5,6 +5,7 @@ import { storeTime } from '../../store/clock.js';
 import { fromJson, toJson } from '../../store/json.js';
 import type { Hold } from '../../store/models.js';
 import { wake } from '../../store/outbox.js';
+import { allRows, changeRows } from '../../store/precompiled.js';
 import type { Tx } from '../../store/store.js';
 import type { Parked } from '../../workflows/protocol.js';
 import type { Amount } from './budget.js';
@@ -68,13 +69,12 @@ export async function whileHolding<T>(
   }
 }
 
+const deleteHolds = allRows((db, request: string) =>
+  db.deleteFrom('holds').where('request', '=', request).returning(['resource', 'tokens']),
+);
+
 export async function releaseHolds(tx: Tx, request: string): Promise<void> {
-  const released = await tx.db
-    .deleteFrom('holds')
-    .where('request', '=', request)
-    .returning(['resource', 'tokens'])
-    .execute();
-  for (const { resource, tokens } of released) {
+  for (const { resource, tokens } of await deleteHolds(tx.db, request)) {
     // A place is for one request. What is left of a budget may suit any number, or end them all.
     const waiters = await tx.db
       .selectFrom('modelWaiters')
@@ -112,6 +112,10 @@ export async function waitFor(
   return { next: 'park', wakeAfterMs };
 }
 
+const deleteWaiter = changeRows((db, requester: string) =>
+  db.deleteFrom('modelWaiters').where('requester', '=', requester),
+);
+
 export async function stopWaiting({ db }: Tx, requester: string): Promise<void> {
-  await db.deleteFrom('modelWaiters').where('requester', '=', requester).execute();
+  await deleteWaiter(db, requester);
 }

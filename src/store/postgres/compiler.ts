@@ -10,12 +10,15 @@ import {
   type ColumnDefinitionNode,
 } from 'kysely';
 import { toColumnName } from '../names.js';
+import { kindOf } from '../precompiled.js';
 
 const COLUMN_TYPES: Record<string, string> = {
   integer: 'bigint',
   // Ordered by its bytes, whatever the database's locale.
   text: 'text collate "C"',
 };
+
+const CASTS: Record<string, string> = { integer: '::int8', number: '::float8' };
 
 export class Compiler extends PostgresQueryCompiler {
   protected override sanitizeIdentifier(identifier: string): string {
@@ -48,9 +51,8 @@ export class Compiler extends PostgresQueryCompiler {
   }
 
   protected override appendValue(value: unknown): void {
-    // Stored text is JSON, which has no NUL. An id with one must find nothing, rather than fail.
-    super.appendValue(typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value);
+    super.appendValue(value);
     // Left to guess, PostgreSQL takes some numbers for text, and refuses to compare a fraction with an integer.
-    if (typeof value === 'number') this.append(Number.isSafeInteger(value) ? '::int8' : '::float8');
+    this.append(CASTS[kindOf(value)] ?? '');
   }
 }

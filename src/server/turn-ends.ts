@@ -1,0 +1,75 @@
+// However many requests wait for turns to end, the store is asked once for all of them.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { allRows } from '../store/precompiled.js';
+import type { Store } from '../store/store.js';
+import { isOpen } from '../store/turns.js';
+
+/** Between looks there is a pause of a millisecond for each waiter but the first, up to this. */
+const LONGEST_PAUSE_MS = 25;
+
+const statusesOf = allRows((db, ids: string[]) =>
+  db.selectFrom('turns').select(['id', 'status']).where('id', 'in', ids),
+);
+
+const watches = new WeakMap<Store, Watch>();
+
+/** Resolves when the turn has ended or is not there, or the time is up. */
+export async function awaitTurnEnd(store: Store, id: string, timeoutMs: number): Promise<void> {
+  if (timeoutMs <= 0) return;
+  const watch = watches.get(store) ?? new Watch(store);
+  watches.set(store, watch);
+  await watch.wait(id, timeoutMs);
+}
+
+interface Waiter {
+  id: string;
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
+class Watch {
+  readonly #waiters = new Set<Waiter>();
+  #isLooking = false;
+  #isStale = false;
+
+  constructor(private readonly store: Store) {}
+
+  async wait(id: string, timeoutMs: number): Promise<void> {
+    let waiter!: Waiter;
+    const ended = new Promise<void>((resolve, reject) =>
+      this.#waiters.add((waiter = { id, resolve, reject })),
+    );
+    const timer = setTimeout(waiter.resolve, timeoutMs);
+    const stopListening = this.store.doorbell.listen(() => this.#lookSoon());
+    this.#lookSoon();
+    try {
+      await ended;
+    } finally {
+      this.#waiters.delete(waiter);
+      clearTimeout(timer);
+      stopListening();
+    }
+  }
+
+  #lookSoon(): void {
+    this.#isStale = true;
+    if (!this.#isLooking) void this.#lookWhileStale();
+  }
+
+  async #lookWhileStale(): Promise<void> {
+    this.#isLooking = true;
+    while (this.#isStale && this.#waiters.size > 0) {
+      this.#isStale = false;
+      const waiters = [...this.#waiters];
+      await this.#look(waiters).catch((error: unknown) => waiters.forEach(({ reject }) => reject(error)));
+      if (waiters.length > 1) await sleep(Math.min(waiters.length - 1, LONGEST_PAUSE_MS));
+    }
+    this.#isLooking = false;
+  }
+
+  async #look(waiters: Waiter[]): Promise<void> {
+    const turns = await statusesOf(this.store.db, [...new Set(waiters.map(({ id }) => id))]);
+    const open = new Set(turns.filter(isOpen).map(({ id }) => id));
+    for (const { id, resolve } of waiters) if (!open.has(id)) resolve();
+  }
+}
