@@ -13,6 +13,7 @@ import { LRUCache } from 'lru-cache';
 import { driverThrough, type Run } from './driver.js';
 import { toColumnName, toFieldName, toRow } from './names.js';
 import type { Statement } from './precompiled.js';
+import { explainSqlite, isMarkedDamaged, storeDamaged } from './storage-faults.js';
 import type { Tables } from './tables.js';
 
 const LOCK_PATIENCE_MS = 60_000;
@@ -55,10 +56,13 @@ export class SqliteConnection {
     },
   );
 
-  private constructor(private readonly database: Database.Database) {}
+  private constructor(
+    private readonly database: Database.Database,
+    private readonly file: string,
+  ) {}
 
   static async open(file: string): Promise<SqliteConnection> {
-    const connection = new SqliteConnection(new Database(file));
+    const connection = new SqliteConnection(new Database(file), file);
     try {
       // `normal` leaves out only the sync after each commit, which the store does itself.
       await connection.#exec(
@@ -77,6 +81,8 @@ export class SqliteConnection {
   }
 
   async transaction<T>(work: () => Promise<T>): Promise<T> {
+    // The journal's word cannot be trusted then, and a write could harm what might still be recovered.
+    if (isMarkedDamaged(this.file)) throw storeDamaged(this.file);
     // Taking the lock first makes every transaction serial, so one that reads and then writes cannot lose a race.
     await this.#exec('begin immediate');
     try {
@@ -93,8 +99,8 @@ export class SqliteConnection {
   /** @throws if another connection holds a lock that it needs. See `whenUnlocked`. */
   query<Row>({ sql, parameters, firstOnly }: Statement): QueryResult<Row> {
     this.#requireOpen();
-    const { statement, fields } = this.#statements.memo(sql);
     try {
+      const { statement, fields } = this.#statements.memo(sql);
       if (fields.length === 0)
         return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
       // `all` makes a native cursor, which doubles the cost of reading one row.
@@ -102,7 +108,7 @@ export class SqliteConnection {
       return { rows: rows.map((values) => toRow(fields, values as unknown[]) as Row) };
     } catch (error) {
       this.#statements.delete(sql);
-      throw error;
+      throw explainSqlite(error, this.file);
     }
   }
 
@@ -114,6 +120,8 @@ export class SqliteConnection {
     return whenUnlocked(() => {
       this.#requireOpen();
       this.database.exec(sql);
+    }).catch((error: unknown) => {
+      throw explainSqlite(error, this.file);
     });
   }
 

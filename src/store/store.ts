@@ -3,7 +3,9 @@ import pLimit from 'p-limit';
 import { fileDoorbell, type Doorbell } from './doorbell.js';
 import { isDatabaseUrl } from './location.js';
 import { migrate } from './migrations/migrate.js';
+import { requireSoundStore } from './soundness.js';
 import { SqliteConnection, SqliteQueries, whenUnlocked } from './sqlite.js';
+import { StorageError } from './storage-faults.js';
 import type { Tables } from './tables.js';
 import { WalSync } from './wal-sync.js';
 
@@ -41,6 +43,7 @@ export interface Store {
 export async function openStore(location: string, limits?: { stallMs: number }): Promise<Store> {
   if (!isDatabaseUrl(location))
     return openSqlite(location).catch((cause: Error) => {
+      if (cause instanceof StorageError) throw cause;
       throw new Error(`Cannot open the store at ${location}: ${cause.message}`, { cause });
     });
   const { openPostgres } = await import('./postgres/open.js');
@@ -48,6 +51,7 @@ export async function openStore(location: string, limits?: { stallMs: number }):
 }
 
 async function openSqlite(file: string): Promise<Store> {
+  requireSoundStore(file);
   const writer = await SqliteConnection.open(file);
   const reader = await SqliteConnection.open(file).catch((error: unknown) => {
     writer.close();

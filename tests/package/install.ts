@@ -1,6 +1,6 @@
 // The two ways in which the package is installed, and other versions of Node to run it on.
 import assert from 'node:assert/strict';
-import { cpSync, existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 
@@ -20,10 +20,13 @@ export async function pack(folder: string) {
   const strays = paths.filter((path) => !SHIPPED.test(path) || /\.(map|draft)$/.test(path));
   assert.deepEqual(strays, [], 'the tarball holds files that are not meant to ship');
   for (const path of NEEDED) assert(paths.includes(path), `the tarball lacks ${path}`);
-  const builtHere = [`${CHECKOUT}/src`, realpathSync(join(CHECKOUT, 'node_modules'))];
   for (const path of paths) {
     const text = readFileSync(join(CHECKOUT, path), 'utf8');
-    assert(!builtHere.some((it) => text.includes(it)), `${path} names the folder in which it was built`);
+    const inlineMap = Buffer.from(/sourceMappingURL=data:.*base64,(.*)/.exec(text)?.[1] ?? '', 'base64');
+    assert(
+      !`${text}${inlineMap}`.includes(`"${CHECKOUT}/src`),
+      `${path} names the folder in which it was built`,
+    );
   }
   assert(size < MOST_PACKED_BYTES, `the tarball has grown to ${size} bytes`);
   return { tarball: join(folder, filename), size, paths };

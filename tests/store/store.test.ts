@@ -217,6 +217,6 @@ describe.each(BACK_ENDS)('the journal on $name', ({ locate }) => {
 it('names a corrupt file, and leaves it as it is', async () => {
   const file = join(scratch(), 'store.db');
   writeFileSync(file, 'not a database, '.repeat(1000));
-  await expect(openStore(file)).rejects.toThrow(`Cannot open the store at ${file}`);
+  await expect(openStore(file)).rejects.toThrow(`${file} is damaged`);
   expect(readFileSync(file, 'utf8')).toBe('not a database, '.repeat(1000));
 });
