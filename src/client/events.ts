@@ -25,9 +25,16 @@ export async function* streamEvents(
   { signal, types, ...query }: EventQuery,
 ): AsyncGenerator<HoldfastEvent> {
   const { createParser } = await import('eventsource-parser');
+  const goOnAfter = (id: number): void => void Object.assign(query, { after: id, tail: undefined });
   for (;;) {
     const frames: { event?: string; data: string }[] = [];
-    const parser = createParser({ onEvent: (frame) => frames.push(frame) });
+    const parser = createParser({
+      onEvent: (frame) => frames.push(frame),
+      onComment(comment) {
+        const start = /after (\d+)/.exec(comment)?.[1];
+        if (start !== undefined) goOnAfter(Number(start));
+      },
+    });
     const open = (): ReturnType<Transport['open']> =>
       transport.open('GET', '/v1/events', { query: { ...query, types: types?.join() }, signal });
     const response = await transport.patiently(open, signal);
@@ -37,8 +44,7 @@ export async function* streamEvents(
         for (const frame of frames.splice(0)) {
           if (frame.event === 'end') return;
           const event = JSON.parse(frame.data) as HoldfastEvent;
-          query.after = event.id;
-          query.tail = undefined;
+          goOnAfter(event.id);
           yield event;
           if (event.type === 'turn.finished' && query.turn !== undefined && event.turn === query.turn) return;
         }

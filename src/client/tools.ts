@@ -9,8 +9,8 @@ export class Tools {
     return this.transport.json('POST', '/v1/tools/list', { body: request });
   }
 
-  /** The latest calls of a session, newest first, or the call that started a job. */
-  async calls(query: CallsQuery): Promise<CallView[]> {
-    return (await this.transport.json<{ calls: CallView[] }>('GET', '/v1/tools/calls', { query })).calls;
+  /** A page of a session's calls, newest first, or the call that started a job. */
+  calls(query: CallsQuery): Promise<{ calls: CallView[]; next?: string }> {
+    return this.transport.json('GET', '/v1/tools/calls', { query });
   }
 }

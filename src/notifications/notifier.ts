@@ -1,5 +1,5 @@
 // Every API and worker runs one of these, and the store decides which of them sends what. Without a webhook it
-// sleeps: it has no timer and does not listen to the event log.
+// sleeps until it is roused: it has no timer and does not listen to the event log.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Service } from '../pipeline/runtime.js';
 import { lastEventId } from '../store/events.js';

@@ -19,7 +19,7 @@ export async function readAudit(
   filter: AuditFilter,
   { limit, after = '' }: { limit: number; after?: string },
 ): Promise<{ entries: AuditEntryView[]; next?: string }> {
-  const [kept = 0, logged = 0] = after.split('.').map((part) => Math.trunc(Number(part)) || 0);
+  const [kept = 0, logged = 0] = after.split('.').map(Number);
   const people = { place: kept, found: await byPeople(db, filter, kept, limit + 1) };
   const rules = {
     place: logged,

@@ -15,6 +15,8 @@ export interface Listening {
 }
 
 const FINISH_WITHIN_MS = 5000;
+/** Longer than proxies keep an idle connection. One that reuses it just as it is closed answers 502. */
+const KEEP_ALIVE_MS = 120_000;
 /** Streams and long polls. They could go on for ever, and their clients come again. */
 const WAITS = /^\/(mcp|v1\/events)\b|[?&]wait=[1-9]/;
 
@@ -30,7 +32,7 @@ export async function listen(
 ): Promise<Listening> {
   const answer = getRequestListener(app.fetch);
   const open = new Set<ServerResponse>();
-  const server: Server = createServer((request, response) => {
+  const server: Server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
     if (!server.listening) return void response.destroy();
     open.add(response.once('close', () => open.delete(response)));
     void answer(request, response);

@@ -27,6 +27,8 @@ await serve(async () => {
   const telemetry = await startTelemetry(service, client, 'api');
   const courier = startCourier(service, client, tuning);
   const notifier = startNotifier(service, tuning);
+  // Another API may add the first webhook, and a notifier that knows of none listens to nothing.
+  const looking = setInterval(notifier.rouse, tuning.sweepEveryMs);
   const notifications = { rouse: notifier.rouse, consoleUrl: (): string => linkBase(process.env, url) };
 
   const app = createApp({ ...service, tuning, telemetry, notifications }, token);
@@ -39,6 +41,7 @@ await serve(async () => {
   return {
     async stop() {
       await close();
+      clearInterval(looking);
       courier.stop();
       await Promise.all([notifier.stop(), telemetry.stop()]);
       await service.store.close();

@@ -1,22 +1,29 @@
+// Lists in order of time. A cursor holds the time itself, so it is still good when its row has been deleted.
 import { sql, type SelectQueryBuilder, type SqlBool } from 'kysely';
 import { z } from 'zod';
 import type { Tables } from '../store/tables.js';
+import { pageBy } from './schemas/basics.js';
 
 export const order = z.enum(['id', 'oldest', 'newest']);
 
-/** Sorts a list, and starts it after the row with this id. */
-export function inOrder<Table extends 'jobs' | 'sessions', Row>(
+export const timedPage = pageBy(/^\d{1,15}\.[^\0]{1,200}$/);
+
+export function cursorOf({ createdAt, id }: { createdAt: number; id: string }): string {
+  return `${createdAt}.${id}`;
+}
+
+/** Sorts a list, and starts it after the cursor. */
+export function inOrder<Table extends 'jobs' | 'sessions' | 'grants', Row>(
   query: SelectQueryBuilder<Tables, Table, Row>,
-  table: Table,
-  asked: { order: z.output<typeof order>; after?: string },
+  { order: by, after }: { order: z.output<typeof order>; after?: string },
 ): SelectQueryBuilder<Tables, Table, Row> {
-  const columns = (asked.order === 'id' ? ['id'] : ['createdAt', 'id']).map((name) => sql.ref(name));
-  const isFalling = asked.order === 'newest';
+  const columns = (by === 'id' ? ['id'] : ['createdAt', 'id']).map((name) => sql.ref(name));
+  const isFalling = by === 'newest';
   const sorted = columns.reduce((it, column) => it.orderBy(column, isFalling ? 'desc' : 'asc'), query);
-  if (asked.after === undefined) return sorted;
-  const last =
-    asked.order === 'id'
-      ? sql`${asked.after}`
-      : sql`select ${sql.join(columns)} from ${sql.table(table)} where id = ${asked.after}`;
-  return sorted.where(sql<SqlBool>`(${sql.join(columns)}) ${sql.raw(isFalling ? '<' : '>')} (${last})`);
+  if (after === undefined) return sorted;
+  const id = after.slice(after.indexOf('.') + 1);
+  const last = by === 'id' ? [id] : [Number.parseInt(after, 10), id];
+  return sorted.where(
+    sql<SqlBool>`(${sql.join(columns)}) ${sql.raw(isFalling ? '<' : '>')} (${sql.join(last)})`,
+  );
 }

@@ -37,7 +37,7 @@ interface RouteSpec<
   Answer,
 > extends Partial<Needs> {
   /** The operation's id in OpenAPI, such as `listJobs`. */
-  id?: string;
+  id: string;
   method: 'GET' | 'POST' | 'DELETE';
   path: string;
   summary: string;

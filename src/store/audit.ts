@@ -17,6 +17,9 @@ export const AUDIT_ACTIONS = [
   'session.deleted',
   'project.trusted',
   'project.distrusted',
+  'webhook.added',
+  'webhook.removed',
+  'host.retired',
   'call.allowed',
   'call.denied',
 ] as const;

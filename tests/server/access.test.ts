@@ -87,11 +87,25 @@ describe('a token', () => {
     for (const flags of loosenings) {
       await expect(agent.turns.submit({ ...turn, ...flags })).rejects.toMatchObject({ status: 403 });
       await expect(agent.tools.list({ cwd: api.cwd, ...flags })).rejects.toMatchObject({ status: 403 });
+      if (!flags.env)
+        await expect(agent.projects.check({ ...turn, ...flags })).rejects.toMatchObject({ status: 403 });
     }
     const spec = { name: 'j', repo: api.cwd, task: { run: 'true' } };
     await expect(agent.jobs.retry('job_1', { spec })).rejects.toMatchObject({ status: 403 });
     expect((await agent.turns.submit({ ...turn, deny: ['Write'], mode: 'plan' })).status).toBe('running');
   });
+});
+
+test('the audit trail says who added and removed a webhook, and nothing of its URL', async () => {
+  const api = await start();
+  const { webhooks } = api.as(await api.token({ name: 'admin', role: 'operator' }));
+  const { id } = await webhooks.add({ url: `${api.url}/secret`, name: 'chat' });
+  await webhooks.remove(id);
+  const entry = { at: expect.any(String), by: 'admin', subject: id, summary: 'chat' };
+  expect((await api.client.audit.list()).slice(1)).toEqual([
+    { ...entry, action: 'webhook.added' },
+    { ...entry, action: 'webhook.removed' },
+  ]);
 });
 
 test('only known names and origins are answered, but a probe may use any', async () => {

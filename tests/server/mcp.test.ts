@@ -19,7 +19,7 @@ const PNG =
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 const OPEN = { mode: 'bypassPermissions' };
 
-const latest = async (session: string) => (await world.client.tools.calls({ session }))[0]!;
+const latest = async (session: string) => (await world.client.tools.calls({ session })).calls[0]!;
 /** It prints a line that is not in its own text, and then waits. */
 const gated = (gate: string) => ({
   command: `echo $((6 * 7))nd; ${untilFile(gate)}; echo ran >> ${gate}.log; echo finished`,

@@ -28,12 +28,13 @@ const EXPECTED: [readonly Who[], string][] = [
      POST /v1/sessions/:id/messages, POST /v1/sessions/:id/interrupt, POST /v1/sessions/:id/fork,
      DELETE /v1/sessions/:id, POST /v1/gc, POST /v1/tasks/:id/stop, DELETE /v1/schedules/:id,
      POST /v1/jobs/:id/pause, POST /v1/jobs/:id/resume, POST /v1/jobs/:id/change, POST /v1/jobs/:id/cancel,
-     POST /v1/jobs/:id/retry, POST /v1/hosts/:id/retire,
-     GET /v1/webhook-deliveries, GET /v1/webhooks, POST /v1/webhooks, DELETE /v1/webhooks/:id, POST /v1/webhooks/:id/test`,
+     POST /v1/jobs/:id/retry`,
   ],
   [
     ['operator'],
-    `POST /v1/jobs, POST /v1/trusted, DELETE /v1/trusted, GET /v1/tokens, POST /v1/tokens, DELETE /v1/tokens/:name`,
+    `POST /v1/jobs, POST /v1/trusted, DELETE /v1/trusted, GET /v1/tokens, POST /v1/tokens, DELETE /v1/tokens/:name,
+     GET /v1/webhook-deliveries, GET /v1/webhooks, POST /v1/webhooks, DELETE /v1/webhooks/:id, POST /v1/webhooks/:id/test,
+     POST /v1/hosts/:id/retire`,
   ],
 ];
 const ROWS = EXPECTED.flatMap(([allowed, lines]) => lines.split(/,\s+/).map((line) => ({ line, allowed })));

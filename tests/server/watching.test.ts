@@ -45,6 +45,7 @@ describe('a job', () => {
     const item = await jobs.item(job, 2);
     expect(await world.client.sessions.get(item.session!)).toMatchObject({
       job,
+      host: (await world.client.hosts.list())[0]!.name,
       ancestors: [{ id: job }],
       workflow: `${job}-2`,
     });

@@ -80,8 +80,10 @@ function backFrom(session: SessionDetail | undefined): { href: string; label: st
   return { href: linkTo('sessions'), label: 'Sessions' };
 }
 
-function Particulars({ session: { model, mode, usage, cwd } }: { session: SessionDetail }): VNode {
-  const text = [model, mode && `${mode} mode`, describeUsage(usage), cwd].filter(Boolean).join(' · ');
+function Particulars({ session: { model, mode, usage, host, cwd } }: { session: SessionDetail }): VNode {
+  const text = [model, mode && `${mode} mode`, describeUsage(usage), host && `on ${host}`, cwd]
+    .filter(Boolean)
+    .join(' · ');
   return (
     <span class="session-particulars">
       <Text value={text} />

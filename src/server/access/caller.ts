@@ -21,7 +21,7 @@ export interface Caller {
 
 export interface Needs {
   role: Role;
-  /** It decides something, or hands out the right to. */
+  /** It is for people only: it decides something, hands out the right to, or changes the service itself. */
   approves?: boolean;
   /** Only a sign-in code may call it. A code may call nothing else. */
   takesCode?: boolean;
@@ -45,7 +45,7 @@ export function authorize(caller: Caller, { role, approves, takesCode = false }:
   if (approves && !caller.mayApprove) {
     throw new Refusal(
       'forbidden',
-      `"${caller.name}" was made with --no-approve, so it cannot decide, or manage who does.`,
+      `"${caller.name}" was made with --no-approve, so it cannot decide, start a job file, or manage tokens, trust, webhooks or hosts.`,
     );
   }
 }

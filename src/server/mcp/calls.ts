@@ -7,6 +7,7 @@ import { jobSessionPrefix } from './sessions.js';
 
 /** A turn that ends this quickly is answered by the request that submits it. */
 const QUICK_MS = 250;
+const LATEST_CALLS = 50;
 
 /** Resolves when the turn has ended, or at the first event that is `enough`. */
 export async function runTurn(
@@ -54,7 +55,10 @@ export const callResultOffer = ownOffer({
   readOnly: true,
   async call({ turn: id, wait }, exchange) {
     const { client, scope } = exchange;
-    if (id === undefined) return data({ calls: await client.tools.calls({ session: scope.session }) });
+    if (id === undefined) {
+      const { calls } = await client.tools.calls({ session: scope.session, limit: LATEST_CALLS });
+      return data({ calls });
+    }
     const turn = await client.turns.get(id);
     // Another session's result may hold what this one's rules would not let it read.
     if (turn.session !== scope.session && !turn.session.startsWith(jobSessionPrefix(scope.session)))

@@ -46,7 +46,7 @@ function startOffer(fanOut: ToolView, { model }: Scope): Offer {
         calls,
       };
       const turn = await runTurn(request, exchange, ({ type }) => type === 'job.changed');
-      const started = (await client.tools.calls({ session: turn.session }))[0]?.job;
+      const started = (await client.tools.calls({ session: turn.session })).calls[0]?.job;
       return started ? data(await client.jobs.get(started)) : resultOf(turn);
     },
   };
@@ -92,9 +92,7 @@ const itemsOffer = ownOffer({
   readOnly: true,
   async call({ job: id, status, after, limit }, exchange) {
     await requireOwn(id, exchange);
-    const rest = (await exchange.client.jobs.items(id, { status })).filter(
-      ({ position }) => position > after,
-    );
+    const rest = await exchange.client.jobs.items(id, { status, after, limit: limit + 1 });
     return data({
       items: rest.slice(0, limit),
       next: rest.length > limit ? rest[limit - 1]?.position : undefined,
@@ -116,7 +114,7 @@ const cancelOffer = ownOffer({
 
 /** A job outlasts connections and their sessions, so its id is enough. The operator's own jobs are out of reach. */
 async function requireOwn(id: string, { client }: Exchange): Promise<JobView> {
-  const [call] = await client.tools.calls({ job: id });
+  const [call] = (await client.tools.calls({ job: id })).calls;
   if (call && isJobSession(call.session)) return client.jobs.get(id);
   throw new InputError(
     `JobStart started no job ${JSON.stringify(id)}. CallResult lists this session's jobs.`,

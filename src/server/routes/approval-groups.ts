@@ -4,7 +4,7 @@ import { findApproval, lastOfGroup } from '../../store/approvals.js';
 import { found } from '../../store/errors.js';
 import { route, type Route } from '../route.js';
 import { approvalGroupsPage, approvalGroupView } from '../schemas/approval-groups.js';
-import { byId, name, page, paged } from '../schemas/basics.js';
+import { byId, name, numberedPage, paged } from '../schemas/basics.js';
 import { viewApproval } from '../views.js';
 
 export const approvalGroupRoutes: Route[] = [
@@ -13,10 +13,10 @@ export const approvalGroupRoutes: Route[] = [
     method: 'GET',
     path: '/v1/approval-groups',
     summary: 'List the groups of like requests that wait, with their counts, oldest first',
-    query: z.object(page),
+    query: z.object(numberedPage),
     response: approvalGroupsPage,
     async handle({ store: { db } }, { query: { limit, after } }) {
-      const fetched = await waitingGroups(db, Number(after) || 0, limit + 1);
+      const fetched = await waitingGroups(db, Number(after ?? 0), limit + 1);
       const { rows, ...more } = paged(fetched, limit, ({ first }) => String(first.position));
       const groups = rows.map(({ count, first }) => {
         const { group, kind, tool, summary, lineage, createdAt } = viewApproval(first);

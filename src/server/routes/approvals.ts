@@ -5,21 +5,20 @@ import { found } from '../../store/errors.js';
 import { revokeGrant } from '../../store/grants.js';
 import { signature } from '../access/caller.js';
 import { limitDecision } from '../access/limits.js';
+import { cursorOf, inOrder, timedPage } from '../order.js';
 import { route, type Route } from '../route.js';
 import { approvalView, decisionRequest, decisionView, grantView } from '../schemas/approvals.js';
-import { byId, name, next, page, paged } from '../schemas/basics.js';
+import { byId, name, next, numberedPage, paged } from '../schemas/basics.js';
 import { viewApproval, viewGrant } from '../views.js';
-import { approvalGroupRoutes } from './approval-groups.js';
 
 export const approvalRoutes: Route[] = [
-  ...approvalGroupRoutes,
   route({
     id: 'listApprovals',
     method: 'GET',
     path: '/v1/approvals',
     summary: 'List the requests that wait for a person, oldest first',
     query: z.object({
-      ...page,
+      ...numberedPage,
       session: name.optional().describe('This session and its sub-agents'),
       group: name.optional(),
     }),
@@ -29,7 +28,7 @@ export const approvalRoutes: Route[] = [
         .selectFrom('approvals')
         .selectAll()
         .where('status', '=', 'pending')
-        .where('position', '>', Number(after) || 0);
+        .where('position', '>', Number(after ?? 0));
       if (group) waiting = waiting.where('groupId', '=', group);
       if (session)
         waiting = waiting.where((where) => where('rootId', '=', session).or('sessionId', '=', session));
@@ -71,23 +70,15 @@ export const approvalRoutes: Route[] = [
     method: 'GET',
     path: '/v1/grants',
     summary: 'List the grants in force, oldest first',
-    query: z.object({ ...page, session: name.optional().describe('A root session or a job') }),
+    query: z.object({ ...timedPage, session: name.optional().describe('A root session or a job') }),
     response: z.object({ grants: z.array(grantView), next }),
-    async handle({ store: { db } }, { query: { limit, after = '', session } }) {
-      const [time, id = ''] = after.split('.');
-      const since = Math.trunc(Number(time)) || 0;
-      let grants = db
-        .selectFrom('grants')
-        .selectAll()
-        .where('revokedAt', 'is', null)
-        .where((row) => row('createdAt', '>', since).or(row('createdAt', '=', since).and('id', '>', id)));
+    async handle({ store: { db } }, { query: { limit, after, session } }) {
+      let grants = db.selectFrom('grants').selectAll().where('revokedAt', 'is', null);
       if (session !== undefined) grants = grants.where('rootId', '=', session);
-      const fetched = await grants
-        .orderBy('createdAt')
-        .orderBy('id')
+      const fetched = await inOrder(grants, { order: 'oldest', after })
         .limit(limit + 1)
         .execute();
-      const { rows, ...more } = paged(fetched, limit, (grant) => `${grant.createdAt}.${grant.id}`);
+      const { rows, ...more } = paged(fetched, limit, cursorOf);
       return { grants: rows.map(viewGrant), ...more };
     },
   }),

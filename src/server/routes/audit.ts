@@ -4,7 +4,7 @@ import type { Db } from '../../store/store.js';
 import { readAudit, type AuditFilter } from '../audit-trail.js';
 import { route, type Route } from '../route.js';
 import { auditEntryView, auditQuery } from '../schemas/audit.js';
-import { next, page } from '../schemas/basics.js';
+import { next, pageBy } from '../schemas/basics.js';
 
 const MEDIA = { jsonl: 'application/x-ndjson', csv: 'text/csv' };
 const PAGE = 1000;
@@ -15,7 +15,7 @@ export const auditRoutes: Route[] = [
     method: 'GET',
     path: '/v1/audit',
     summary: 'List who decided what, and why, oldest first',
-    query: auditQuery.extend(page),
+    query: auditQuery.extend(pageBy(/^\d{1,15}(\.\d{1,15})?$/)),
     response: z.object({ entries: z.array(auditEntryView), next }),
     handle: ({ store }, { query }) => readAudit(store.db, query, query),
   }),

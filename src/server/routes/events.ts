@@ -1,6 +1,7 @@
 // The event log as server-sent events. A reader that comes back with Last-Event-ID misses nothing and sees nothing twice.
 import { streamSSE } from 'hono/streaming';
 import { z } from 'zod';
+import { InputError } from '../../config/input-error.js';
 import { found } from '../../store/errors.js';
 import type { HoldfastEvent } from '../../store/event-types.js';
 import { lastEventId, readEvents, startOfTail, type EventFilter } from '../../store/events.js';
@@ -40,7 +41,7 @@ export const eventRoutes: Route[] = [
       const sessionId = turn?.sessionId ?? asked.session;
       const session =
         sessionId === undefined ? undefined : found(await findSession(db, sessionId), 'session', sessionId);
-      const seen = Number(http.req.header('last-event-id')) || undefined;
+      const seen = lastSeen(http.req.header('last-event-id'));
       const types = asked.types?.split(',');
       const filter: EventFilter = {
         session,
@@ -48,12 +49,17 @@ export const eventRoutes: Route[] = [
         after: Math.max(seen ?? asked.after, turn?.eventsAfter ?? 0),
         limit: PAGE,
       };
-      if (tail !== undefined && seen === undefined) filter.after = await startOfTail(db, filter, tail);
+      const isTail = tail !== undefined && seen === undefined;
+      if (isTail) filter.after = await startOfTail(db, filter, tail);
       const wanted = (event: HoldfastEvent): boolean =>
         (!turn || (event.turn ?? turn.id) === turn.id || event.session !== turn.sessionId) &&
         (types?.includes(event.type) ?? true);
 
+      // Otherwise nginx holds events back until its buffer is full.
+      http.header('x-accel-buffering', 'no');
       return streamSSE(http, async (stream) => {
+        // A reader that is cut off before its first event must not ask for a new tail, and miss what came between.
+        if (isTail) await stream.write(`: after ${filter.after}\nid: ${filter.after}\n\n`);
         while (!signal.aborted) {
           const look = (): Promise<HoldfastEvent[] | undefined> => nextPage(db, filter, turn, follow);
           const events = await watchStore(store, look, { timeoutMs: KEEP_ALIVE_MS, signal });
@@ -70,6 +76,12 @@ export const eventRoutes: Route[] = [
     },
   }),
 ];
+
+function lastSeen(header: string | undefined): number | undefined {
+  if (!header) return undefined;
+  if (/^\d{1,15}$/.test(header)) return Number(header);
+  throw new InputError('Last-Event-ID must be the id of an event.');
+}
 
 /** Moves the filter on. Empty if no more will come; undefined if there are none yet. */
 async function nextPage(

@@ -4,6 +4,7 @@ import { readyRecord } from '../../engine/records.js';
 import { storageFault } from '../../engine/storage-fault.js';
 import { countOpenTurns, countRunningTasks } from '../../hosts/load.js';
 import { retireHost } from '../../hosts/retire.js';
+import { audit } from '../../store/audit.js';
 import { listHosts } from '../../store/hosts.js';
 import type { Db } from '../../store/store.js';
 import { route, type Api, type Route } from '../route.js';
@@ -44,9 +45,15 @@ export const hostRoutes: Route[] = [
     method: 'POST',
     path: '/v1/hosts/:id/retire',
     summary: 'Give up a host that is gone for good, and end the work that waits for it',
+    approves: true,
     params: byId,
     response: retirementView,
-    handle: ({ store }, { params }) => store.write((tx) => retireHost(tx, params.id)),
+    handle: ({ store }, { params, caller }) =>
+      store.write(async (tx) => {
+        const retirement = await retireHost(tx, params.id);
+        await audit(tx, { action: 'host.retired', by: caller.name, subject: retirement.host });
+        return retirement;
+      }),
   }),
 ];
 

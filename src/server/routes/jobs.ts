@@ -13,10 +13,10 @@ import { findItem, itemId } from '../../store/items.js';
 import { findJob, type Job } from '../../store/jobs.js';
 import { toJson } from '../../store/json.js';
 import type { Db, Tx } from '../../store/store.js';
-import { inOrder, order } from '../order.js';
+import { cursorOf, inOrder, order, timedPage } from '../order.js';
 import { limitFlags } from '../access/limits.js';
 import { route, type Api, type Route } from '../route.js';
-import { byId, next, page, paged } from '../schemas/basics.js';
+import { byId, next, numberedPage, paged, wait as waitMs } from '../schemas/basics.js';
 import {
   ITEM_STATUSES,
   itemView,
@@ -71,11 +71,11 @@ export const jobRoutes: Route[] = [
     method: 'GET',
     path: '/v1/jobs',
     summary: 'List jobs',
-    query: z.object({ ...page, order: order.default('newest') }),
+    query: z.object({ ...timedPage, order: order.default('newest') }),
     response: z.object({ jobs: z.array(jobView), next }),
     async handle({ store: { db } }, { query: { limit, ...asked } }) {
-      const jobs = inOrder(db.selectFrom('jobs').selectAll().where('status', '!=', 'loading'), 'jobs', asked);
-      const { rows, ...more } = paged(await jobs.limit(limit + 1).execute(), limit, ({ id }) => id);
+      const jobs = inOrder(db.selectFrom('jobs').selectAll().where('status', '!=', 'loading'), asked);
+      const { rows, ...more } = paged(await jobs.limit(limit + 1).execute(), limit, cursorOf);
       return { jobs: await Promise.all(rows.map((job) => viewJob(db, job))), ...more };
     },
   }),
@@ -85,7 +85,7 @@ export const jobRoutes: Route[] = [
     path: '/v1/jobs/:id',
     summary: 'Get a job, or wait for it to end or pause',
     params: byId,
-    query: z.object({ wait: z.coerce.number().int().min(0).max(60_000).default(0).describe('Milliseconds') }),
+    query: z.object({ wait: waitMs.describe('Milliseconds') }),
     response: jobView,
     async handle(api, { params: { id }, query: { wait }, signal }) {
       const until = Date.now() + wait;
@@ -104,7 +104,11 @@ export const jobRoutes: Route[] = [
     path: '/v1/jobs/:id/items',
     summary: "List a job's items, in order",
     params: byId,
-    query: z.object({ ...page, status: z.enum(ITEM_STATUSES).optional(), key: z.string().optional() }),
+    query: z.object({
+      ...numberedPage,
+      status: z.enum(ITEM_STATUSES).optional(),
+      key: z.string().optional(),
+    }),
     response: z.object({ items: z.array(itemView), next }),
     async handle({ store: { db } }, { params: { id }, query: { limit, after, status, key } }) {
       await requireJob(db, id);
@@ -112,7 +116,7 @@ export const jobRoutes: Route[] = [
         .selectFrom('items')
         .selectAll()
         .where('jobId', '=', id)
-        .where('position', '>', Math.max(0, Number(after) || 0));
+        .where('position', '>', Number(after ?? 0));
       if (status) items = items.where('status', 'in', status === 'running' ? ['running', 'ready'] : [status]);
       if (key !== undefined) items = items.where('key', '=', toJson(key));
       const fetched = await items
@@ -170,11 +174,16 @@ function action<Body extends z.ZodObject>(
     params: byId,
     body,
     response: jobView,
-    async handle(api, request) {
-      limitFlags(request.caller, request.body);
-      const act = await prepare(request.body, api, await requireJob(api.store.db, request.params.id));
-      await request.once.write(async (tx) => act(tx, await requireJob(tx.db, request.params.id)));
-      return show(api, request.params.id);
+    async handle(api, { params: { id }, body: asked, caller, once }) {
+      limitFlags(caller, asked);
+      if (!(await once.earlier<boolean>())) {
+        const act = await prepare(asked, api, await requireJob(api.store.db, id));
+        await once.write(async (tx) => {
+          await act(tx, await requireJob(tx.db, id));
+          return true;
+        });
+      }
+      return show(api, id);
     },
   });
 }

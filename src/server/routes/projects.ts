@@ -7,6 +7,7 @@ import { audit } from '../../store/audit.js';
 import { found } from '../../store/errors.js';
 import { findHost, listHosts } from '../../store/hosts.js';
 import type { Caller } from '../access/caller.js';
+import { limitFlags } from '../access/limits.js';
 import { route, type Api, type Route } from '../route.js';
 import { absolutePath, next, page, paged } from '../schemas/basics.js';
 import {
@@ -27,8 +28,12 @@ export const projectRoutes: Route[] = [
     summary: 'Explain the permission decision for each call; runs no tool and no hook',
     body: checkRequest,
     response: checkView,
-    handle: async (api, { body: { calls, cwd, host, ...flags } }) =>
-      askHost(api, await hostOf(api, host), checkErrand, { calls: readCalls(calls, api.tuning), cwd, flags }),
+    async handle(api, { body: { calls, cwd, host, ...flags }, caller }) {
+      // Nothing is run, but the host reads the files that are named, and its errors and notices quote them.
+      limitFlags(caller, flags);
+      const request = { calls: readCalls(calls, api.tuning), cwd, flags };
+      return askHost(api, await hostOf(api, host), checkErrand, request);
+    },
   }),
   route({
     id: 'listTrusted',

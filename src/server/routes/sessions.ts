@@ -4,9 +4,9 @@ import { found } from '../../store/errors.js';
 import { fromJson } from '../../store/json.js';
 import { agentTypeOf, findSession, type Session } from '../../store/sessions.js';
 import type { Db } from '../../store/store.js';
-import { inOrder, order } from '../order.js';
+import { cursorOf, inOrder, order, timedPage } from '../order.js';
 import { route, type Route } from '../route.js';
-import { byId, name, next, page, paged } from '../schemas/basics.js';
+import { byId, name, next, paged } from '../schemas/basics.js';
 import { sessionDetail, sessionView, type SessionView } from '../schemas/sessions.js';
 import { detailOf } from '../sessions/detail.js';
 import { isoTime } from '../views.js';
@@ -18,7 +18,7 @@ export const sessionRoutes: Route[] = [
     path: '/v1/sessions',
     summary: 'List sessions, and what each waits for',
     query: z.object({
-      ...page,
+      ...timedPage,
       order: order.default('id'),
       parent: name.optional().describe('Only those directly below this session'),
       roots: z.stringbool().default(false).describe('Leave out sub-agents, jobs and their items'),
@@ -33,10 +33,10 @@ export const sessionRoutes: Route[] = [
           .whereRef('id', '=', 'rootId')
           .where('id', 'not in', db.selectFrom('jobs').select('id'));
       }
-      const fetched = await inOrder(sessions, 'sessions', asked)
+      const fetched = await inOrder(sessions, asked)
         .limit(limit + 1)
         .execute();
-      const { rows, ...more } = paged(fetched, limit, ({ id }) => id);
+      const { rows, ...more } = paged(fetched, limit, cursorOf);
       return { sessions: await viewSessions(db, rows), ...more };
     },
   }),
@@ -66,6 +66,12 @@ async function viewSessions(db: Db, sessions: Session[]): Promise<SessionView[]>
     .groupBy('parentId')
     .execute();
   const agents = new Map(below.map(({ parentId, count }) => [parentId, count]));
+  const named = await db
+    .selectFrom('hosts')
+    .select(['id', 'name'])
+    .where('id', 'in', [...new Set(sessions.map(({ host }) => host))])
+    .execute();
+  const hosts = new Map(named.map((host) => [host.id, host.name]));
   const waits = await listWaits(
     db,
     [...turns.values()].filter(({ status }) => status === 'running').map(({ id }) => id),
@@ -85,6 +91,7 @@ async function viewSessions(db: Db, sessions: Session[]): Promise<SessionView[]>
       waitingFor,
       outcome,
       turn: turn?.id,
+      host: hosts.get(session.host),
       cwd: session.cwd,
       mode: session.mode ?? undefined,
       model: session.model ?? undefined,

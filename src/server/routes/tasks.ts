@@ -6,14 +6,13 @@ import { readPageOnHost, viewTaskOnHost } from '../../tasks/errands.js';
 import { deleteSchedule, summarizeSchedule } from '../../tasks/schedules/records.js';
 import { summarizeTask } from '../../tasks/views.js';
 import { route, type Api, type Route } from '../route.js';
-import { byId, name, next, page, paged } from '../schemas/basics.js';
+import { byId, name, next, page, paged, wait } from '../schemas/basics.js';
 import { scheduleView, taskOutputPage, taskSummary, taskView, type ScheduleView } from '../schemas/tasks.js';
 
 const listing = z.object({
   ...page,
   session: name.optional().describe('Only this session and its sub-agents'),
 });
-const wait = z.coerce.number().int().min(0).max(60_000).default(0);
 
 export const taskRoutes: Route[] = [
   route({

@@ -6,12 +6,12 @@ import type { Caller } from '../access/caller.js';
 import { limitFlags } from '../access/limits.js';
 import { jobSessionPrefix } from '../mcp/sessions.js';
 import { route, type Api, type Route } from '../route.js';
+import { next, paged } from '../schemas/basics.js';
 import {
   callsQuery,
   callView,
   toolsRequest,
   toolsView,
-  type CallsQuery,
   type CallView,
   type ToolsRequest,
   type ToolsView,
@@ -20,7 +20,6 @@ import { listToolsOnHost } from '../tools/list.js';
 import { readToolsQuery, toolsQuery } from '../tools/query.js';
 import { isoTime } from '../views.js';
 
-const LATEST_CALLS = 50;
 const INPUT_CHARS = 200;
 
 export const toolRoutes: Route[] = [
@@ -50,8 +49,8 @@ export const toolRoutes: Route[] = [
     path: '/v1/tools/calls',
     summary: 'List the calls that the latest turns began with, newest first',
     query: callsQuery,
-    response: z.object({ calls: z.array(callView) }),
-    handle: async ({ store }, { query }) => ({ calls: await listCalls(store.db, query) }),
+    response: z.object({ calls: z.array(callView), next }),
+    handle: ({ store }, { query }) => listCalls(store.db, query),
   }),
 ];
 
@@ -60,16 +59,19 @@ function listTools(api: Api, caller: Caller, request: ToolsRequest): Promise<Too
   return listToolsOnHost(api, request);
 }
 
-async function listCalls(db: Db, { session, job }: CallsQuery): Promise<CallView[]> {
+async function listCalls(
+  db: Db,
+  { session, job, limit, after }: z.output<typeof callsQuery>,
+): Promise<{ calls: CallView[]; next?: string }> {
   if ((session === undefined) === (job === undefined))
     throw new InputError('Give either `session` or `job`.');
   const prefix = jobSessionPrefix(session ?? '');
-  const rows = await db
+  let listed = db
     .selectFrom('turns')
     .innerJoin('calls', 'calls.turnId', 'turns.id')
     .leftJoin('jobs', 'jobs.callerTurn', 'turns.id')
     .select(['turns.id', 'turns.sessionId', 'turns.status', 'turns.createdAt', 'calls.name', 'calls.input'])
-    .select('jobs.id as job')
+    .select(['calls.position', 'jobs.id as job'])
     .where('calls.step', '=', 0)
     .where((where) =>
       session === undefined
@@ -77,11 +79,25 @@ async function listCalls(db: Db, { session, job }: CallsQuery): Promise<CallView
         : where('turns.sessionId', '=', session).or(
             where.between('turns.sessionId', `${prefix}0`, `${prefix}g`),
           ),
-    )
+    );
+  if (after !== undefined) {
+    const [time, position, turn = ''] = after.split('.');
+    listed = listed.where(({ eb, refTuple, tuple }) =>
+      eb(
+        refTuple('turns.createdAt', 'turns.id', 'calls.position'),
+        '<',
+        tuple(Number(time), turn, Number(position)),
+      ),
+    );
+  }
+  const fetched = await listed
     .orderBy('turns.createdAt', 'desc')
-    .limit(LATEST_CALLS)
+    .orderBy('turns.id', 'desc')
+    .orderBy('calls.position', 'desc')
+    .limit(limit + 1)
     .execute();
-  return rows.map((row) => ({
+  const { rows, ...more } = paged(fetched, limit, (row) => `${row.createdAt}.${row.position}.${row.id}`);
+  const calls = rows.map((row): CallView => ({
     session: row.sessionId,
     turn: row.id,
     tool: fromJson(row.name),
@@ -90,4 +106,5 @@ async function listCalls(db: Db, { session, job }: CallsQuery): Promise<CallView
     job: row.job ?? undefined,
     createdAt: isoTime(row.createdAt),
   }));
+  return { calls, ...more };
 }

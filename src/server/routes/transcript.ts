@@ -3,13 +3,12 @@ import { found } from '../../store/errors.js';
 import { fromJson } from '../../store/json.js';
 import { findSession } from '../../store/sessions.js';
 import { route, type Route } from '../route.js';
-import { byId, name, next, page, paged } from '../schemas/basics.js';
+import { byId, name, next, pageBy, paged } from '../schemas/basics.js';
 import { callDetail, callSummary, transcriptPage, type CallSummary } from '../schemas/transcript.js';
 import { viewCalls } from '../sessions/calls.js';
 import { readPage } from '../sessions/transcript.js';
 
 const position = z.coerce.number().int().min(0).optional();
-const cursor = z.string().regex(/^\d{1,15}\.\d{1,15}\.\d{1,15}$/, 'must be the `next` of the page before');
 
 export const transcriptRoutes: Route[] = [
   route({
@@ -35,7 +34,7 @@ export const transcriptRoutes: Route[] = [
     path: '/v1/sessions/:id/calls',
     summary: "List a session's calls with their times, the latest first",
     params: byId,
-    query: z.object({ ...page, after: cursor.optional().describe('The `next` of the page before') }),
+    query: z.object(pageBy(/^\d{1,15}\.\d{1,15}\.\d{1,15}$/)),
     response: z.object({ calls: z.array(callSummary), next }),
     async handle({ store: { db } }, { params: { id }, query: { limit, after } }) {
       found(await findSession(db, id), 'session', id);

@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import { InputError } from '../../config/input-error.js';
 import { addWebhook, getWebhook, testWebhook } from '../../notifications/webhooks.js';
+import { audit } from '../../store/audit.js';
 import { fromJson } from '../../store/json.js';
+import type { Tx } from '../../store/store.js';
 import type { Delivery, Webhook } from '../../store/webhooks.js';
+import type { Caller } from '../access/caller.js';
 import { route, type Route } from '../route.js';
-import { byId, name, next, page, paged } from '../schemas/basics.js';
+import { byId, name, next, numberedPage, paged } from '../schemas/basics.js';
 import {
   webhookDeliveryView,
   newWebhookView,
@@ -14,7 +17,9 @@ import {
   type WebhookDeliveryView,
   type WebhookView,
 } from '../schemas/webhooks.js';
+import { isoTime } from '../views.js';
 
+/** A webhook sends what agents ask for to any address, and is how people hear of it. So no agent manages them. */
 export const webhookRoutes: Route[] = [
   route({
     id: 'listWebhooks',
@@ -22,6 +27,7 @@ export const webhookRoutes: Route[] = [
     path: '/v1/webhooks',
     summary: 'List the webhooks, without their URLs and secrets',
     role: 'operator',
+    approves: true,
     response: z.object({ webhooks: z.array(webhookView) }),
     async handle({ store }) {
       const rows = await store.db.selectFrom('webhooks').selectAll().orderBy('createdAt').execute();
@@ -33,13 +39,18 @@ export const webhookRoutes: Route[] = [
     method: 'POST',
     path: '/v1/webhooks',
     summary: 'Add a webhook, and get its secret',
+    approves: true,
     body: webhookRequest,
     response: newWebhookView,
-    async handle({ store, notifications }, { body }) {
+    async handle({ store, notifications }, { body, caller }) {
       const { href: url, hostname } = readUrl(body.url.trim());
       const { format = hostname === 'hooks.slack.com' ? 'slack' : 'json' } = body;
       const consoleUrl = notifications.consoleUrl();
-      const webhook = await store.write((tx) => addWebhook(tx, { ...body, url, format, consoleUrl }));
+      const webhook = await store.write(async (tx) => {
+        const added = await addWebhook(tx, { ...body, url, format, consoleUrl });
+        await record(tx, 'webhook.added', caller, added);
+        return added;
+      });
       notifications.rouse();
       return { ...viewWebhook(webhook), secret: webhook.secret };
     },
@@ -49,11 +60,16 @@ export const webhookRoutes: Route[] = [
     method: 'DELETE',
     path: '/v1/webhooks/:id',
     summary: 'Remove a webhook, and what it has yet to be sent',
+    approves: true,
     params: byId,
     response: webhookView,
-    async handle({ store, notifications }, { params: { id } }) {
-      const webhook = await getWebhook(store.db, id);
-      await store.write(({ db }) => db.deleteFrom('webhooks').where('id', '=', id).execute());
+    async handle({ store, notifications }, { params: { id }, caller }) {
+      const webhook = await store.write(async (tx) => {
+        const removed = await getWebhook(tx.db, id);
+        await tx.db.deleteFrom('webhooks').where('id', '=', id).execute();
+        await record(tx, 'webhook.removed', caller, removed);
+        return removed;
+      });
       notifications.rouse();
       return viewWebhook(webhook);
     },
@@ -63,6 +79,7 @@ export const webhookRoutes: Route[] = [
     method: 'POST',
     path: '/v1/webhooks/:id/test',
     summary: 'Send a test message now. If it gets through, a webhook that was gone is in use again',
+    approves: true,
     params: byId,
     response: webhookTestView,
     async handle({ store, notifications, tuning }, { params: { id } }) {
@@ -77,8 +94,9 @@ export const webhookRoutes: Route[] = [
     path: '/v1/webhook-deliveries',
     summary: "List the webhooks' deliveries of the last week, newest first",
     role: 'operator',
+    approves: true,
     query: z.object({
-      ...page,
+      ...numberedPage,
       webhook: name.optional(),
       status: webhookDeliveryView.shape.status.optional(),
     }),
@@ -91,7 +109,7 @@ export const webhookRoutes: Route[] = [
         .select('webhooks.notBefore');
       if (webhook) listed = listed.where('webhookId', '=', (await getWebhook(store.db, webhook)).id);
       if (status) listed = listed.where('deliveries.status', '=', status);
-      if (after) listed = listed.where('position', '<', /^\d{1,15}$/.test(after) ? Number(after) : 0);
+      if (after) listed = listed.where('position', '<', Number(after));
       const fetched = await listed
         .orderBy('position', 'desc')
         .limit(limit + 1)
@@ -109,6 +127,16 @@ function readUrl(text: string): URL {
   throw new InputError('`url` must be an http(s) URL without spaces, of at most 2,000 characters.');
 }
 
+/** Viewers read the audit trail, so it has nothing of the URL. */
+function record(
+  tx: Tx,
+  action: 'webhook.added' | 'webhook.removed',
+  by: Caller,
+  { id, name }: Webhook,
+): Promise<void> {
+  return audit(tx, { action, by: by.name, subject: id, summary: name ?? undefined });
+}
+
 function viewWebhook({ id, name, url, format, events, status, createdAt }: Webhook): WebhookView {
   const { origin } = new URL(url);
   return {
@@ -118,7 +146,7 @@ function viewWebhook({ id, name, url, format, events, status, createdAt }: Webho
     format,
     events: fromJson(events),
     status,
-    createdAt: iso(createdAt),
+    createdAt: isoTime(createdAt),
   };
 }
 
@@ -131,12 +159,8 @@ function viewDelivery(delivery: Delivery & Pick<Webhook, 'notBefore'>): WebhookD
     status,
     attempts,
     error: delivery.error ?? undefined,
-    createdAt: iso(delivery.createdAt),
-    attemptedAt: attemptedAt === null ? undefined : iso(attemptedAt),
-    nextAttemptAt: status === 'pending' ? iso(Math.max(dueAt, notBefore)) : undefined,
+    createdAt: isoTime(delivery.createdAt),
+    attemptedAt: attemptedAt === null ? undefined : isoTime(attemptedAt),
+    nextAttemptAt: status === 'pending' ? isoTime(Math.max(dueAt, notBefore)) : undefined,
   };
-}
-
-function iso(time: number): string {
-  return new Date(time).toISOString();
 }

@@ -21,7 +21,7 @@ export const auditEntryView = z.object({
   at: z.string(),
   action: z.enum(AUDIT_ACTIONS),
   by: z.string().describe("A token's name; for `call.*`, the kind of thing that decided"),
-  subject: z.string().describe('The approval, grant, token, session, folder or call'),
+  subject: z.string().describe('The approval, grant, token, session, folder, webhook, host or call'),
   session: z.string().optional(),
   root: z.string().optional().describe('The root session or job'),
   tool: z.string().optional(),

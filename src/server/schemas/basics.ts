@@ -5,7 +5,9 @@ export const name = z
   .string()
   .min(1)
   .max(200)
-  .refine((text) => text.isWellFormed() && !/\p{Cc}/u.test(text), 'must have no control characters');
+  .refine((text) => text.isWellFormed() && !/\p{Cc}/u.test(text), 'must have no control characters')
+  // A URL's path cannot hold these, so no route could reach what has such a name.
+  .refine((text) => text !== '.' && text !== '..', 'must not be . or ..');
 
 export const absolutePath = z.string().regex(/^\/[^\0]*$/, 'must be an absolute path');
 
@@ -15,6 +17,16 @@ export const page = {
   limit: z.coerce.number().int().min(1).max(1000).default(200),
   after: name.optional().describe('The `next` of the page before'),
 };
+
+/** For a list whose cursor has this form. */
+export function pageBy(cursor: RegExp): typeof page {
+  const after = z.string().regex(cursor, 'must be the `next` of the page before');
+  return { ...page, after: after.optional().describe('The `next` of the page before') };
+}
+
+export const numberedPage = pageBy(/^\d{1,15}$/);
+
+export const wait = z.coerce.number().int().min(0).max(60_000).default(0);
 
 export const next = z.string().optional().describe('Present if there are more');
 

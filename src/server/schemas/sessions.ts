@@ -15,6 +15,7 @@ export const sessionView = z.object({
     .optional()
     .describe('How the latest turn of an idle session ended'),
   turn: z.string().optional().describe('The running turn, or else the latest'),
+  host: z.string().optional().describe('The name of the host that has its files'),
   cwd: z.string(),
   mode: z.string().optional(),
   model: z.string().optional(),

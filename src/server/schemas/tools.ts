@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { name } from './basics.js';
+import { name, pageBy } from './basics.js';
 import { placement } from './hosts.js';
 import { settingsFlags, turnRequest, turnView } from './turns.js';
 
@@ -41,10 +41,11 @@ export const toolsView = z.object({
 export type ToolsView = z.infer<typeof toolsView>;
 
 export const callsQuery = z.object({
+  ...pageBy(/^\d{1,15}\.\d{1,15}\.[\w-]{1,200}$/),
   session: name.optional().describe('The calls of this session, and the jobs that its MCP clients started'),
   job: name.optional().describe('The call that started this job'),
 });
-export type CallsQuery = z.input<typeof callsQuery>;
+export type CallsQuery = Partial<z.output<typeof callsQuery>>;
 
 export const callView = z.object({
   session: z.string(),

@@ -1,0 +1,72 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { HoldfastClient, type Wire } from '../../src/client/index.js';
+import { defaultWire } from '../../src/client/wire.js';
+import { emit } from '../../src/store/events.js';
+import { bash } from '../support/running-service.js';
+import { HOME_TOKEN, startLoneApi, type LoneApi } from './lone-api.js';
+
+let api: LoneApi;
+beforeAll(async () => void (api = await startLoneApi()));
+afterAll(() => api.stop());
+
+const submit = (session: string, ...commands: string[]) =>
+  api.client.turns.submit({ session, cwd: api.cwd, calls: commands.map((command) => bash(command)) });
+
+test('a list goes on although the row that ended the page before has been deleted', async () => {
+  for (const session of ['a.1', 'a.2', 'a.3']) await submit(session, 'true');
+  const { sessions } = api.client;
+  const orders = ['id', 'oldest', 'newest'] as const;
+  const firsts = await Promise.all(orders.map((order) => sessions.page({ order, limit: 2 })));
+  await api.store.write(({ db }) => db.deleteFrom('sessions').where('id', '=', 'a.2').execute());
+  const rests = await Promise.all(
+    orders.map((order, at) => sessions.page({ order, after: firsts[at]!.next })),
+  );
+  expect(rests.map((page) => page.sessions.map(({ id }) => id))).toEqual([['a.3'], ['a.3'], ['a.1']]);
+});
+
+test("a session's calls come in pages, also from the middle of a turn", async () => {
+  await submit('paged', 'echo 1', 'echo 2');
+  await submit('paged', 'echo 3');
+  const first = await api.client.tools.calls({ session: 'paged', limit: 2 });
+  const second = await api.client.tools.calls({ session: 'paged', limit: 2, after: first.next });
+  const numbers = [...first.calls, ...second.calls].map(({ input }) => /\d/.exec(input)?.[0]);
+  expect([numbers, second.next]).toEqual([['3', '2', '1'], undefined]);
+});
+
+test('a cursor that no page gave is refused, and does not start the list again', async () => {
+  const lists = 'approvals approval-groups grants sessions jobs jobs/1/items audit webhook-deliveries tools/calls';
+  for (const list of lists.split(' ')) {
+    const { json } = await api.send(`GET /v1/${list}?after=Infinity`);
+    expect([list, json.error?.message]).toEqual([list, expect.stringContaining('of the page before')]);
+  }
+  expect((await api.send('GET /v1/events', { headers: { 'last-event-id': '1.5' } })).status).toBe(400);
+});
+
+test('a session cannot have a name that no path can hold', async () => {
+  for (const name of ['.', '..']) await expect(submit(name, 'true')).rejects.toMatchObject({ status: 400 });
+});
+
+test('a reader of the tail that is cut off before its first event misses nothing', async () => {
+  const say = (text: string) =>
+    api.store.write((tx) =>
+      emit(tx, { session: { id: 'tail', rootId: 'tail' } }, { type: 'text.delta', text }),
+    );
+  await submit('tail', 'true');
+  await say('before');
+  let connections = 0;
+  const wire: Wire = async (url, request) => {
+    const reply = await defaultWire(url, request);
+    if (connections++ > 0) return reply;
+    async function* text() {
+      for await (const chunk of reply.text()) {
+        yield chunk;
+        break;
+      }
+      await say('between');
+    }
+    return { ...reply, text };
+  };
+  const events = new HoldfastClient({ url: api.url, token: HOME_TOKEN, wire }).events({ tail: 0 });
+  expect((await events.next()).value).toMatchObject({ text: 'between' });
+  await events.return(undefined);
+});
