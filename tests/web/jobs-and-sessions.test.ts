@@ -77,6 +77,14 @@ describe.skipIf(noBrowser())('the console', () => {
     expect(await accessibilityFaults(page)).toEqual([]);
   });
 
+  it("shows all of an open call's output, also where it looks like a diff", async () => {
+    const cwd = world.service.project({ out: 'first line\n--- a\n+++ b\n@@ -1 +1 @@\n-x\n+y\n' });
+    const { session } = await world.turn({ cwd, calls: [bash('cat out')], mode: 'bypassPermissions' });
+    const page = await browser.open(`#/sessions/${session}`);
+    await page.getByRole('button', { name: /cat out/ }).click();
+    await page.getByRole('group', { name: 'Diff' }).getByText('first line').waitFor();
+  });
+
   it('sends a message, streams the answer, interrupts it and stops a task', async () => {
     const model = world.model([
       { calls: [bash(`echo serving; ${untilFile('never')}`, { run_in_background: true })] },

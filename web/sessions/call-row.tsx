@@ -52,7 +52,8 @@ export function CallRow({
         )}
         {showsOutput &&
           (diff ? (
-            <Diff value={output.slice(diff[0].length)} />
+            // The head names the file, as the row does. But a command can print one too, so an open row leaves out nothing.
+            <Diff value={isOpen ? output : output.slice(diff[0].length)} />
           ) : (
             <Output label="Output" value={output} follow={isRunning} />
           ))}

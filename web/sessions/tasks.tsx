@@ -90,7 +90,11 @@ function TaskOutput({ task: { id, status } }: { task: TaskSummary }): VNode {
   });
   const output = useResource(
     async (client) => {
-      const offset = read.current.offset ?? (await client.tasks.get(id)).omittedBytes;
+      if (read.current.offset === undefined) {
+        const { omittedBytes = 0 } = await client.tasks.get(id);
+        read.current = { ...read.current, offset: omittedBytes, isCut: omittedBytes > 0 };
+      }
+      const { offset } = read.current;
       for await (const { output: added, nextOffset, notices } of client.tasks.output(id, { offset })) {
         const text = read.current.text + added;
         const isCut = read.current.isCut || text.length > SHOWN_CHARS;
