@@ -1,8 +1,7 @@
 import type { ItemStates, JobFailures, JobHistory } from '../server/schemas/job-progress.js';
 import type { ItemView, JobChanges, JobRequest, JobView, RetryRequest } from '../server/schemas/jobs.js';
-import { pathTo, type Transport } from './transport.js';
+import { LONG_POLL_MS, pathTo, type Transport } from './transport.js';
 
-const LONG_POLL_MS = 25_000;
 const PAGE = 1000;
 
 interface ItemFilter {

@@ -1,7 +1,5 @@
 import type { ScheduleView, TaskOutputPage, TaskSummary, TaskView } from '../server/schemas/tasks.js';
-import { pathTo, type Transport } from './transport.js';
-
-const LONG_POLL_MS = 25_000;
+import { LONG_POLL_MS, pathTo, type Transport } from './transport.js';
 
 export class Tasks {
   constructor(private readonly transport: Transport) {}

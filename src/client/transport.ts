@@ -26,6 +26,8 @@ export interface Call {
   signal?: AbortSignal;
 }
 
+/** Shorter than proxies wait for an answer. */
+export const LONG_POLL_MS = 25_000;
 const RECONNECT_MS = 250;
 const MOST_THROTTLED_TRIES = 10;
 
@@ -119,9 +121,10 @@ export class Transport {
   }
 
   unreachable(cause: unknown): HoldfastError {
-    const { code, message } = cause as NodeJS.ErrnoException;
+    const { code, message, syscall } = cause as NodeJS.ErrnoException;
     // `fetch` does not say how far a request got.
-    const wasCut = code === 'ECONNRESET' || (code === undefined && cause instanceof TypeError);
+    const wasCut =
+      code === 'ECONNRESET' || syscall === 'read' || (code === undefined && cause instanceof TypeError);
     return new HoldfastError(
       'unreachable',
       `Cannot reach Holdfast at ${this.#url}: ${message}`,

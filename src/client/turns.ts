@@ -1,7 +1,5 @@
 import type { TurnRequest, TurnView } from '../server/schemas/turns.js';
-import { pathTo, type Transport } from './transport.js';
-
-const LONG_POLL_MS = 25_000;
+import { LONG_POLL_MS, pathTo, type Transport } from './transport.js';
 
 export class Turns {
   constructor(private readonly transport: Transport) {}

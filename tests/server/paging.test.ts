@@ -34,7 +34,8 @@ test("a session's calls come in pages, also from the middle of a turn", async ()
 });
 
 test('a cursor that no page gave is refused, and does not start the list again', async () => {
-  const lists = 'approvals approval-groups grants sessions jobs jobs/1/items audit webhook-deliveries tools/calls';
+  const lists =
+    'approvals approval-groups grants sessions jobs jobs/1/items audit webhook-deliveries tools/calls';
   for (const list of lists.split(' ')) {
     const { json } = await api.send(`GET /v1/${list}?after=Infinity`);
     expect([list, json.error?.message]).toEqual([list, expect.stringContaining('of the page before')]);
