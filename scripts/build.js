@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { bundleCli } from './build-cli.js';
 import { bundleConsole } from './build-console.js';
+import { bundleService } from './build-service.js';
 import { fingerprint, listFiles, replaceFile } from './files.js';
 
 const BIN = 'src/cli/main.js';
@@ -17,7 +18,8 @@ const BUILD_INPUTS = ['package.json', 'package-lock.json', 'tsconfig.json', 'scr
  * @returns {Promise<void>}
  */
 export async function build(root, { force }) {
-  const sources = [...BUILD_INPUTS, 'scripts/build-cli.js', 'worker.ts', ...listFiles(root, 'src')];
+  const bundlers = ['scripts/build-cli.js', 'scripts/build-service.js'];
+  const sources = [...BUILD_INPUTS, ...bundlers, 'worker.ts', ...listFiles(root, 'src')];
   await whenStale(root, 'compile', sources, force, () => compile(root, { checkTypes: force }));
   // Workflows import only types from outside their folder, so nothing else can change the bundle.
   const workflows = [...BUILD_INPUTS, ...listFiles(root, 'src/workflows')];
@@ -59,20 +61,19 @@ async function compile(root, { checkTypes }) {
   const flags = ['--outDir', staging, ...(checkTypes ? [] : ['--noCheck'])];
   const { status, error } = spawnSync(tsc, flags, { cwd: root, stdio: ['ignore', 2, 2] });
   if (status !== 0) throw new Error(`tsc failed${error ? `: ${error.message}` : ''}`);
+  const copied = listFiles(root, 'src').filter((name) => !name.endsWith('.ts'));
+  for (const name of copied) cpSync(join(root, name), join(staging, name));
+  await bundleService(realpathSync(staging));
   await bundleCli(join(staging, BIN));
   rmSync(join(staging, `${BIN}.map`));
 
-  const compiled = listFiles(staging, '.');
-  for (const name of compiled) {
+  const outputs = listFiles(staging, '.');
+  for (const name of outputs) {
     replaceFile(join(dist, name), readCompiled(join(staging, name)), name === BIN ? 0o755 : 0o644);
   }
-  const copied = listFiles(root, 'src').filter((name) => !name.endsWith('.ts'));
-  for (const name of copied) {
-    replaceFile(join(dist, name), readFileSync(join(root, name)), statSync(join(root, name)).mode);
-  }
   rmSync(staging, { recursive: true });
-  dropStale(dist, new Set([...compiled, ...copied, BUNDLE]));
-  return [...compiled, ...copied];
+  dropStale(dist, new Set([...outputs, BUNDLE]));
+  return outputs;
 }
 
 /**

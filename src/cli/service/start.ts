@@ -18,7 +18,6 @@ interface Watched {
   origin: 'launched' | 'found';
 }
 
-const ENTRY_POINTS = { worker: 'worker.js', api: 'src/server/main.js' };
 const PATH_VARIABLE =
   /^(HOLDFAST_(MANAGED_SETTINGS|BOOTSTRAP_TOKEN_FILE)|TEMPORAL_CONFIG_FILE|TEMPORAL_TLS_\w+_PATH)$/;
 const READY_WITHIN_S = 100;
@@ -70,7 +69,7 @@ function startProgram(home: Home, env: Environment, part: 'worker' | 'api'): Pro
   );
   return launch(home, {
     part,
-    command: [process.execPath, builtFile(ENTRY_POINTS[part])],
+    command: [process.execPath, builtFile(`service/${part}.js`)],
     env: { ...env, ...Object.fromEntries(paths), HOLDFAST_HOME: home.root },
   });
 }

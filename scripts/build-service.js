@@ -1,0 +1,46 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { licencesOf } from './licences.js';
+
+/** Plain JavaScript in many small files. The other packages are loaded as they are installed. */
+const JOINED_PACKAGES = /^(execa|hono|kysely|unbash|yaml|zod)(\/|$)/;
+
+// For the CommonJS among them.
+const REQUIRE = `import { createRequire as __createRequire } from 'node:module';
+const require = __createRequire(import.meta.url);`;
+
+/**
+ * Joins the compiled worker and API into a few files under service/, which `holdfast up` runs. As a thousand
+ * modules they take twice as long to start, and work that was cut off by a crash waits for that start.
+ * @param {string} compiled
+ * @returns {Promise<void>}
+ */
+export async function bundleService(compiled) {
+  const { build } = await import('esbuild');
+  const outdir = join(compiled, 'service');
+  /** @type {import('esbuild').Plugin['setup']} */
+  const setup = (bundler) => {
+    bundler.onResolve({ filter: /^[^./]/ }, ({ path, importer }) =>
+      importer.startsWith(compiled) && !JOINED_PACKAGES.test(path) ? { external: true } : undefined,
+    );
+    // A module still finds the files that lie beside its original.
+    bundler.onLoad({ filter: /\.m?js$/ }, ({ path }) => {
+      if (!path.startsWith(compiled)) return undefined;
+      const original = `new URL(${JSON.stringify(relative(outdir, path))}, import.meta.url).href`;
+      return { contents: readFileSync(path, 'utf8').replaceAll('import.meta.url', original) };
+    });
+  };
+  const { metafile } = await build({
+    absWorkingDir: compiled,
+    entryPoints: { worker: './worker.js', api: './src/server/main.js' },
+    outdir,
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    banner: { js: REQUIRE },
+    metafile: true,
+    plugins: [{ name: 'the service', setup }],
+  });
+  writeFileSync(join(outdir, 'LICENSES.txt'), licencesOf(compiled, Object.keys(metafile.inputs)));
+}
