@@ -67,7 +67,7 @@ async function judge(response: IncomingMessage): Promise<Outcome> {
   const detail = status >= 300 && status < 400 ? 'redirects are not followed' : word;
   const error = `HTTP ${status}${detail ? ` (${detail})` : ''}`;
   if (status === 410) return { kind: 'gone', error };
-  const retryAfterMs = readRetryAfter(new Headers({ 'retry-after': response.headers['retry-after'] ?? '' }));
+  const retryAfterMs = readRetryAfter({ 'retry-after': response.headers['retry-after'] });
   return { kind: 'failed', error, retryAfterMs };
 }
 

@@ -1,3 +1,4 @@
+import { Anthropic } from '@anthropic-ai/sdk';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { InputError } from '../../src/config/input-error.js';
 import { readEndpoint } from '../../src/models/endpoint.js';
@@ -62,4 +63,12 @@ test("a gateway's token is sent as a bearer token", async () => {
   const { env, url, requests } = await startMock([{ text: 'ok' }]);
   await askWith('anthropic', { ANTHROPIC_BASE_URL: url, ANTHROPIC_AUTH_TOKEN: env.ANTHROPIC_API_KEY })();
   expect(requests[0].headers.authorization).toBe(`Bearer ${env.ANTHROPIC_API_KEY}`);
+});
+
+test("asks for the version of Anthropic's API that the SDK's types describe", async () => {
+  const { env, url, requests } = await startMock([{ text: 'ok' }]);
+  await askWith('anthropic', env)();
+  const sdk = new Anthropic({ apiKey: 'dummy', baseURL: url });
+  const { req } = await sdk.buildRequest({ method: 'post', path: '/v1/messages' });
+  expect(requests[0].headers['anthropic-version']).toBe(req.headers.get('anthropic-version'));
 });

@@ -61,10 +61,10 @@ function isSame<Item>(left: Item[], right: Item[]): boolean {
   return left.length === right.length && left.every((item, index) => item === right[index]);
 }
 
-/** A request's JSON: `fields`, which must not be empty, and then `messages`. */
-export function joinBody(fields: object, messages: Buffer[]): Buffer {
+/** A request's JSON, in pieces so that nothing is copied: `fields`, which must not be empty, and then `messages`. */
+export function joinBody(fields: object, messages: Buffer[]): Buffer[] {
   const parts: Buffer[] = [Buffer.from(`${toJson(fields).slice(0, -1)},"messages":[`)];
   for (const bytes of messages) parts.push(bytes, COMMA);
   parts[parts.length - 1] = Buffer.from(']}');
-  return Buffer.concat(parts);
+  return parts;
 }

@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import { adviseOn, type Endpoint } from '../endpoint.js';
 import { isObject } from '../json.js';
 import { ModelError, type ModelErrorKind } from '../model.js';
@@ -7,7 +8,7 @@ export interface ApiFailure {
   status?: number;
   /** The parsed body, or its text. */
   body: unknown;
-  headers?: Headers;
+  headers?: IncomingHttpHeaders;
 }
 
 interface Facts {
@@ -84,11 +85,11 @@ function advise(kind: ModelErrorKind, status: number, endpoint: Endpoint): strin
   return '';
 }
 
-export function readRetryAfter(headers: Headers): number | undefined {
+export function readRetryAfter(headers: IncomingHttpHeaders): number | undefined {
   const isNumber = (text: string): boolean => /^\d+(\.\d+)?$/.test(text);
-  const milliseconds = headers.get('retry-after-ms') ?? '';
+  const milliseconds = String(headers['retry-after-ms'] ?? '');
   if (isNumber(milliseconds)) return Math.ceil(Number(milliseconds));
-  const after = headers.get('retry-after') ?? '';
+  const after = headers['retry-after'] ?? '';
   if (isNumber(after)) return Math.ceil(Number(after) * 1000);
   const date = /\d\d:\d\d/.test(after) ? Date.parse(after) : NaN;
   return Number.isNaN(date) ? undefined : Math.max(0, date - Date.now());

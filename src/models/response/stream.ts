@@ -1,8 +1,10 @@
+import type { IncomingMessage } from 'node:http';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import type { Endpoint } from '../endpoint.js';
 import { parseObject } from '../json.js';
 import { ModelError, type ModelRequest, type ModelResponse } from '../model.js';
 import type { Assembler, Provider } from '../provider.js';
+import { post } from '../request/post.js';
 import { toModelError } from './errors.js';
 
 /** A model may think, or a local server load its weights, for minutes before the first byte. */
@@ -24,7 +26,7 @@ export async function streamResponse(
   }, stallMs);
   signal?.addEventListener('abort', abort);
   try {
-    const response = await post(provider, body, controller.signal);
+    const response = await send(provider, body, controller.signal);
     return await read(response, provider.assemble(request), provider.endpoint, stall);
   } catch (error) {
     controller.signal.throwIfAborted();
@@ -36,18 +38,25 @@ export async function streamResponse(
   }
 }
 
-async function post(provider: Provider, body: Buffer, signal: AbortSignal): Promise<Response> {
+async function send(provider: Provider, body: Buffer[], signal: AbortSignal): Promise<IncomingMessage> {
+  const { endpoint } = provider;
+  const response = await post(provider, body, signal).catch((error: unknown) => {
+    throw lost(error, endpoint);
+  });
+  const { statusCode: status = 0, statusMessage, headers } = response;
+  if (status >= 200 && status < 300) return response;
+  let said = '';
   try {
-    return await provider.post(body, signal);
-  } catch (error) {
-    const failure = provider.failureIn(error);
-    throw failure ? toModelError(failure, provider.endpoint) : lost(error, provider.endpoint);
+    for await (const text of readText(response, endpoint)) said += text;
+  } catch {
+    // The status still says what is wrong, as when a server hangs up on a request that is too large.
   }
+  throw toModelError({ status, body: parseObject(said) ?? (said || statusMessage), headers }, endpoint);
 }
 
-// The SDKs' own iterators hide pings, which are the only sign of life while a model thinks.
+// Pings count, since they are the only sign of life while a model thinks.
 async function read(
-  response: Response,
+  response: IncomingMessage,
   assembler: Assembler,
   endpoint: Endpoint,
   stall: NodeJS.Timeout,
@@ -68,10 +77,10 @@ async function read(
   return assembler.finish(sawDone) ?? failUnfinished(start, endpoint);
 }
 
-async function* readText(response: Response, endpoint: Endpoint): AsyncGenerator<string> {
+async function* readText(response: IncomingMessage, endpoint: Endpoint): AsyncGenerator<string> {
   const decoder = new TextDecoder();
   try {
-    for await (const bytes of response.body ?? []) yield decoder.decode(bytes, { stream: true });
+    for await (const bytes of response) yield decoder.decode(bytes, { stream: true });
   } catch (error) {
     throw lost(error, endpoint);
   }
