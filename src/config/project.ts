@@ -24,11 +24,13 @@ export interface Project {
 export function realPath(path: string): string {
   const absolute = resolve(path);
   try {
-    return realpathSync.native(absolute);
+    // Most paths that are looked for are not there, and an error costs far more than asking.
+    if (existsSync(absolute)) return realpathSync.native(absolute);
   } catch {
-    const parent = dirname(absolute);
-    return parent === absolute ? absolute : join(realPath(parent), basename(absolute));
+    // It has just been removed.
   }
+  const parent = dirname(absolute);
+  return parent === absolute ? absolute : join(realPath(parent), basename(absolute));
 }
 
 export function isInside(path: string, folder: string): boolean {

@@ -1,3 +1,4 @@
+import type { Insertable } from 'kysely';
 import type { Mode } from '../config/settings.js';
 import { InputError } from '../config/input-error.js';
 import { refuseIfRetired } from '../hosts/place.js';
@@ -7,9 +8,10 @@ import { lastEventId } from '../store/events.js';
 import { digest, newId } from '../store/ids.js';
 import { fromJson, toJson } from '../store/json.js';
 import { post } from '../store/outbox.js';
-import { findSession } from '../store/sessions.js';
+import { changeRows, firstRow } from '../store/precompiled.js';
+import { findSession, type SessionsTable } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
-import { firstOpenTurn, type Turn, type TurnRequest } from '../store/turns.js';
+import { firstOpenTurn, lastTurn, type Turn, type TurnRequest, type TurnsTable } from '../store/turns.js';
 
 export interface Submission {
   /** Created on first use. Without it, the turn gets a session of its own. */
@@ -23,16 +25,20 @@ export interface Submission {
   calls: CallRequest[];
 }
 
+const turnWithKey = firstRow((db, key: string) =>
+  db.selectFrom('turns').selectAll().where('idempotencyKey', '=', key),
+);
+const insertSession = changeRows((db, session: Insertable<SessionsTable>) =>
+  db.insertInto('sessions').values(session),
+);
+const insertTurn = changeRows((db, turn: Insertable<TurnsTable>) => db.insertInto('turns').values(turn));
+
 /** Stores a turn, which from the commit on survives any crash. The same key gives the same turn again. */
 export async function submitTurn(tx: Tx, host: string, submission: Submission): Promise<string> {
   const { idempotencyKey, request, calls } = submission;
   const fingerprint = idempotencyKey && digest(JSON.stringify([submission.session, request.prompt, calls]));
   if (idempotencyKey !== undefined) {
-    const earlier = await tx.db
-      .selectFrom('turns')
-      .selectAll()
-      .where('idempotencyKey', '=', idempotencyKey)
-      .executeTakeFirst();
+    const earlier = await turnWithKey(tx.db, idempotencyKey);
     if (earlier) return sameTurn(earlier, fingerprint);
   }
   const sessionId = submission.session ?? newId('s');
@@ -56,10 +62,7 @@ export async function createSession(
   { db }: Tx,
   session: { id: string; host: string; workspace: string; mode?: Mode },
 ): Promise<void> {
-  await db
-    .insertInto('sessions')
-    .values({ ...session, rootId: session.id, cwd: session.workspace, createdAt: Date.now() })
-    .execute();
+  await insertSession(db, { ...session, rootId: session.id, cwd: session.workspace, createdAt: Date.now() });
 }
 
 export interface NewTurn extends Pick<Submission, 'idempotencyKey' | 'env' | 'request' | 'calls'> {
@@ -72,28 +75,21 @@ export interface NewTurn extends Pick<Submission, 'idempotencyKey' | 'env' | 're
 export async function addTurn(tx: Tx, turn: NewTurn): Promise<boolean> {
   const { id, sessionId, idempotencyKey, parentCall } = turn;
   const isFirst = (await firstOpenTurn(tx.db, sessionId)) === undefined;
-  const { last } = await tx.db
-    .selectFrom('turns')
-    .select(({ fn }) => fn.max<number | null>('position').as('last'))
-    .where('sessionId', '=', sessionId)
-    .executeTakeFirstOrThrow();
-  await tx.db
-    .insertInto('turns')
-    .values({
-      id,
-      sessionId,
-      idempotencyKey,
-      parentCall,
-      position: (last ?? 0) + 1,
-      status: isFirst ? 'running' : 'queued',
-      phase: 'new',
-      eventsAfter: await lastEventId(tx.db),
-      createdAt: Date.now(),
-      environment: await saveDocument(tx, turn.env),
-      state: toJson({}),
-      request: toJson(turn.request),
-    })
-    .execute();
+  const last = await lastTurn(tx.db, sessionId);
+  await insertTurn(tx.db, {
+    id,
+    sessionId,
+    idempotencyKey,
+    parentCall,
+    position: (last?.position ?? 0) + 1,
+    status: isFirst ? 'running' : 'queued',
+    phase: 'new',
+    eventsAfter: await lastEventId(tx.db),
+    createdAt: Date.now(),
+    environment: await saveDocument(tx, turn.env),
+    state: toJson({}),
+    request: toJson(turn.request),
+  });
   await addCalls(tx, id, 0, turn.calls);
   return isFirst;
 }

@@ -10,6 +10,7 @@ type Argument = string | number | object | null | undefined;
 /**
  * Is called once for each shape of its arguments, with stand-ins for their strings and numbers. So it may only place
  * them in the query: it must not compare them or compute with them, nor use anything else that changes, such as the time.
+ * Null and undefined are passed as they are.
  */
 type Build<Args extends Argument[], Row> = (db: Db, ...args: Args) => Compilable<Row>;
 

@@ -171,15 +171,9 @@ export const unbegunTurnsOf = allRows((db, callKey: string) =>
     .where('phase', '=', 'new'),
 );
 
-export function lastTurn(db: Db, sessionId: string): Promise<Turn | undefined> {
-  return db
-    .selectFrom('turns')
-    .selectAll()
-    .where('sessionId', '=', sessionId)
-    .orderBy('position', 'desc')
-    .limit(1)
-    .executeTakeFirst();
-}
+export const lastTurn = firstRow((db, sessionId: string) =>
+  db.selectFrom('turns').selectAll().where('sessionId', '=', sessionId).orderBy('position', 'desc').limit(1),
+);
 
 const changeTurn = changeRows((db, id: string, changes: Updateable<TurnsTable>) =>
   db.updateTable('turns').set(changes).where('id', '=', id),
