@@ -4,6 +4,7 @@ import type { Message } from '../models/messages.js';
 import type { Listing } from '../pool/deferral/listing.js';
 import type { AgentRecord } from './agents.js';
 import type { DocumentHash } from './documents.js';
+import { digest } from './ids.js';
 import { fromJson, type Json } from './json.js';
 import { changeRows, firstRow, requiredRow } from './precompiled.js';
 import type { Db, Tx } from './store.js';
@@ -47,7 +48,8 @@ export type Session = Selectable<SessionsTable>;
 
 export interface KnownFilesTable {
   sessionId: string;
-  path: string;
+  /** A path can be longer than the 2.7 KB that PostgreSQL takes in an index. */
+  pathHash: string;
   hash: string;
 }
 
@@ -89,7 +91,7 @@ export async function knownHash(db: Db, sessionId: string, path: string): Promis
     .selectFrom('knownFiles')
     .select('hash')
     .where('sessionId', '=', sessionId)
-    .where('path', '=', path)
+    .where('pathHash', '=', digest(path))
     .executeTakeFirst();
   return row?.hash;
 }
@@ -102,8 +104,8 @@ export async function rememberFiles(
   for (const [path, hash] of Object.entries(files)) {
     await db
       .insertInto('knownFiles')
-      .values({ sessionId, path, hash })
-      .onConflict((conflict) => conflict.columns(['sessionId', 'path']).doUpdateSet({ hash }))
+      .values({ sessionId, pathHash: digest(path), hash })
+      .onConflict((conflict) => conflict.columns(['sessionId', 'pathHash']).doUpdateSet({ hash }))
       .execute();
   }
 }

@@ -103,8 +103,8 @@ export async function createCore(db: Db): Promise<void> {
   await createTable(
     db,
     'knownFiles',
-    { sessionId: ownedBy('sessions.id'), path: text, hash: text },
-    { primary: ['sessionId', 'path'] },
+    { sessionId: ownedBy('sessions.id'), pathHash: text, hash: text },
+    { primary: ['sessionId', 'pathHash'] },
   );
   await createTable(
     db,
