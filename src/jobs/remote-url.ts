@@ -19,7 +19,7 @@ export function findRemoteFault(url: string): string | undefined {
   if (!PROTOCOLS.includes(scheme)) return `must use one of ${PROTOCOLS.join(', ')}`;
   if (
     withoutCredentials(url) !== url ||
-    (scheme !== 'file' && /[?#]|^[^/]*:\D[^@]*@/.test(host.replace(/^\[.*\]/, '') + path))
+    (scheme !== 'file' && /[?#]|^[^/]*:(?!\d*\/)[^@]*@/.test(host.replace(/^\[.*\]/, '') + path))
   )
     return NO_CREDENTIALS;
   return /^(-|%2d)/i.test(user ?? host) ? 'must not have a host that starts with a dash' : undefined;

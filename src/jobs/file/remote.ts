@@ -48,10 +48,13 @@ async function findUrl(
   const named = await ask(repo, ['remote', 'get-url', '--push', '--', remote]);
   if (named !== undefined) {
     const top = (await ask(repo, ['rev-parse', '--show-toplevel'])) ?? repo;
-    const url = isPath(named) ? resolve(top, named) : withoutCredentials(named);
+    const url = checked(
+      isPath(named) ? resolve(top, named) : withoutCredentials(named),
+      `the URL of ${remote}`,
+    );
     if (!isPath(named) && url !== named)
       notify(`The credentials in the URL of ${remote} stay here. Each host needs its own for ${url}.`);
-    return checked(url, `the URL of ${remote}`);
+    return url;
   }
   if (remote.includes('/') || (given !== undefined && existsSync(locate(remote)))) return locate(remote);
   const names = (await ask(repo, ['remote']))?.split('\n').filter(Boolean) ?? [];

@@ -115,6 +115,12 @@ export async function publishWork(clone: Clone, ref: string = jobRef(clone.job, 
   throw pushed.kind === 'declined' ? new GitError(message) : new RemoteError(message);
 }
 
+/** Viewers read it. git may quote a URL with the token that the host's `insteadOf` put in it. */
 function gist(text: string): string {
-  return text.replace(/\s+/g, ' ').trim().slice(0, 600).toWellFormed();
+  return text
+    .replace(/:\/\/[^/\s]*@/g, '://')
+    .replace(/\s+/g, ' ')
+    .trim()
+    .slice(0, 600)
+    .toWellFormed();
 }

@@ -23,6 +23,7 @@ it.each([
   'git@-secret:a.git',
   'https://ci:secret@example.test/a.git',
   'https://ci:sec/ret@example.test/secret.git',
+  'https://ci:1sec/ret@example.test/secret.git',
   'https://secret@example.test/a.git',
   'https://example.test/a.git?token=secret',
   'ssh://git:secret@example.test/a.git',

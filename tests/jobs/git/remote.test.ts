@@ -178,5 +178,14 @@ it('neither asks for a password nor waits for a remote that says nothing', async
   });
   await expect(fetchBranch(at('locked', 60_000))).rejects.toThrow('terminal prompts disabled');
   expect(existsSync(join(top, 'asked'))).toBe(false);
+  const locked = at('locked', 60_000);
+  const withToken = {
+    GIT_CONFIG_COUNT: '1',
+    GIT_CONFIG_KEY_0: `url.${locked.remote.url.replace('//', '//secret@')}.insteadOf`,
+    GIT_CONFIG_VALUE_0: locked.remote.url,
+  };
+  await expect(fetchBranch({ ...locked, env: { ...locked.env, ...withToken } })).rejects.toThrow(
+    /^(?!.*secret).*terminal prompts disabled/,
+  );
   await expect(fetchBranch(at('silent', 200))).rejects.toThrow('did not finish within 200 ms');
 });
