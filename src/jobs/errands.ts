@@ -31,7 +31,7 @@ export interface JobOrder {
   id: string;
   spec: JobSpec;
   flags: SettingsFlags;
-  /** Empty for a remote submitter, and for a pool. */
+  /** Empty for a remote submitter, for a pool, and on any host but the API's own. */
   env: Record<string, string>;
   /** If they are known already. */
   settings?: Snapshot;

@@ -38,8 +38,6 @@ const ITEMS_IN_A_COMMIT = 1000;
 export async function submitJob(service: Service, submission: JobSubmission): Promise<void> {
   const { store } = service;
   const { id, spec, items, flags, settings } = submission;
-  // One machine's PATH and HOME would be wrong on the others, and its secrets are not theirs.
-  const env = spec.pool === undefined ? submission.env : {};
   const fingerprint = digest(JSON.stringify([spec.remote ?? spec.repo, spec.task, items]));
   const earlier = await findJob(store.db, id);
   if (earlier && earlier.fingerprint !== fingerprint) {
@@ -47,7 +45,9 @@ export async function submitJob(service: Service, submission: JobSubmission): Pr
   }
   if (earlier && earlier.status !== 'loading') return;
   checkSpec(spec, items, settings);
-  const opened = await openOnSomeHost(service, { id, spec, env, flags, settings });
+  const opened = await openOnSomeHost(service, { id, spec, env: submission.env, flags, settings });
+  // One machine's PATH and HOME would be wrong on the others, and its secrets are not theirs.
+  const env = spec.pool === undefined && opened.host === service.host ? submission.env : {};
 
   await store.write(async (tx) => {
     if (!(await findJob(tx.db, id))) await createJob(tx, { ...submission, env }, { ...opened, fingerprint });

@@ -11,6 +11,8 @@ import { leaveErrand } from '../../src/hosts/errands.js';
 import { joinHosts } from '../../src/hosts/presence.js';
 import { retireHost } from '../../src/hosts/retire.js';
 import { catchUpOnErrands, runErrand } from '../../src/hosts/run-errand.js';
+import { jobSpec } from '../../src/jobs/spec.js';
+import { submitJob } from '../../src/jobs/submit.js';
 import { admitTurn } from '../../src/server/admit.js';
 import type { Api } from '../../src/server/route.js';
 import { viewTurn } from '../../src/server/views.js';
@@ -18,6 +20,8 @@ import { deleteSession } from '../../src/sessions/delete.js';
 import { stepTurn } from '../../src/sessions/step.js';
 import { submitTurn } from '../../src/sessions/submit.js';
 import { updateOpenCall } from '../../src/store/calls.js';
+import { loadDocument } from '../../src/store/documents.js';
+import { getJob } from '../../src/store/jobs.js';
 import { toJson } from '../../src/store/json.js';
 import { getTurn } from '../../src/store/turns.js';
 import { createDatabase, missingPostgres } from '../support/postgres.js';
@@ -87,6 +91,18 @@ describe.skipIf(missingPostgres())('an API without a host of its own', () => {
     await Promise.all([a.presence.left(), b.presence.left()]);
     expect((await submit({ session: 's' })).hostAway).toContain('Host a is away');
     await expect(submit({ cwd })).rejects.toThrow('No host of the pool default is there');
+  });
+
+  it("keeps the submitter's variables from another host's job, and takes no job itself", async () => {
+    const { api, a } = await twoHosts();
+    const { db } = api.store;
+    const spec = jobSpec.parse({ name: 'x', repo: scratch(), isolation: 'none', task: { run: 'true' } });
+    const job = { spec, items: [{ key: 'x' }], env: { PATH: '/mine' }, flags: {} };
+    await submitJob(api, { ...job, id: 'first' });
+    const { host, environment } = await getJob(db, 'first');
+    expect([host, await loadDocument(db, environment)]).toEqual([a.host, {}]);
+    await api.store.write((tx) => tx.db.deleteFrom('hosts').execute());
+    await expect(submitJob(api, { ...job, id: 'second' })).rejects.toThrow('No host of the pool default');
   });
 
   it("deletes a session's files on its host, and leaves errands for one that is away", async () => {

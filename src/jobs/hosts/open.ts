@@ -3,6 +3,7 @@ import { InputError } from '../../config/input-error.js';
 import { readTuning } from '../../config/tuning.js';
 import { askHost } from '../../hosts/errands.js';
 import type { Service } from '../../pipeline/runtime.js';
+import { isShared } from '../../store/clock.js';
 import { ConflictError } from '../../store/errors.js';
 import { DEFAULT_POOL, listHosts, type Host } from '../../store/hosts.js';
 import { openJob, type JobOrder, type OpenedJob } from '../errands.js';
@@ -14,10 +15,10 @@ export async function openOnSomeHost(
   order: JobOrder,
 ): Promise<OpenedJob & { host: string }> {
   const { pool, remote } = order.spec;
-  const hosts = await listHosts(service.store.db);
-  // An API beside a worker, or beside one that has yet to start, has the files itself.
-  if (pool === undefined && (hosts.length === 0 || hosts.some(({ id }) => id === service.host)))
-    return { ...(await openJob.run(service, order)), host: service.host };
+  const { db } = service.store;
+  const hosts = await listHosts(db);
+  const isHost = !isShared(db) || hosts.some(({ id, status }) => id === service.host && status !== 'retired');
+  if (pool === undefined && isHost) return { ...(await openJob.run(service, order)), host: service.host };
 
   const present = hosts.filter(({ status }) => status === 'present');
   const candidates = present.filter((host) => host.pool === (pool ?? DEFAULT_POOL));
@@ -26,7 +27,7 @@ export async function openOnSomeHost(
   const refusals: string[] = [];
   for (const { id, name } of candidates) {
     try {
-      return { ...(await askHost(service, id, openJob, order, { timeoutMs })), host: id };
+      return { ...(await askHost(service, id, openJob, { ...order, env: {} }, { timeoutMs })), host: id };
     } catch (error) {
       // Every host sees the same remote, but each has its own disk.
       if (!(error instanceof ConflictError || (error instanceof InputError && !remote))) throw error;
