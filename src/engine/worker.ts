@@ -83,7 +83,7 @@ export async function startWorker({
 
   const port = await openWorkerPort(runtime, telemetry, () => worker.getState());
   const presence = await joinHosts(runtime, tuning, { engine, version: installedVersion() });
-  // Before any turn begins, since one of them may take trust away.
+  // Before any turn begins, since one of them may save a rule, or stop a command of a lost item.
   await catchUpOnErrands(runtime, ERRANDS);
   await runtime.store.write((tx) => resendSchedules(tx, runtime.host));
   await renewDeadlines(runtime.store, runtime.host);

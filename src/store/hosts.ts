@@ -79,10 +79,6 @@ export async function findHost(db: Db, idOrName: string): Promise<Host | undefin
   return hosts.find(({ id }) => id === idOrName) ?? hosts.find(({ name }) => name === idOrName);
 }
 
-export async function presentHosts(db: Db, pool: string): Promise<Host[]> {
-  return (await listHosts(db)).filter((host) => host.pool === pool && host.status === 'present');
-}
-
 function judge({ retiredAt, ...host }: HostsTable, workers: WorkersTable[], now: number): Host {
   const there = workers.filter(({ state, dueAt }) => state !== 'left' && dueAt >= now);
   const seenAt = Math.max(0, ...workers.map((worker) => worker.seenAt));

@@ -6,36 +6,46 @@ import { expect, it, onTestFinished } from 'vitest';
 import { homeAt } from '../../src/config/home.js';
 import { loadSettings } from '../../src/config/load-settings.js';
 import { keepTime } from '../../src/jobs/clock.js';
+import { resumeJob } from '../../src/jobs/control.js';
+import { endJobsOn, takeItemsFrom } from '../../src/jobs/hosts/lose.js';
 import { leaveLane, stepItem } from '../../src/jobs/item/step.js';
 import { nextItem, openLanes } from '../../src/jobs/lanes.js';
 import { jobSpec } from '../../src/jobs/spec.js';
 import { submitJob } from '../../src/jobs/submit.js';
 import type { Service } from '../../src/pipeline/runtime.js';
+import type { TurnScope } from '../../src/pipeline/scope.js';
+import { LiveText } from '../../src/sessions/model/live-text.js';
+import { clearRequest } from '../../src/sessions/spending/clearance.js';
 import { addTurn } from '../../src/sessions/submit.js';
 import { pendingHeads, settleApproval, wakeCalls } from '../../src/store/approvals.js';
 import { callsOfStep } from '../../src/store/calls.js';
-import { findItem, updateItem } from '../../src/store/items.js';
-import { getJob } from '../../src/store/jobs.js';
+import { findItem, freshState, updateItem } from '../../src/store/items.js';
+import { getJob, updateJob } from '../../src/store/jobs.js';
 import { toJson } from '../../src/store/json.js';
-import { openStore } from '../../src/store/store.js';
+import { getSession } from '../../src/store/sessions.js';
+import { openStore, type Store } from '../../src/store/store.js';
 import { getTurn } from '../../src/store/turns.js';
 import { newStoreLocation } from '../support/store.js';
 
 const ITEM = 'job-1';
 
-async function runningItem() {
+async function runningItem(keys: object = {}) {
   const cwd = mkdtempSync(join(tmpdir(), 'holdfast-waiting-'));
   const store = await openStore(newStoreLocation(cwd));
   onTestFinished(() => store.close().then(() => rmSync(cwd, { recursive: true })));
   const env = { HOME: cwd, HOLDFAST_MANAGED_SETTINGS: join(cwd, 'managed.json') };
   const service = { store, env, host: 'host', home: homeAt(cwd) } as unknown as Service;
+  const settings = loadSettings({ cwd, flags: {}, env, holdfastHome: cwd });
+  await store.write(({ db }) =>
+    db.insertInto('hosts').values({ id: 'host', name: 'host', pool: 'default', engine: '' }).execute(),
+  );
   await submitJob(service, {
     id: 'job',
-    spec: jobSpec.parse({ name: 'x', repo: cwd, isolation: 'none', task: { run: 'true' } }),
+    spec: jobSpec.parse({ name: 'x', repo: cwd, isolation: 'none', task: { run: 'true' }, ...keys }),
     items: [{ key: 'a' }],
     env,
     flags: {},
-    settings: loadSettings({ cwd, flags: {}, env, holdfastHome: cwd }),
+    settings,
   });
   const job = await getJob(store.db, 'job');
   const lane = (await store.write((tx) => openLanes(tx, job))).unbegun[0]!;
@@ -58,8 +68,71 @@ async function runningItem() {
       await settleApproval(tx, heads[0]!, 'denied', { by: 'person' });
       await wakeCalls(tx, heads);
     });
-  return { service, store, job, lane, turn, ask, answer };
+  const stored = await getTurn(store.db, turn);
+  const session = await getSession(store.db, stored.sessionId);
+  const scope = { turn: stored, session, settings, state: {} } as TurnScope;
+  const writingBy = (write: Store['write']) => ({ ...service, store: { ...store, write } });
+  return { service, store, job, lane, turn, scope, ask, answer, writingBy };
 }
+
+it('a request that was on its way does not pause a job whose budget has just been raised', async () => {
+  const { store, job, scope, writingBy } = await runningItem({ maxTokens: 10 });
+  const service = writingBy(async (work) => {
+    await store.write((tx) => resumeJob(tx, job, { maxTokens: 1000 }));
+    return store.write(work);
+  });
+  const demand = { model: 'anthropic/x', steps: 1, inputTokens: 50, outputTokens: 50, leastOutputTokens: 50 };
+  expect(await clearRequest(service, scope, 'key', demand)).toMatchObject({ next: 'request' });
+  expect((await getJob(store.db, 'job')).status).toBe('running');
+});
+
+it("a model's words reach the log though each write has to be made again", async () => {
+  const { store, scope, turn, writingBy } = await runningItem();
+  const service = writingBy(async (work) => {
+    const lost = store.write((tx) => work(tx).then(() => Promise.reject(new Error('lost'))));
+    await expect(lost).rejects.toThrow('lost');
+    return store.write(work);
+  });
+  const words = async () =>
+    (await store.db.selectFrom('events').select('body').orderBy('id').execute()).flatMap(
+      ({ body }) => JSON.parse(body).text ?? [],
+    );
+  const live = new LiveText(service, scope);
+  live.add('one');
+  await expect.poll(words).toEqual(['one']);
+  expect((await getTurn(store.db, turn)).state).toContain('speaking');
+  live.add('two');
+  await service.store.write((tx) => live.keep(tx));
+  expect(await words()).toEqual(['one', 'two']);
+});
+
+it('the next to redo is woken when the one before it is lost with its host', async () => {
+  const { store, job } = await runningItem();
+  const state = toJson({ ...freshState(), conflicts: 1 });
+  const waiters = ['lost', 'alive'].map((host, index) => ({
+    ...{ id: host, jobId: 'job', position: 2 + index, key: toJson(host), host, state },
+    ...({ status: 'running', waitsFor: 'redo' } as const),
+  }));
+  await store.write(async (tx) => {
+    await updateJob(tx, 'job', { pool: 'default' });
+    await tx.db.insertInto('items').values(waiters).execute();
+    await takeItemsFrom(tx, job, { jobId: 'job', host: 'lost', losses: 0 } as never, 'it was lost');
+  });
+  expect((await findItem(store.db, 'alive'))?.woken).toBe(1);
+});
+
+it('a host that was retired in the middle of a step starts nothing when it wakes', async () => {
+  const { store, writingBy } = await runningItem();
+  await store.write((tx) => updateItem(tx, ITEM, { state: toJson(freshState()) }));
+  let writes = 0;
+  const service = writingBy(async (work) => {
+    // The first takes the claim.
+    if ((writes += 1) === 2) await store.write((tx) => endJobsOn(tx, 'host', 'it was retired'));
+    return store.write(work);
+  });
+  expect(await stepItem(service, ITEM)).toEqual({ next: 'end' });
+  expect(await store.db.selectFrom('turns').select('id').execute()).toHaveLength(1);
+});
 
 it('an item that was answered keeps its lane, however often it is told to leave', async () => {
   const { service, store, turn, ask, answer } = await runningItem();

@@ -21,7 +21,8 @@ type Duty = (tx: Tx) => Promise<void>;
 export class Patrol {
   /** Since when it has gone round without a break. If it was cut off itself, others' silence means nothing. */
   #watchingSince = performance.now();
-  #lastRound = performance.now();
+  /** By the wall clock, which unlike the other goes on while the machine sleeps. */
+  #lastRound = Date.now();
   #present = '';
   #timer: NodeJS.Timeout | undefined;
   readonly #chores = new Map<string, { notBefore: number; pauseMs: number }>();
@@ -54,9 +55,8 @@ export class Patrol {
       .where('status', 'in', ['running', 'paused'])
       .where('pool', 'in', store.db.selectFrom('hosts').select('pool').where('id', '=', host))
       .execute();
-    const now = performance.now();
-    if (now - this.#lastRound > EVERY_MS + this.tuning.hostAwayMs) this.#watchingSince = now;
-    this.#lastRound = now;
+    if (this.#wasCutOff()) this.#watchingSince = performance.now();
+    this.#lastRound = Date.now();
     for (const id of clonedJobs(this.service).filter((it) => !jobs.some((job) => job.id === it)))
       this.#chore(`tidy ${id}`, () =>
         tidyClone(this.service, id).then(() => !clonedJobs(this.service).includes(id)),
@@ -107,7 +107,12 @@ export class Patrol {
 
   #isLost(host: Host | undefined): boolean {
     if (!host || host.status === 'retired') return true;
-    return Math.min(host.awayMs, performance.now() - this.#watchingSince) > this.tuning.hostLostMs;
+    const watchedMs = this.#wasCutOff() ? 0 : performance.now() - this.#watchingSince;
+    return Math.min(host.awayMs, watchedMs) > this.tuning.hostLostMs;
+  }
+
+  #wasCutOff(): boolean {
+    return Date.now() - this.#lastRound > EVERY_MS + this.tuning.hostAwayMs;
   }
 
   /** Runs in the background, one of a name at a time. While it does not succeed, it is put off longer each time. */

@@ -32,7 +32,9 @@ export function isQueueClosed(job: Job, item: Item): boolean {
 
 /** For an item that ends or leaves its lane. Wakes all who wait to land, and the next redoer. */
 export async function giveWay(tx: Tx, job: Job, item: Item): Promise<void> {
-  if (job.redoer !== item.id) return;
+  // Only one waiter is woken. If that one goes down with its host, it must pass the turn on.
+  const wasNext = job.redoer === null && item.waitsFor === 'redo';
+  if (job.redoer !== item.id && !wasNext) return;
   await updateJob(tx, job.id, { redoer: null, queueHeld: 0 });
   const waiters = await tx.db
     .selectFrom('items')

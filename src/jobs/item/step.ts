@@ -75,8 +75,8 @@ async function moveItem({ store }: Service, scope: ItemScope, prepare: () => Pro
       });
       await store.write(async (tx) => {
         await removeEntry(tx, key);
-        // A claim binds only this host. Another may have taken the item while this one was frozen.
-        if (scope.item.host !== null && (await hasMoved(tx.db))) return;
+        // A claim binds only this host. While it was frozen, it may have been given up for lost, or retired.
+        if (await hasMoved(tx.db)) return;
         await updateItem(tx, id, { version: version + 1 });
         await move(tx);
       });

@@ -4,7 +4,7 @@ import { explainMissingPrice, ratesOf } from '../../models/prices.js';
 import type { Service } from '../../pipeline/runtime.js';
 import type { TurnScope } from '../../pipeline/scope.js';
 import { providerState, totalsOf } from '../../store/models.js';
-import type { Tx } from '../../store/store.js';
+import type { Db, Tx } from '../../store/store.js';
 import { accountsOf, type Account, type Refusal } from './accounts.js';
 import { amountDemanded, amountSpent, FREE, roomFor, type Demand } from './budget.js';
 import { addHold, liveHolds, releaseHolds, stopWaiting, waitFor, type Requester } from './holds.js';
@@ -28,18 +28,20 @@ export async function clearRequest(
   const { options } = scope.settings;
   const { provider } = parseModelName(demand.model);
   const { requestsPerMinute, maxInFlight } = options.providerLimits[provider] ?? {};
-  const budgets = (await accountsOf(store.db, scope)).filter(({ limits }) => Object.keys(limits).length > 0);
+  const hasBudget = (await budgetsOf(store.db, scope)).length > 0;
   const state = await providerState(store.db, provider);
   // A fallback model would be no use if it had to sit out the trouble of the model that it replaces.
   const isExempt =
     demand.model === scope.state.model && Date.now() < state.notBefore && state.busyModel !== demand.model;
   const isPaced = requestsPerMinute !== undefined || (!isCalm(state) && !isExempt);
-  if (budgets.length === 0 && maxInFlight === undefined && !isPaced)
+  if (!hasBudget && maxInFlight === undefined && !isPaced)
     return { next: 'request', outputTokens: demand.outputTokens };
 
   const requester = { key, turnId: scope.turn.id };
   return store.write(async (tx) => {
     await releaseHolds(tx, key);
+    // Read again, or the limit that a person has just raised would pause the job that they have just resumed.
+    const budgets = hasBudget ? await budgetsOf(tx.db, scope) : [];
     const cleared = await fitBudgets(tx, service, scope, { requester, demand, budgets });
     if (cleared.next !== 'request') return cleared;
     if (maxInFlight && (await liveHolds(tx, host, provider)).length >= maxInFlight)
@@ -56,6 +58,10 @@ export async function clearRequest(
     for (const { id } of budgets) await addHold(tx, host, key, id, amount);
     return cleared;
   });
+}
+
+async function budgetsOf(db: Db, scope: TurnScope): Promise<Account[]> {
+  return (await accountsOf(db, scope)).filter(({ limits }) => Object.keys(limits).length > 0);
 }
 
 async function fitBudgets(
