@@ -1,13 +1,19 @@
 // A stage's work belongs to the process, not to an activity: a local activity starts it, and if it is slow a
 // regular one attaches to it. Neither a timeout nor a lost activity ever stops or repeats it.
 import { ApplicationFailure, Context } from '@temporalio/activity';
+import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import type { Tuning } from '../config/tuning.js';
 
 const SATURATED = 0.6;
 const MOST_EXTRA_ROUNDS = 4;
+/** With the pauses between retries, about three seconds. */
+const FAILURES_OF_A_STALL = 6;
 
 export class InFlight {
+  /** Called at each further failure of a stage that keeps failing. */
+  onStall?: (id: string, error: unknown) => void;
+  readonly #failures = new LRUCache<string, number>({ max: 10_000, ttl: 30_000 });
   readonly #running = new Map<string, Promise<unknown>>();
   #isClosed = false;
 
@@ -44,6 +50,9 @@ export class InFlight {
     const work: Promise<T> = (this.#running.get(key)?.then(stage, stage) ?? stage())
       .catch((error: unknown) => {
         this.log.error({ err: error, stage: key }, 'a stage failed, and will be retried');
+        const failures = (this.#failures.get(key) ?? 0) + 1;
+        this.#failures.set(key, failures);
+        if (failures >= FAILURES_OF_A_STALL) this.onStall?.(key.slice(key.indexOf(' ') + 1), error);
         // The error's own text may quote a user's content, which must not enter Temporal.
         throw ApplicationFailure.retryable("A fault in Holdfast's machinery; the worker's log has it");
       })

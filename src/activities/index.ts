@@ -18,6 +18,7 @@ import type { Activities, CallOutcome, CallStage } from '../workflows/protocol.j
 import { Cancellations } from './cancellations.js';
 import { childrenOf } from './children.js';
 import type { InFlight } from './in-flight.js';
+import { reportStalls } from './stalls.js';
 
 export function createActivities(
   runtime: Runtime,
@@ -27,6 +28,7 @@ export function createActivities(
 ): Activities {
   const { store } = runtime;
   const cancellations = new Cancellations(runtime);
+  inFlight.onStall = reportStalls(runtime);
 
   async function runStage(name: CallStage, key: string): Promise<CallOutcome> {
     const call = await findCall(store.db, key);

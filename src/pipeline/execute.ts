@@ -1,9 +1,18 @@
 // Step 8: the tool is called, and whatever it does becomes a result.
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isWithin } from '../processes/sandbox/mounts.js';
 import type { Execution } from '../store/calls.js';
 import type { ToolContext } from '../tools/context.js';
-import { MachineryError, ToolError, Wait, type ToolErrorKind, type ToolResult } from '../tools/tool.js';
+import {
+  MachineryError,
+  ToolError,
+  Wait,
+  type Access,
+  type ToolErrorKind,
+  type ToolResult,
+} from '../tools/tool.js';
 import { messageOf, type Prepared } from './prepare.js';
 
 /** How long a cancelled tool may take to stop before its outcome is given up as unknown. */
@@ -28,6 +37,7 @@ export async function execute({ tool, input }: Prepared, context: ToolContext): 
     durationMs: Math.round(performance.now() - started),
   });
   try {
+    requireWorkspace(tool.access(input), context);
     const result = await unlessStuck(tool.call(input, context), context.signal);
     if (!result) return timed(interrupted(`${tool.name} did not stop when it was cancelled`));
     return timed({ ...result, content: tool.render(result.data) });
@@ -41,6 +51,13 @@ export async function execute({ tool, input }: Prepared, context: ToolContext): 
     if (error instanceof Wait) return error;
     return timed(failure(`${tool.name} failed: ${messageOf(error)}`, 'failed'));
   }
+}
+
+/** Otherwise a search would find nothing, and a write would begin a new folder in its place. */
+function requireWorkspace(accesses: Access[], { workingDirectories: [workspace] }: ToolContext): void {
+  if (!workspace || !accesses.some((it) => 'path' in it && isWithin(it.path, workspace))) return;
+  if (!existsSync(workspace))
+    throw new ToolError(`The workspace ${workspace} no longer exists, so ask the user to restore it.`);
 }
 
 async function unlessStuck(

@@ -5,6 +5,8 @@ import { printJob } from './summary.js';
 
 const REFRESH_MS = 500;
 const INTERRUPTED = 130;
+/** A notice that still holds is given again within this time. */
+const NOTICE_LASTS_MS = 70_000;
 
 /** Stays with a job until it ends or pauses. Ctrl-C ends only the watching. */
 export async function followJob(client: HoldfastClient, first: JobView, json: boolean): Promise<void> {
@@ -13,14 +15,17 @@ export async function followJob(client: HoldfastClient, first: JobView, json: bo
   let progress = showProgress(process.stderr);
   let job = first;
   let wasHeldUp = false;
+  const say = (text: string): void => {
+    progress.end();
+    tell(text);
+    progress = showProgress(process.stderr);
+  };
   process.once('SIGINT', leave);
+  // The loop below meets any failure of the service too.
+  if (job.status === 'running') relayNotices(client, job.job, say, watching.signal).catch(() => undefined);
   try {
     while (job.status === 'running') {
-      if (job.waitingFor && !wasHeldUp) {
-        progress.end();
-        tell(`Waiting. ${job.waitingFor}`);
-        progress = showProgress(process.stderr);
-      }
+      if (job.waitingFor && !wasHeldUp) say(`Waiting. ${job.waitingFor}`);
       wasHeldUp = job.waitingFor !== undefined;
       progress.show(job);
       job = await client.jobs.get(job.job, REFRESH_MS, watching.signal);
@@ -29,6 +34,7 @@ export async function followJob(client: HoldfastClient, first: JobView, json: bo
     if (!watching.signal.aborted) throw error;
   } finally {
     process.off('SIGINT', leave);
+    leave();
     progress.end();
   }
   process.exitCode = job.status === 'completed' ? 0 : job.status === 'running' ? INTERRUPTED : 1;
@@ -37,4 +43,16 @@ export async function followJob(client: HoldfastClient, first: JobView, json: bo
       `The job goes on without this terminal.\n  To follow it: holdfast job wait ${job.job}\n  To cancel it: holdfast job cancel ${job.job}`,
     );
   if (json || job.status !== 'running') await printJob(client, job, json);
+}
+
+async function relayNotices(
+  client: HoldfastClient,
+  job: string,
+  say: (text: string) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  for await (const event of client.events({ session: job, types: ['notice'], tail: 1, signal })) {
+    const isFresh = Date.now() - Date.parse(event.at) < NOTICE_LASTS_MS;
+    if (event.type === 'notice' && event.session === job && isFresh) say(event.text);
+  }
 }
