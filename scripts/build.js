@@ -108,7 +108,12 @@ async function bundleWorkflows(root) {
     workflowsPath: join(root, 'src', 'workflows', 'index.ts'),
     logger: new DefaultLogger('WARN'),
     // The worker needs an inline source map, and parses it at every start. The sources' text is most of its size.
-    webpackConfigHook: (config) => ({ ...config, devtool: 'inline-nosources-source-map' }),
+    webpackConfigHook: (config) => ({
+      ...config,
+      devtool: 'inline-nosources-source-map',
+      // Not the absolute paths of the machine that builds the package.
+      output: { ...config.output, devtoolModuleFilenameTemplate: '[resource-path]' },
+    }),
   });
   replaceFile(join(root, 'dist', BUNDLE), code);
   return [BUNDLE];
