@@ -82,7 +82,9 @@ describe.skipIf(noBrowser())('the console', () => {
     const { session } = await world.turn({ cwd, calls: [bash('cat out')], mode: 'bypassPermissions' });
     const page = await browser.open(`#/sessions/${session}`);
     await page.getByRole('button', { name: /cat out/ }).click();
-    await page.getByRole('group', { name: 'Diff' }).getByText('first line').waitFor();
+    const diff = page.getByRole('group', { name: 'Diff' });
+    await diff.getByText('first line').waitFor();
+    expect(await diff.textContent()).toContain('+++ b');
   });
 
   it('sends a message, streams the answer, interrupts it and stops a task', async () => {
