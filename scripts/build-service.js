@@ -10,7 +10,7 @@ const REQUIRE = `import { createRequire as __createRequire } from 'node:module';
 const require = __createRequire(import.meta.url);`;
 
 /**
- * Joins the compiled worker and API into a few files under service/, which `holdfast up` runs. As a thousand
+ * Joins the compiled worker and API into a few files under service/, which the CLI runs. As a thousand
  * modules they take twice as long to start, and work that was cut off by a crash waits for that start.
  * @param {string} compiled
  * @returns {Promise<void>}
@@ -23,6 +23,11 @@ export async function bundleService(compiled) {
     bundler.onResolve({ filter: /^[^./]/ }, ({ path, importer }) =>
       importer.startsWith(compiled) && !JOINED_PACKAGES.test(path) ? { external: true } : undefined,
     );
+    // The CLI tells a user's mistake by this class, also when it runs a worker in its own process.
+    bundler.onResolve({ filter: /\/input-error\.js$/ }, () => ({
+      path: '../src/config/input-error.js',
+      external: true,
+    }));
     // A module still finds the files that lie beside its original.
     bundler.onLoad({ filter: /\.m?js$/ }, ({ path }) => {
       if (!path.startsWith(compiled)) return undefined;
@@ -32,7 +37,11 @@ export async function bundleService(compiled) {
   };
   const { metafile } = await build({
     absWorkingDir: compiled,
-    entryPoints: { worker: './worker.js', api: './src/server/main.js' },
+    entryPoints: {
+      worker: './worker.js',
+      api: './src/server/main.js',
+      'run-worker': './src/cli/service/worker.js',
+    },
     outdir,
     bundle: true,
     splitting: true,

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 
 // The package names itself, so this holds both for the sources and for the build, which is a folder deeper.
 function manifestPath(): string {
@@ -10,6 +11,10 @@ function manifestPath(): string {
 /** The path of a file of the build, such as `worker.js`. */
 export function builtFile(name: string): string {
   return join(dirname(manifestPath()), 'dist', name);
+}
+
+export function builtUrl(name: string): string {
+  return pathToFileURL(builtFile(name)).href;
 }
 
 export function installedVersion(): string {

@@ -24,6 +24,7 @@ function smallCheckout() {
     'src/cli/refusal.ts': 'export class Refusal extends Error {}',
     'src/cli/on-demand.ts': 'console.log("loaded on demand");',
     'src/server/main.ts': 'export {};',
+    'src/cli/service/worker.ts': 'export {};',
     'src/client/index.ts': 'export {};',
     'web/main.tsx': 'export {};',
     'web/icon.svg': '<svg/>',

@@ -1,10 +1,11 @@
 import { Option, type Command } from 'commander';
 import { listenVariables } from '../../config/exposure.js';
 import { locateHome } from '../../config/home.js';
+import { builtUrl } from '../../engine/installation.js';
 import { wantsJson } from '../flags.js';
 import type { StatusReport } from '../service/report.js';
 import type { ServiceStatus } from '../service/status.js';
-import type { WorkerFlags } from '../service/worker.js';
+import type { runWorker, WorkerFlags } from '../service/worker.js';
 import { describeHost } from '../terminal/hosts.js';
 import { print, printJson } from '../terminal/output.js';
 
@@ -43,7 +44,7 @@ export function addServiceCommands(program: Command): void {
     .command('api')
     .description('run only the API and the console, in the foreground')
     .addOption(listenOption())
-    .action(async () => void (await import('../../server/main.js')));
+    .action(async () => void (await import(builtUrl('service/api.js'))));
 
   program
     .command('worker')
@@ -58,7 +59,8 @@ export function addServiceCommands(program: Command): void {
       'on SIGTERM, wait for running commands too, for a container that would end them',
     )
     .action(async (flags: WorkerFlags) => {
-      await (await import('../service/worker.js')).runWorker(flags, process.env);
+      const built = (await import(builtUrl('service/run-worker.js'))) as { runWorker: typeof runWorker };
+      await built.runWorker(flags, process.env);
     });
 }
 
