@@ -23,8 +23,8 @@ describe.skipIf(missingPostgres())('several hosts behind an API that has none of
   const own = (name: string) => `/proc/self/cwd/${name}`;
 
   beforeAll(async () => {
-    mock = await startMockModel(({ step }) =>
-      step === 0
+    mock = await startMockModel(({ lastText }) =>
+      lastText.includes('Work.')
         ? { calls: [bash(`echo ran >> runs; ${untilFile('never')}`), write('later', '')] }
         : { text: 'Done.' },
     );
@@ -70,6 +70,7 @@ describe.skipIf(missingPostgres())('several hosts behind an API that has none of
 
   it("reads, stops, forks, collects and deletes on the session's host", async () => {
     const session = 'files';
+    const earlierSpools = readdirSync(a.home.spools);
     const calls = [
       bash(`echo hello; ${untilFile('never')}`, { run_in_background: true }),
       bash('seq 100000'),
@@ -87,7 +88,7 @@ describe.skipIf(missingPostgres())('several hosts behind an API that has none of
     expect(readdirSync(join(a.home.outputs, 'copy'))).toHaveLength(1);
     await fleet.client.sessions.delete(session);
     expect(existsSync(join(a.home.outputs, session))).toBe(false);
-    expect(readdirSync(a.home.spools)).toEqual([]);
+    expect(readdirSync(a.home.spools)).toEqual(earlierSpools);
     expect((await fleet.client.sessions.gc({ olderThanMs: 0 })).outputs).toBe(1);
     expect(readdirSync(join(a.home.outputs, 'copy'))).toEqual([]);
     expect([...readdirSync(fleet.api.home.outputs), ...readdirSync(fleet.api.home.spools)]).toEqual([]);

@@ -32,10 +32,9 @@ async function inventory() {
   const { spools, outputs } = world.service.home;
   const rows = await withStoreOf(world.service, async ({ db }) => {
     const tables = await sql.raw<{ name: string }>(TABLES).execute(db);
-    // These describe the service, not a session.
-    const owned = tables.rows.filter(
-      ({ name }) => !['commits', 'hosts', 'workers', 'tokens', 'migrations', 'providers'].includes(name),
-    );
+    // These describe the service, not a session; and the audit trail and idempotency keys outlive theirs.
+    const others = ['commits', 'hosts', 'workers', 'tokens', 'migrations', 'providers', 'audit', 'requests'];
+    const owned = tables.rows.filter(({ name }) => !others.includes(name));
     return Promise.all(
       owned.map(async ({ name }) => {
         const all = await sql

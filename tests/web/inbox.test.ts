@@ -202,7 +202,6 @@ describe.skipIf(noBrowser())('the console', () => {
     await card(page).getByText('but not decide them').waitFor();
     expect(await card(page).getByRole('button').count()).toBe(0);
     await world.client.tokens.revoke('wallboard');
-    await button(page, 'Grants').dispatchEvent('click');
     await page.getByText('expired or was revoked').waitFor();
   });
 
