@@ -150,7 +150,8 @@ export const jobRoutes: Route[] = [
   ),
   action('cancel', 'Stop a job; what has landed stays', z.strictObject({}), () => cancelJob),
   action('retry', 'Run the failed items again', retryRequest, async ({ spec, env: given }, api, before) => {
-    const env = given && withoutSecrets(given);
+    // Its PATH and HOME name the submitter's files, which only this host has.
+    const env = given && before.host === api.host ? withoutSecrets(given) : undefined;
     const revision = spec && (await prepareRevision(api, before, spec, env ?? {}));
     return (tx, job) => retryJob(tx, job, revision, env);
   }),
