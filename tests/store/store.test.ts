@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -10,6 +11,7 @@ import { journaled, type Attempt } from '../../src/store/journal.js';
 import { toJson } from '../../src/store/json.js';
 import type { Mail } from '../../src/store/outbox.js';
 import { allRows, changeRows, firstRow } from '../../src/store/precompiled.js';
+import { knownHash, rememberFiles } from '../../src/store/sessions.js';
 import { openStore, type Tx } from '../../src/store/store.js';
 import { createDatabase, missingPostgres } from '../support/postgres.js';
 import { scratch } from '../support/scratch.js';
@@ -149,6 +151,19 @@ describe.each(BACK_ENDS)('the store on $name', ({ locate }) => {
       });
       expect(await newest(store.db)).toEqual({ host: 'own' });
     }
+  });
+
+  it('remembers a file whose path is too long for an index', async () => {
+    const store = await open(locate());
+    // Random, since PostgreSQL compresses a key.
+    const path = `/${randomBytes(3000).toString('base64')}`;
+    const session = { id: 's', rootId: 's', host: 'h', workspace: '/', cwd: '/', createdAt: 0 };
+    await store.write(async (tx) => {
+      await tx.db.insertInto('sessions').values(session).execute();
+      for (const hash of ['old', 'new']) await rememberFiles(tx, 's', { [path]: hash });
+    });
+    expect(await knownHash(store.db, 's', path)).toBe('new');
+    expect(await knownHash(store.db, 's', `${path}x`)).toBeUndefined();
   });
 
   it('refuses a schema from a later version', async () => {
