@@ -1,16 +1,20 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { HoldfastClient, type Wire } from '../../src/client/index.js';
 import { defaultWire } from '../../src/client/wire.js';
+import { submitTurn } from '../../src/sessions/submit.js';
 import { emit } from '../../src/store/events.js';
-import { bash } from '../support/running-service.js';
 import { HOME_TOKEN, startLoneApi, type LoneApi } from './lone-api.js';
 
 let api: LoneApi;
 beforeAll(async () => void (api = await startLoneApi()));
 afterAll(() => api.stop());
 
-const submit = (session: string, ...commands: string[]) =>
-  api.client.turns.submit({ session, cwd: api.cwd, calls: commands.map((command) => bash(command)) });
+/** Straight into the store, since an API on PostgreSQL takes no turn while there is no worker. */
+function submit(session: string, ...commands: string[]) {
+  const calls = commands.map((command, at) => ({ id: `c${at}`, name: 'Bash', input: { command } }));
+  const turn = { session, calls, defaultCwd: api.cwd, env: {}, request: { limits: {}, flags: {} } };
+  return api.store.write((tx) => submitTurn(tx, 'host', turn));
+}
 
 test('a list goes on although the row that ended the page before has been deleted', async () => {
   for (const session of ['a.1', 'a.2', 'a.3']) await submit(session, 'true');
@@ -44,7 +48,8 @@ test('a cursor that no page gave is refused, and does not start the list again',
 });
 
 test('a session cannot have a name that no path can hold', async () => {
-  for (const name of ['.', '..']) await expect(submit(name, 'true')).rejects.toMatchObject({ status: 400 });
+  for (const session of ['.', '..'])
+    await expect(api.client.turns.submit({ session })).rejects.toThrow('must not be . or ..');
 });
 
 test('a reader of the tail that is cut off before its first event misses nothing', async () => {
