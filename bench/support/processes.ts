@@ -23,6 +23,10 @@ function readProc(pid: number, file: string): string {
   return unlessGone(() => readFileSync(`/proc/${pid}/${file}`, 'utf8'), '');
 }
 
+export function commandLineOf(pid: number): string {
+  return readProc(pid, 'cmdline').replaceAll('\0', ' ');
+}
+
 export function childrenOf(pid: number): number[] {
   return unlessGone(() => readdirSync(`/proc/${pid}/task`), [])
     .flatMap((thread) => readProc(pid, `task/${thread}/children`).split(' '))

@@ -1,0 +1,58 @@
+// What must be gone once all work has ended.
+import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from '@temporalio/client';
+import { identify, type ProcessIdentity } from '../../../src/processes/identity.js';
+import { commandLineOf } from '../../support/processes.js';
+import { git } from '../load/job.js';
+import type { World } from '../load/world.js';
+
+/** Longer than the service's sweep takes to come round. */
+const PATIENCE_MS = 45_000;
+
+/** What a run has started inherits its ledger's path, but for the launchers, which run its own copy of the build. */
+export function processesOf(ledger: string, dist: string): ProcessIdentity[] {
+  const isOurs = (pid: number): boolean => {
+    try {
+      const environment = readFileSync(`/proc/${pid}/environ`, 'utf8');
+      const isLauncher = !environment.includes('PATH=') && commandLineOf(pid).includes(`${dist}/`);
+      return isLauncher || environment.includes(`=${ledger}\0`);
+    } catch {
+      // It has ended, or belongs to someone else.
+      return false;
+    }
+  };
+  const pids = readdirSync('/proc').map(Number).filter(Number.isInteger);
+  return pids.filter(isOurs).flatMap((pid) => identify(pid) ?? []);
+}
+
+export async function judgeLeftovers(
+  { run, repo, project }: World,
+  temporal: Client,
+  orphans: () => ProcessIdentity[],
+): Promise<void> {
+  async function find(): Promise<string[]> {
+    const found = orphans().map(({ pid }) => `the process ${pid}: ${commandLineOf(pid).slice(0, 300)}`);
+    for await (const { type, workflowId } of temporal.workflow.list({
+      query: 'ExecutionStatus = "Running"',
+    })) {
+      // The list may have missed an end, when the engine was killed.
+      const { status } = await temporal.workflow.getHandle(workflowId).describe();
+      if (status.name === 'RUNNING') found.push(`the ${type} workflow ${workflowId}`);
+    }
+    const worktrees = (await git(repo, 'worktree', 'list')).split('\n').slice(1);
+    const drafts = readdirSync(project).filter((name) => !name.endsWith('.txt'));
+    return [
+      ...found,
+      ...worktrees.map((it) => `the worktree ${it}`),
+      ...drafts.map((it) => `the file ${it}`),
+    ];
+  }
+
+  const deadline = Date.now() + PATIENCE_MS;
+  while ((await find()).length > 0 && Date.now() < deadline) await sleep(500);
+  for (const leftover of await find()) run.report('left behind', leftover);
+  await git(repo, 'fsck', '--no-dangling').catch((error: unknown) =>
+    run.report('wrong git history', String(error)),
+  );
+}

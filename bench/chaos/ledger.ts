@@ -1,0 +1,44 @@
+// One file that commands, hooks, the approver and the faults all append to. Its order is the order of events.
+import { appendFileSync, readFileSync, statSync } from 'node:fs';
+
+export interface Entry {
+  /** From 1. */
+  line: number;
+  atMs: number;
+  what: 'begin' | 'end' | 'pre' | 'post' | 'allow' | 'deny' | 'kill' | 'freeze' | 'thaw';
+  /** A call's id, or the part that a fault hit. */
+  subject: string;
+  pid: number;
+}
+
+export class Ledger {
+  #ownBytes = 0;
+
+  constructor(readonly path: string) {
+    appendFileSync(path, '');
+  }
+
+  note(what: Entry['what'], subject: string, pid = process.pid): void {
+    const line = `${Date.now() / 1000} ${what} ${subject} ${pid}\n`;
+    appendFileSync(this.path, line);
+    this.#ownBytes += line.length;
+  }
+
+  /** Grows only when a call or a hook does something. */
+  progress(): number {
+    return statSync(this.path).size - this.#ownBytes;
+  }
+
+  hasBegun(id: string): boolean {
+    return readFileSync(this.path, 'utf8').includes(` begin ${id} `);
+  }
+
+  entries(): Entry[] {
+    const lines = readFileSync(this.path, 'utf8').split('\n').slice(0, -1);
+    return lines.map((text, index) => {
+      const [seconds = '', what, subject = '', pid] = text.split(' ');
+      const atMs = Number(seconds.replace(',', '.')) * 1000;
+      return { line: index + 1, atMs, what: what as Entry['what'], subject, pid: Number(pid) };
+    });
+  }
+}
