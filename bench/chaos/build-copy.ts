@@ -7,8 +7,8 @@ const BROKEN_CLAIMS = [
   {
     // Every attempt takes itself for the first.
     file: 'src/store/journal.js',
-    find: 'const earlier = await findEntry(tx.db, job.key);',
-    put: 'const earlier = void (await removeEntry(tx, job.key));',
+    find: "return { state: 'recorded', outcome };",
+    put: '$& await removeEntry(tx, job.key);',
   },
   {
     file: 'src/processes/command.js',

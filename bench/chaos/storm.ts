@@ -1,4 +1,5 @@
 // One run: start a service, load it, break it, let it recover, and judge.
+import { setMaxListeners } from 'node:events';
 import { mkdirSync, renameSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -40,6 +41,7 @@ export async function storm(folder: string, options: StormOptions, interrupted: 
   if (options.breakClaims) breakClaims(dist);
   const over = new AbortController();
   const run = new Run(new Ledger(join(folder, 'ledger')), AbortSignal.any([over.signal, interrupted]));
+  setMaxListeners(0, run.signal);
   const model = new Model(run);
   const mock = await startMockModel(model.script, { keepRequests: false });
   const postgres = options.postgres ? await startPostgres() : undefined;

@@ -27,6 +27,11 @@ export function commandLineOf(pid: number): string {
   return readProc(pid, 'cmdline').replaceAll('\0', ' ');
 }
 
+export function describeProcess(pid: number): string {
+  const [state, parent] = readProc(pid, 'stat').split(') ').at(-1)?.split(' ') ?? [];
+  return `${pid} (state ${state}, child of ${parent}): ${commandLineOf(pid).slice(0, 300)}`;
+}
+
 export function childrenOf(pid: number): number[] {
   return unlessGone(() => readdirSync(`/proc/${pid}/task`), [])
     .flatMap((thread) => readProc(pid, `task/${thread}/children`).split(' '))

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { identify, type ProcessIdentity } from '../../../src/processes/identity.js';
-import { commandLineOf } from '../../support/processes.js';
+import { commandLineOf, describeProcess } from '../../support/processes.js';
 import { git } from '../load/job.js';
 import type { World } from '../load/world.js';
 
@@ -32,7 +32,7 @@ export async function judgeLeftovers(
   orphans: () => ProcessIdentity[],
 ): Promise<void> {
   async function find(): Promise<string[]> {
-    const found = orphans().map(({ pid }) => `the process ${pid}: ${commandLineOf(pid).slice(0, 300)}`);
+    const found = orphans().map(({ pid }) => `the process ${describeProcess(pid)}`);
     for await (const { type, workflowId } of temporal.workflow.list({
       query: 'ExecutionStatus = "Running"',
     })) {
@@ -50,8 +50,9 @@ export async function judgeLeftovers(
   }
 
   const deadline = Date.now() + PATIENCE_MS;
-  while ((await find()).length > 0 && Date.now() < deadline) await sleep(500);
-  for (const leftover of await find()) run.report('left behind', leftover);
+  let leftovers = await find();
+  for (; leftovers.length > 0 && Date.now() < deadline; leftovers = await find()) await sleep(500);
+  for (const leftover of leftovers) run.report('left behind', leftover);
   await git(repo, 'fsck', '--no-dangling').catch((error: unknown) =>
     run.report('wrong git history', String(error)),
   );
