@@ -1,4 +1,4 @@
-// Kills and freezes processes. A fault does not wait for the last one to heal, only for some work to be done.
+// Kills and freezes processes, in bursts. A steady hail would keep the service down, and then no call is at risk.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProcessIdentity } from '../../src/processes/identity.js';
 import type { Fleet, Target } from './fleet.js';
@@ -7,22 +7,25 @@ import type { Run } from './run.js';
 
 /** Nothing moves without the engine, so it is hit least. */
 const WEIGHTS = {
-  'kill worker': 18,
+  'kill worker': 11,
   'freeze worker': 16,
   'kill launcher': 20,
   'freeze launcher': 12,
   'kill api': 14,
   'freeze api': 12,
-  'kill engine': 4,
-  'freeze engine': 4,
+  'kill engine': 3,
+  'freeze engine': 3,
 };
 
 /** Past the timeouts of a heartbeat (2 s) and a workflow task (4 s). */
 const FREEZE_MS = [4500, 6500] as const;
-/** Past that of a sub-agent's or a job's workflow task, and PostgreSQL's patience with a silent writer (15 s). */
+/** Past PostgreSQL's patience with a silent writer (15 s). */
 const LONG_FREEZE_MS = [16_000, 18_000] as const;
-const GAP_MS = [100, 1100] as const;
-const PATIENCE_FOR_PROGRESS_MS = 2500;
+const BURST = [4, 22] as const;
+const GAP_MS = [0, 350] as const;
+/** Between two bursts this many calls must begin. */
+const CALLS_BETWEEN = 15;
+const PATIENCE_FOR_CALLS_MS = 30_000;
 
 export async function injectFaults(run: Run, fleet: Fleet, count: number, random: Random): Promise<void> {
   const { ledger, signal } = run;
@@ -43,18 +46,21 @@ export async function injectFaults(run: Run, fleet: Fleet, count: number, random
     if (!victim || !fleet.signal(victim, what === 'kill' ? 'SIGKILL' : 'SIGSTOP')) return false;
     ledger.note(what, target, victim.pid);
     run.count('Process faults', fault);
-    const [least, most] = dice.chance(target === 'worker' ? 0.1 : 0.02) ? LONG_FREEZE_MS : FREEZE_MS;
+    const [least, most] = dice.chance(target === 'worker' ? 0.05 : 0) ? LONG_FREEZE_MS : FREEZE_MS;
     if (what === 'freeze') frozen.set(victim.pid, thawLater(target, victim, dice.between(least, most)));
     return true;
   }
 
-  for (let number = 1; number <= count && !signal.aborted; number += 1) {
-    const dice = random.fork(number);
-    const [before, patience] = [ledger.progress(), Date.now() + PATIENCE_FOR_PROGRESS_MS];
-    await sleep(dice.between(...GAP_MS));
-    while (ledger.progress() === before && Date.now() < patience) await sleep(20);
-    while (!strike(dice) && !signal.aborted) await sleep(20);
-    if (number % 50 === 0) console.error(`${number} faults after ${run.seconds()} s`);
+  for (let done = 0; done < count && !signal.aborted;) {
+    const [wanted, patience] = [ledger.callsBegun() + CALLS_BETWEEN, Date.now() + PATIENCE_FOR_CALLS_MS];
+    while (ledger.callsBegun() < wanted && Date.now() < patience && !signal.aborted) await sleep(100);
+    const last = Math.min(count, done + Math.floor(random.between(...BURST)));
+    for (; done < last; done += 1) {
+      const dice = random.fork(done);
+      await sleep(dice.between(...GAP_MS));
+      while (!strike(dice) && !signal.aborted) await sleep(20);
+    }
+    console.error(`${run.seconds()} s: ${done} faults, ${ledger.callsBegun()} calls in the ledger`);
   }
   await Promise.all(frozen.values());
 }

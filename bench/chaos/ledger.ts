@@ -1,5 +1,5 @@
 // One file that commands, hooks, the approver and the faults all append to. Its order is the order of events.
-import { appendFileSync, readFileSync, statSync } from 'node:fs';
+import { appendFileSync, readFileSync } from 'node:fs';
 
 export interface Entry {
   /** From 1. */
@@ -12,21 +12,16 @@ export interface Entry {
 }
 
 export class Ledger {
-  #ownBytes = 0;
-
   constructor(readonly path: string) {
     appendFileSync(path, '');
   }
 
   note(what: Entry['what'], subject: string, pid = process.pid): void {
-    const line = `${Date.now() / 1000} ${what} ${subject} ${pid}\n`;
-    appendFileSync(this.path, line);
-    this.#ownBytes += line.length;
+    appendFileSync(this.path, `${Date.now() / 1000} ${what} ${subject} ${pid}\n`);
   }
 
-  /** Grows only when a call or a hook does something. */
-  progress(): number {
-    return statSync(this.path).size - this.#ownBytes;
+  callsBegun(): number {
+    return readFileSync(this.path, 'utf8').split(' begin ').length - 1;
   }
 
   hasBegun(id: string): boolean {

@@ -28,9 +28,10 @@ const options = new Command('npm run chaos --')
   .option('--faults <count>', 'how many times to kill or freeze a process', parseCount, 100)
   .option('--postgres', 'keep the store in a throwaway PostgreSQL')
   .option('--break-claims', 'patch the claims out of a copy of the build; the run should then fail')
+  .option('--keep', 'keep the folder of a run that passes too')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .parse()
-  .opts<StormOptions>();
+  .opts<StormOptions & { keep?: boolean }>();
 if (process.platform !== 'linux') {
   console.error('The chaos run reads /proc, so it needs Linux.');
   process.exit(2);
@@ -45,7 +46,7 @@ console.log(`Seed ${options.seed}, ${options.faults} faults, on ${describeMachin
 const run = await storm(folder, options, interruption.signal);
 console.log(summarize(run));
 if (run.findings.length === 0) {
-  rmSync(folder, { recursive: true });
+  if (!options.keep) rmSync(folder, { recursive: true });
   console.log('Every promise held.');
 } else {
   for (const [name, rows] of Object.entries({ findings: run.findings, calls: [...run.calls.values()] }))

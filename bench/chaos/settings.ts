@@ -6,7 +6,6 @@ import type { World } from './load/world.js';
 
 export const PROGRAMS = fileURLToPath(new URL('./programs', import.meta.url));
 
-/** The service's own timeouts are left as they ship. */
 export function writeSettings(folder: string): World['settingsFiles'] {
   const plain = {
     permissions: PERMISSIONS,

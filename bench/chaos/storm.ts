@@ -49,6 +49,9 @@ export async function storm(folder: string, options: StormOptions, interrupted: 
     env: {
       ...mock.env,
       PATH: `${PROGRAMS}${delimiter}${process.env.PATH}`,
+      // At their usual 15 and 30 s, sub-agents and jobs would hardly move between two bursts.
+      HOLDFAST_BULK_TASK_TIMEOUT_MS: '4000',
+      HOLDFAST_SWEEP_EVERY_MS: '10000',
       CHAOS_LEDGER: run.ledger.path,
       ...(postgres && { HOLDFAST_DATABASE_URL: createDatabase(postgres.url) }),
     },
