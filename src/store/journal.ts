@@ -44,6 +44,8 @@ type Claim<T> =
 
 const self = toJson(identify(process.pid) as ProcessIdentity);
 const heldHere = new Set<string>();
+const toRelease = new Set<string>();
+const RELEASE_AGAIN_MS = 500;
 
 const findEntry = firstRow((db, key: string) => db.selectFrom('journal').selectAll().where('key', '=', key));
 const deleteEntry = changeRows((db, key: string) => db.deleteFrom('journal').where('key', '=', key));
@@ -63,11 +65,35 @@ export async function underClaim<T>(store: Store, job: ClaimedWork<T>): Promise<
         const claim = await store.write((tx) => tryClaim(tx, job));
         if (claim.state === 'recorded') return claim.outcome;
         if (claim.state === 'won') return await workThenRelease(store, job, claim.earlier);
+      } catch (error) {
+        void releaseWhenPossible(store, job.key);
+        throw error;
       } finally {
         heldHere.delete(job.key);
       }
     }
     await sleep(pause);
+  }
+}
+
+/**
+ * A store that has failed may have kept the claim and refused its release. The retry may go to another process,
+ * which would wait for as long as this one lives.
+ */
+async function releaseWhenPossible(store: Store, key: string): Promise<void> {
+  if (toRelease.has(key)) return;
+  // Asked in the transaction, since a new attempt in this process has the same owner.
+  const releaseIfIdle = async (tx: Tx): Promise<void> => {
+    if (heldHere.has(key)) throw new Error(`${key} is in use again`);
+    await changeIfOwn(tx, key, { owner: null });
+  };
+  toRelease.add(key);
+  await sleep(RELEASE_AGAIN_MS, undefined, { ref: false });
+  toRelease.delete(key);
+  try {
+    if ((await findEntry(store.db, key))?.owner === self) await store.write(releaseIfIdle);
+  } catch {
+    void releaseWhenPossible(store, key);
   }
 }
 
@@ -110,15 +136,17 @@ async function workThenRelease<T>(store: Store, job: ClaimedWork<T>, earlier?: J
   }
 }
 
-async function changeOwnEntry(store: Store, key: string, changes: Partial<JournalTable>): Promise<boolean> {
-  const { numUpdatedRows } = await store.write(({ db }) =>
-    db
-      .updateTable('journal')
-      .set(changes)
-      .where('key', '=', key)
-      .where('owner', '=', self)
-      .executeTakeFirstOrThrow(),
-  );
+function changeOwnEntry(store: Store, key: string, changes: Partial<JournalTable>): Promise<boolean> {
+  return store.write((tx) => changeIfOwn(tx, key, changes));
+}
+
+async function changeIfOwn({ db }: Tx, key: string, changes: Partial<JournalTable>): Promise<boolean> {
+  const { numUpdatedRows } = await db
+    .updateTable('journal')
+    .set(changes)
+    .where('key', '=', key)
+    .where('owner', '=', self)
+    .executeTakeFirstOrThrow();
   return numUpdatedRows > 0n;
 }
 

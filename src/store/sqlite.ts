@@ -80,11 +80,11 @@ export class SqliteConnection {
     return this.database.open && this.database.inTransaction;
   }
 
-  async transaction<T>(work: () => Promise<T>): Promise<T> {
+  async transaction<T>(work: () => Promise<T>, patienceMs?: number): Promise<T> {
     // The journal's word cannot be trusted then, and a write could harm what might still be recovered.
     if (isMarkedDamaged(this.file)) throw storeDamaged(this.file);
     // Taking the lock first makes every transaction serial, so one that reads and then writes cannot lose a race.
-    await this.#exec('begin immediate');
+    await this.#exec('begin immediate', patienceMs);
     try {
       const result = await work();
       await this.#exec('commit');
@@ -116,11 +116,11 @@ export class SqliteConnection {
     if (this.database.open) this.database.close();
   }
 
-  #exec(sql: string): Promise<void> {
+  #exec(sql: string, patienceMs?: number): Promise<void> {
     return whenUnlocked(() => {
       this.#requireOpen();
       this.database.exec(sql);
-    }).catch((error: unknown) => {
+    }, patienceMs).catch((error: unknown) => {
       throw explainSqlite(error, this.file);
     });
   }
@@ -131,8 +131,8 @@ export class SqliteConnection {
 }
 
 /** SQLite's own busy timeout would block the event loop, and with it every heartbeat. */
-export async function whenUnlocked<T>(action: () => T): Promise<T> {
-  const deadline = Date.now() + LOCK_PATIENCE_MS;
+export async function whenUnlocked<T>(action: () => T, patienceMs = LOCK_PATIENCE_MS): Promise<T> {
+  const deadline = Date.now() + patienceMs;
   for (let tries = 0; ; tries += 1) {
     try {
       return action();

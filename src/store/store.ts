@@ -60,6 +60,9 @@ async function openSqlite(file: string): Promise<Store> {
   const db = new SqliteQueries((query) => whenUnlocked(() => writer.query(query)));
   const wal = new WalSync(`${file}-wal`);
   const oneAtATime = pLimit(1);
+  // Whoever has the lock is alive, if frozen, and a write that gave up on it would fail a call or a request. Only
+  // opening gives up, so that a start that cannot go on says why.
+  let patienceMs: number | undefined = undefined;
   const store: Store = {
     // A commit empties the page cache of every other connection, so the writer reads too whenever it is free.
     db: new SqliteQueries((query) =>
@@ -68,7 +71,7 @@ async function openSqlite(file: string): Promise<Store> {
     doorbell: fileDoorbell(`${file}-bell`),
     async write(work) {
       const tx: Tx = { db, hasEvents: false, hasMail: false };
-      const result = await oneAtATime(() => writer.transaction(() => work(tx)));
+      const result = await oneAtATime(() => writer.transaction(() => work(tx), patienceMs));
       if (!tx.maySyncLater || tx.hasMail) await wal.sync();
       if (tx.hasEvents) store.doorbell.ring();
       if (tx.hasMail) store.onMail?.();
@@ -89,5 +92,6 @@ async function openSqlite(file: string): Promise<Store> {
     await store.close();
     throw error;
   }
+  patienceMs = Infinity;
   return store;
 }
