@@ -1,21 +1,19 @@
 // A run uses a copy of the build. So it can be broken on purpose, with no switch in the product.
-import { cpSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { builtFile } from '../../src/engine/installation.js';
 
 const BROKEN_CLAIMS = [
+  // In the journal, every attempt takes itself for the first.
   {
-    // Every attempt takes itself for the first.
-    file: 'src/store/journal.js',
-    find: "return { state: 'recorded', outcome };",
+    folder: 'service',
+    find: 'return { state: "recorded", outcome };',
     put: '$& await removeEntry(tx, job.key);',
   },
-  {
-    file: 'src/processes/command.js',
-    find: /if \(readState\(spec\.spool\)\.claimed\)\s+return;/,
-    put: '',
-  },
-  { file: 'src/processes/supervisor.sh', find: '[[ $winner == "$claim" ]] || exit 0', put: '' },
+  // A worker starts a supervisor for a command that has one, and that supervisor runs it.
+  { folder: 'service', find: /if \(readState\d*\(spec\.spool\)\.claimed\)\s+return;/, put: '' },
+  { folder: 'src/processes', find: '[[ $winner == "$claim" ]] || exit 0', put: '' },
+  { folder: 'src/processes', find: ' && ! noted end || exit', put: '' },
 ];
 
 /** Returns the copy's `dist`. */
@@ -28,10 +26,13 @@ export function copyBuild(folder: string): string {
 }
 
 export function breakClaims(dist: string): void {
-  for (const { file, find, put } of BROKEN_CLAIMS) {
-    const sound = readFileSync(join(dist, file), 'utf8');
-    const broken = sound.replace(find, put);
-    if (broken === sound) throw new Error(`The patch no longer fits ${file}: it has no ${String(find)}`);
-    writeFileSync(join(dist, file), broken);
+  for (const { folder, find, put } of BROKEN_CLAIMS) {
+    const patch = (path: string): string => readFileSync(path, 'utf8').replace(find, put);
+    const path = readdirSync(join(dist, folder))
+      .filter((name) => /\.(js|sh)$/.test(name))
+      .map((name) => join(dist, folder, name))
+      .find((candidate) => patch(candidate) !== readFileSync(candidate, 'utf8'));
+    if (!path) throw new Error(`The patch no longer fits: nothing in ${folder} has ${String(find)}`);
+    writeFileSync(path, patch(path));
   }
 }

@@ -10,7 +10,6 @@ import type { TestService } from '../../tests/support/service.js';
 import { childrenOf, commandLineOf } from '../support/processes.js';
 
 const PARTS = ['engine', 'api', 'worker', 'worker'] as const;
-const PROGRAMS = { worker: 'worker.js', api: 'src/server/main.js' };
 
 type Part = (typeof PARTS)[number];
 export type Target = Part | 'launcher';
@@ -91,7 +90,7 @@ export class Fleet {
     const { home, env } = this.service;
     dropDeadRecords(home);
     if (part !== 'engine') {
-      const command = [process.execPath, join(this.dist, PROGRAMS[part])];
+      const command = [process.execPath, join(this.dist, 'service', `${part}.js`)];
       return (await launch(home, { part, command, env })).identity;
     }
     await startParts(home, env, ['engine']);

@@ -19,7 +19,7 @@ export function judgeEvidence({ run, model }: World, rejections: string[]): void
     run.count('Calls that took effect', name, Math.min(runs, 1));
     run.count('Hooks run', name, own.filter(({ what }) => what === 'pre' || what === 'post').length);
     if (result?.isError)
-      run.count('Calls that did not succeed', call.fate === 'free' ? 'interrupted' : call.fate);
+      run.count('Calls that did not succeed', /interrupted/.test(result.text) ? 'interrupted' : call.fate);
     const breach = judgeCall(call, own, kills);
     const lines = own.map(({ what, line }) => `${what}@${line}`).join(' ');
     if (breach)
