@@ -23,6 +23,6 @@ export const DAMAGE: Record<string, (file: string, table: string) => void> = {
 /** Moves the log into the file, so that harm to the file is not hidden by it. */
 export function checkpoint(file: string) {
   const database = new Database(file);
-  database.exec('pragma wal_checkpoint(truncate)');
+  database.exec('pragma busy_timeout = 10000; pragma wal_checkpoint(truncate)');
   database.close();
 }

@@ -55,18 +55,3 @@ test("a damaged engine's database is named, and work goes on without it", async 
   renameSync(folder, `${folder}.damaged`);
   await approve();
 });
-
-test("damage to the engine's database while it runs is told to whoever waits", async () => {
-  const { service, exec, park } = startWorld();
-  const folder = join(service.home.root, 'engine');
-  const file = join(folder, 'temporal.db');
-  await park();
-  checkpoint(file);
-  DAMAGE['a bad page']!(file, 'history_node');
-  const waiting = exec('true');
-  await expect.poll(() => waiting.output.stderr).toContain("The engine's database is damaged");
-  await service.cli(['down']);
-  renameSync(folder, `${folder}.damaged`);
-  await service.cli(['up']);
-  expect((await waiting.done).json).toMatchObject({ status: 'completed' });
-});

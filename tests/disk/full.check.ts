@@ -3,8 +3,6 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import type { JobView } from '../../src/client/index.js';
 import { homeAt } from '../../src/config/home.js';
-import { findEngineDamage } from '../../src/engine/embedded.js';
-import { findDamage } from '../../src/store/soundness.js';
 import { writeFiles } from '../support/scratch.js';
 import { contentOf, startWorld } from './world.js';
 
@@ -36,7 +34,10 @@ function withHomeOnDisk() {
   const isFull = expect.stringContaining(`The disk that holds ${home.root} is full. Free some space`);
   const expectSound = async () => {
     await world.service.cli(['down']);
-    expect([findDamage(home.store), await findEngineDamage(home)]).toEqual([undefined, undefined]);
+    // In a process of its own: a file that this one had opened would give its room back at some later time.
+    const { stdout } = await world.service.cli(['doctor']);
+    expect(stdout).toContain('store.db is sound');
+    expect(stdout).not.toContain('damaged');
   };
   return { ...world, isFull, expectSound };
 }
@@ -97,7 +98,7 @@ test.for(['home', 'repository'])('a job whose %s fills lands each item once', as
   fill();
   writeFileSync(join(cwd, 'go'), '');
   const waiting = service.spawnCli(['job', 'wait', job]);
-  await expect.poll(() => waiting.output.stdout + waiting.output.stderr).toMatch(/is full|No space left/);
+  await expect.poll(() => waiting.output.stdout + waiting.output.stderr).toMatch(/is full|no space left/i);
 
   makeRoom();
   if ((await waiting.done).exitCode !== 0) await service.cli(['job', 'retry', job]);

@@ -37,10 +37,10 @@ try {
     if (outcome.status === 'rejected') throw outcome.reason;
   const [packed, cloned] = (await Promise.all(installs)) as [string, string];
   const shipped = listFiles(join(cloned, 'node_modules/holdfast'), '.');
-  assert.deepEqual(
-    shipped.filter((path: string) => !path.startsWith('node_modules/')),
-    paths.toSorted(),
-  );
+  // A bundle's hash depends on where its packages lie.
+  const own = (names: string[]) =>
+    names.flatMap((name) => (name.startsWith('node_modules/') ? [] : name.replace(/-[A-Z\d]{8}\./, '.'))).sort();
+  assert.deepEqual(own(shipped), own(paths));
   report('an install from git holds the same files');
 
   await compileConsumer(packed);

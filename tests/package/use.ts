@@ -24,6 +24,11 @@ verify: grep -q shouted "$ITEM"
 branch: shout
 `;
 
+const EMBED = `const { shoutInOwnWorker } = await import(process.argv[2]);
+console.log(await shoutInOwnWorker(process.cwd(), 'hello'), process.version);
+process.exit();
+`;
+
 const STRICT = {
   strict: true,
   exactOptionalPropertyTypes: true,
@@ -61,6 +66,7 @@ export async function usePackage({ folder, node, temporal, uid }: Setting, brows
       'a.txt': 'apple\n',
       'b.txt': 'berry\n',
       'job.yaml': JOB,
+      'embed.mjs': EMBED,
       'tools.ts': readFileSync(join(CHECKOUT, 'examples/custom-tool/tools.ts')),
       'settings.json': '{"customTools": ["tools.ts"]}',
       'dot.png': await (await import('sharp')).default(Buffer.from(picture)).png().toBuffer(),
@@ -104,10 +110,7 @@ export async function usePackage({ folder, node, temporal, uid }: Setting, brows
     await page.close();
 
     await service.kill('worker', 'SIGTERM');
-    const program = `const { shoutInOwnWorker } = await import(process.argv[1]);
-      console.log(await shoutInOwnWorker(process.cwd(), 'hello'), process.version);
-      process.exit();`;
-    const embedded = await run('node', ['--input-type=module', '-e', program, join(folder, 'consumer.js')]);
+    const embedded = await run('node', ['embed.mjs', join(folder, 'consumer.js')]);
     const [shouted, version] = embedded.stdout.split(' ');
     assert.equal(shouted, 'HELLO');
     await holdfast(['down']);

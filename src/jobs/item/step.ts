@@ -1,4 +1,5 @@
 // Takes an item from wherever the store says that it is, until it has a turn to run, must wait, or leaves its lane.
+import { existsSync } from 'node:fs';
 import type { Service } from '../../pipeline/runtime.js';
 import { cancelTurn } from '../../sessions/cancel.js';
 import { pendingHeads } from '../../store/approvals.js';
@@ -86,7 +87,11 @@ async function moveItem({ store }: Service, scope: ItemScope, prepare: () => Pro
 }
 
 /** An open turn is cancelled first, so that its calls get their results. Its worktree is not to be saved again. */
-function abandon(scope: ItemScope, { message }: GitError): Move {
+function abandon(scope: ItemScope, error: GitError): Move {
+  const { repo } = scope.spec;
+  // Git would blame the worktree.
+  const isGone = !scope.clone && !existsSync(repo);
+  const message = isGone ? `The job's repo ${repo} does not exist. Restore it, then retry the job.` : error.message;
   return async (tx) => {
     const turn = await findTurn(tx.db, scope.state.turn ?? '');
     if (!turn || !isOpen(turn)) return fail(scope, { cause: 'git', detail: message })(tx);
