@@ -39,7 +39,9 @@ try {
   const shipped = listFiles(join(cloned, 'node_modules/holdfast'), '.');
   // A bundle's hash depends on where its packages lie.
   const own = (names: string[]) =>
-    names.flatMap((name) => (name.startsWith('node_modules/') ? [] : name.replace(/-[A-Z\d]{8}\./, '.'))).sort();
+    names
+      .flatMap((name) => (name.startsWith('node_modules/') ? [] : name.replace(/-[A-Z\d]{8}\./, '.')))
+      .sort();
   assert.deepEqual(own(shipped), own(paths));
   report('an install from git holds the same files');
 

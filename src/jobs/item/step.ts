@@ -91,7 +91,9 @@ function abandon(scope: ItemScope, error: GitError): Move {
   const { repo } = scope.spec;
   // Git would blame the worktree.
   const isGone = !scope.clone && !existsSync(repo);
-  const message = isGone ? `The job's repo ${repo} does not exist. Restore it, then retry the job.` : error.message;
+  const message = isGone
+    ? `The job's repo ${repo} does not exist. Restore it, then retry the job.`
+    : error.message;
   return async (tx) => {
     const turn = await findTurn(tx.db, scope.state.turn ?? '');
     if (!turn || !isOpen(turn)) return fail(scope, { cause: 'git', detail: message })(tx);
