@@ -24,7 +24,7 @@ export function createCertificates(folder: string, name: string) {
   const authority = issue('authority', ['basicConstraints=critical,CA:true']);
   return {
     authority: authority.cert,
-    server: issue('server', [`subjectAltName=DNS:${SERVER_NAME}`], authority),
+    server: issue('server', [`subjectAltName=DNS:${SERVER_NAME},DNS:localhost`], authority),
     client: issue('client', ['extendedKeyUsage=clientAuth'], authority),
   };
 }
