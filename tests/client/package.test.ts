@@ -51,7 +51,9 @@ describe.skipIf(noBrowser())('in a browser', () => {
       startLoneApi({ HOLDFAST_ALLOWED_ORIGINS: origin }),
       launchChromium(),
     ]);
-    onTestFinished(async () => void (await Promise.all([browser.close(), api.stop()])));
+    onTestFinished(async () => {
+      await Promise.all([browser.close(), api.stop()]);
+    });
     const page = await browser.newPage();
     await page.goto(origin);
     await page.addScriptTag({ content: (await bundle('browser')).code });

@@ -110,8 +110,14 @@ it('the next to redo is woken when the one before it is lost with its host', asy
   const { store, job } = await runningItem();
   const state = toJson({ ...freshState(), conflicts: 1 });
   const waiters = ['lost', 'alive'].map((host, index) => ({
-    ...{ id: host, jobId: 'job', position: 2 + index, key: toJson(host), host, state },
-    ...({ status: 'running', waitsFor: 'redo' } as const),
+    id: host,
+    jobId: 'job',
+    position: 2 + index,
+    key: toJson(host),
+    host,
+    state,
+    status: 'running' as const,
+    waitsFor: 'redo' as const,
   }));
   await store.write(async (tx) => {
     await updateJob(tx, 'job', { pool: 'default' });

@@ -159,7 +159,7 @@ describe('a delivery', () => {
     ]);
     expect(await attempt()).toBe(false);
     const distinct = new Set(
-      receiver.received.map((it) => `${it.path} ${it.headers['webhook-id']} ${it.body}`),
+      receiver.received.map((it) => `${it.path} ${it.headers['webhook-id']} ${it.body.toString()}`),
     );
     expect([receiver.received.length, distinct.size]).toEqual([4, 1]);
     for (const { body, headers } of receiver.received) {

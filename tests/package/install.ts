@@ -24,7 +24,7 @@ export async function pack(folder: string) {
     const text = readFileSync(join(CHECKOUT, path), 'utf8');
     const inlineMap = Buffer.from(/sourceMappingURL=data:.*base64,(.*)/.exec(text)?.[1] ?? '', 'base64');
     assert(
-      !`${text}${inlineMap}`.includes(`"${CHECKOUT}/src`),
+      !`${text}${inlineMap.toString()}`.includes(`"${CHECKOUT}/src`),
       `${path} names the folder in which it was built`,
     );
   }

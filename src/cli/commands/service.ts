@@ -44,7 +44,7 @@ export function addServiceCommands(program: Command): void {
     .command('api')
     .description('run only the API and the console, in the foreground')
     .addOption(listenOption())
-    .action(async () => void (await import(builtUrl('service/api.js'))));
+    .action(() => import(builtUrl('service/api.js')));
 
   program
     .command('worker')

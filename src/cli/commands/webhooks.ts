@@ -16,7 +16,7 @@ export function addWebhookCommands(program: Command): void {
     .option(
       '--events <list>',
       `some of ${NOTIFICATION_TYPES.join(', ')} (default: all)`,
-      (list: string, earlier: string[] = []) => [...earlier, ...list.split(/[\s,]+/).filter(Boolean)],
+      (list: string, earlier?: string[]) => [...(earlier ?? []), ...list.split(/[\s,]+/).filter(Boolean)],
     )
     .option('--format <format>', 'json or slack (default: slack for hooks.slack.com, otherwise json)')
     .option('--name <name>', 'what to call it in lists')
