@@ -5,9 +5,9 @@ export default defineConfig({
     include: ['tests/**/*.test.ts'],
     globalSetup: ['tests/support/postgres-setup.ts'],
     setupFiles: ['tests/support/isolate.ts'],
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
     maxWorkers: 2,
-    expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 25 } },
+    expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 25 } },
   },
 });

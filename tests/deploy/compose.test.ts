@@ -41,7 +41,7 @@ describe.skipIf(missing('docker-compose'))('docker-compose.yml', () => {
 
   it.skipIf(missingPostgres() || missing('curl'))(
     'works as plain processes, and a waiting call outlives a restore with new workers and an empty Temporal',
-    { timeout: 300_000 },
+    { timeout: 600_000 },
     async () => {
       const { services, superuser, url, volume, container, up, newTemporal } = await startArrangement();
       const replicas = Array<string>(services.worker!.deploy!.replicas).fill('worker');

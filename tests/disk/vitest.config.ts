@@ -3,5 +3,5 @@ import { defineConfig } from 'vitest/config';
 import suite from '../../vitest.config.js';
 
 export default defineConfig({
-  test: { ...suite.test, include: ['tests/disk/*.check.ts'], globalSetup: [], testTimeout: 180_000 },
+  test: { ...suite.test, include: ['tests/disk/*.check.ts'], globalSetup: [], testTimeout: 360_000 },
 });

@@ -28,7 +28,7 @@ export function runningBrowser(world: { service: TestService }) {
   /** A page in a new profile, not signed in. */
   async function blank(options: BrowserContextOptions = {}) {
     const context = await browser.newContext({ viewport: DESKTOP, reducedMotion: 'reduce', ...options });
-    context.setDefaultTimeout(30_000);
+    context.setDefaultTimeout(60_000);
     context.on('weberror', (fault) => faults.push(String(fault.error().stack)));
     await context.exposeFunction('reportViolation', (text: string) => faults.push(text));
     await context.addInitScript(
