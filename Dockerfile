@@ -7,7 +7,7 @@ COPY package.json package-lock.json ./
 # `prepare` would build, and the sources are not here yet. No dependency needs its install script.
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . .
-RUN npm run build && npm prune --omit=dev --no-audit --no-fund
+RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
 FROM ${NODE_IMAGE}
 RUN apt-get update \

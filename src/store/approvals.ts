@@ -95,15 +95,6 @@ export function pendingHeads(db: Db, filter: Filter): Promise<ApprovalHead[]> {
     .execute();
 }
 
-export function pendingApprovals(db: Db, filter: Filter): Promise<Approval[]> {
-  return db
-    .selectFrom('approvals')
-    .selectAll()
-    .where((where) => where.and({ ...filter, status: 'pending' }))
-    .orderBy('position')
-    .execute();
-}
-
 /** The first verdict wins: false if the approval is no longer pending. The caller wakes the call. */
 export async function settleApproval(
   tx: Tx,

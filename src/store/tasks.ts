@@ -80,6 +80,17 @@ export function runningTasks(db: Db, host: string): Promise<Task[]> {
     .execute();
 }
 
+/** The running tasks of a turn's session, and of the sub-agents below that turn. */
+export function tasksLeftBy(db: Db, turn: { id: string; sessionId: string }): Promise<Task[]> {
+  const below = db.selectFrom('descendants').select('sessionId').where('turnId', '=', turn.id);
+  return db
+    .selectFrom('tasks')
+    .selectAll()
+    .where('status', '=', 'running')
+    .where((where) => where('sessionId', '=', turn.sessionId).or('sessionId', 'in', below))
+    .execute();
+}
+
 export async function startTask(tx: Tx, origin: Origin, callKey: string, summary: string): Promise<string> {
   const id = derivedId('task', callKey);
   // If an overlapping attempt has given the call its result, the spool is released and nobody hears of this id.

@@ -13,6 +13,7 @@ import type { Job } from '../../store/jobs.js';
 import { fromJson } from '../../store/json.js';
 import { wakeItem, wakeJob } from '../../store/outbox.js';
 import type { Tx } from '../../store/store.js';
+import { tasksLeftBy } from '../../store/tasks.js';
 import { findTurn, isOpen } from '../../store/turns.js';
 import { fail, release } from '../item/end.js';
 import { storedScope } from '../item/scope.js';
@@ -83,13 +84,7 @@ async function endWork(tx: Tx, item: Item, why: string): Promise<string[]> {
     .where('turnId', 'in', [turn.id, ...turns.map(({ id }) => id)])
     .where('result', 'is', null)
     .execute();
-  const below = db.selectFrom('descendants').select('sessionId').where('turnId', '=', turn.id);
-  const tasks = await db
-    .selectFrom('tasks')
-    .selectAll()
-    .where('status', '=', 'running')
-    .where((where) => where('sessionId', '=', turn.sessionId).or('sessionId', 'in', below))
-    .execute();
+  const tasks = await tasksLeftBy(db, turn);
   await cancelTurn(tx, turn, why);
   await abandonTasks(tx, tasks);
   for (const { id } of turns) await abandonTurn(tx, id, why);

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Service } from '../../pipeline/runtime.js';
 import { cancelTurn } from '../../sessions/cancel.js';
 import { openTurnsBelow } from '../../store/agents.js';
+import { tasksLeftBy } from '../../store/tasks.js';
 import type { Turn } from '../../store/turns.js';
 import { stopTask } from '../../tasks/stop.js';
 
@@ -12,14 +13,7 @@ const LOOK_EVERY_MS = 100;
 /** Stops the background agents and commands that a turn left, since its worktree is about to be another item's. */
 export async function stopLeftovers(service: Service, turn: Turn): Promise<void> {
   await stopAgents(service, turn);
-  const { db } = service.store;
-  const below = db.selectFrom('descendants').select('sessionId').where('turnId', '=', turn.id);
-  const tasks = await db
-    .selectFrom('tasks')
-    .selectAll()
-    .where('status', '=', 'running')
-    .where((where) => where('sessionId', '=', turn.sessionId).or('sessionId', 'in', below))
-    .execute();
+  const tasks = await tasksLeftBy(service.store.db, turn);
   await Promise.all(tasks.map((task) => stopTask(service, task, 'person')));
 }
 
