@@ -35,7 +35,8 @@ export async function startLoneApi(given: Environment = {}) {
   };
   const service = await openService('api', env);
   // With no engine to ask, it is never ready.
-  const telemetry = await startTelemetry(service, {} as Client, 'api');
+  const away = { options: {}, connection: { withDeadline: () => Promise.reject(new Error('away')) } };
+  const telemetry = await startTelemetry(service, away as unknown as Client, 'api');
   const notifications = { rouse() {}, consoleUrl: () => url };
   const app = createApp({ ...service, tuning: readTuning(env), telemetry, notifications }, HOME_TOKEN);
   const listening = await listen(app, { host: '127.0.0.1', port: 0 });

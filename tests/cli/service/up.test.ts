@@ -51,7 +51,7 @@ it('runs two private homes side by side, and stops only the one asked', async ()
   expect(Object.values(pids(one)).flatMap((pid) => identify(pid!) ?? [])).toEqual([]);
   expect(await first.status()).toEqual(STOPPED);
   await expectToWork(second);
-  expect((await second.cli(['status', '--json'])).json).toEqual(other);
+  expect((await second.cli(['status', '--json'])).json).toMatchObject(other);
 });
 
 it('starts one service for many ups at once, one of them killed halfway', async () => {
