@@ -201,6 +201,9 @@ describe.skipIf(missingPostgres())('several hosts behind an API that has none of
       stderr: expect.stringContaining('TEMPORAL_ADDRESS'),
     });
     await expect(apart.up()).rejects.toThrow('shares this database, but not this Temporal');
+    const TEMPORAL_ADDRESS = (await apart.status()).engine!.address;
+    const elsewhere = await fleet.host('elsewhere', { TEMPORAL_ADDRESS }).cli(['worker']);
+    expect(elsewhere.stderr).toContain(`would use the namespace default at ${TEMPORAL_ADDRESS}`);
     expect(await statusOf('apart')).toBeUndefined();
   });
 });
