@@ -15,12 +15,14 @@ const tools = await connect().toolkit({ cwd: process.cwd(), mode: 'acceptEdits' 
 const messages: Anthropic.MessageParam[] = [{ role: 'user', content: prompt }];
 
 for (;;) {
-  const { content } = await anthropic.messages.create({
-    model,
-    max_tokens: 8192,
-    messages,
-    tools: tools.definitions, // Holdfast
-  });
+  const { content } = await anthropic.messages
+    .stream({
+      model,
+      max_tokens: 8192,
+      messages,
+      tools: tools.definitions, // Holdfast
+    })
+    .finalMessage();
   for (const block of content) if (block.type === 'text') console.log(block.text);
   const results = await tools.run(content); // Holdfast
   if (results.length === 0) break;

@@ -1,6 +1,7 @@
 // A store as an earlier release left it, with the job's repository. Both are kept as text, with marks in place of
 // the paths and the port that they were written with.
 import { execFileSync } from 'node:child_process';
+import { hash } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Database from 'libsql';
@@ -34,7 +35,13 @@ export function createRepository(service: TestService) {
 }
 
 const marksOf = (service: TestService, receiver: string) =>
-  Object.entries({ '/@ROOT@': dirname(service.home.root), 'http://@RECEIVER@': receiver });
+  Object.entries({
+    '/@ROOT@': dirname(service.home.root),
+    'http://@RECEIVER@': receiver,
+    // A session knows the files that it has read by the hashes of their paths.
+    '@HASH_A@': hash('sha256', join(projectOf(service), 'a.txt')),
+    '@HASH_B@': hash('sha256', join(projectOf(service), 'b.txt')),
+  });
 
 export function keep(folder: string, service: TestService, receiver: string, notes: Notes) {
   const url = service.env.HOLDFAST_DATABASE_URL;
