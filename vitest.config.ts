@@ -1,8 +1,27 @@
 import { defineConfig } from 'vitest/config';
 
+/** The tests that start a browser, several hosts, or the whole service many times. */
+const SYSTEM = [
+  'tests/baseline/stores',
+  'tests/cli/service/*',
+  'tests/deploy/*',
+  'tests/engine/{embedded,secured-cluster}',
+  'tests/hosts/{fleet,restart}',
+  'tests/jobs/{crash,hosts,git/crash}',
+  'tests/mcp/conformance',
+  'tests/{notifications,telemetry}/service',
+  'tests/scripts/setup',
+  'tests/server/mcp',
+  'tests/web/{inbox,jobs-and-sessions}',
+].map((pattern) => `${pattern}.test.ts`);
+
+/** `core` for `npm test`, and `system` for `npm run test:system`. Without it, both are run. */
+const part = process.env.TEST_PART;
+
 export default defineConfig({
   test: {
-    include: ['tests/**/*.test.ts'],
+    include: part === 'system' ? SYSTEM : ['tests/**/*.test.ts'],
+    exclude: part === 'core' ? SYSTEM : [],
     globalSetup: ['tests/support/postgres-setup.ts'],
     setupFiles: ['tests/support/isolate.ts'],
     testTimeout: 180_000,
