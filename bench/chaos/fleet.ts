@@ -50,12 +50,7 @@ export class Fleet {
 
   /** With those that are still starting. */
   alive(target: Target): ProcessIdentity[] {
-    if (target === 'launcher') {
-      return this.alive('worker')
-        .flatMap(({ pid }) => childrenOf(pid))
-        .filter((pid) => commandLineOf(pid).includes('launcher'))
-        .flatMap((pid) => identify(pid) ?? []);
-    }
+    if (target === 'launcher') return launchersOf(this.alive('worker'));
     return this.#members.flatMap(({ part, identity }) =>
       part === target && identity && isAlive(identity) ? [identity] : [],
     );
@@ -96,6 +91,13 @@ export class Fleet {
     await startParts(home, env, ['engine']);
     return liveRecords(home, 'engine')[0]?.identity;
   }
+}
+
+export function launchersOf(parents: ProcessIdentity[]): ProcessIdentity[] {
+  return parents
+    .flatMap(({ pid }) => childrenOf(pid))
+    .filter((pid) => commandLineOf(pid).includes('launcher'))
+    .flatMap((pid) => identify(pid) ?? []);
 }
 
 function nameOf({ pid, startedAt }: ProcessIdentity): string {

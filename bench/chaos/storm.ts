@@ -12,7 +12,7 @@ import { createDatabase, startPostgres } from '../../tests/support/postgres.js';
 import { createTestService } from '../../tests/support/service.js';
 import { breakClaims, copyBuild } from './build-copy.js';
 import { injectFaults } from './faults.js';
-import { Fleet } from './fleet.js';
+import { Fleet, launchersOf } from './fleet.js';
 import { judgeEvidence } from './judge/evidence.js';
 import { judgeLeftovers, processesOf } from './judge/leftovers.js';
 import { Ledger } from './ledger.js';
@@ -60,7 +60,9 @@ export async function storm(folder: string, options: StormOptions, interrupted: 
   const fleet = new Fleet(service, dist, (evidence) => run.report('crash', evidence));
   const orphans = (): ProcessIdentity[] => {
     const found = processesOf(run.ledger.path, dist);
-    const parts = (['engine', 'api', 'worker', 'launcher'] as const).flatMap((part) => fleet.alive(part));
+    const running = (['engine', 'api', 'worker'] as const).flatMap((part) => fleet.alive(part));
+    // The API has a launcher too, once it has run git for a job.
+    const parts = [...running, ...launchersOf(running)];
     return found.filter(({ pid }) => !parts.some((part) => part.pid === pid));
   };
 
