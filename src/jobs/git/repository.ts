@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { LRUCache } from 'lru-cache';
 import { realPath } from '../../config/project.js';
 import { GitError } from '../../git/git.js';
@@ -26,7 +27,7 @@ export async function locate({ job, root, env }: JobRepo): Promise<Repository> {
   const place = placeAt(root, env);
   const key = `${job}\0${root}`;
   let common = commonFolders.get(key);
-  if (common === undefined) {
+  if (common === undefined || !existsSync(common)) {
     common = realPath(await git(place, ['rev-parse', '--path-format=absolute', '--git-common-dir']));
     commonFolders.set(key, common);
   }

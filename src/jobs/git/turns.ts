@@ -1,9 +1,10 @@
-import { mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { withLock } from '../../engine/lock.js';
 import { readState } from '../../engine/state-file.js';
+import { GitError } from '../../git/git.js';
 import { identify, isAlive, type ProcessIdentity } from '../../processes/identity.js';
 import type { Repository } from './repository.js';
 import { signalGroup, type Place } from './run.js';
@@ -31,6 +32,8 @@ export async function takeTurn<T>(
   queues.set(folder, queue);
   try {
     return await queue(() => {
+      // Making the folder anew would leave a false repository in the way of restoring the real one.
+      if (!existsSync(repository.common)) throw new GitError(`${repository.common} no longer exists.`);
       mkdirSync(folder, { recursive: true });
       return withLock(join(folder, 'turn'), async () => {
         await recover(record, name === REFS ? repository.common : undefined);
