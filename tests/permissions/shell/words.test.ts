@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { analyzeCommand } from '../../../src/permissions/shell/analyze.js';
@@ -11,6 +11,14 @@ const fragment = fc.constantFrom(
   '\\\n',
 );
 
+// Bash expands the list of a `for` as it does arguments, and there a stray line is a syntax error, never a command.
+// Each list is parsed alone, so that an open quote cannot reach the next.
+const EXPAND = String.raw`shopt -s nullglob
+while IFS= read -r -d '' list; do
+  eval "for word in $list "$'\n''do printf "<%s>" "$word"; done'
+  printf '\0'
+done`;
+
 test('a word that is taken for known is what Bash makes of it', () => {
   const words = fc.sample(fc.string({ unit: fragment, minLength: 1, maxLength: 8 }), {
     seed: 7,
@@ -19,24 +27,24 @@ test('a word that is taken for known is what Bash makes of it', () => {
   // An unclosed `[]` matches nothing and so stays as it is, but the nullglob that exposes globs here drops it.
   const known = words
     .filter((word) => !/\[!?\][^\]]*$/.test(word))
+    // A comment ends with its line, and what follows that is no argument.
+    .map((word) => word.replace(/^((?:\\\n)*#.*)\n[^]*/, '$1'))
     .flatMap((word) => {
-      const line = `echo _ ${word}`;
-      const { parts, doubt } = analyzeCommand(line);
+      const list = `_ ${word}`;
+      const { parts, doubt } = analyzeCommand(`echo ${list}`);
       const args = parts[0]!.words.slice(1);
       return doubt === undefined && args.every(isLiteral)
-        ? [{ line, seen: args.map((arg) => `<${arg.text}>`).join('') }]
+        ? [{ list, seen: args.map((arg) => `<${arg.text}>`).join('') }]
         : [];
     });
-  const script = [
-    `shopt -s nullglob; echo() { printf '<%s>' "$@"; printf '\\0'; }`,
-    ...known.map(({ line }) => `${line} \n`),
-  ];
-  const printed = execFileSync('/bin/bash', [], {
-    input: script.join('\n'),
+  const { stdout, stderr } = spawnSync('/bin/bash', ['--norc', '-c', EXPAND], {
+    input: known.map(({ list }) => `${list}\0`).join(''),
+    encoding: 'utf8',
     cwd: scratch(),
     env: { PATH: '/none', HOME: '/none' },
   });
-  const real = printed.toString().split('\0');
+  const real = stdout.split('\0');
+  expect(stderr).toBe('');
   expect(known.length).toBeGreaterThan(2_000);
   expect(known.map((one, at) => ({ ...one, real: real[at] })).filter((one) => one.seen !== one.real)).toEqual(
     [],
