@@ -1,3 +1,4 @@
+import { checkSpec, permissionMethods, trait } from './declarations.js';
 import type { Tool } from './tool.js';
 
 type Trait = 'isReadOnly' | 'isConcurrencySafe' | 'isDestructive';
@@ -11,16 +12,12 @@ const DEFAULT_RESULT_CHARS = 50_000;
 
 /**
  * Completes a tool. The defaults fail closed: it runs alone, it writes, and after a crash its outcome is unknown.
- * @throws if the name is not one that model APIs accept.
+ * @throws if the name is not one that model APIs accept, or a field such as `recovery` is not valid.
  */
 export function buildTool<Input, Output, Progress = never>(
   spec: ToolSpec<Input, Output, Progress>,
 ): Tool<Input, Output, Progress> {
-  if (!/^[\w-]{1,128}$/.test(spec.name)) {
-    throw new Error(
-      `A tool's name must be 1 to 128 letters, digits, "_" or "-"; got ${JSON.stringify(spec.name)}`,
-    );
-  }
+  checkSpec(spec);
   return {
     ...spec,
     aliases: spec.aliases ?? [],
@@ -34,22 +31,7 @@ export function buildTool<Input, Output, Progress = never>(
     summary: spec.summary ?? (() => spec.name),
     normalize: spec.normalize ?? ((input) => input),
     validateInput: spec.validateInput ?? (() => undefined),
-    access: spec.access ?? (() => []),
-    checkPermissions: spec.checkPermissions ?? (() => undefined),
+    ...permissionMethods(spec),
     render: spec.render ?? ((data) => (typeof data === 'string' ? data : (JSON.stringify(data) ?? ''))),
-  };
-}
-
-function trait<Input>(
-  declared: boolean | ((input: Input) => boolean) | undefined,
-  whenItThrows: boolean,
-): (input: Input) => boolean {
-  if (typeof declared !== 'function') return () => declared ?? false;
-  return (input) => {
-    try {
-      return declared(input);
-    } catch {
-      return whenItThrows;
-    }
   };
 }
