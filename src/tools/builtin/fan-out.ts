@@ -47,8 +47,7 @@ export function fanOutTool(
     summary: ({ description, items }) => `${description} (${items.length} items)`,
     validateInput: ({ prompt, run }) =>
       (prompt === undefined) === (run === undefined) ? 'Give either prompt or run.' : undefined,
-    describeForClassifier: ({ items, ...rest }) =>
-      JSON.stringify({ ...rest, count: items.length, first: items.slice(0, 20) }),
+    describeForClassifier: (given) => JSON.stringify(given),
     async call(given, context) {
       const { summary, ok } = await fanOut(given, context);
       return { data: summary, errorKind: ok ? undefined : 'failed' };

@@ -51,7 +51,7 @@ export const notebookEditTool = buildTool<Input, Output>({
   summary: ({ notebook_path, edit_mode = 'replace' }) =>
     `NotebookEdit ${notebook_path} (${edit_mode} a cell)`,
   describeForClassifier: ({ notebook_path, edit_mode = 'replace', new_source }) =>
-    `In ${notebook_path}, ${edit_mode} a cell. Source: ${JSON.stringify(clip(new_source, 8000))}`,
+    `In ${notebook_path}, ${edit_mode} a cell. Source: ${JSON.stringify(new_source)}`,
   normalize: (given, place) => ({ ...given, notebook_path: absoluteTarget(given.notebook_path, place) }),
   validateInput: ({ notebook_path, cell_id, cell_type, edit_mode = 'replace' }) => {
     if (!/\.ipynb$/i.test(notebook_path))

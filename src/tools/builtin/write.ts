@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { buildTool } from '../build-tool.js';
 import { applyChange, compareVersions, previewChange, WRITER_TRAITS } from '../files/change-file.js';
 import type { FileChange } from '../files/change-file.js';
-import { clip } from '../files/clip.js';
 import { hunkSchema } from '../files/diff.js';
 import { absoluteTarget, osText } from '../files/paths.js';
 import { decodeFile, replaceSpans } from '../files/text-file.js';
@@ -33,7 +32,7 @@ export const writeTool = buildTool<Input, Output>({
   isDestructive: true,
   summary: ({ file_path }) => `Write ${file_path}`,
   describeForClassifier: ({ file_path, content }) =>
-    `Create or overwrite ${file_path} with ${JSON.stringify(clip(content, 8000))}`,
+    `Create or overwrite ${file_path} with ${JSON.stringify(content)}`,
   normalize: (given, place) => ({ ...given, file_path: absoluteTarget(given.file_path, place) }),
   access: ({ file_path }) => [{ kind: 'write', path: file_path }],
   preview: (given) => previewChange(toChange(given)),

@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { buildTool } from '../../build-tool.js';
 import { applyChange, compareVersions, previewChange, WRITER_TRAITS } from '../../files/change-file.js';
 import type { FileChange } from '../../files/change-file.js';
-import { clip } from '../../files/clip.js';
 import { formatHunks, hunkSchema } from '../../files/diff.js';
 import { wellFormed } from '../../files/encoding.js';
 import { absoluteTarget, osText } from '../../files/paths.js';
@@ -48,7 +47,7 @@ export const editTool = buildTool<Input, Output>({
   ...WRITER_TRAITS,
   summary: ({ file_path }) => `Edit ${file_path}`,
   describeForClassifier: ({ file_path, old_string, new_string, replace_all }) =>
-    `In ${file_path}, replace ${replace_all ? 'every ' : ''}${JSON.stringify(clip(old_string, 2000))} with ${JSON.stringify(clip(new_string, 8000))}`,
+    `In ${file_path}, replace ${replace_all ? 'every ' : ''}${JSON.stringify(old_string)} with ${JSON.stringify(new_string)}`,
   normalize: (given, place) => ({ ...given, file_path: absoluteTarget(given.file_path, place) }),
   validateInput: ({ old_string, new_string }) =>
     old_string === new_string
