@@ -267,3 +267,17 @@ describe('the grammar', () => {
     expect(behavior(`make ${'a'.repeat(10_000)}`, { allow: ['Bash(make *)'] })).toBe('ask');
   });
 });
+
+test.each([
+  ['touch push; git pus? origin', 'ask'],
+  ['git [p]ush', 'ask'],
+  ['git *', 'ask'],
+  ['rm -r? src', 'ask'],
+  ['git add *', 'allow'],
+  ['git sta* origin', 'allow'],
+  ["git 'pus?'", 'allow'],
+  ['rm * src', 'allow'],
+])('a glob that may turn into the word of a deny rule asks: %s', (command, expected) => {
+  const deny = ['Bash(git push *)', 'Bash(rm -rf *)'];
+  expect(behavior(command, { mode: 'bypassPermissions', deny })).toBe(expected);
+});

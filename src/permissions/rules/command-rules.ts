@@ -1,5 +1,6 @@
 // Rules on commands, indexed by the program that they name.
 import type { RuleEntry } from '../../config/settings.js';
+import { compileSegment, escapeGlob, matchesNames } from '../paths/glob.js';
 import type { Part } from '../shell/analysis.js';
 import { has, programName, type Arg } from '../shell/words.js';
 import { compileCommandPattern, matchesWildcard, type Wildcard } from './wildcard.js';
@@ -39,9 +40,11 @@ export class CommandRules {
     return undefined;
   }
 
-  /** A guard that the part would match if its unknown words turned out so, as `git $X` may be `git push`. */
+  /** A guard that the part would match if its words turned out so, as `git $X` or `git pus?` may be `git push`. */
   findPossibleGuard(part: Part, tools: readonly string[]): RuleEntry | undefined {
     for (const words of part.forms) {
+      const globbed = this.findGlobbedGuard(words, tools);
+      if (globbed) return globbed;
       const at = words.findIndex((word) => has(word, 'unknown'));
       if (at < 1) continue;
       const { pieces } = words[at]!;
@@ -87,6 +90,16 @@ export class CommandRules {
     return undefined;
   }
 
+  private findGlobbedGuard(words: readonly Arg[], tools: readonly string[]): RuleEntry | undefined {
+    if (!words.some((word) => has(word, 'glob'))) return undefined;
+    const program = programName(words[0]);
+    return this.find(program, tools, (pattern) => {
+      const [, ...named] = pattern[0]!.split(' ');
+      const args = words.slice(1).map((word, at) => (mayBecome(word, named[at]) ? named[at] : word.text));
+      return matchesWildcard(pattern, [program, ...args].join(' '));
+    });
+  }
+
   private find(
     text: string,
     tools: readonly string[],
@@ -96,6 +109,13 @@ export class CommandRules {
       fits(pattern) && (!tool || tools.includes(tool));
     return (this.byProgram.get(firstWord(text))?.find(matches) ?? this.loose.find(matches))?.entry;
   }
+}
+
+/** A leading dot or dash must be written, or every `rm *` would be a possible `rm -rf`. */
+function mayBecome(word: Arg, name: string | undefined): boolean {
+  if (!name || !has(word, 'glob') || (/^[.-]/.test(name) && word.text[0] !== name[0])) return false;
+  const glob = word.pieces.map(({ kind, text }) => (kind === 'glob' ? text : escapeGlob(text))).join('');
+  return matchesNames(glob.split('/').map(compileSegment), name.split('/'));
 }
 
 function firstWord(text: string): string {
