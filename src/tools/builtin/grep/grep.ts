@@ -51,8 +51,9 @@ export const grepTool = buildTool<GrepInput, GrepOutput>({
 
 function explain(complaint: string): ToolError {
   const advice = ADVICE.find(([symptom]) => symptom.test(complaint))?.[1];
+  if (!advice) return new ToolError(complaint);
   // Ripgrep's later paragraphs suggest flags that this tool does not have.
-  return new ToolError(advice ? `${complaint.split('\n\n')[0]}\n${advice}` : complaint);
+  return new ToolError(`${complaint.split('\n\n')[0]}\n${advice}`, 'invalid_input');
 }
 
 function render(data: GrepOutput): string {

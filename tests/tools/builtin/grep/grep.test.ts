@@ -89,7 +89,10 @@ test.each([
   [{ type: 'cobolish' }, /filter with `glob`/],
   [{ path: 'scr' }, /does not exist.*src/],
 ])('explains %j', async (input, message) => {
-  await expect(grep(input)).rejects.toThrow(message);
+  await expect(grep(input)).rejects.toMatchObject({
+    kind: 'path' in input ? 'failed' : 'invalid_input',
+    message: expect.stringMatching(message),
+  });
 });
 
 test('a cancelled search says so', async () => {
