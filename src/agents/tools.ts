@@ -6,12 +6,17 @@ import { agentTool } from '../tools/builtin/agent.js';
 import { enterWorktreeTool } from '../tools/builtin/enter-worktree.js';
 import { exitWorktreeTool } from '../tools/builtin/exit-worktree.js';
 import { MachineryError, ToolError, Wait, type Tool } from '../tools/tool.js';
+import { findType, typesOf } from './builtin-types.js';
 import { enterWorktree, exitWorktree } from './move-session.js';
 import { runAgent } from './run-agent.js';
 
 export function agentTools(service: () => Service): Tool[] {
   return [
-    agentTool((input, type, context) => runAgent(service(), input, type, context).catch(classify)),
+    agentTool({
+      typesOf,
+      findType,
+      run: (input, type, context) => runAgent(service(), input, type, context).catch(classify),
+    }),
     enterWorktreeTool((input, context) => enterWorktree(service(), input, context).catch(classify)),
     exitWorktreeTool((input, context) => exitWorktree(service(), input, context).catch(classify)),
   ];

@@ -8,11 +8,17 @@ import { endConversationTool } from '../tools/builtin/end-conversation.js';
 import { skillTool } from '../tools/builtin/skill.js';
 import type { Tool } from '../tools/tool.js';
 import { runBatch } from './batch.js';
+import { findSkill } from './find.js';
 import { invokeSkill } from './invoke.js';
+import { commandsIn } from './template.js';
 
 export function skillTools(service: () => Service): Tool[] {
   return [
-    skillTool((skill, args, context) => invokeSkill(service(), skill, args, context).catch(classify)),
+    skillTool({
+      find: findSkill,
+      commandsIn,
+      invoke: (skill, args, context) => invokeSkill(service(), skill, args, context).catch(classify),
+    }),
     batchTool((calls, context) => runBatch(service(), calls, context).catch(classify)),
     configTool((choices, { caller }) =>
       service()

@@ -1,10 +1,11 @@
 import { z } from 'zod';
-import { findType, generalPurpose, typesOf } from '../../agents/builtin-types.js';
 import type { AgentType, Snapshot } from '../../agents/snapshot.js';
 import { buildTool } from '../build-tool.js';
 import type { ToolContext } from '../context.js';
 import { lenientObject } from '../lenient.js';
 import { ToolError, type Tool } from '../tool.js';
+
+const DEFAULT_TYPE = 'general-purpose';
 
 const input = lenientObject({
   description: z.string().min(1).describe('A few words that tell a person what this agent is for'),
@@ -15,7 +16,7 @@ const input = lenientObject({
   subagent_type: z
     .string()
     .optional()
-    .describe('general-purpose by default. The system prompt lists the types'),
+    .describe(`${DEFAULT_TYPE} by default. The system prompt lists the types`),
   model: z
     .string()
     .optional()
@@ -44,20 +45,24 @@ const output = z.object({
 });
 export type AgentReport = z.infer<typeof output>;
 
-/** Starts the call's agent unless it exists, and reports on it. Throws `Wait` while a foreground one runs. */
-export type RunAgent = (input: AgentInput, type: AgentType, context: ToolContext) => Promise<AgentReport>;
+export interface Agents {
+  typesOf(settings: Pick<Snapshot, 'agentTypes'>): AgentType[];
+  findType(types: readonly AgentType[], name: string): AgentType | undefined;
+  /** Starts the call's agent unless it exists, and reports on it. Throws `Wait` while a foreground one runs. */
+  run(input: AgentInput, type: AgentType, context: ToolContext): Promise<AgentReport>;
+}
 
 const DESCRIPTION = `Hands a task to a sub-agent, which works in a context of its own and returns its last message.
 Use it for wide searches, and for parts of a task that do not depend on each other. It has your permissions at most.
 Agents of one response run in parallel if they are read-only, isolated in worktrees, or in the background.`;
 
 export function agentTool(
-  run: RunAgent,
+  agents: Agents,
   settings: Pick<Snapshot, 'agentTypes' | 'readOnly'> = {},
 ): Tool<AgentInput, AgentReport> {
-  const types = typesOf(settings);
+  const types = agents.typesOf(settings);
   const typeOf = ({ subagent_type }: AgentInput): AgentType | undefined =>
-    findType(types, subagent_type || generalPurpose.name);
+    agents.findType(types, subagent_type || DEFAULT_TYPE);
   const onlyReads = (call: AgentInput): boolean => Boolean(settings.readOnly || typeOf(call)?.readOnly);
   const unknownType = (call: AgentInput): string =>
     `There is no agent type ${JSON.stringify(call.subagent_type?.slice(0, 100))}. The types are: ${types.map(({ name }) => name).join(', ')}.`;
@@ -68,7 +73,7 @@ export function agentTool(
     input,
     output,
     recovery: 'repeat',
-    tailor: (snapshot) => agentTool(run, snapshot),
+    tailor: (snapshot) => agentTool(agents, snapshot),
     isReadOnly: onlyReads,
     isConcurrencySafe: (call) =>
       onlyReads(call) || call.isolation !== undefined || call.run_in_background === true,
@@ -84,12 +89,12 @@ export function agentTool(
       };
     },
     validateInput: (call) => (typeOf(call) ? undefined : unknownType(call)),
-    access: (call) => [{ kind: 'name', name: call.subagent_type ?? generalPurpose.name }],
+    access: (call) => [{ kind: 'name', name: call.subagent_type ?? DEFAULT_TYPE }],
     checkPermissions: () => ({ behavior: 'allow', reason: "Each of the agent's own calls is judged." }),
     async call(call, context) {
       const type = typeOf(call);
       if (!type) throw new ToolError(unknownType(call), 'invalid_input');
-      const data = await run(call, type, context);
+      const data = await agents.run(call, type, context);
       return {
         data,
         errorKind: data.status === 'failed' || data.status === 'cancelled' ? data.status : undefined,
