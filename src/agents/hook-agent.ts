@@ -23,7 +23,7 @@ export function hookAgents(
   { store }: Service,
   scope: TurnScope,
   firing: { key: string; event: string; signal: AbortSignal },
-): NonNullable<HookHost['runAgent']> {
+): HookHost['runAgent'] {
   return async ({ key, prompt, model, timeoutMs }) => {
     const { turn: id } = await store.write((tx) =>
       spawnAgent(tx, {

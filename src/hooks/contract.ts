@@ -20,10 +20,10 @@ export interface HookHost {
   once<T>(key: string, work: () => Promise<T>): Promise<T | 'interrupted'>;
   complete: Complete;
   defaultModel?: string;
-  /** Resolves to the sub-agent's final text. Without it, agent hooks fail. */
-  runAgent?: (request: { key: string; prompt: string; model?: string; timeoutMs: number }) => Promise<string>;
-  /** Resolves to the text of the tool's result. Without it, mcp_tool hooks fail. */
-  callMcpTool?: (call: {
+  /** Resolves to the sub-agent's final text. */
+  runAgent: (request: { key: string; prompt: string; model?: string; timeoutMs: number }) => Promise<string>;
+  /** Resolves to the text of the tool's result. */
+  callMcpTool: (call: {
     server: string;
     tool: string;
     input: Record<string, unknown>;

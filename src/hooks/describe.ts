@@ -1,10 +1,11 @@
 import type { HookEntry, HookHandler } from '../config/settings.js';
+import { capped } from '../tools/files/clip.js';
 
 const MAX_TEXT = 10_000;
 
 /** Bounds what a hook says, without splitting a character. */
 export function clip(text: string, most: number = MAX_TEXT): string {
-  return text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
+  return capped(text, most);
 }
 
 export function nameOf(handler: HookHandler): string {

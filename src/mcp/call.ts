@@ -1,9 +1,10 @@
 import type { Tool as ListedTool } from '@modelcontextprotocol/client';
 import { serverName, type McpServerConfig } from '../config/mcp/entry.js';
 import { ToolError } from '../tools/tool.js';
+import { unlessAborted } from '../tools/unless-aborted.js';
 import type { McpAccess } from './access.js';
 import type { Outcome } from './connection/exchange.js';
-import { Deadline, unlessAborted } from './deadline.js';
+import { Deadline } from './deadline.js';
 import { millisecondsIn } from './pool.js';
 import { fingerprintOf, isRepeatable } from './tools/descriptor.js';
 import { toOutput, type McpOutput } from './tools/output.js';

@@ -1,3 +1,4 @@
+import { unlessAborted } from '../tools/unless-aborted.js';
 import { LONGEST_TIMER_MS } from './pool.js';
 
 /** A time limit that stands still while a person is being asked. */
@@ -42,14 +43,4 @@ export class Deadline {
   fail(reason: unknown): void {
     this.controller.abort(reason);
   }
-}
-
-/** Stops waiting for work that others share, or that cannot be stopped. */
-export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  return new Promise((done, fail) => {
-    const abort = (): void => fail(signal.reason as Error);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort, { once: true });
-    void work.then(done, fail).finally(() => signal.removeEventListener('abort', abort));
-  });
 }

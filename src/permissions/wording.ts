@@ -13,7 +13,7 @@ export function nameRule({ text, behavior, source }: RuleEntry): string {
   return `the ${behavior} rule ${text} from ${origin}`;
 }
 
-export function quote(text: string): string {
+function quote(text: string): string {
   const line = text
     .slice(0, MAX_QUOTED_CHARS)
     .replace(/\s+/g, ' ')

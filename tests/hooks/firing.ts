@@ -59,6 +59,8 @@ export function firing(scripts: Record<string, string> = {}, overrides: Partial<
       return JSON.parse(journal.get(key) ?? '');
     },
     complete: () => Promise.reject(new Error('This test has no model')),
+    runAgent: () => Promise.reject(new Error('This test has no agent')),
+    callMcpTool: () => Promise.reject(new Error('This test has no server')),
     report: (run) => runs.push(run),
     ...overrides,
   };

@@ -84,8 +84,8 @@ test("an agent hook takes the sub-agent's last words as its verdict", async () =
 });
 
 test.each<[Hook, string]>([
-  [{ handler: { type: 'agent', prompt: 'Check' } }, 'agent hooks are not supported'],
-  [{ handler: { type: 'mcp_tool', server: 's', tool: 't' } }, 'mcp_tool hooks are not supported'],
+  [{ handler: { type: 'agent', prompt: 'Check' } }, 'has no agent'],
+  [{ handler: { type: 'mcp_tool', server: 's', tool: 't' } }, 'has no server'],
   [asking('Safe?'), 'it has no model'],
 ])('%j cannot run, and says so', async (hook, problem) => {
   const { fire, runs } = firing();

@@ -9,7 +9,6 @@ export async function runMcpToolHook(
   { input: event, host }: Invocation,
   signal: AbortSignal,
 ): Promise<Reply> {
-  if (!host.callMcpTool) return { kind: 'failed', problem: 'mcp_tool hooks are not supported here' };
   const input = fill(template, event) as Record<string, unknown>;
   const { text, isError } = await host.callMcpTool({ server, tool, input, signal });
   return isError

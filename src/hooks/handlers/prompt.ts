@@ -41,8 +41,6 @@ export async function runAgentHook(
   handler: PromptHandler,
   { input, host, key, timeoutMs }: Invocation,
 ): Promise<Reply> {
-  if (!host.runAgent)
-    return { kind: 'failed', problem: 'agent hooks are not supported here. Use a prompt or command hook' };
   const prompt = `${INSTRUCTIONS}\n\n${fill(handler.prompt, input)}`;
   return readVerdict(await host.runAgent({ key, prompt, model: modelOf(handler), timeoutMs }));
 }

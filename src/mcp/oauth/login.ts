@@ -6,8 +6,8 @@ import {
   type OAuthClientProvider,
 } from '@modelcontextprotocol/client';
 import type { RemoteEndpoint } from '../../config/mcp/entry.js';
+import { unlessAborted } from '../../tools/unless-aborted.js';
 import { urlOf } from '../connection/remote.js';
-import { unlessAborted } from '../deadline.js';
 import { listenForCallback } from './callback.js';
 import { readCredentials, saveCredentials, type Credentials } from './credentials.js';
 import { briefFetch } from './refresh.js';

@@ -4,7 +4,7 @@ import type { Tool as ListedTool } from '@modelcontextprotocol/client';
 import { LRUCache } from 'lru-cache';
 import type { McpServerConfig } from '../../config/mcp/entry.js';
 import { aliasOf } from '../../models/request/names.js';
-import { startOf } from '../../tools/files/clip.js';
+import { capped } from '../../tools/files/clip.js';
 import { schemaForModels, type Schema } from './model-schema.js';
 
 export const UP_FRONT_CHARS = 4096;
@@ -25,7 +25,7 @@ export interface McpToolDescriptor {
   /** What a model is shown, where that must differ. */
   modelSchema?: Schema;
   /** The server's claims. */
-  hints: { readOnly: boolean; idempotent: boolean; destructive: boolean; openWorld: boolean };
+  hints: { readOnly: boolean; idempotent: boolean; destructive: boolean };
   trustHints: boolean;
   alwaysLoad: boolean;
   fingerprint: string;
@@ -44,10 +44,6 @@ export function fingerprintOf({ description = '', inputSchema }: ListedTool): st
 
 export function isRepeatable({ annotations }: ListedTool, { trustHints }: McpServerConfig): boolean {
   return trustHints && (annotations?.readOnlyHint === true || annotations?.idempotentHint === true);
-}
-
-export function capped(text: string, most: number): string {
-  return text.length <= most ? text : `${startOf(text, most - 1)}…`;
 }
 
 const described = new LRUCache<string, McpToolDescriptor[]>({ max: 64 });
@@ -93,7 +89,6 @@ function describeOne(name: string, tool: ListedTool, config: McpServerConfig): M
       readOnly,
       idempotent: hints.idempotentHint === true,
       destructive: !readOnly && hints.destructiveHint !== false,
-      openWorld: hints.openWorldHint !== false,
     },
     trustHints: config.trustHints,
     alwaysLoad: config.alwaysLoad || meta['anthropic/alwaysLoad'] === true || meta.alwaysLoad === true,

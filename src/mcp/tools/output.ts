@@ -85,5 +85,5 @@ async function fromBinary(
 }
 
 function text(value: string): TextBlock {
-  return { type: 'text', text: value.replace(/\p{Surrogate}/gu, '\uFFFD') };
+  return { type: 'text', text: value.toWellFormed() };
 }

@@ -1,7 +1,7 @@
 import { extname, sep } from 'node:path';
 import type { ModuleCache } from 'jiti';
-import { unlessAborted } from '../../mcp/deadline.js';
 import type { Tool } from '../../tools/tool.js';
+import { unlessAborted } from '../../tools/unless-aborted.js';
 
 const LOAD_MS = 30_000;
 

@@ -1,6 +1,6 @@
 // A slow call becomes a task. Unlike a command it lives in the worker, so it is interrupted if that stops.
 import { rmSync, writeFileSync } from 'node:fs';
-import { Deadline, unlessAborted } from '../../mcp/deadline.js';
+import { Deadline } from '../../mcp/deadline.js';
 import { renderOutput, type McpOutput } from '../../mcp/tools/output.js';
 import { messageOf } from '../../pipeline/prepare.js';
 import { finishBeforeExit } from '../../pipeline/unfinished.js';
@@ -9,6 +9,7 @@ import { appendState, holdSpool, readState } from '../../processes/state.js';
 import { watchSpool } from '../../processes/watch.js';
 import type { ToolContext } from '../../tools/context.js';
 import { ToolError, type ToolResult } from '../../tools/tool.js';
+import { unlessAborted } from '../../tools/unless-aborted.js';
 
 type Result = ToolResult<unknown>;
 

@@ -10,6 +10,11 @@ export function clip(text: string, most: number): string {
   return `${start}… [${text.length - start.length} more characters]`;
 }
 
+/** At most `most` units, of which the last is an ellipsis if the text is cut. */
+export function capped(text: string, most: number): string {
+  return text.length <= most ? text : `${startOf(text, most - 1)}…`;
+}
+
 export function plural(count: number, one: string, many: string = `${one}s`): string {
   return `${count} ${count === 1 ? one : many}`;
 }

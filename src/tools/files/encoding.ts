@@ -69,11 +69,7 @@ export function encodeRaw(raw: string, encoding: TextFormat['encoding']): Buffer
 
 /** Well-formed text of the same length, so that a position in one is a position in the other. */
 export function showRaw(raw: string): string {
-  return wellFormed(raw.replace(ESCAPES, (escape) => WINDOWS_1252.charAt(escape.charCodeAt(0) - 0xdc80)));
-}
-
-export function wellFormed(text: string): string {
-  return text.replace(/\p{Surrogate}/gu, '\ufffd');
+  return raw.replace(ESCAPES, (escape) => WINDOWS_1252.charAt(escape.charCodeAt(0) - 0xdc80)).toWellFormed();
 }
 
 /** True if the text has bytes that are not UTF-8, and no sign of being UTF-8 at all. */

@@ -1,14 +1,6 @@
 // Changes a text file as a model sees it, and keeps everything that a model does not see.
 import { ToolError } from '../tool.js';
-import {
-  decodeRaw,
-  detectFormat,
-  encodeRaw,
-  isSingleByte,
-  showRaw,
-  singleByteEscape,
-  wellFormed,
-} from './encoding.js';
+import { decodeRaw, detectFormat, encodeRaw, isSingleByte, showRaw, singleByteEscape } from './encoding.js';
 import type { TextFormat } from './encoding.js';
 
 export interface TextFile {
@@ -62,7 +54,7 @@ export function replaceSpans(
   const parts: string[] = [];
   let done = 0;
   for (const { start, end, text } of splices) {
-    const lines = splitLines(wellFormed(text));
+    const lines = splitLines(text.toWellFormed());
     const old = splitLines(file.text.slice(start, end), raw.slice(start, end));
     const merged = mergeLines(file, old, lines, lineEnds === 'adapt' ? endingNear(end) : undefined);
     parts.push(raw.slice(done, start), merged);

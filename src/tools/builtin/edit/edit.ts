@@ -3,7 +3,6 @@ import { buildTool } from '../../build-tool.js';
 import { applyChange, compareVersions, previewChange, WRITER_TRAITS } from '../../files/change-file.js';
 import type { FileChange } from '../../files/change-file.js';
 import { formatHunks, hunkSchema } from '../../files/diff.js';
-import { wellFormed } from '../../files/encoding.js';
 import { absoluteTarget, osText } from '../../files/paths.js';
 import { decodeFile, replaceSpans } from '../../files/text-file.js';
 import { lenientObject } from '../../lenient.js';
@@ -107,7 +106,7 @@ function select({ file_path, old_string, replace_all }: Input, text: string): Ma
       `old_string is empty, but ${file_path} is not. Give the text to replace, or use Write to replace the whole file.`,
     );
   }
-  const matches = findMatches(text, wellFormed(old_string));
+  const matches = findMatches(text, old_string.toWellFormed());
   if (!matches) throw noMatch(file_path, text, old_string);
   if (!replace_all && (matches.spans.length > 1 || matches.overlaps))
     throw ambiguousMatch(file_path, text, matches);

@@ -6,6 +6,7 @@ import type * as JsonRpc from 'vscode-jsonrpc/node.js';
 import type { z } from 'zod';
 import { clip } from '../../files/clip.js';
 import { ToolError } from '../../tool.js';
+import { unlessAborted } from '../../unless-aborted.js';
 import { launch, type ServerProcess, type ServerSpec } from './launch.js';
 import { CLIENT_CAPABILITIES, initializeAnswer } from './protocol.js';
 
@@ -156,13 +157,4 @@ function sectionOf(settings: unknown, section: string | undefined): unknown {
   return (
     names.reduce((value, name) => (value as Record<string, unknown> | undefined)?.[name], settings) ?? null
   );
-}
-
-export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason as Error);
-    if (signal.aborted) abort();
-    else signal.addEventListener('abort', abort, { once: true });
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }

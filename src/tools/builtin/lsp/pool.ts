@@ -2,8 +2,9 @@
 import { EventEmitter, once } from 'node:events';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { ToolContext } from '../../context.js';
+import { unlessAborted } from '../../unless-aborted.js';
 import { stampFiles } from './changes.js';
-import { Connection, unlessAborted } from './connection.js';
+import { Connection } from './connection.js';
 import { Documents } from './documents.js';
 import type { ServerSpec } from './launch.js';
 

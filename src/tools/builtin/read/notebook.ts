@@ -1,6 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
 import { clip, plural } from '../../files/clip.js';
-import { wellFormed } from '../../files/encoding.js';
 import { toImageBlock } from '../../files/image.js';
 import { cellId, joinLines } from '../../files/notebook.js';
 import type { CellOutput, Notebook } from '../../files/notebook.js';
@@ -35,7 +34,7 @@ export async function showNotebook(
   if (parts.length === 0) parts.push(`[No cells to show: the notebook has ${plural(cells.length, 'cell')}.]`);
   else if (next < cells.length)
     parts.push(`[The notebook has ${cells.length} cells. To read on, set offset to ${next + 1}.]`);
-  return { content: wellFormed(parts.join('\n')), images };
+  return { content: parts.join('\n').toWellFormed(), images };
 }
 
 async function showOutput(output: CellOutput, images: Image[]): Promise<string> {

@@ -1,5 +1,4 @@
 import { clip } from '../../files/clip.js';
-import { wellFormed } from '../../files/encoding.js';
 import { ToolError } from '../../tool.js';
 import { extractPages } from './pdf-thread.js';
 import type { PdfText } from './pdf-thread.js';
@@ -54,7 +53,7 @@ function showPages({ totalPages, pages }: PdfText, chars: number): string {
   let last = 0;
   for (const { number, text } of pages) {
     if (text.length > room && parts.length > 0) break;
-    const shown = wellFormed(clip(text.trim(), room)) || '(This page has no text. It may be a scan.)';
+    const shown = clip(text.trim(), room).toWellFormed() || '(This page has no text. It may be a scan.)';
     parts.push(`--- Page ${number} of ${totalPages} ---\n${shown}`);
     room -= text.length;
     last = number;
