@@ -29,3 +29,10 @@ test.each([`${'x'.repeat(20_000)}THE END\n`, `${'some line\n'.repeat(30_000)}THE
     expect(show({ input: { content }, diff })).toContain('THE END');
   },
 );
+
+test("fields that the preview repeats, as a canary's does, are shown once", () => {
+  const [text, diff] = ['a.txt: succeeded', unifiedDiff('a.txt', 'old\n', 'new\n')];
+  const shown = show({ input: { remaining: 2, items: text, diff }, text, diff });
+  expect(shown).toContain('remaining: 2');
+  expect(shown.match(/succeeded|\+new/g)).toEqual(['succeeded', '+new']);
+});

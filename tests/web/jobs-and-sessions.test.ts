@@ -121,4 +121,16 @@ describe.skipIf(noBrowser())('the console', () => {
     await page.evaluate("location.hash = '#/sessions/nothing'");
     await sees(page, 'There is no session "nothing".');
   });
+
+  it("shows a canary's diff once", async () => {
+    const job = await repository(world, numbered(2)).start({
+      canary: 1,
+      task: { run: 'echo chirp > "$ITEM"' },
+    });
+    await world.approvals(job);
+    const page = await browser.open('#/inbox');
+    await sees(page, 'The input behind this diff: diff');
+    expect(await page.getByText('chirp').filter({ visible: true }).count()).toBe(1);
+    await world.client.jobs.cancel(job);
+  });
 });

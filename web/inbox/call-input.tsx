@@ -21,7 +21,9 @@ export function CallInput({ request: { input, diff } }: { request: ApprovalView 
   const isCut = diff !== undefined && CUT_DIFF.test(diff);
   const fields = fieldsOf(input);
   const isInDiff = ([name, value]: [string, unknown]): boolean =>
-    IN_DIFF.includes(name) || (name === 'file_path' && diff?.split('\n', 2)[1] === `+++ ${String(value)}`);
+    IN_DIFF.includes(name) ||
+    value === diff ||
+    (name === 'file_path' && diff?.split('\n', 2)[1] === `+++ ${String(value)}`);
   const folded = diff && !isCut ? fields.filter(isInDiff) : [];
   const show = ([name, value]: [string, unknown]): VNode => <Field key={name} name={name} value={value} />;
   return (

@@ -10,7 +10,7 @@ export function describeApproval(approval: ApprovalView, colors: Colors): string
     // A plan or a question is its input, and a whole diff says all that the long fields do.
     ...(kind !== 'permission' && text !== undefined
       ? []
-      : describeInput(approval.input, diff === undefined || CUT_DIFF.test(diff) ? Infinity : 200)),
+      : describeInput(approval, diff === undefined || CUT_DIFF.test(diff) ? Infinity : 200)),
     ...(text === undefined ? [] : [visible(text)]),
     ...(diff === undefined ? [] : [colorDiff(visible(diff), colors).trimEnd()]),
     colors.dim(visible(`In: ${cwd}`)),
@@ -21,10 +21,12 @@ export function describeApproval(approval: ApprovalView, colors: Colors): string
   return `${colors.yellow(id)}  ${colors.bold(visible(tool))}  ${colors.dim(visible(lineage.join(' › ')))}\n${indent(lines.join('\n'))}`;
 }
 
-function describeInput(input: unknown, mostChars: number): string[] {
+function describeInput({ input, text: remark, diff }: ApprovalView, mostChars: number): string[] {
   const fields =
     typeof input === 'object' && input !== null ? Object.entries(input) : [['input', input] as const];
   return fields.flatMap(([name, value]) => {
+    // The preview follows, and would only repeat it.
+    if (value === remark || value === diff) return [];
     const text = typeof value === 'string' ? value : JSON.stringify(value);
     if (text.length > mostChars) return visible(`${name}: (${text.length} characters; see the diff)`);
     return visible(text.includes('\n') ? `${name}:\n${indent(text, '  │ ')}` : `${name}: ${text}`);
