@@ -80,6 +80,7 @@ describe('a token', () => {
       { mode: 'acceptEdits' as const },
       { trust: true },
       { sandbox: false },
+      { restricted: true },
       { settingsFile: `${api.cwd}/a.json` },
       { mcpConfigFiles: [`${api.cwd}/a.json`] },
       { env: { PATH: api.cwd } },

@@ -27,6 +27,8 @@ export function limitFlags(caller: Caller, flags: SettingsFlags & { env?: object
     mode: flags.mode && REACH[flags.mode] > REACH.default,
     trust: flags.trust,
     sandbox: flags.sandbox === false,
+    // It skips the user's and the project's settings, and with them their deny rules, hooks and sandbox.
+    restricted: flags.restricted,
     settingsFile: flags.settingsFile,
     mcpConfigFiles: flags.mcpConfigFiles?.length,
     env: flags.env,
