@@ -73,6 +73,8 @@ const WRAPPING = 2;
 export function route<Params extends Shape, Query extends Shape, Body extends Shape, Answer>(
   spec: RouteSpec<Params, Query, Body, Answer>,
 ): Route {
+  // A misspelt filter that was passed over would answer another question than the one asked.
+  const query = spec.documentedQuery ? undefined : ((spec.query ?? z.object({})).strict() as Query);
   return {
     ...spec,
     role: spec.role ?? (spec.method === 'GET' ? 'viewer' : 'operator'),
@@ -81,7 +83,7 @@ export function route<Params extends Shape, Query extends Shape, Body extends Sh
       const body = text.trim() === '' ? {} : await parseJson(text, 'The request', api.tuning, WRAPPING);
       const answer = await spec.handle(api, {
         params: validate(spec.params, http.req.param()),
-        query: validate(spec.query, http.req.query()),
+        query: validate(query, http.req.query()),
         body: validate(spec.body, body),
         caller: http.get('caller'),
         get once() {

@@ -47,6 +47,21 @@ test('a cursor that no page gave is refused, and does not start the list again',
   expect((await api.send('GET /v1/events', { headers: { 'last-event-id': '1.5' } })).status).toBe(400);
 });
 
+test.each([
+  ['GET /v1/approvals?sesion=a', 'did you mean `session`'],
+  ['DELETE /v1/sessions/a?forse=true', 'did you mean `force`'],
+  ['POST /v1/tasks/a/stop?wait=1', '`wait` is not a known field'],
+  ['GET /v1/events?follow=false&types=notice,call.finish', 'no event "call.finish"'],
+])('%s is refused, and not taken for another question', async (line, message) => {
+  const { status, json } = await api.send(line);
+  expect([status, json?.error?.message]).toEqual([400, expect.stringContaining(message)]);
+});
+
+test('an age that the store could not compare with a time is refused', async () => {
+  for (const olderThanMs of [0.5, 1e300])
+    await expect(api.client.sessions.gc({ olderThanMs })).rejects.toMatchObject({ status: 400 });
+});
+
 test('a session cannot have a name that no path can hold', async () => {
   for (const session of ['.', '..'])
     await expect(api.client.turns.submit({ session })).rejects.toThrow('must not be . or ..');

@@ -42,7 +42,7 @@ export const eventRoutes: Route[] = [
       const session =
         sessionId === undefined ? undefined : found(await findSession(db, sessionId), 'session', sessionId);
       const seen = lastSeen(http.req.header('last-event-id'));
-      const types = asked.types?.split(',');
+      const types = asked.types?.split(',').map(knownType);
       const filter: EventFilter = {
         session,
         types: types && [...types, 'turn.finished'],
@@ -76,6 +76,16 @@ export const eventRoutes: Route[] = [
     },
   }),
 ];
+
+const TYPES: string[] = eventView.options.map(({ shape }) => shape.type.value);
+
+/** A stream of a misspelt type would stay silent for ever. */
+function knownType(type: string): string {
+  if (TYPES.includes(type)) return type;
+  throw new InputError(
+    `\`types\`: there is no event ${JSON.stringify(type)}. The types are ${TYPES.join(', ')}.`,
+  );
+}
 
 function lastSeen(header: string | undefined): number | undefined {
   if (!header) return undefined;

@@ -49,7 +49,7 @@ export type DeletionView = z.infer<typeof deletionView>;
 
 export const gcRequest = z.strictObject({
   olderThanMs: z
-    .number()
+    .int()
     .min(0)
     .default(30 * 24 * 60 * 60 * 1000),
   dryRun: z.boolean().default(false),
