@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { draftOf, inputOf } from '../../web/inbox/input-draft.js';
 import { readDiff } from '../../web/ui/diff-lines.js';
 import { HIDDEN } from '../../web/ui/hidden-characters.js';
+import { describeUsage } from '../../web/ui/measures.js';
 
 test.each(['\r', '\0', '\u00a0', '\u00ad', '\u2028', '\u2066', '\u3164', '\ufe0f', '\u{e0041}', '\ud800'])(
   'the character %j is shown, also while it is edited, and survives the edit',
@@ -37,4 +38,8 @@ test("a changed line that looks like a file's heading is still a change", () => 
     'hunk',
     'added 1',
   ]);
+});
+
+test('a cost is shown in no currency, since prices name none', () => {
+  expect(describeUsage({ tokens: 25_000, cost: 1.5 })).toBe('25K tokens (cost 1.50)');
 });

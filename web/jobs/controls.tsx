@@ -12,7 +12,7 @@ import { isUnderWay } from './states.js';
 const LIMITS = [
   { name: 'concurrency', label: 'Items at once', step: '1' },
   { name: 'maxTokens', label: 'Budget in tokens', step: '1' },
-  { name: 'maxCost', label: 'Budget in dollars', step: '0.01' },
+  { name: 'maxCost', label: 'Budget in money', step: '0.01' },
 ] as const;
 
 export function Controls({ job, onChange }: { job: JobView; onChange: () => void }): VNode | null {

@@ -20,8 +20,9 @@ export function formatDuration(ms: number): string {
     .join(' ');
 }
 
+/** With no sign, since the `prices` setting does not say which currency it is in. */
 export function formatCost(cost: number): string {
-  return `$${cost.toFixed(cost > 0 && cost < 0.1 ? 3 : 2)}`;
+  return cost.toFixed(cost > 0 && cost < 0.1 ? 3 : 2);
 }
 
 export function formatTokens(tokens: number): string {
@@ -31,5 +32,5 @@ export function formatTokens(tokens: number): string {
 /** Undefined where no model was used. */
 export function describeUsage({ tokens, cost }: { tokens: number; cost?: number }): string | undefined {
   if (tokens === 0) return undefined;
-  return `${cost === undefined ? '' : `${formatCost(cost)} · `}${formatTokens(tokens)} tokens`;
+  return `${formatTokens(tokens)} tokens${cost === undefined ? '' : ` (cost ${formatCost(cost)})`}`;
 }

@@ -33,5 +33,5 @@ export function describeSpend({ usage: { tokens, cost } }: JobView): string | un
       : tokens < 1e6
         ? `${Math.round(tokens / 1e3)}k`
         : `${(tokens / 1e6).toFixed(1)}M`;
-  return `${cost === undefined ? '' : `$${cost.toFixed(2)}, `}${short} tokens`;
+  return `${short} tokens${cost === undefined ? '' : ` (cost ${cost.toFixed(2)})`}`;
 }

@@ -21,7 +21,7 @@ it('shows counts, rate, time left, spend and approvals at a terminal', () => {
   const { written, show } = watch({ isTTY: true, columns: 120 });
   show(0, { succeeded: 10 });
   show(10, { succeeded: 28, failed: 2 }, { approvals: 1, usage: { tokens: 25_000, cost: 1.5 } });
-  expect(written[1]).toContain('30/100 · 2 failed · 4 running · 2.0/s · 35s left · $1.50, 25k tokens');
+  expect(written[1]).toContain('30/100 · 2 failed · 4 running · 2.0/s · 35s left · 25k tokens (cost 1.50)');
   expect(written[1]).toContain('1 approval waiting: holdfast approvals --session j_1');
 });
 
