@@ -42,6 +42,9 @@ const DEFAULTS = {
   webhookTimeoutMs: 15_000,
 };
 
+/** A timer that is set for longer fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 /** The service's own limits and timeouts. `maxCalls` is set by `HOLDFAST_MAX_CALLS`, and so on. */
 export type Tuning = typeof DEFAULTS;
 
@@ -59,6 +62,8 @@ export function readTuning(env: Environment = process.env): Tuning {
         `${variableFor(key)} must be a positive whole number; got ${JSON.stringify(text)}`,
       );
     }
+    if (key.endsWith('Ms') && Number(text) > LONGEST_TIMER_MS)
+      throw new InputError(`${variableFor(key)} is at most ${LONGEST_TIMER_MS}, about 24 days; got ${text}`);
     tuning[key] = Number(text);
   }
   return tuning;
