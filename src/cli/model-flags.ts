@@ -3,32 +3,29 @@ import type { Command } from 'commander';
 import type { TurnRequest } from '../client/index.js';
 import { InputError } from '../config/input-error.js';
 import { parseModelName } from '../models/model-name.js';
+import { amount, positiveNumber } from './numbers.js';
 
-export type ModelOptions = Partial<
-  Record<'model' | 'fallbackModel' | 'thinking' | 'maxSteps' | 'maxTokens' | 'maxCost', string>
->;
+export interface ModelOptions extends Pick<
+  TurnRequest,
+  'model' | 'fallbackModel' | 'maxSteps' | 'maxTokens' | 'maxCost'
+> {
+  thinking?: string;
+}
 
 export function withModelOptions(command: Command): Command {
   return command
     .option('--model <name>', "anthropic/NAME or openai/NAME (default: the session's)")
     .option('--fallback-model <name>', 'takes over if the model is overloaded, keeps failing or refuses')
     .option('--thinking <how>', 'off, adaptive, or a budget of tokens')
-    .option('--max-steps <count>', "stop after this many responses, counting sub-agents'")
-    .option('--max-tokens <count>', 'stop before input and output add up to more')
-    .option('--max-cost <amount>', 'stop before it costs more, by the prices in the settings');
+    .option('--max-steps <count>', "stop after this many responses, counting sub-agents'", positiveNumber)
+    .option('--max-tokens <count>', 'stop before input and output add up to more', positiveNumber)
+    .option('--max-cost <amount>', 'stop before it costs more, by the prices in the settings', amount);
 }
 
 export function modelFlags(options: ModelOptions): Partial<TurnRequest> {
-  const { model, fallbackModel } = options;
+  const { model, fallbackModel, maxSteps, maxTokens, maxCost } = options;
   for (const name of [model, fallbackModel]) if (name !== undefined) parseModelName(name);
-  return {
-    model,
-    fallbackModel,
-    thinking: readThinking(options.thinking),
-    maxSteps: readCount('--max-steps', options.maxSteps),
-    maxTokens: readCount('--max-tokens', options.maxTokens),
-    maxCost: readAmount(options.maxCost),
-  };
+  return { model, fallbackModel, thinking: readThinking(options.thinking), maxSteps, maxTokens, maxCost };
 }
 
 function readThinking(text: string | undefined): TurnRequest['thinking'] {
@@ -37,16 +34,4 @@ function readThinking(text: string | undefined): TurnRequest['thinking'] {
   throw new InputError(
     `--thinking must be off, adaptive, or 1024 or more tokens; got ${JSON.stringify(text)}`,
   );
-}
-
-function readCount(flag: string, text: string | undefined): number | undefined {
-  if (text === undefined) return undefined;
-  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
-  throw new InputError(`${flag} must be a positive whole number; got ${JSON.stringify(text)}`);
-}
-
-function readAmount(text: string | undefined): number | undefined {
-  if (text === undefined) return undefined;
-  if (/^\d{0,9}\.?\d{1,9}$/.test(text) && Number(text) > 0) return Number(text);
-  throw new InputError(`--max-cost must be a positive amount, such as 2.50; got ${JSON.stringify(text)}`);
 }

@@ -41,6 +41,33 @@ describe('exec refuses, with exit code 2 and before anything runs', () => {
   });
 });
 
+it.each([
+  'run go --max-cost 1e3',
+  'job set j --max-cost 1e3',
+  'job set j --max-cost $5',
+  'job resume j --max-tokens 99999999999999999999',
+  'logs s --tail ten',
+  'logs s --after 0x10',
+  'webhooks deliveries --limit 0',
+])('%s is bad usage, and starts nothing', async (line) => {
+  const args = line.split(' ');
+  const { exitCode, stderr } = await service.cli(args);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining(args.at(-2)!)]);
+  expect(existsSync(service.home.store)).toBe(false);
+});
+
+it("tools --json keeps what a custom tool's module prints off stdout", async () => {
+  const cwd = service.project({
+    '.holdfast/settings.json': '{"customTools": ["loud.mjs"]}',
+    'loud.mjs': "console.log('loading');",
+  });
+  const { stdout, stderr } = await service.cli(['tools', '--json', '--trust'], { cwd });
+  expect([JSON.parse(stdout), stderr]).toMatchObject([
+    { tools: expect.any(Array) },
+    expect.stringContaining('loading'),
+  ]);
+});
+
 describe('check', () => {
   const check = async (input: string | Uint8Array, args: string[] = []) =>
     (await service.cli<{ decisions: object[] }>(['check', '--json', ...args], { input })).json.decisions;

@@ -1,12 +1,14 @@
 import type { Command } from 'commander';
+import { countOf } from '../../jobs/report/figures.js';
 import { connect } from '../connect.js';
 import { wantsJson } from '../flags.js';
-import { counted, printHosts } from '../terminal/hosts.js';
+import { printHosts } from '../terminal/hosts.js';
 import { print, printJson } from '../terminal/output.js';
 
 export function addHostCommands(program: Command): void {
-  const hosts = program
-    .command('hosts')
+  const hosts = program.command('hosts').description('list or retire hosts');
+  hosts
+    .command('list', { isDefault: true })
     .description('list the hosts, and the work that each has')
     .option('--all', 'include those that were retired')
     .action(async ({ all }: { all?: boolean }, command: Command) => {
@@ -23,7 +25,7 @@ export function addHostCommands(program: Command): void {
       if (wantsJson(command)) return printJson(ended);
       const { host, turns, tasks, schedules } = ended;
       print(
-        `Retired ${host}. That ended ${counted(turns, 'turn')}, ${counted(tasks, 'task')} and ${counted(schedules, 'schedule')}.`,
+        `Retired ${host}. That ended ${countOf(turns, 'turn')}, ${countOf(tasks, 'task')} and ${countOf(schedules, 'schedule')}.`,
       );
     });
 }

@@ -1,10 +1,11 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { Option, type Command } from 'commander';
 import type { HoldfastClient, JobChanges, JobView } from '../../client/index.js';
 import { InputError } from '../../config/input-error.js';
 import { connect } from '../connect.js';
 import { wantsJson } from '../flags.js';
 import type { ReportFormat } from '../jobs/inspect.js';
 import type { RunOptions } from '../jobs/submit.js';
+import { amount, positiveNumber } from '../numbers.js';
 
 export function addJobCommands(program: Command): void {
   const job = program
@@ -123,24 +124,13 @@ function withItem(command: Command): Command {
 function withStartOptions(command: Command): Command {
   return command
     .option('--detach', 'return once the job is accepted')
-    .option('--concurrency <count>', "in place of the file's", wholeNumber)
+    .option('--concurrency <count>', "in place of the file's", positiveNumber)
     .option('--model <name>', "in place of the file's: anthropic/NAME or openai/NAME");
 }
 
 function withLimits(command: Command): Command {
   return command
-    .option('--concurrency <count>', 'how many items run at once', wholeNumber)
-    .option('--max-tokens <count>', 'the budget in tokens, counting what is spent', wholeNumber)
+    .option('--concurrency <count>', 'how many items run at once', positiveNumber)
+    .option('--max-tokens <count>', 'the budget in tokens, counting what is spent', positiveNumber)
     .option('--max-cost <amount>', 'the budget in money, counting what is spent', amount);
-}
-
-function wholeNumber(text: string): number {
-  if (/^[1-9][\d_]*$/.test(text)) return Number(text.replaceAll('_', ''));
-  throw new InvalidArgumentError('It takes a whole number above zero.');
-}
-
-function amount(text: string): number {
-  const value = Number(text.replace(/^\$/, ''));
-  if (value > 0 && Number.isFinite(value)) return value;
-  throw new InvalidArgumentError('It takes an amount above zero, such as 12.50.');
 }

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { HoldfastEvent } from '../../client/index.js';
 import { connect } from '../connect.js';
 import { wantsJson } from '../flags.js';
+import { wholeNumber } from '../numbers.js';
 import { drained, printJson } from '../terminal/output.js';
 
 interface LogOptions {
@@ -16,8 +17,8 @@ export function addLogCommands(program: Command): void {
     .description("show a session's events")
     .argument('<session>')
     .option('-f, --follow', 'go on showing them as they happen (with --json, one object a line)')
-    .option('--after <id>', 'start after the event with this id', Number)
-    .option('-n, --tail <count>', 'start with only this many of the latest events', Number)
+    .option('--after <id>', 'start after the event with this id', wholeNumber)
+    .option('-n, --tail <count>', 'start with only this many of the latest events', wholeNumber)
     .action(async (session: string, { follow = false, after, tail }: LogOptions, command: Command) => {
       const { EventPrinter } = await import('../terminal/events.js');
       const { Screen } = await import('../terminal/screen.js');

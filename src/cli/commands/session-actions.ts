@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { ForkRequest, GcView, InterruptionView } from '../../client/index.js';
 import { InputError } from '../../config/input-error.js';
+import { countOf, formatCount } from '../../jobs/report/figures.js';
 import { parseAge } from '../age.js';
 import { connect } from '../connect.js';
 import { wantsJson } from '../flags.js';
@@ -80,7 +81,7 @@ function addRemoving(program: Command, sessions: Command): void {
       const done = await (await connect()).sessions.delete(id, { force });
       if (wantsJson(command)) return printJson(done);
       const agents = done.deleted.length - 1;
-      print(visible(`Deleted session ${id}${agents > 0 ? ` and ${counted(agents, 'sub-agent')}` : ''}.`));
+      print(visible(`Deleted session ${id}${agents > 0 ? ` and ${countOf(agents, 'sub-agent')}` : ''}.`));
       for (const path of done.keptWorktrees) tell(`Kept a worktree that may hold unmerged work: ${path}`);
     });
 
@@ -112,11 +113,7 @@ function showDelivery({ delivery, turn }: InterruptionView): void {
 }
 
 function describeFreed({ dryRun, spools, outputs, bytes, journalEntries, environments }: GcView): string {
-  const files = `${counted(spools, 'spool')} and ${counted(outputs, 'saved output')} (${(bytes / 2 ** 20).toFixed(1)} MiB)`;
-  const rows = `${counted(journalEntries, 'journal entry', 'journal entries')} and ${counted(environments, 'stored environment')}`;
+  const files = `${countOf(spools, 'spool')} and ${countOf(outputs, 'saved output')} (${(bytes / 2 ** 20).toFixed(1)} MiB)`;
+  const rows = `${formatCount(journalEntries)} journal ${journalEntries === 1 ? 'entry' : 'entries'} and ${countOf(environments, 'stored environment')}`;
   return `${dryRun ? 'Would remove' : 'Removed'} ${files},\n${rows}.`;
-}
-
-function counted(count: number, one: string, many: string = `${one}s`): string {
-  return `${count} ${count === 1 ? one : many}`;
 }

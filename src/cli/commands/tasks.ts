@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { TaskView } from '../../client/index.js';
 import { connect } from '../connect.js';
 import { wantsJson } from '../flags.js';
-import { print, printJson, printTable, tell, visible } from '../terminal/output.js';
+import { drained, print, printJson, printTable, tell, visible } from '../terminal/output.js';
 
 export function addTaskCommands(program: Command): void {
   const tasks = program.command('tasks').description('list, follow and stop background tasks');
@@ -87,6 +87,7 @@ async function showLogs(
     if (json) printJson(page);
     else writeOutput(page.output);
     notices = page.notices;
+    await drained();
   }
   notices.forEach(tell);
 }

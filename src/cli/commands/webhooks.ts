@@ -4,6 +4,7 @@ import type { WebhookDeliveryView, WebhookRequest } from '../../client/index.js'
 import { NOTIFICATION_TYPES } from '../../store/webhooks.js';
 import { connect } from '../connect.js';
 import { wantsJson } from '../flags.js';
+import { positiveNumber } from '../numbers.js';
 import { print, printJson, printTable, tell } from '../terminal/output.js';
 
 export function addWebhookCommands(program: Command): void {
@@ -45,7 +46,7 @@ export function addWebhookCommands(program: Command): void {
     .description('list recent deliveries and their errors, newest first')
     .argument('[id]', 'only those of this webhook')
     .option('--status <status>', 'pending, delivered, failed or dropped')
-    .option('--limit <count>', 'how many', Number, 50)
+    .option('--limit <count>', 'how many', positiveNumber, 50)
     .action(listDeliveries);
 }
 

@@ -1,35 +1,24 @@
 import type { HoldfastClient, HostView } from '../../client/index.js';
 import { explainAbsence, roughly } from '../../hosts/labels.js';
-import { print, tell } from './output.js';
+import { countOf } from '../../jobs/report/figures.js';
+import { printTable, tell } from './output.js';
 
 const LOOK_EVERY_MS = 3000;
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 export function printHosts(hosts: HostView[]): void {
   if (hosts.length === 0) return tell('There are no hosts. Start one with "holdfast worker".');
-  const rows = [
+  printTable(
     ['HOST', 'POOL', 'STATUS', 'WORKERS', 'TURNS', 'TASKS'],
-    ...hosts.map(({ name, pool, status, awayMs, workers, turns, tasks }) =>
+    hosts.map(({ name, pool, status, awayMs, workers, turns, tasks }) =>
       [name, pool, status === 'away' ? `away ${roughly(awayMs)}` : status, workers.length, turns, tasks].map(
         String,
       ),
     ),
-  ];
-  const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  for (const row of rows)
-    print(
-      row
-        .map((cell, column) => cell.padEnd(widthOf(column)))
-        .join('  ')
-        .trimEnd(),
-    );
+  );
 }
 
 export function describeHost(host: HostView): string {
-  const work = `${counted(host.turns, 'turn')} and ${counted(host.tasks, 'task')}`;
+  const work = `${countOf(host.turns, 'turn')} and ${countOf(host.tasks, 'task')}`;
   if (host.status === 'present') return `${host.name} (pool ${host.pool}) has ${work}.`;
   return explainAbsence(host) + (host.turns + host.tasks > 0 ? ` ${work} wait for it.` : '');
 }
