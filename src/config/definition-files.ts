@@ -6,6 +6,7 @@ import { userHome } from './home.js';
 import { InputError } from './input-error.js';
 import type { SettingsRequest } from './load-settings.js';
 import { isAbsent, isInside, realPath, SETTINGS_FOLDERS } from './project.js';
+import { claudeFolder } from './settings-files.js';
 import type { Settings } from './settings.js';
 
 const MAX_BYTES = 256 * 1024;
@@ -29,7 +30,7 @@ export function listFolders(
   { cwd, env, holdfastHome }: SettingsRequest,
 ): DefinitionFolder[] {
   const home = userHome(env);
-  const claude = env.CLAUDE_CONFIG_DIR?.replace(/^~(?=\/|$)/, () => home) || join(home, '.claude');
+  const claude = claudeFolder({ env, userHome: home }) ?? join(home, '.claude');
   const within = (folders: string[]): string[] => folders.map((one) => realPath(join(one, kind)));
   const user = within([holdfastHome, join(home, '.holdfast'), claude]);
   const roots = isInside(cwd, projectRoot) ? [cwd, projectRoot] : [projectRoot];

@@ -91,7 +91,7 @@ function managedFiles(env: Environment): Candidate[] {
 }
 
 /** The folder that `CLAUDE_CONFIG_DIR` names, if it is set. */
-export function claudeFolder({ env, userHome }: Whereabouts): string | undefined {
+export function claudeFolder({ env, userHome }: Pick<Whereabouts, 'env' | 'userHome'>): string | undefined {
   return env.CLAUDE_CONFIG_DIR?.replace(/^~(?=\/|$)/, () => userHome) || undefined;
 }
 

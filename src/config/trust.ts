@@ -25,10 +25,6 @@ export function distrust(holdfastHome: string, dir: string): string | undefined 
   return root;
 }
 
-export function isTrusted(holdfastHome: string, dir: string): boolean {
-  return isTrustedRoot(holdfastHome, trustRootOf(dir));
-}
-
 export function isTrustedRoot(holdfastHome: string, root: string): boolean {
   return existsSync(recordOf(holdfastHome, root));
 }

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { distrust, isTrusted, listTrusted, trust } from '../../src/config/trust.js';
+import { distrust, listTrusted, trust } from '../../src/config/trust.js';
 import { hookOn, LOCAL, PROJECT, rulesOf, USER, world } from './world.js';
 
 const everything = {
@@ -70,19 +70,21 @@ test('--trust is not remembered', () => {
 });
 
 test('trust covers a whole repository by its real path, and no repository inside it', () => {
-  const { at, holdfastHome } = world({ 'repo/pkg/a': '', 'repo/vendor/other/.git/HEAD': '', 'repo2/a': '' });
+  const { at, load, holdfastHome } = world({
+    'repo/pkg/a': '',
+    'repo/vendor/other/.git/HEAD': '',
+    'repo2/a': '',
+  });
   symlinkSync(at('repo/pkg'), at('link'));
   expect(trust(holdfastHome, at('link'))).toBe(at('repo'));
-  const trusted = ['repo', 'link', 'repo/vendor/other', 'repo2'].map((dir) =>
-    isTrusted(holdfastHome, at(dir)),
-  );
+  const trusted = ['repo', 'link', 'repo/vendor/other', 'repo2'].map((dir) => load({}, dir).trusted);
   expect(trusted).toEqual([true, true, false, false]);
 });
 
 test('outside of git, trust covers one folder, and can be withdrawn after it is gone', () => {
-  const { at, holdfastHome } = world({ 'downloads/unpacked/a': '' });
+  const { at, load, holdfastHome } = world({ 'downloads/unpacked/a': '' });
   trust(holdfastHome, at('downloads'));
-  expect(isTrusted(holdfastHome, at('downloads/unpacked'))).toBe(false);
+  expect(load({}, 'downloads/unpacked').trusted).toBe(false);
   rmSync(at('downloads'), { recursive: true });
   expect(() => trust(holdfastHome, at('downloads'))).toThrow('not a folder');
   expect([distrust(holdfastHome, at('downloads')), listTrusted(holdfastHome)]).toEqual([at('downloads'), []]);

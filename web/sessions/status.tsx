@@ -12,7 +12,7 @@ export function SessionBadge({ session }: { session: SessionView }): VNode {
   return <Badge tone={TONES[word]}>{word}</Badge>;
 }
 
-export function waitsForPerson({ waitingFor }: SessionView): boolean {
+function waitsForPerson({ waitingFor }: SessionView): boolean {
   return waitingFor.some((what) => what.startsWith('approval '));
 }
 

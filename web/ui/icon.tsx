@@ -6,7 +6,6 @@ const PATHS = {
   inbox: 'M3 13l3-8h12l3 8v6H3zM3 13h5l1.5 3h5l1.5-3h5',
   jobs: 'M4 4h6v6H4zM14 4h6v6h-6zM4 14h6v6H4zM14 14h6v6h-6z',
   sessions: 'M4 5h16v11H10l-4 4v-4H4z',
-  check: 'M5 13l4 4L19 7',
   close: 'M6 6l12 12M18 6L6 18',
   left: 'M15 6l-6 6 6 6',
   right: 'M9 6l6 6-6 6',
