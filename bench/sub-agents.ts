@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { liveRecords } from '../src/engine/records.js';
 import type { Script } from '../tests/support/mock-model/index.js';
+import { until } from '../tests/support/until.js';
 import { residentMegabytes } from './support/processes.js';
 import { median, SCALE, verdict, withRig, type Rig } from './support/rig.js';
 
@@ -12,6 +13,7 @@ const PER_RESPONSE = 1000;
 const ROUNDS = 21;
 const SETTLE_SECONDS = 10;
 const IDLE_SECONDS = 30;
+const PATIENCE_MS = 20 * 60_000;
 const MOST_CPU_PERCENT = 5;
 const MOST_MEGABYTES = 1500;
 
@@ -62,7 +64,7 @@ async function timeDecisions(rig: Rig): Promise<void> {
   for (let round = 0; round < ROUNDS; round += 1) {
     plain.push(await time(() => rig.turn({ ...request, allow: ['Bash(./mark *)'] })));
     const { turn, session } = await client.turns.submit(request);
-    const approval = await until(async () => (await client.approvals.list({ session }))[0], 100);
+    const approval = await until(async () => (await client.approvals.list({ session }))[0], { everyMs: 100 });
     decided.push(
       await time(() =>
         client.approvals.decide(approval.id, { behavior: 'allow' }).then(() => client.turns.wait(turn)),
@@ -81,7 +83,10 @@ async function parkAndRelease(rig: Rig): Promise<void> {
   const session = 'root';
   const parking = await time(async () => {
     await rig.turn({ session, cwd, prompt: 'Mark them all.', model: 'anthropic/root' });
-    await until(async () => (await client.approvals.list({ session })).length === AGENTS, 2000);
+    await until(async () => (await client.approvals.list({ session })).length === AGENTS, {
+      everyMs: 2000,
+      timeoutMs: PATIENCE_MS,
+    });
   });
   const approvals = await client.approvals.list({ session });
   const groups = new Set(approvals.map(({ group }) => group)).size;
@@ -98,8 +103,11 @@ async function parkAndRelease(rig: Rig): Promise<void> {
   const marks = (): string[] =>
     existsSync(join(cwd, 'log')) ? readFileSync(join(cwd, 'log'), 'utf8').trimEnd().split('\n') : [];
   const running = await time(async () => {
-    await until(() => Promise.resolve(marks().length >= AGENTS), 200);
-    await until(async () => (await client.sessions.list()).every(({ status }) => status === 'idle'), 1000);
+    await until(() => marks().length >= AGENTS, { everyMs: 200, timeoutMs: PATIENCE_MS });
+    await until(async () => (await client.sessions.list()).every(({ status }) => status === 'idle'), {
+      everyMs: 1000,
+      timeoutMs: PATIENCE_MS,
+    });
   });
   const once = marks().length === AGENTS && new Set(marks()).size === AGENTS;
   console.log(`One grant took ${seconds(granting)}, and left ${left} waiting (none: ${verdict(left === 0)})`);
@@ -149,14 +157,4 @@ async function time(work: () => Promise<unknown>): Promise<number> {
 
 function seconds(ms: number): string {
   return `${(ms / 1000).toFixed(1)} s`;
-}
-
-async function until<T>(look: () => Promise<T | false | undefined>, everyMs: number): Promise<T> {
-  const deadline = Date.now() + 20 * 60_000;
-  while (Date.now() < deadline) {
-    await sleep(everyMs);
-    const found = await look();
-    if (found) return found;
-  }
-  throw new Error('The service made no end of it in 20 minutes');
 }

@@ -1,7 +1,7 @@
 // Each scenario drives a real service down one path of a workflow, and returns that workflow's id.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import type { HoldfastClient, TurnRequest } from '../src/client/index.js';
+import { until } from '../tests/support/until.js';
 
 export interface Stage {
   holdfast: HoldfastClient;
@@ -18,7 +18,6 @@ export interface Scenario {
   run?: 'first' | 'open';
 }
 
-const PATIENCE_MS = 60_000;
 const read = { name: 'Read', input: { file_path: 'a.txt' } };
 const write = { name: 'Write', input: { file_path: 'b.txt', content: 'b' } };
 const bash = (command: string, more: object = {}): object => ({ name: 'Bash', input: { command, ...more } });
@@ -83,7 +82,7 @@ export const SCENARIOS: Record<string, Scenario> = {
     async play({ holdfast, cwd }) {
       const spec = { name: 'asks', repo: cwd, isolation: 'none' as const, task: { calls: [write] } };
       const { job } = await holdfast.jobs.submit({ spec, items: [{ key: 'a' }] });
-      await until(async () => (await holdfast.jobs.get(job)).waiting || undefined);
+      await until(async () => (await holdfast.jobs.get(job)).waiting > 0);
       return `${job}-1`;
     },
     shows: ['MARKER_RECORDED'],
@@ -149,7 +148,7 @@ async function park(stage: Stage): Promise<string> {
   await until(async () => (await stage.holdfast.approvals.list({ session: stage.session }))[0]);
   await until(async () => {
     const { raw } = await stage.temporal.workflow.getHandle(turn).describe();
-    return !raw.pendingWorkflowTask && !raw.pendingActivities?.length ? true : undefined;
+    return !raw.pendingWorkflowTask && !raw.pendingActivities?.length;
   });
   return turn;
 }
@@ -172,12 +171,4 @@ function firstOfType({ temporal }: Stage, type: string): Promise<string> {
       return workflowId;
     return undefined;
   });
-}
-
-async function until<T>(look: () => Promise<T | undefined>): Promise<T> {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(50)) {
-    const found = await look();
-    if (found !== undefined) return found;
-  }
-  throw new Error('The scenario never reached the state that it waits for');
 }

@@ -3,7 +3,6 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { hostname, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { HoldfastClient } from '../../src/client/index.js';
 import { bootId } from '../../src/processes/identity.js';
 import { openStore } from '../../src/store/store.js';
@@ -11,6 +10,7 @@ import { startMockModel } from '../support/mock-model/index.js';
 import { createDatabase, startPostgres } from '../support/postgres.js';
 import { startReceiver } from '../support/receiver.js';
 import { createTestService, type TestService } from '../support/service.js';
+import { until } from '../support/until.js';
 import { createRepository, git, keep, MODEL, projectOf, STORES } from './kept-store.js';
 
 export async function writeStores(name: string, overwrite = false) {
@@ -96,7 +96,7 @@ async function leaveWork(service: TestService, client: HoldfastClient, receiver:
     spec: { name: 'fruit', repo: cwd, task: { run }, branch: 'fruit', concurrency: 1 },
     items: Object.keys(fruit).map((key) => ({ key })),
   });
-  await until(async () => existsSync(join(gate, 'reached')));
+  await until(() => existsSync(join(gate, 'reached')));
   await client.jobs.pause(job);
   writeFileSync(join(gate, 'open'), '');
   await until(async () => (await client.jobs.get(job)).counts.succeeded === 1);
@@ -111,12 +111,4 @@ async function forgetMachine(location: string) {
     await db.deleteFrom('workers').execute();
   });
   await store.close();
-}
-
-async function until(holds: () => Promise<boolean>) {
-  const deadline = Date.now() + 120_000;
-  while (!(await holds())) {
-    assert(Date.now() < deadline, `Gave up waiting for ${String(holds)}`);
-    await sleep(50);
-  }
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ResultView, TurnRequest, TurnView } from '../../../src/client/index.js';
+import { until } from '../../../tests/support/until.js';
 import {
   asRequested,
   command,
@@ -12,7 +13,7 @@ import {
   type Setting,
 } from './calls.js';
 import type { Conversation, Step } from './model.js';
-import { insist, until, type Scenario, type World } from './world.js';
+import { insist, patienceOf, type Scenario, type World } from './world.js';
 
 /** Returns the turn's id. Now and then it submits again after an answer too, as a nervous caller would. */
 async function submit(world: World, { random, isHooked }: Setting, request: TurnRequest): Promise<string> {
@@ -99,7 +100,7 @@ export const TURNS = {
     const calls = [first, command(setting, 'unreached')];
     const turn = await submit(world, setting, { session, calls: calls.map(asRequested) });
     if (random.chance(0.5) && first.fate === 'cancelled')
-      await until(run, () => run.ledger.hasBegun(first.id));
+      await until(() => run.ledger.hasBegun(first.id), patienceOf(run));
     await sleep(random.between(0, 1000));
     await insist(run, () => world.client.turns.cancel(turn));
     takeResults(world, calls, await awaitEnd(world, turn, 'cancelled'));
@@ -144,7 +145,7 @@ export const TURNS = {
     }
     for (const turn of turns) await awaitEnd(world, turn);
     const timesRead = (text: string): number => conversation.transcript.text.split(text).length - 1;
-    await until(run, () => messages.every(timesRead));
+    await until(() => messages.every(timesRead), patienceOf(run));
     for (const text of messages)
       if (timesRead(text) > 1)
         run.report('repeated effect', `${session} read ${text} ${timesRead(text)} times`);

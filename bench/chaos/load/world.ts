@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HoldfastError, type HoldfastClient } from '../../../src/client/index.js';
+import type { Patience } from '../../../tests/support/until.js';
 import type { Run } from '../run.js';
 import type { Setting } from './calls.js';
 import type { Model } from './model.js';
@@ -30,6 +31,7 @@ export async function insist<T>({ signal }: Run, request: () => Promise<T>): Pro
   }
 }
 
-export async function until({ signal }: Run, condition: () => boolean): Promise<void> {
-  while (!condition()) await sleep(100, undefined, { signal });
+/** A fault may hold anything up for any time, so only the end of the run ends a wait. */
+export function patienceOf({ signal }: Run): Patience {
+  return { everyMs: 100, timeoutMs: Infinity, signal };
 }
