@@ -9,7 +9,8 @@ import { promisify } from 'node:util';
 import { expect, onTestFinished } from 'vitest';
 import { parse } from 'yaml';
 import { builtFile } from '../../src/engine/installation.js';
-import { freePort, postgresProgram, psql, startPostgres } from '../support/postgres.js';
+import { choosePort } from '../../src/engine/ports.js';
+import { postgresProgram, psql, startPostgres } from '../support/postgres.js';
 import { createTestService, TEMPORAL_BIN } from '../support/service.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -57,7 +58,11 @@ export async function startArrangement() {
   symlinkSync(TEMPORAL_BIN, join(folder, 'temporal'));
   const { HOME, HOLDFAST_MANAGED_SETTINGS } = machine.env;
   const PATH = [folder, dirname(postgresProgram('psql')), process.env.PATH].join(':');
-  const shared = { 5432: Number(new URL(postgres.url).port), 7233: await freePort(), 7878: await freePort() };
+  const shared = {
+    5432: Number(new URL(postgres.url).port),
+    7233: await choosePort(),
+    7878: await choosePort(),
+  };
 
   const volume = (name: string) => {
     mkdirSync(join(folder, 'volumes', name), { recursive: true });
@@ -67,7 +72,7 @@ export async function startArrangement() {
   /** One container of a service, whose own ports clash with no other's. */
   async function container(name: string) {
     const { entrypoint, command, environment, healthcheck, volumes = [] } = services[name]!;
-    const ports: Record<string, number> = { ...shared, 9464: await freePort() };
+    const ports: Record<string, number> = { ...shared, 9464: await choosePort() };
     const localise = (text: string) => {
       const mount = volumes.find(({ target }) => `${text}/`.startsWith(`${target}/`));
       if (mount)

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { sql } from 'kysely';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { choosePort } from '../../src/engine/ports.js';
 import { createSession } from '../../src/sessions/submit.js';
 import { emit } from '../../src/store/events.js';
 import { databaseUrl } from '../../src/store/location.js';
@@ -10,7 +11,7 @@ import { post } from '../../src/store/outbox.js';
 import type { Limits } from '../../src/store/postgres/connection.js';
 import { openPostgres } from '../../src/store/postgres/open.js';
 import { openStore, type Store, type Tx } from '../../src/store/store.js';
-import { createDatabase, freePort, missingPostgres, psql, startPostgres } from '../support/postgres.js';
+import { createDatabase, missingPostgres, psql, startPostgres } from '../support/postgres.js';
 
 async function open(url: string, limits: Partial<Limits> = {}) {
   const store = await openPostgres(url, limits);
@@ -152,7 +153,7 @@ describe.skipIf(missingPostgres())('the PostgreSQL store', () => {
     const url = createDatabase();
     const changed = (parts: Partial<URL>) => Object.assign(new URL(url), parts).href;
     const latin = createDatabase(undefined, "encoding 'LATIN1' template template0");
-    const closed = changed({ port: String(await freePort()) });
+    const closed = changed({ port: String(await choosePort()) });
     const cases = [
       [openStore(changed({ password: 'mistyped' })), /password authentication failed/],
       [openStore(changed({ pathname: '/absent' })), /database "absent" does not exist/],

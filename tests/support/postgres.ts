@@ -11,10 +11,10 @@ import {
   realpathSync,
   writeFileSync,
 } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { choosePort } from '../../src/engine/ports.js';
 import { missing } from './programs.js';
 
 const DEBIAN = '/usr/lib/postgresql';
@@ -58,20 +58,12 @@ export function psql(url: string, sql: string): string {
   return execFileSync(postgresProgram('psql'), args, { encoding: 'utf8', stdio: 'pipe' }).trim();
 }
 
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
-
 /** A server of its own, for a test that stops it. Others use `createDatabase()`. */
 export async function startPostgres(settings: Record<string, string> = {}): Promise<TestPostgres> {
   const root = mkdtempSync(join(tmpdir(), 'holdfast-postgres-'));
   const [data, log, passwordFile] = [join(root, 'data'), join(root, 'log'), join(root, 'password')];
   const password = randomBytes(12).toString('hex');
-  const port = await freePort();
+  const port = await choosePort();
   writeFileSync(passwordFile, password);
   // PostgreSQL refuses to run as root.
   const user = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : undefined;
