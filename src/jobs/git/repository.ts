@@ -1,8 +1,8 @@
-import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { realPath } from '../../config/project.js';
 import { GitError } from '../../git/git.js';
-import { git, placeAt, type Place } from './run.js';
+import { git, placeAt, withEnv, type Place } from './run.js';
 
 export interface JobRepo {
   job: string;
@@ -27,8 +27,10 @@ export async function locate({ job, root, env }: JobRepo): Promise<Repository> {
   const place = placeAt(root, env);
   const key = `${job}\0${root}`;
   let common = commonFolders.get(key);
-  if (common === undefined || !existsSync(common)) {
-    common = realPath(await git(place, ['rev-parse', '--path-format=absolute', '--git-common-dir']));
+  if (common === undefined) {
+    // If the root has lost its `.git`, git would go on to a repository around it.
+    const atRoot = withEnv(place, { GIT_CEILING_DIRECTORIES: dirname(root) });
+    common = realPath(await git(atRoot, ['rev-parse', '--path-format=absolute', '--git-common-dir']));
     commonFolders.set(key, common);
   }
   return { ...place, common };

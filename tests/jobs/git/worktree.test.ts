@@ -161,6 +161,17 @@ describe.skipIf(missing('git'))('a pooled worktree', () => {
     );
   });
 
+  it('neither makes a deleted repository anew nor takes the one around it instead', async () => {
+    const { top, root, repo, path, base } = await job();
+    sh(top, 'git init -q; mv "the repo/.git" away');
+    await expect(checkOut(repo, path)).rejects.toThrow(`${root}/.git no longer exists`);
+    // As after a restart, when nothing is remembered of the job.
+    await expect(checkOut({ ...repo, job: 'job_2' }, path)).rejects.toThrow(/not a git repository/);
+    expect([join(root, '.git'), join(top, '.git/holdfast')].filter(existsSync)).toEqual([]);
+    sh(top, 'mv away "the repo/.git"');
+    expect(await checkOut(repo, path)).toMatchObject({ base });
+  });
+
   it("never takes the user's checkout for its own", async () => {
     const { top, root, repo } = await job();
     await expect(checkOut(repo, root)).rejects.toThrow(/holds the repository itself/);
