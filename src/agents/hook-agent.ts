@@ -4,8 +4,8 @@ import type { Service } from '../pipeline/runtime.js';
 import type { TurnScope } from '../pipeline/scope.js';
 import { cancelTurn } from '../sessions/cancel.js';
 import { fromJson } from '../store/json.js';
-import { getTurn, isOpen, type Turn } from '../store/turns.js';
-import { watchStore } from '../store/watch.js';
+import { getTurn } from '../store/turns.js';
+import { awaitEnd } from './await-end.js';
 import { explorer } from './builtin-types.js';
 import { chooseModel } from './model.js';
 import type { AgentType } from './snapshot.js';
@@ -37,10 +37,8 @@ export function hookAgents(
         withoutHooks: true,
       }),
     );
-    const ended = (): Promise<Turn | undefined> =>
-      getTurn(store.db, id).then((turn) => (isOpen(turn) ? undefined : turn));
     const left = (await getTurn(store.db, id)).createdAt + timeoutMs - Date.now();
-    const turn = await watchStore(store, ended, { timeoutMs: Math.max(0, left), signal: firing.signal });
+    const turn = await awaitEnd(store, id, { timeoutMs: Math.max(0, left), signal: firing.signal });
     if (turn?.status === 'completed') return fromJson(turn.state).text ?? '';
     if (turn) throw new Error(`its agent did not finish: ${fromJson(turn.ending)?.error}`);
     await store.write(async (tx) => cancelTurn(tx, await getTurn(tx.db, id), 'its hook has stopped waiting'));

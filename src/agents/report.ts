@@ -4,7 +4,6 @@ import { fromJson, toJson } from '../store/json.js';
 import { getSession, labelOf, type Session } from '../store/sessions.js';
 import type { Db, Tx } from '../store/store.js';
 import type { Turn } from '../store/turns.js';
-
 import { describeEnding, describeWorktree, type AgentReport } from '../tools/builtin/agent.js';
 import { ownWorktree } from './worktrees.js';
 

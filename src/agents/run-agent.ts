@@ -2,11 +2,11 @@
 import type { Service } from '../pipeline/runtime.js';
 import { turnTopic } from '../sessions/finish.js';
 import { getSession } from '../store/sessions.js';
-import { findTurn, getTurn, isOpen, type Turn } from '../store/turns.js';
-import { watchStore } from '../store/watch.js';
+import { findTurn, getTurn, isOpen } from '../store/turns.js';
 import type { AgentInput, AgentReport } from '../tools/builtin/agent.js';
 import type { ToolContext } from '../tools/context.js';
 import { Wait } from '../tools/tool.js';
+import { awaitEnd } from './await-end.js';
 import { chooseModel } from './model.js';
 import { reportOf } from './report.js';
 import type { AgentType } from './snapshot.js';
@@ -27,7 +27,8 @@ export async function runAgent(
   if (!(await findTurn(db, ids.turn))) await startAgent(service, input, type, context);
   if (input.run_in_background) return { agentId: ids.session, status: 'running', text: '' };
 
-  if (input.isolation && context.signal.aborted) await awaitStop(service, ids.turn);
+  if (input.isolation && context.signal.aborted)
+    await awaitEnd(service.store, ids.turn, { timeoutMs: STOP_WAIT_MS });
   const turn = await getTurn(db, ids.turn);
   if (isOpen(turn)) throw new Wait({ topic: turnTopic(turn.id) });
   const agent = await getSession(db, ids.session);
@@ -63,10 +64,4 @@ async function startAgent(
       worktree,
     }),
   );
-}
-
-function awaitStop({ store }: Service, turnId: string): Promise<Turn | undefined> {
-  const look = (): Promise<Turn | undefined> =>
-    getTurn(store.db, turnId).then((turn) => (isOpen(turn) ? undefined : turn));
-  return watchStore(store, look, { timeoutMs: STOP_WAIT_MS });
 }
