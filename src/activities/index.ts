@@ -1,5 +1,6 @@
 // Activities are thin: load by id, call a module below, and hand back flags.
 import { runErrand, type AnyErrand } from '../hosts/run-errand.js';
+import type { Patrol } from '../jobs/hosts/patrol.js';
 import { leaveLane, stepItem } from '../jobs/item/step.js';
 import { nextItem } from '../jobs/lanes.js';
 import { stepJob } from '../jobs/step.js';
@@ -24,6 +25,7 @@ export function createActivities(
   runtime: Runtime,
   inFlight: InFlight,
   tasks: TaskWatch,
+  patrol: Patrol,
   errands: readonly AnyErrand[],
 ): Activities {
   const { store } = runtime;
@@ -71,7 +73,7 @@ export function createActivities(
       return {};
     }),
     runErrand: inFlight.activity('runErrand', (id) => runErrand(runtime, errands, id).then(() => ({}))),
-    jobStep: inFlight.activity('jobStep', (id) => stepJob(runtime, id)),
+    jobStep: inFlight.activity('jobStep', (id) => stepJob(runtime, patrol, id)),
     laneStep: inFlight.activity('laneStep', async (id) => ({
       item: await store.write((tx) => nextItem(tx, id)),
     })),

@@ -67,12 +67,13 @@ export async function startWorker({
   const telemetry = await startTelemetry(runtime, client, 'worker');
   const inFlight = new InFlight(tuning, log);
   const tasks = new TaskWatch(runtime);
+  const patrol = new Patrol(runtime, tuning);
   const worker = await LeanWorker.create({
     connection,
     namespace,
     taskQueue: runtime.host,
     workflowBundle: { codePath: builtFile('workflow-bundle.js') },
-    activities: createActivities(runtime, inFlight, tasks, ERRANDS),
+    activities: createActivities(runtime, inFlight, tasks, patrol, ERRANDS),
     stickyQueueScheduleToStartTimeout: tuning.stickyTimeoutMs,
     maxHeartbeatThrottleInterval: tuning.heartbeatTimeoutMs / 4,
     maxCachedWorkflows: tuning.maxCachedWorkflows,
@@ -89,11 +90,10 @@ export async function startWorker({
   await renewDeadlines(runtime.store, runtime.host);
   const courier = startCourier(runtime, client, tuning);
   const notifier = startNotifier(runtime, tuning);
-  const patrol = new Patrol(runtime, tuning);
-  patrol.start();
   const tidy = (): void => {
     courier.flush();
     notifier.rouse();
+    patrol.rouse();
     Promise.all([
       tasks.watchAll(),
       sweep(runtime, client),

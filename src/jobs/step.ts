@@ -8,15 +8,19 @@ import type { Db, Tx } from '../store/store.js';
 import type { JobOutcome } from '../workflows/protocol.js';
 import { keepTime } from './clock.js';
 import { dropLandingRecords, GitError, removeWorktrees } from './git/index.js';
+import type { Patrol } from './hosts/patrol.js';
 import { rosterOf } from './hosts/roster.js';
 import { openLanes, startable } from './lanes.js';
 import { poolOf, repoOf } from './repo.js';
 import { pauseJob, setStatus } from './status.js';
 
 /** Under a claim, so that no attempt can open a lane while another removes the worktrees. */
-export function stepJob(service: Service, id: string): Promise<JobOutcome> {
+export function stepJob(service: Service, patrol: Patrol, id: string): Promise<JobOutcome> {
   const { store } = service;
-  if (id.includes('@')) return store.write((tx) => stepPoolJob(tx, id));
+  if (id.includes('@')) {
+    patrol.rouse();
+    return store.write((tx) => stepPoolJob(tx, id));
+  }
   const key = `${id}.step`;
   return underClaim<JobOutcome>(store, {
     key,

@@ -1,8 +1,8 @@
 // Every worker looks after the jobs of its pool: it joins them, takes over one whose workflow is on a host that has
-// gone, and gives up hosts that stay away. So a job rests on no one host. With no such job, a round is one query.
+// gone, and gives up hosts that stay away. So a job rests on no one host.
 import type { Tuning } from '../../config/tuning.js';
 import type { Service } from '../../pipeline/runtime.js';
-import { storeTime } from '../../store/clock.js';
+import { isShared, storeTime } from '../../store/clock.js';
 import { listHosts, type Host } from '../../store/hosts.js';
 import { membersOf, setMemberState, type Member } from '../../store/job-hosts.js';
 import { findJob, isUnderWay, jobWorkflow, updateJob, type Job } from '../../store/jobs.js';
@@ -18,6 +18,12 @@ const LONGEST_PAUSE_MS = 30_000;
 
 type Duty = (tx: Tx) => Promise<void>;
 
+interface Standing {
+  job: Job;
+  hosts: Host[];
+  members: Omit<Member, 'settings'>[];
+}
+
 export class Patrol {
   /** Since when it has gone round without a break. If it was cut off itself, others' silence means nothing. */
   #watchingSince = performance.now();
@@ -25,6 +31,9 @@ export class Patrol {
   #lastRound = Date.now();
   #present = '';
   #timer: NodeJS.Timeout | undefined;
+  /** Since the latest round began, which may therefore have missed a job. */
+  #wasRoused = false;
+  #isStopped = false;
   readonly #chores = new Map<string, { notBefore: number; pauseMs: number }>();
 
   constructor(
@@ -32,9 +41,12 @@ export class Patrol {
     private readonly tuning: Tuning,
   ) {}
 
-  start(): void {
+  /** Sets it going round. On a lone machine it rests again as soon as no pool job is open. */
+  rouse(): void {
+    if (this.#isStopped) return;
+    this.#wasRoused = true;
     let round: Promise<void> | undefined;
-    this.#timer = setInterval(() => {
+    this.#timer ??= setInterval(() => {
       round ??= this.#round()
         .catch((error: unknown) =>
           this.service.log.warn({ err: error }, "could not look after the pool's jobs"),
@@ -44,11 +56,18 @@ export class Patrol {
   }
 
   stop(): void {
+    this.#isStopped = true;
+    this.#rest();
+  }
+
+  #rest(): void {
     clearInterval(this.#timer);
+    this.#timer = undefined;
   }
 
   async #round(): Promise<void> {
     const { store, host } = this.service;
+    this.#wasRoused = false;
     const jobs = await store.db
       .selectFrom('jobs')
       .selectAll()
@@ -61,29 +80,39 @@ export class Patrol {
       this.#chore(`tidy ${id}`, () =>
         tidyClone(this.service, id).then(() => !clonedJobs(this.service).includes(id)),
       );
-    if (jobs.length === 0) return;
+    if (jobs.length > 0) await this.#lookAfter(jobs);
+    // On a shared store, a job that another host takes rouses nobody here.
+    else if (!this.#wasRoused && !isShared(store.db)) this.#rest();
+  }
 
-    const present = (await listHosts(store.db)).filter(({ status }) => status === 'present');
+  async #lookAfter(jobs: Job[]): Promise<void> {
+    const { store, host } = this.service;
+    const hosts = await listHosts(store.db);
+    const present = hosts.filter(({ status }) => status === 'present');
     const names = present.map(({ id, pool }) => `${id}/${pool}`).join();
     for (const job of jobs) {
-      const member = (await membersOf(store.db, job.id)).find((it) => it.host === host);
+      const members = await membersOf(store.db, job.id);
+      const member = members.find((it) => it.host === host);
       if (mustJoin(member?.state)) this.#chore(`join ${job.id}`, () => joinJob(this.service, job));
       if (names !== this.#present && job.host === host) await store.write((tx) => wakeJob(tx, job));
       // Judged once without the lock, since there is hardly ever anything to do.
-      if ((await this.#duties(store.db, job.id)).length === 0) continue;
-      await store.write(async (tx) => {
-        for (const duty of await this.#duties(tx.db, job.id)) await duty(tx);
-      });
+      if ((await this.#duties(store.db, { job, hosts, members })).length > 0)
+        await store.write((tx) => this.#doDuties(tx, job.id));
     }
     this.#present = names;
   }
 
-  async #duties(db: Db, id: string): Promise<Duty[]> {
-    const job = await findJob(db, id);
-    const hosts = new Map((await listHosts(db)).map((host) => [host.id, host]));
+  async #doDuties(tx: Tx, id: string): Promise<void> {
+    const job = await findJob(tx.db, id);
+    if (!job || !isUnderWay(job)) return;
+    const standing = { job, hosts: await listHosts(tx.db), members: await membersOf(tx.db, id) };
+    for (const duty of await this.#duties(tx.db, standing)) await duty(tx);
+  }
+
+  async #duties(db: Db, { job, hosts: all, members }: Standing): Promise<Duty[]> {
+    const hosts = new Map(all.map((host) => [host.id, host]));
     const self = this.service.host;
-    if (!job || !isUnderWay(job) || hosts.get(self)?.status !== 'present') return [];
-    const members = await membersOf(db, id);
+    if (hosts.get(self)?.status !== 'present') return [];
     const longAgo = (await storeTime(db)) - this.tuning.hostLostMs;
     const isFaultTheirs = members.some(
       (it) => it.host === self && it.state === 'ready' && it.since < longAgo,
