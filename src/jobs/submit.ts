@@ -6,10 +6,10 @@ import type { Service } from '../pipeline/runtime.js';
 import { saveDocument } from '../store/documents.js';
 import { digest } from '../store/ids.js';
 import { freshState, itemId } from '../store/items.js';
-import { findJob, getJob } from '../store/jobs.js';
+import { findJob, getJob, type Job } from '../store/jobs.js';
 import { fromJson, toJson } from '../store/json.js';
 import type { Session } from '../store/sessions.js';
-import type { Store, Tx } from '../store/store.js';
+import type { Db, Store, Tx } from '../store/store.js';
 import { userText } from '../store/transcript.js';
 import { checkSpec } from './check-spec.js';
 import type { OpenedJob } from './errands.js';
@@ -39,10 +39,7 @@ export async function submitJob(service: Service, submission: JobSubmission): Pr
   const { store } = service;
   const { id, spec, items, flags, settings } = submission;
   const fingerprint = digest(JSON.stringify([spec.remote ?? spec.repo, spec.task, items]));
-  const earlier = await findJob(store.db, id);
-  if (earlier && earlier.fingerprint !== fingerprint) {
-    throw new InputError(`This key was already used for different work, job ${id}. Use a new key.`);
-  }
+  const earlier = await findSame(store.db, id, fingerprint);
   if (earlier && earlier.status !== 'loading') return;
   checkSpec(spec, items, settings);
   const opened = await openOnSomeHost(service, { id, spec, env: submission.env, flags, settings });
@@ -50,13 +47,22 @@ export async function submitJob(service: Service, submission: JobSubmission): Pr
   const env = spec.pool === undefined && opened.host === service.host ? submission.env : {};
 
   await store.write(async (tx) => {
-    if (!(await findJob(tx.db, id))) await createJob(tx, { ...submission, env }, { ...opened, fingerprint });
+    if (await findSame(tx.db, id, fingerprint)) return;
+    await createJob(tx, { ...submission, env }, { ...opened, fingerprint });
   });
   await loadItems(store, id, items);
   await store.write(async (tx) => {
     const job = await getJob(tx.db, id);
     if (job.status === 'loading') await setStatus(tx, job, 'running');
   });
+}
+
+/** @throws {InputError} if the id has been taken for other work. */
+async function findSame(db: Db, id: string, fingerprint: string): Promise<Job | undefined> {
+  const job = await findJob(db, id);
+  if (job && job.fingerprint !== fingerprint)
+    throw new InputError(`This key was already used for different work, job ${id}. Use a new key.`);
+  return job;
 }
 
 async function createJob(

@@ -1,6 +1,6 @@
 // The FanOut tool's work. It is called again after every wake and every crash, and finds its job by the call's key.
+import { classify } from '../agents/tools.js';
 import { InputError } from '../config/input-error.js';
-import { messageOf } from '../pipeline/prepare.js';
 import type { Service } from '../pipeline/runtime.js';
 import { loadTurnScope } from '../pipeline/scope.js';
 import { loadDocument } from '../store/documents.js';
@@ -13,9 +13,8 @@ import { getTurn } from '../store/turns.js';
 import { continueJobTool } from '../tools/builtin/continue-job.js';
 import { fanOutTool, type FanOutInput } from '../tools/builtin/fan-out.js';
 import type { ToolContext } from '../tools/context.js';
-import { MachineryError, ToolError, Wait, type Tool } from '../tools/tool.js';
+import { Wait, type Tool } from '../tools/tool.js';
 import { cancelJob } from './control.js';
-import { GitError } from './git/index.js';
 import { jobSpec } from './spec.js';
 import { jobTopic } from './status.js';
 import { submitJob } from './submit.js';
@@ -25,12 +24,6 @@ const FAILURES_SHOWN = 20;
 
 export function jobTools(service: () => Service): Tool[] {
   return [continueJobTool, fanOutTool((input, context) => fanOut(service(), input, context).catch(classify))];
-}
-
-function classify(error: unknown): never {
-  if (error instanceof Wait) throw error;
-  if (error instanceof InputError || error instanceof GitError) throw new ToolError(error.message);
-  throw new MachineryError(messageOf(error), { cause: error });
 }
 
 async function fanOut(

@@ -4,7 +4,8 @@ import { describe, expect, it } from 'vitest';
 import { bash, edit, read, runningService, untilFile, write } from '../support/running-service.js';
 import { numbered, repository } from './repository.js';
 
-const world = runningService();
+// Nothing here may depend on a sweep.
+const world = runningService({ env: { HOLDFAST_SWEEP_EVERY_MS: '3600000' } });
 const APPEND = { run: 'echo new >> "./$ITEM"' };
 const lines = (path: string) =>
   existsSync(path) ? readFileSync(path, 'utf8').split('\n').filter(Boolean) : [];
@@ -159,6 +160,32 @@ describe('a job', () => {
     ]);
     expect([second.job, (await world.client.jobs.wait(first.job)).status]).toEqual([first.job, 'completed']);
     expect(['a', 'b'].map((name) => readFileSync(join(repo, name), 'utf8'))).toEqual(['$&1', '2']);
+  });
+
+  it('takes only one of two different jobs that come together under one key', async () => {
+    const { repo } = repository(world, numbered(1));
+    const spec = { name: 'x', repo, task: { run: 'true' } };
+    const submissions = await Promise.allSettled(
+      [['a'], ['b', 'c']].map((keys) =>
+        world.client.jobs.submit({ key: 'shared', spec, items: keys.map((key) => ({ key })) }),
+      ),
+    );
+    expect(submissions.filter((it) => it.status === 'rejected')).toMatchObject([
+      { reason: { message: expect.stringContaining('already used for different work') } },
+    ]);
+    const { job, counts: taken } = submissions.find((it) => it.status === 'fulfilled')!.value;
+    expect((await world.client.jobs.wait(job)).status).toBe('completed');
+    expect(await world.client.jobs.items(job)).toHaveLength(taken.total);
+  });
+
+  it('runs in a pool of one host', async () => {
+    const job = await repository(world, numbered(2)).run({
+      task: APPEND,
+      pool: 'default',
+      isolation: 'none',
+      branch: undefined,
+    });
+    expect(job).toMatchObject({ status: 'completed', hosts: [{ status: 'ready', finished: 2 }] });
   });
 
   it('ends an item at its timeout, and no other', async () => {
@@ -431,6 +458,15 @@ describe('FanOut', () => {
     const turn = await world.turn({ cwd: repo, prompt: 'Go', model, mode: 'acceptEdits', allow: ['FanOut'] });
     expect(turn.text).toMatch(/completed: 3 of 3 items succeeded[^]*branch out/);
     expect(landed()).toHaveLength(3);
+  });
+
+  it('calls a fault in its input invalid', async () => {
+    const input = { description: 'Paste', items: ['a'], run: 'echo {{item}}', isolation: 'none' };
+    const calls = { name: 'FanOut', input };
+    const { results } = await world.turn({ cwd: world.service.project(), calls, allow: ['FanOut'] });
+    expect(results).toMatchObject([
+      { errorKind: 'invalid_input', content: expect.stringContaining('"$ITEM"') },
+    ]);
   });
 
   it("gives the job's commands no more rights than the caller has", async () => {
