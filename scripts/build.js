@@ -18,7 +18,7 @@ const BUILD_INPUTS = ['package.json', 'package-lock.json', 'tsconfig.json', 'scr
  * @returns {Promise<void>}
  */
 export async function build(root, { force }) {
-  const bundlers = ['scripts/build-cli.js', 'scripts/build-service.js'];
+  const bundlers = ['scripts/build-cli.js', 'scripts/build-service.js', 'scripts/licences.js'];
   const sources = [...BUILD_INPUTS, ...bundlers, 'worker.ts', ...listFiles(root, 'src')];
   await whenStale(root, 'compile', sources, force, () => compile(root, { checkTypes: force }));
   // Workflows import only types from outside their folder, so nothing else can change the bundle.
@@ -104,8 +104,11 @@ function dropStale(dist, current) {
 async function bundleWorkflows(root) {
   console.error('Bundling workflows');
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+  const workflowsPath = join(root, 'src', 'workflows', 'index.ts');
   const { code } = await bundleWorkflowCode({
-    workflowsPath: join(root, 'src', 'workflows', 'index.ts'),
+    workflowsPath,
+    // Otherwise each workflow evaluates every module anew. So a module there must keep no state of its own.
+    preloadModules: [workflowsPath],
     logger: new DefaultLogger('WARN'),
     // The worker needs an inline source map, and parses it at every start. The sources' text is most of its size.
     webpackConfigHook: (config) => ({

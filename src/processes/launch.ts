@@ -56,7 +56,8 @@ export async function launchSupervisor(spec: CommandSpec): Promise<string> {
     return refuse(spec, 'an argument or an environment variable holds a NUL character');
   }
   spoolInputs(spec);
-  const env = { PATH: systemPath(), ...command.carriers };
+  // Without SHELL, bash looks its user up at every start, which may ask a directory server.
+  const env = { PATH: systemPath(), SHELL: bashPath(), ...command.carriers };
   const { failure, exitCode, signal } = await launch({
     file: bashPath(),
     args: [SUPERVISOR, ...args],
