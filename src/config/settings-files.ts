@@ -1,5 +1,5 @@
 // Which settings files apply, and their text.
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { decodeText } from './decode-text.js';
 import type { Environment } from './home.js';
@@ -68,6 +68,19 @@ function unlessAbsent<T>(path: string, read: () => T): T | undefined {
       `Cannot read the settings at ${path}: ${(error as Error).message}. They may hold deny rules, so fix or remove them.`,
     );
   }
+}
+
+/**
+ * Whoever runs the service chooses the managed settings, by the variable or by the machine's folders. A submitter
+ * can name some only where there are none to point away from.
+ */
+export function chooseManagedSettings(
+  service: Environment,
+  submitter: Environment,
+  folders: readonly string[] = MANAGED_FOLDERS,
+): string | undefined {
+  if (service.HOLDFAST_MANAGED_SETTINGS) return service.HOLDFAST_MANAGED_SETTINGS;
+  return folders.some((folder) => existsSync(folder)) ? undefined : submitter.HOLDFAST_MANAGED_SETTINGS;
 }
 
 export function managedSettingsPaths(env: Environment): string[] {

@@ -3,6 +3,7 @@ import { currentMode } from '../agents/mode.js';
 import { followIntoWorktree } from '../agents/worktree-rules.js';
 import { sessionFolder, userHome, type Environment, type Home } from '../config/home.js';
 import { loadSettings, type SettingsRequest } from '../config/load-settings.js';
+import { chooseManagedSettings } from '../config/settings-files.js';
 import type { Mode, Settings, SettingsFlags } from '../config/settings.js';
 import type { Situation } from '../permissions/decision.js';
 import { planSandbox } from '../permissions/sandbox-plan.js';
@@ -95,12 +96,10 @@ export function settingsRequest(
   flags: SettingsFlags,
   env: Environment,
 ): SettingsRequest {
-  // Whoever runs the service chooses the managed settings; a submitter cannot point away from them.
-  const managed = service.env.HOLDFAST_MANAGED_SETTINGS || env.HOLDFAST_MANAGED_SETTINGS;
   return {
     cwd,
     flags,
-    env: { ...env, HOLDFAST_MANAGED_SETTINGS: managed },
+    env: { ...env, HOLDFAST_MANAGED_SETTINGS: chooseManagedSettings(service.env, env) },
     holdfastHome: service.home.root,
   };
 }

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { InputError } from '../../src/config/input-error.js';
 import { optionsSchema } from '../../src/config/options.js';
+import { chooseManagedSettings } from '../../src/config/settings-files.js';
 import { hookOn, LOCAL, MANAGED, PROJECT, rulesOf, USER, world } from './world.js';
 
 const denying = (...deny: string[]) => ({ permissions: { deny } });
@@ -74,6 +75,14 @@ describe('layers', () => {
     });
     Object.assign(env, { CLAUDE_CONFIG_DIR: '~/alt', HOLDFAST_MANAGED_SETTINGS: at('etc') });
     expect(rulesOf(load())).toEqual(['deny Bash', 'deny Edit']);
+  });
+
+  test("a submitter cannot point away from the service's managed settings, or from the machine's", () => {
+    const { at } = world({ [MANAGED]: denying('Bash') });
+    const submitter = { HOLDFAST_MANAGED_SETTINGS: 'theirs' };
+    expect(chooseManagedSettings({ HOLDFAST_MANAGED_SETTINGS: 'ours' }, submitter, [])).toBe('ours');
+    expect(chooseManagedSettings({}, submitter, [at('absent'), at('etc')])).toBeUndefined();
+    expect(chooseManagedSettings({}, submitter, [at('absent')])).toBe('theirs');
   });
 
   test('the same object comes back until a file changes, even if its size and time do not', () => {
