@@ -49,9 +49,10 @@ function enter(home: Home, mayShareWith: (boot: string) => boolean): Release | u
   try {
     for (const name of readdirSync(folder)) {
       const release = lock(join(folder, name), 0);
-      if (!release && !mayShareWith(name.split('.', 1)[0] ?? '')) return undefined;
-      release?.();
-      if (release) rmSync(join(folder, name), { force: true });
+      if (release) {
+        release();
+        rmSync(join(folder, name), { force: true });
+      } else if (!mayShareWith(name.split('.', 1)[0] ?? '')) return undefined;
     }
     return lock(join(folder, `${ownBoot()}.${newId('process')}`), 0);
   } finally {

@@ -1,4 +1,3 @@
-import { makeTelemetryFilterString, Runtime as TemporalRuntime, type Logger } from '@temporalio/worker';
 import { InFlight } from '../activities/in-flight.js';
 import { createActivities } from '../activities/index.js';
 import { tidyLeftovers } from '../agents/worktrees.js';
@@ -15,7 +14,7 @@ import { startLauncher } from '../processes/launcher.js';
 import { resendSchedules } from '../tasks/schedules/records.js';
 import { TaskWatch } from '../tasks/watch.js';
 import { startTelemetry } from '../telemetry/telemetry.js';
-import { listenAddress, openWorkerPort } from '../telemetry/worker-port.js';
+import { openWorkerPort } from '../telemetry/worker-port.js';
 import type { Tool } from '../tools/tool.js';
 import { connectClient, connectWorker } from './connect.js';
 import { startCourier } from './deliver.js';
@@ -26,6 +25,7 @@ import { LeanWorker } from './lean-worker.js';
 import { openService } from './open-service.js';
 import { announce, modelVariablesIn } from './records.js';
 import { requireSameEngine } from './same-engine.js';
+import { setUpSdk } from './set-up-sdk.js';
 import { sweep } from './sweep.js';
 
 export interface WorkerOptions {
@@ -58,7 +58,7 @@ export async function startWorker({
   const runtime: Runtime = { ...service, tools: [...service.tools, ...tools], complete: connectModels(env) };
   const { home, log } = runtime;
   startLauncher();
-  installRuntime(runtime);
+  setUpSdk(runtime);
   const [{ connection, namespace }, client] = await Promise.all([
     connectWorker(home, env),
     connectClient(home, env),
@@ -129,34 +129,4 @@ export async function startWorker({
       port?.close();
     },
   };
-}
-
-function installRuntime({ log, env }: Runtime): void {
-  const logger: Logger = {
-    log: (level, message, meta) => logger[level.toLowerCase() as 'info'](message, meta),
-    trace: () => {},
-    debug: () => {},
-    info: (message, meta) => log.info(meta ?? {}, message),
-    warn: (message, meta) => log.warn(meta ?? {}, message),
-    error: (message, meta) => log.error(meta ?? {}, message),
-  };
-  const logging = { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} };
-  const address = listenAddress(env, 'HOLDFAST_TEMPORAL_METRICS_PORT');
-  const metrics = address && {
-    prometheus: {
-      bindAddress: `${address.host.includes(':') ? `[${address.host}]` : address.host}:${address.port}`,
-      countersTotalSuffix: true,
-      unitSuffix: true,
-      useSecondsForDurations: true,
-    },
-  };
-  try {
-    TemporalRuntime.install({ logger, shutdownSignals: [], telemetryOptions: { logging, metrics } });
-  } catch (error) {
-    if (metrics)
-      throw new Error(`Cannot use HOLDFAST_TEMPORAL_METRICS_PORT: ${(error as Error).message}`, {
-        cause: error,
-      });
-    log.debug({ err: error }, 'the program that embeds this worker has set up Temporal already');
-  }
 }

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isWithin } from '../processes/sandbox/mounts.js';
+import { isInside } from '../config/project.js';
 import type { Execution } from '../store/calls.js';
 import type { ToolContext } from '../tools/context.js';
 import {
@@ -55,7 +55,7 @@ export async function execute({ tool, input }: Prepared, context: ToolContext): 
 
 /** Otherwise a search would find nothing, and a write would begin a new folder in its place. */
 function requireWorkspace(accesses: Access[], { workingDirectories: [workspace] }: ToolContext): void {
-  if (!workspace || !accesses.some((it) => 'path' in it && isWithin(it.path, workspace))) return;
+  if (!workspace || !accesses.some((it) => 'path' in it && isInside(it.path, workspace))) return;
   if (!existsSync(workspace))
     throw new ToolError(`The workspace ${workspace} no longer exists, so ask the user to restore it.`);
 }

@@ -1,6 +1,6 @@
 // Commands that run once and outlive the worker. Every function here may be called again, from any process,
 // at any time: the spool decides.
-import { readdir, rm } from 'node:fs/promises';
+import { readdir, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { MachineryError } from '../tools/tool.js';
 import { isAlive, type ProcessIdentity } from './identity.js';
@@ -158,13 +158,14 @@ export function commandState(spool: string): CommandState {
 
 /** Frees the input and output. The state stays, so that a worker that wakes up late cannot run the command again. */
 export async function releaseSpool(spool: string): Promise<void> {
-  const names = await readdir(spool).catch((error: NodeJS.ErrnoException) => {
-    if (error.code === 'ENOENT') return [];
-    throw error;
-  });
+  const names = (await readdir(spool).catch(unlessMissing)) ?? [];
   if (names.length > 0) forbidStart(spool, 'stop');
   const bulky = names.filter((name) => /^(stdin|stdout|stderr|script|report)\b/.test(name));
-  await Promise.all(bulky.map((name) => rm(join(spool, name), { force: true })));
+  await Promise.all(bulky.map((name) => unlink(join(spool, name)).catch(unlessMissing)));
+}
+
+function unlessMissing(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== 'ENOENT') throw error;
 }
 
 function forbidStart(spool: string, line: 'stop' | 'end interrupted'): void {

@@ -1,6 +1,7 @@
 // Turns a plan into bubblewrap's mounts. The deepest entry for a path decides; of equals, the strictest.
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
+import { isInside } from '../../config/project.js';
 import type { SandboxPlan } from './plan.js';
 
 /** In the order in which they are mounted over one path, so a later kind wins. */
@@ -35,10 +36,6 @@ export function mountArguments(plan: SandboxPlan): { mounting: string[]; sealing
 /** Whether a sandboxed command could change the file at this real path. */
 export function mayWrite(plan: SandboxPlan, realPath: string): boolean {
   return !plan.isolateFiles || governing(planMounts(plan), realPath)?.kind === 'writable';
-}
-
-export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
 }
 
 function planMounts(plan: SandboxPlan): Mount[] {
@@ -78,7 +75,7 @@ function planMounts(plan: SandboxPlan): Mount[] {
 function hasLinkBelow(folder: string, path: string): boolean {
   const real = realPath(folder) ?? folder;
   return [resolve(folder), real].some(
-    (base) => isWithin(resolve(path), base) && realPath(path) !== join(real, relative(base, path)),
+    (base) => isInside(resolve(path), base) && realPath(path) !== join(real, relative(base, path)),
   );
 }
 
@@ -93,7 +90,7 @@ function pinAncestors(mount: Mount, mounts: Mount[]): Mount[] {
 }
 
 function governing(ordered: Mount[], path: string): Mount | undefined {
-  return ordered.findLast((mount) => isWithin(path, mount.path));
+  return ordered.findLast((mount) => isInside(path, mount.path));
 }
 
 function inOrder(mounts: Mount[]): Mount[] {

@@ -12,8 +12,6 @@ import type { Snapshot } from './snapshot.js';
 import { describeWrite, rebuildVersions, writeIntentSchema } from './write-intent.js';
 import type { Versions } from './write-intent.js';
 
-export { hashBytes };
-
 type WriteContext = Pick<ToolContext, 'journal' | 'idempotencyKey'>;
 
 export interface Replacement extends Versions {

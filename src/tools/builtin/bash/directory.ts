@@ -1,5 +1,5 @@
 import { realpathSync, statSync } from 'node:fs';
-import { isWithin } from '../../../processes/sandbox/mounts.js';
+import { isInside } from '../../../config/project.js';
 import type { Place } from '../../context.js';
 
 /** `cwd` is set only if the session's directory changes. */
@@ -12,7 +12,7 @@ export interface Move {
 export function followShell(reached: string | undefined, place: Place): Move {
   if (reached === undefined || reached === realFolder(place.cwd)) return {};
   const roots = place.workingDirectories.flatMap((folder) => realFolder(folder) ?? []);
-  if (roots.some((root) => isWithin(reached, root))) return { cwd: reached };
+  if (roots.some((root) => isInside(reached, root))) return { cwd: reached };
   const workspace = workspaceOf(place);
   return {
     ...(workspace !== place.cwd && { cwd: workspace }),

@@ -3,11 +3,13 @@ import { lstat, readFile, realpath } from 'node:fs/promises';
 import { isAbsolute } from 'node:path';
 import { execa } from 'execa';
 import { z } from 'zod';
+import { isInside } from '../../../config/project.js';
 import { systemPath } from '../../../processes/programs.js';
-import { isWithin, mayWrite } from '../../../processes/sandbox/mounts.js';
+import { mayWrite } from '../../../processes/sandbox/mounts.js';
 import type { Place, ToolContext } from '../../context.js';
 import { unifiedDiff } from '../../files/diff.js';
-import { hashBytes, replaceFile, resumeReplacement } from '../../files/replace-file.js';
+import { replaceFile, resumeReplacement } from '../../files/replace-file.js';
+import { hashBytes } from '../../files/snapshot.js';
 import { type Preview, ToolError, type ToolResult } from '../../tool.js';
 import type { BashOutput } from './output.js';
 import { parseSedCommand } from './sed-command.js';
@@ -79,7 +81,7 @@ async function findEditable(
   if (!stats.isFile() || stats.nlink > 1 || stats.size > MAX_FILE_BYTES) return undefined;
   const real = await realpath(path);
   const roots = await Promise.all(workingDirectories.map((folder) => realpath(folder).catch(() => folder)));
-  return roots.some((root) => isWithin(real, root)) && (!sandbox || mayWrite(sandbox, real))
+  return roots.some((root) => isInside(real, root)) && (!sandbox || mayWrite(sandbox, real))
     ? real
     : undefined;
 }

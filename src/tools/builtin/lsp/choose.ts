@@ -1,8 +1,8 @@
 // Which server answers for a file, and how it is run.
 import { basename } from 'node:path';
+import { isInside } from '../../../config/project.js';
 import type { LspServerConfig } from '../../../config/options/web.js';
 import { withoutIncidentals, withoutSecrets } from '../../../processes/environment.js';
-import { isWithin } from '../../../processes/sandbox/mounts.js';
 import type { SandboxPlan } from '../../../processes/sandbox/plan.js';
 import type { ToolContext } from '../../context.js';
 import { ToolError } from '../../tool.js';
@@ -42,7 +42,7 @@ export function chooseServer(path: string, context: ToolContext): { spec: Server
   }
   const { name, config, languageId } = offer;
   const { workingDirectories, commands } = context;
-  const root = workingDirectories.find((folder) => isWithin(path, folder)) ?? workingDirectories[0]!;
+  const root = workingDirectories.find((folder) => isInside(path, folder)) ?? workingDirectories[0]!;
   const env = withoutSecrets({ ...withoutIncidentals(commands.env), ...config.env });
   const { sandbox } = commands;
   return { spec: { name, config, root, env, sandbox: sandbox && shareable(sandbox) }, languageId };
@@ -60,9 +60,9 @@ function languagesOf({ extensions }: LspServerConfig): { ending: string; languag
 
 /** Without the session's own folders, which a server has no use for, and which would make each plan unique. */
 function shareable(plan: SandboxPlan): SandboxPlan {
-  const isWritable = (path: string): boolean => plan.writable.some((folder) => isWithin(path, folder));
-  const isHidden = (path: string): boolean => plan.hidden.some((folder) => isWithin(path, folder));
+  const isWritable = (path: string): boolean => plan.writable.some((folder) => isInside(path, folder));
+  const isHidden = (path: string): boolean => plan.hidden.some((folder) => isInside(path, folder));
   const opensOnly = (path: string): boolean =>
-    isHidden(path) && !plan.writable.some((folder) => isHidden(folder) && isWithin(path, folder));
+    isHidden(path) && !plan.writable.some((folder) => isHidden(folder) && isInside(path, folder));
   return { ...plan, readOnly: plan.readOnly.filter((path) => isWritable(path) && !opensOnly(path)) };
 }

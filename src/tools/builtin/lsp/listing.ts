@@ -1,6 +1,6 @@
 // Answers as lines for a model, with positions counted from 1.
 import { realpath } from 'node:fs/promises';
-import { isWithin } from '../../../processes/sandbox/mounts.js';
+import { isInside } from '../../../config/project.js';
 import type { ToolContext } from '../../context.js';
 import { clip } from '../../files/clip.js';
 import { displayPath } from '../../files/paths.js';
@@ -90,7 +90,7 @@ async function quotableLines(
   if (path === undefined) return [];
   const real = await realpath(path);
   const folders = await Promise.all(workingDirectories.map((folder) => realpath(folder).catch(() => folder)));
-  if (!folders.some((folder) => isWithin(real, folder))) return [];
+  if (!folders.some((folder) => isInside(real, folder))) return [];
   return (await readSource(real))?.split('\n') ?? [];
 }
 
