@@ -1,6 +1,6 @@
 // What a caller in another language pays for each call: a warm `holdfast exec` of one Read, beside `node -e 0`.
 import { spawnSync } from 'node:child_process';
-import { builtFile } from '../src/engine/installation.js';
+import { builtFile } from '../src/config/installation.js';
 import { median, verdict, withRig } from './support/rig.js';
 
 const WARM_UP = 10;

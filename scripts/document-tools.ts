@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { format, resolveConfig } from 'prettier';
-import { builtinTools, noService } from '../src/engine/toolbox.js';
+import { builtinTools, noService } from '../src/pool/toolbox.js';
 import { assemble } from '../src/pool/assemble.js';
 import { isDeferrable } from '../src/pool/deferral/listing.js';
 import { definitionOf } from '../src/tools/pool.js';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /**
- * Lets one setup at a time work on a checkout. This is src/engine/lock.ts in small, since nothing is built yet.
+ * Lets one setup at a time work on a checkout. This is src/processes/lock.ts in small, since nothing is built yet.
  * @param {string} root
  * @param {() => Promise<void>} work
  * @returns {Promise<void>}

@@ -1,7 +1,7 @@
 // A run uses a copy of the build. So it can be broken on purpose, with no switch in the product.
 import { cpSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { builtFile } from '../../src/engine/installation.js';
+import { builtFile } from '../../src/config/installation.js';
 
 const BROKEN_CLAIMS = [
   // In the journal, every attempt takes itself for the first.

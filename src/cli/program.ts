@@ -1,6 +1,6 @@
 // Every command loads this, so the modules that declare commands import nothing heavy until their action runs.
 import { Command } from 'commander';
-import { installedVersion } from '../engine/installation.js';
+import { installedVersion } from '../config/installation.js';
 import { addAccessCommands } from './commands/access.js';
 import { addApprovalCommands } from './commands/approvals.js';
 import { addHostCommands } from './commands/hosts.js';

@@ -1,8 +1,8 @@
 import { findDenial, saveRules } from '../approvals/errands.js';
 import { checkErrand, distrustErrand, trustedErrand, trustErrand } from '../hosts/projects.js';
 import type { AnyErrand } from '../hosts/run-errand.js';
-import { inspectWorkspace } from '../server/inspect-workspace.js';
-import { listToolsHere } from '../server/tools/list.js';
+import { inspectWorkspace } from '../hosts/inspect-workspace.js';
+import { listToolsHere } from '../pool/listing/on-host.js';
 import { deleteHere } from '../sessions/delete.js';
 import { forkHere } from '../sessions/fork.js';
 import { collectFiles } from '../sessions/gc.js';

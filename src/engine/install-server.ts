@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import type { Environment } from '../config/home.js';
-import { withLock } from './lock.js';
+import { withLock } from '../processes/lock.js';
 
 interface Request {
   version: string;

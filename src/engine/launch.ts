@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { closeSync, fstatSync, openSync } from 'node:fs';
 import type { Environment, Home } from '../config/home.js';
 import { identify } from '../processes/identity.js';
-import { installedVersion } from './installation.js';
+import { installedVersion } from '../config/installation.js';
 import { logPath, rotateLogs } from './log-files.js';
 import { writeRecord, type Part, type ProcessRecord } from './records.js';
 

@@ -10,7 +10,7 @@ import { openStore } from '../store/store.js';
 import { createLog } from './log.js';
 import { occupyHome } from './occupy.js';
 import { requireSameStore } from './same-store.js';
-import { builtinTools } from './toolbox.js';
+import { builtinTools } from '../pool/toolbox.js';
 
 /** Opens the home folder, its store and a log under the given name. */
 export async function openService(name: string, env: Environment): Promise<Service> {

@@ -3,8 +3,8 @@ import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment, Home } from '../config/home.js';
 import { identify, isAlive, type ProcessIdentity } from '../processes/identity.js';
-import { builtFile, installedVersion } from './installation.js';
-import { readState, writeState } from './state-file.js';
+import { builtFile, installedVersion } from '../config/installation.js';
+import { readState, writeState } from '../processes/state-file.js';
 
 /** The supervisor is `up --foreground`. */
 export type Part = 'engine' | 'worker' | 'api' | 'supervisor';

@@ -3,7 +3,7 @@ import type { Environment, Home } from '../config/home.js';
 import { InputError } from '../config/input-error.js';
 import { databaseUrl, describeDatabase } from '../store/location.js';
 import { liveRecords } from './records.js';
-import { readState, writeState } from './state-file.js';
+import { readState, writeState } from '../processes/state-file.js';
 
 /**
  * Records which store the home's processes use, and refuses another while any of them runs. Otherwise a shell without

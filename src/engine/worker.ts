@@ -20,7 +20,7 @@ import { connectClient, connectWorker } from './connect.js';
 import { startCourier } from './deliver.js';
 import { drain, endsWithin, longestStopMs } from './drain.js';
 import { ERRANDS } from './errands.js';
-import { builtFile, installedVersion } from './installation.js';
+import { builtFile, installedVersion } from '../config/installation.js';
 import { LeanWorker } from './lean-worker.js';
 import { openService } from './open-service.js';
 import { announce, modelVariablesIn } from './records.js';

@@ -1,6 +1,6 @@
 import { withAgentTypes } from '../agents/load-types.js';
 import { loadSettings, type SettingsRequest } from '../config/load-settings.js';
-import { builtinTools, noService } from '../engine/toolbox.js';
+import { builtinTools, noService } from './toolbox.js';
 import { tokensIn } from '../models/tokens.js';
 import { checkToolNames, definitionOf, offeredTools } from '../tools/pool.js';
 import type { Tool, ToolSource } from '../tools/tool.js';

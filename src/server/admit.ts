@@ -11,7 +11,7 @@ import type { Submission } from '../sessions/submit.js';
 import { findJob } from '../store/jobs.js';
 import { findSession } from '../store/sessions.js';
 import { checkToolNames } from '../tools/pool.js';
-import { inspectWorkspace, type Inspection } from './inspect-workspace.js';
+import { inspectWorkspace, type Inspection } from '../hosts/inspect-workspace.js';
 import type { Api } from './route.js';
 import type { TurnRequest } from './schemas/turns.js';
 

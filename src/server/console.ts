@@ -4,7 +4,7 @@ import { extname } from 'node:path';
 import type { Context, Hono } from 'hono';
 import { compress } from 'hono/compress';
 import { secureHeaders } from 'hono/secure-headers';
-import { builtFile } from '../engine/installation.js';
+import { builtFile } from '../config/installation.js';
 import { NotFoundError } from '../store/errors.js';
 
 const TYPES: Record<string, string> = {

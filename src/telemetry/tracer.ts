@@ -9,7 +9,7 @@ import {
   TraceIdRatioBasedSampler,
   type SpanExporter,
 } from '@opentelemetry/sdk-trace-base';
-import { installedVersion } from '../engine/installation.js';
+import { installedVersion } from '../config/installation.js';
 import type { Service } from '../pipeline/runtime.js';
 import { lineagesIn } from './lineage.js';
 import type { Observation } from './observe.js';

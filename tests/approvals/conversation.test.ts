@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { builtFile } from '../../src/engine/installation.js';
+import { builtFile } from '../../src/config/installation.js';
 import { missing } from '../support/programs.js';
 import { bash, runningService, write } from '../support/running-service.js';
 

@@ -4,7 +4,7 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import { examine } from '../../src/cli/doctor/examine.js';
 import { createHome, type Environment } from '../../src/config/home.js';
 import { trust } from '../../src/config/trust.js';
-import { builtFile } from '../../src/engine/installation.js';
+import { builtFile } from '../../src/config/installation.js';
 import { announce, liveRecords, writeRecord } from '../../src/engine/records.js';
 import { createSession } from '../../src/sessions/submit.js';
 import type { EventBody } from '../../src/store/event-types.js';

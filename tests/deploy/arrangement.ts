@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, onTestFinished } from 'vitest';
 import { parse } from 'yaml';
-import { builtFile } from '../../src/engine/installation.js';
+import { builtFile } from '../../src/config/installation.js';
 import { choosePort } from '../../src/engine/ports.js';
 import { postgresProgram, psql, startPostgres } from '../support/postgres.js';
 import { createTestService, TEMPORAL_BIN } from '../support/service.js';

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { HoldfastClient } from '../../src/client/index.js';
-import { builtFile } from '../../src/engine/installation.js';
+import { builtFile } from '../../src/config/installation.js';
 import { callsOf, startWorld } from './world.js';
 
 test('in a shell whose directory is gone, only the commands that need it fail', () => {

@@ -4,7 +4,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'n
 import { dirname, join, relative } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { findServer } from '../../src/engine/find-server.js';
-import { builtFile } from '../../src/engine/installation.js';
+import { builtFile } from '../../src/config/installation.js';
 import { scratch } from '../support/scratch.js';
 
 // Stands in for the installer, which would download 600 MB. scripts/setup.js runs the real one.

@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
-import { builtFile } from '../../src/engine/installation.js';
+import { builtFile } from '../../src/config/installation.js';
 import { occupyFreeHome } from '../../src/engine/occupy.js';
 import { liveRecords } from '../../src/engine/records.js';
 import { createFleet } from '../support/hosts.js';

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { loadSettings } from '../../src/config/load-settings.js';
-import { builtinTools, noService } from '../../src/engine/toolbox.js';
+import { builtinTools, noService } from '../../src/pool/toolbox.js';
 import { assemble } from '../../src/pool/assemble.js';
 import { withExternalTools, type Sources } from '../../src/pool/record.js';
 import { openSources } from '../../src/pool/sources.js';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { z } from 'zod';
-import { builtinTools } from '../../src/engine/toolbox.js';
+import { builtinTools } from '../../src/pool/toolbox.js';
 import { firstListing, loadedTools, nextListing } from '../../src/pool/deferral/listing.js';
 import { rankTools, selectTools } from '../../src/pool/deferral/search.js';
 import type { Conversation } from '../../src/sessions/context/conversation.js';

@@ -7,7 +7,7 @@ import { execa } from 'execa';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import type { Finding } from '../../src/cli/doctor/finding.js';
 import type { CallView, JobView, ToolsView } from '../../src/client/index.js';
-import { builtFile } from '../../src/engine/installation.js';
+import { builtFile } from '../../src/config/installation.js';
 import { commitAll, git } from '../git/repository.js';
 import { node, official } from '../mcp/rig.js';
 import { bash, runningService, untilFile } from '../support/running-service.js';

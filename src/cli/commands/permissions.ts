@@ -42,7 +42,7 @@ async function check(file: string | undefined, options: PermissionOptions, comma
   const calls = readCalls(await readCallsInput(file), readTuning());
   const [{ checkCalls }, { builtinTools }] = await Promise.all([
     import('../../pipeline/check.js'),
-    import('../../engine/toolbox.js'),
+    import('../../pool/toolbox.js'),
   ]);
   const report = await checkCalls(locateHome(), builtinTools(), { ...request, calls });
   report.notices.forEach(tell);

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { listenVariables } from '../../config/exposure.js';
 import { locateHome } from '../../config/home.js';
-import { builtUrl } from '../../engine/installation.js';
+import { builtUrl } from '../../config/installation.js';
 import { wantsJson } from '../flags.js';
 import type { StatusReport } from '../service/report.js';
 import type { ServiceStatus } from '../service/status.js';

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment, Home } from '../../config/home.js';
 import { chooseEnginePorts, launchEngine, markEngineIfServing } from '../../engine/embedded.js';
 import { findServer } from '../../engine/find-server.js';
-import { builtFile } from '../../engine/installation.js';
+import { builtFile } from '../../config/installation.js';
 import { launch } from '../../engine/launch.js';
 import { liveRecords, type Part, type ProcessRecord } from '../../engine/records.js';
 import { isAlive } from '../../processes/identity.js';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { readState, writeState } from '../../engine/state-file.js';
+import { readState, writeState } from '../../processes/state-file.js';
 import { digest } from './refs.js';
 import type { JobRepo } from './repository.js';
 import { pathOf, run, splitNames } from './run.js';

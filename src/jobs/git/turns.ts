@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { withLock } from '../../engine/lock.js';
-import { readState } from '../../engine/state-file.js';
+import { withLock } from '../../processes/lock.js';
+import { readState } from '../../processes/state-file.js';
 import { GitError } from '../../git/git.js';
 import { identify, isAlive, type ProcessIdentity } from '../../processes/identity.js';
 import type { Repository } from './repository.js';

@@ -13,7 +13,7 @@ import {
 import { copyFile, rm, rmdir, stat, utimes } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { isInside, realPath } from '../../config/project.js';
-import { readState, writeState } from '../../engine/state-file.js';
+import { readState, writeState } from '../../processes/state-file.js';
 import { GitError } from '../../git/git.js';
 import { branchRefs, digest } from './refs.js';
 import { locate, type JobRepo, type Repository } from './repository.js';

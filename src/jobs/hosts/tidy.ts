@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { withLock } from '../../engine/lock.js';
+import { withLock } from '../../processes/lock.js';
 import type { Service } from '../../pipeline/runtime.js';
 import { findJob } from '../../store/jobs.js';
 import { fromJson } from '../../store/json.js';

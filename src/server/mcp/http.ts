@@ -4,7 +4,7 @@ import { createMcpHandler, type RequestId, type Server } from '@modelcontextprot
 import type { HoldfastClient } from '../../client/index.js';
 import { InputError } from '../../config/input-error.js';
 import type { Api } from '../route.js';
-import { readToolsQuery } from '../tools/query.js';
+import { readToolsQuery } from '../tools-query.js';
 import type { Scope } from './exchange.js';
 import { createMcpServer, type Connection } from './server.js';
 import { sessionFor } from './sessions.js';

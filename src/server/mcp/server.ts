@@ -11,7 +11,7 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import type { HoldfastClient, ToolsRequest, ToolsView } from '../../client/index.js';
-import { installedVersion } from '../../engine/installation.js';
+import { installedVersion } from '../../config/installation.js';
 import type { Offer, Scope } from './exchange.js';
 import { offersFrom } from './offers.js';
 import { Progress } from './progress.js';

@@ -1,6 +1,6 @@
 // /openapi.json, made from the same table of routes that serves the requests.
 import { z } from 'zod';
-import { installedVersion } from '../../engine/installation.js';
+import { installedVersion } from '../../config/installation.js';
 import { errorView } from '../refusal.js';
 import type { Route } from '../route.js';
 import { Components } from './schemas.js';

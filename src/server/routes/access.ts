@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { configuredCluster } from '../../engine/cluster.js';
-import { installedVersion } from '../../engine/installation.js';
+import { installedVersion } from '../../config/installation.js';
 import { readyRecord } from '../../engine/records.js';
 import { audit } from '../../store/audit.js';
 import type { Token } from '../../store/tokens.js';

@@ -16,8 +16,8 @@ import {
   type ToolsRequest,
   type ToolsView,
 } from '../schemas/tools.js';
-import { listToolsOnHost } from '../tools/list.js';
-import { readToolsQuery, toolsQuery } from '../tools/query.js';
+import { listToolsOnHost } from '../../pool/listing/on-host.js';
+import { readToolsQuery, toolsQuery } from '../tools-query.js';
 import { isoTime } from '../views.js';
 
 const INPUT_CHARS = 200;

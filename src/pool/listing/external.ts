@@ -2,7 +2,7 @@ import { fork } from 'node:child_process';
 import { LRUCache } from 'lru-cache';
 import type { Environment } from '../../config/home.js';
 import type { Settings } from '../../config/settings.js';
-import { builtFile } from '../../engine/installation.js';
+import { builtFile } from '../../config/installation.js';
 import { withoutSecrets } from '../../processes/environment.js';
 import { digest } from '../../store/ids.js';
 import type { PoolView } from './view.js';
@@ -34,7 +34,7 @@ export function listWithExternal(request: ListingRequest, fresh: boolean): Promi
 
 function listApart(request: ListingRequest): Promise<PoolView> {
   const env = withoutSecrets(request.env);
-  const child = fork(builtFile('src/server/tools/lister.js'), {
+  const child = fork(builtFile('src/pool/listing/lister.js'), {
     env: withoutSecrets(process.env),
     execArgv: [],
     stdio: ['ignore', 'ignore', 'inherit', 'ipc'],

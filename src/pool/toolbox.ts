@@ -1,7 +1,7 @@
 import { agentTools } from '../agents/tools.js';
 import { jobTools } from '../jobs/tools.js';
 import type { Service } from '../pipeline/runtime.js';
-import { toolLoader } from '../pool/deferral/loading.js';
+import { toolLoader } from './deferral/loading.js';
 import { skillTools } from '../skills/tools.js';
 import { backgroundTools } from '../tasks/tools.js';
 import { teamTools } from '../teams/tools.js';

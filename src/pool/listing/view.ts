@@ -1,7 +1,7 @@
 import type { Settings } from '../../config/settings.js';
 import { definitionOf, offeredTools } from '../../tools/pool.js';
 import type { Tool } from '../../tools/tool.js';
-import type { ToolsView, ToolView } from '../schemas/tools.js';
+import type { ToolsView, ToolView } from '../../server/schemas/tools.js';
 
 export type PoolView = Pick<ToolsView, 'tools' | 'notices'>;
 

@@ -2,7 +2,7 @@ import type { Environment } from '../config/home.js';
 import { InputError } from '../config/input-error.js';
 import { requireDirectory } from '../config/require-directory.js';
 import type { Mode, SettingsFlags } from '../config/settings.js';
-import { defineErrand } from '../hosts/errands.js';
+import { defineErrand } from './errands.js';
 import { explainMissingPrice, ratesOf } from '../models/prices.js';
 import { readSettings } from '../pipeline/scope.js';
 

@@ -4,8 +4,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as yieldOnce } from 'node:timers/promises';
 import { expect, it, onTestFinished } from 'vitest';
-import { builtFile } from '../../src/engine/installation.js';
-import { withLock } from '../../src/engine/lock.js';
+import { builtFile } from '../../src/config/installation.js';
+import { withLock } from '../../src/processes/lock.js';
 import { identify } from '../../src/processes/identity.js';
 import { scratch } from '../support/scratch.js';
 
@@ -13,7 +13,7 @@ function runLocked(root: string, body: string) {
   const script = `
     import fs from 'node:fs';
     import { setTimeout as sleep } from 'node:timers/promises';
-    import { withLock } from ${JSON.stringify(builtFile('src/engine/lock.js'))};
+    import { withLock } from ${JSON.stringify(builtFile('src/processes/lock.js'))};
     await withLock('lock', async () => { ${body} });`;
   const child = spawn(process.execPath, ['--input-type=module', '-e', script], { cwd: root });
   onTestFinished(() => void child.kill('SIGKILL'));

@@ -8,10 +8,10 @@ import { candidatesFor } from '../../hosts/place.js';
 import { parseModelName } from '../../models/model-name.js';
 import type { Service } from '../../pipeline/runtime.js';
 import { readSettings } from '../../pipeline/scope.js';
-import { lacksRecord } from '../../pool/record.js';
+import { lacksRecord } from '../record.js';
 import { findSession } from '../../store/sessions.js';
 import { checkToolNames } from '../../tools/pool.js';
-import type { ToolsRequest, ToolsView } from '../schemas/tools.js';
+import type { ToolsRequest, ToolsView } from '../../server/schemas/tools.js';
 import { LISTING_PATIENCE_MS, listWithExternal } from './external.js';
 import { viewPool, type PoolView } from './view.js';
 

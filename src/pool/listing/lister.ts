@@ -1,9 +1,9 @@
 // A process that lists one pool and exits. The API must not start a project's servers or import its modules.
 import { once } from 'node:events';
-import { builtinTools, noService } from '../../engine/toolbox.js';
-import { assemble } from '../../pool/assemble.js';
-import { withExternalTools } from '../../pool/record.js';
-import { openSources } from '../../pool/sources.js';
+import { builtinTools, noService } from '../toolbox.js';
+import { assemble } from '../assemble.js';
+import { withExternalTools } from '../record.js';
+import { openSources } from '../sources.js';
 import type { ListingRequest } from './external.js';
 import { viewPool } from './view.js';
 
