@@ -281,3 +281,14 @@ test.each([
   const deny = ['Bash(git push *)', 'Bash(rm -rf *)'];
   expect(behavior(command, { mode: 'bypassPermissions', deny })).toBe(expected);
 });
+
+test.each([
+  ['NFC', 'NFD'],
+  ['NFD', 'NFC'],
+])('a deny rule in %s holds for the same accents in %s, and an allow rule does not', (typed, stored) => {
+  const [rule, name] = ['résumé'.normalize(typed), 'résumé'.normalize(stored)];
+  const mode = 'bypassPermissions';
+  expect(behavior(`cat ${name}/a`, { mode, deny: [`Read(${rule}/**)`] })).toBe('deny');
+  expect(behavior(`make ${name}`, { mode, deny: [`Bash(make ${rule})`] })).toBe('deny');
+  expect(behavior(`make ${name}`, { allow: [`Bash(make ${rule})`] })).toBe('ask');
+});

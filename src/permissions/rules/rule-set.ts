@@ -32,27 +32,11 @@ export class RuleSet {
   private readonly names: (ToolRule & { name: Wildcard })[] = [];
   private readonly domains: { entry: RuleEntry; labels: Wildcard[] }[] = [];
 
+  /** An accent is typed in one Unicode form and may be stored in the other. A guard holds for both. */
   add(entry: RuleEntry): void {
-    const rule = parseRule(entry.text);
-    if ('error' in rule || (entry.behavior === 'allow' && isTooWideToAllow(rule.tool))) return;
-    const { tool, specifier } = rule;
-    if (specifier === undefined) return this.addBlanket(entry, tool);
-    const guards = entry.behavior !== 'allow';
-    const family = familyOf(tool);
-    const parameter = parseParameter(specifier);
-    if (guards && parameter && !parameter.isPrimary) {
-      for (const name of spellTool(tool)) {
-        this.parameters.push({ entry, tool: name, name: parameter.name, value: parameter.value.split('*') });
-      }
-    }
-    if (family === 'domain' && parameter?.name === 'domain') {
-      this.domains.push({ entry, labels: splitHost(parameter.value).map((label) => label.split('*')) });
-    }
-    if (family === 'command') this.commands.add(entry, specifier);
-    if ((family === 'read' || family === 'write') && (guards || leadsFamily(tool))) {
-      addPath(family === 'read' ? this.reads : this.writes, entry, specifier);
-    }
-    if (family === undefined) this.addOwnSpecifier(entry, tool, specifier);
+    const { text, behavior } = entry;
+    const forms = behavior === 'allow' ? [text] : [text, text.normalize('NFC'), text.normalize('NFD')];
+    for (const form of new Set(forms)) this.addForm(entry, form);
   }
 
   findTool(names: readonly string[]): RuleEntry | undefined {
@@ -81,6 +65,29 @@ export class RuleSet {
       return fitsLength && labels.every((label, at) => matchesWildcard(label, given.at(at - labels.length)!));
     });
     return rule?.entry ?? this.families.get('domain');
+  }
+
+  private addForm(entry: RuleEntry, text: string): void {
+    const rule = parseRule(text);
+    if ('error' in rule || (entry.behavior === 'allow' && isTooWideToAllow(rule.tool))) return;
+    const { tool, specifier } = rule;
+    if (specifier === undefined) return this.addBlanket(entry, tool);
+    const guards = entry.behavior !== 'allow';
+    const family = familyOf(tool);
+    const parameter = parseParameter(specifier);
+    if (guards && parameter && !parameter.isPrimary) {
+      for (const name of spellTool(tool)) {
+        this.parameters.push({ entry, tool: name, name: parameter.name, value: parameter.value.split('*') });
+      }
+    }
+    if (family === 'domain' && parameter?.name === 'domain') {
+      this.domains.push({ entry, labels: splitHost(parameter.value).map((label) => label.split('*')) });
+    }
+    if (family === 'command') this.commands.add(entry, specifier);
+    if ((family === 'read' || family === 'write') && (guards || leadsFamily(tool))) {
+      addPath(family === 'read' ? this.reads : this.writes, entry, specifier);
+    }
+    if (family === undefined) this.addOwnSpecifier(entry, tool, specifier);
   }
 
   private addBlanket(entry: RuleEntry, tool: string): void {
