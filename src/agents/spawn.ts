@@ -15,6 +15,7 @@ import { fromJson, toJson } from '../store/json.js';
 import { post } from '../store/outbox.js';
 import { findSession, getSession, type Session } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
+import { teamsOf } from '../store/teams.js';
 import { getTurn, type Turn, type TurnRequest } from '../store/turns.js';
 import { inheritSnapshot, type AgentType, type Snapshot } from './snapshot.js';
 
@@ -115,8 +116,11 @@ async function checkSpawn(
       `Agents may nest ${maxAgentDepth} deep (maxAgentDepth), and no deeper. Do the work yourself.`,
     );
   }
-  const namesake = name === undefined ? undefined : await findAgent(db, parent.rootId, name);
+  if (name === undefined) return;
+  const namesake = await findAgent(db, parent.rootId, name);
   if (namesake) throw new InputError(`The name ${name} is taken, by ${namesake.id}. Choose another.`);
+  if ((await teamsOf(db, parent.rootId)).some((team) => team.name === name))
+    throw new InputError(`The name ${name} is taken, by a team. Choose another.`);
 }
 
 /** The limits of the turns above are not copied: they count this agent's spending as their own. */

@@ -14,6 +14,7 @@ import { readNotes } from '../../src/store/notes.js';
 import { getSession, updateSession } from '../../src/store/sessions.js';
 import { openStore } from '../../src/store/store.js';
 import { getTurn, updateTurn } from '../../src/store/turns.js';
+import { createTeam } from '../../src/teams/teams.js';
 import { scratch } from '../support/scratch.js';
 import { newStoreLocation } from '../support/store.js';
 
@@ -56,6 +57,12 @@ test('one key gives one agent, and a name is taken once', async () => {
   expect((await findAgent(store.db, 'root', 'ada'))?.id).toBe(first.session);
   expect(await findAgent(store.db, 'other', first.session)).toBeUndefined();
   await expect(spawn('other', { name: 'ada' })).rejects.toThrow(/name ada is taken/);
+});
+
+test("an agent cannot take a team's name, whose mail it would never get", async () => {
+  const { store, spawn } = await tree();
+  await store.write(async (tx) => createTeam(tx, await getSession(tx.db, 'root'), { team_name: 'crew' }));
+  await expect(spawn('k', { name: 'crew' })).rejects.toThrow(/name crew is taken, by a team/);
 });
 
 test('agents nest five deep, and no deeper', async () => {
