@@ -12,8 +12,16 @@ import { fillInbox, inboxScript } from './screenshot-work.js';
 
 const IMAGES = fileURLToPath(new URL('../docs/images/', import.meta.url));
 
+/** A scratch folder's name would be noise in the picture. */
+const NAME_THE_PROJECT = String.raw`{
+  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode())
+    texts.currentNode.data = texts.currentNode.data.replace(/\/\S*\/holdfast-service-\w+\/project-\w+/g, '/home/me/shop');
+}`;
+
 async function save(page: Page, name: string): Promise<void> {
   mkdirSync(IMAGES, { recursive: true });
+  await page.evaluate(NAME_THE_PROJECT);
   const picture = sharp(await page.screenshot({ animations: 'disabled' }));
   const { size } = await picture.png({ palette: true, dither: 0, effort: 10 }).toFile(`${IMAGES}${name}.png`);
   console.log(`docs/images/${name}.png: ${Math.round(size / 1024)} KB`);

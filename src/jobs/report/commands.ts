@@ -1,5 +1,5 @@
 /** The command that shows an item's diff or log, safe to paste into a shell. */
-export function itemCommand(verb: 'diff' | 'log', job: string, key: string): string {
+export function itemCommand(verb: 'diff' | 'logs', job: string, key: string): string {
   return `holdfast job ${verb} ${shellWord(job)} ${key.startsWith('-') ? '-- ' : ''}${shellWord(key)}`;
 }
 

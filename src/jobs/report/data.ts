@@ -38,5 +38,5 @@ export function csvReport(job: JobView, items: readonly ItemView[]): string {
 }
 
 function commandsFor({ job }: JobView, { key }: ItemView): { diff: string; log: string } {
-  return { diff: itemCommand('diff', job, key), log: itemCommand('log', job, key) };
+  return { diff: itemCommand('diff', job, key), log: itemCommand('logs', job, key) };
 }

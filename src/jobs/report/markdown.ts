@@ -62,7 +62,7 @@ function describeGroup(job: JobView, { message, items }: FailureGroup): string[]
 
 function listItems({ job }: JobView, items: readonly ItemView[]): string {
   const lines = items.map(({ key, patch }) => {
-    const commands = [itemCommand('log', job, key), ...(patch ? [itemCommand('diff', job, key)] : [])];
+    const commands = [itemCommand('logs', job, key), ...(patch ? [itemCommand('diff', job, key)] : [])];
     return `- ${span(key)}: ${commands.map(span).join(', ')}`;
   });
   return lines.join('\n');

@@ -30,7 +30,7 @@ it.each(['a b', "it's", '$(echo x)', '`echo x`', "a\n'b\\", '名前', '~', '*'])
 );
 
 it('ends the options before a key with a leading dash', () => {
-  expect(itemCommand('log', 'j_1', '-rf')).toBe('holdfast job log j_1 -- -rf');
+  expect(itemCommand('logs', 'j_1', '-rf')).toBe('holdfast job logs j_1 -- -rf');
 });
 
 it('keeps cells as text in a spreadsheet', () => {
