@@ -11,6 +11,12 @@ export function parseObject(text: string): Record<string, unknown> | undefined {
   }
 }
 
+/** `JSON.parse` takes any depth, but most of what handles its value, `JSON.stringify` too, runs out of stack. */
+export function nestsWithin(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  return levels > 0 && Object.values(value).every((inner) => nestsWithin(inner, levels - 1));
+}
+
 /** JSON in which each unpaired surrogate, which the APIs refuse, has become U+FFFD. */
 export function toJson(value: unknown): string {
   const json = JSON.stringify(value);

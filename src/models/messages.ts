@@ -22,7 +22,7 @@ export interface ToolUseBlock {
   id: string;
   name: string;
   input: unknown;
-  /** The model's arguments where they were not a JSON object. `input` is then `{}`, and the call must not run. */
+  /** The model's arguments where they were no JSON object, or too deep. `input` is then `{}`; the call must not run. */
   malformedInput?: string;
 }
 

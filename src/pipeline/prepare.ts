@@ -52,7 +52,7 @@ export function parseCall(request: Omit<CallRequest, 'id'>, bench: Bench): Prepa
   if (request.malformedInput !== undefined) {
     const sent = request.malformedInput.slice(0, 200);
     return invalid(
-      `The arguments for ${tool.name} are not a JSON object. Send them again as one. They began: ${sent}`,
+      `The arguments for ${tool.name} are not a JSON object, or are nested too deeply. Send them again as one. They began: ${sent}`,
       adviseLoading(found, bench),
     );
   }

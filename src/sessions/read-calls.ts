@@ -1,6 +1,7 @@
 // Calls in any of the shapes that callers have at hand: plain, Anthropic's, OpenAI's, or whole assistant messages.
 import { InputError } from '../config/input-error.js';
 import { variableFor, type Tuning } from '../config/tuning.js';
+import { isObject, nestsWithin } from '../models/json.js';
 import type { CallRequest } from '../store/calls.js';
 
 type Fields = Record<string, unknown>;
@@ -11,7 +12,7 @@ const NOT_CALLS = /^(text|thinking|redacted_thinking|server_tool_use|\w+_tool_re
 const MAX_NAME_CHARS = 256;
 
 /** @throws {InputError} before anything runs, if they are not all calls with different ids. */
-export function readCalls(value: unknown, { maxCalls }: Tuning): CallRequest[] {
+export function readCalls(value: unknown, { maxCalls, maxJsonDepth }: Tuning): CallRequest[] {
   const items = unwrap(value);
   if (items.length === 0) throw new InputError(`There are no calls in the input. ${SHAPE}`);
   if (items.length > maxCalls) {
@@ -19,11 +20,7 @@ export function readCalls(value: unknown, { maxCalls }: Tuning): CallRequest[] {
       `There are ${items.length} calls, and the limit is ${maxCalls} (${variableFor('maxCalls')}).`,
     );
   }
-  return nameCalls(items.map((item, index) => readCall(item, `Call ${index + 1}`)));
-}
-
-function isObject(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return nameCalls(items.map((item, index) => readCall(item, `Call ${index + 1}`, maxJsonDepth)));
 }
 
 function unwrap(value: unknown): unknown[] {
@@ -35,7 +32,7 @@ function unwrap(value: unknown): unknown[] {
   return unwrap([value.content, value.tool_calls].filter(Array.isArray));
 }
 
-function readCall(item: unknown, place: string): Unnamed {
+function readCall(item: unknown, place: string, maxDepth: number): Unnamed {
   if (!isObject(item))
     throw new InputError(`${place} is ${JSON.stringify(item)?.slice(0, 60)}, not an object. ${SHAPE}`);
   const id = item.id === undefined || item.id === null ? undefined : readName(item.id, `${place}'s "id"`);
@@ -43,7 +40,7 @@ function readCall(item: unknown, place: string): Unnamed {
     return {
       id,
       name: readName(item.function.name, `${place}'s "function.name"`),
-      ...readArguments(item.function.arguments),
+      ...readArguments(item.function.arguments, maxDepth),
     };
   }
   const name = readName(item.name, `${place}'s "name"`);
@@ -63,13 +60,12 @@ function readName(value: unknown, field: string): string {
 }
 
 /** A model wrote these, so bad ones fail their own call and not the whole request. */
-function readArguments(given: unknown): Pick<CallRequest, 'input' | 'malformedInput'> {
+function readArguments(given: unknown, maxDepth: number): Pick<CallRequest, 'input' | 'malformedInput'> {
   if (typeof given !== 'string') return { input: given ?? {} };
   try {
     const input = JSON.parse(given.trim() || '{}') as unknown;
-    // Nesting that hid from the request's limit inside a string throws here, not when it is stored.
-    JSON.stringify([[[[[[[[input]]]]]]]]);
-    return { input };
+    // Inside a string, nesting has hidden from the request's limit.
+    return nestsWithin(input, maxDepth) ? { input } : { input: {}, malformedInput: given };
   } catch {
     return { input: {}, malformedInput: given };
   }

@@ -59,6 +59,12 @@ describe.each(PROVIDERS)('%s', (provider) => {
     ]);
   });
 
+  test('marks arguments as malformed that are nested too deeply to store', async () => {
+    const rawInput = `{"a":${'['.repeat(100)}${']'.repeat(100)}}`;
+    const { ask } = await connect(provider, [{ calls: [{ ...read('', 'x'), rawInput }] }]);
+    expect((await ask()).content).toEqual([{ ...use('x'), malformedInput: rawInput }]);
+  });
+
   test.each([
     ['end_turn', 'done'],
     ['max_tokens', 'max_tokens'],

@@ -49,6 +49,7 @@ describe.each(PROVIDERS)('%s', (provider) => {
     [{ retryAfter: '0.5' }, 500],
     [{ retryAfter: 7, headers: { 'retry-after-ms': '6500' } }, 6500],
     [{ retryAfter: 'Wed, 21 Oct 2015 07:28:00 GMT' }, 0],
+    [{ retryAfter: 1_800_000_000 }, 3_600_000],
     [{ retryAfter: '-1' }, undefined],
   ])('reads the wait in %j', async (wait, retryAfterMs) => {
     const { ask } = await connect(provider, [{ status: 429, ...wait }]);
@@ -90,6 +91,12 @@ describe.each(PROVIDERS)('%s', (provider) => {
     [200, '<!doctype html>', 'invalid', '_BASE_URL'],
     [200, '{"error":{"type":"overloaded_error","message":"busy"}}', 'overloaded', 'busy'],
     [200, 'data: {"broken\n\n', 'transient', 'not JSON'],
+    [
+      200,
+      'data: {"type":"message_start","choices":[{"delta":{"tool_calls":[null]}}]}\n\n',
+      'transient',
+      'wrong shape',
+    ],
     [200, '', 'transient', 'ended before'],
     [502, 'Bad gateway', 'transient', 'Bad gateway'],
     [404, '{"error":"model not found"}', 'invalid', 'model not found'],

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { assistant, connect, image, PNG, PROVIDERS, result, text, use, user } from './setup.js';
+import { assistant, connect, image, PNG, PROVIDERS, result, text, tool, use, user } from './setup.js';
 
 const words = fc.constantFrom('', ' \n', 'hi', '\ud83d', '\\\udc00', '\\ud83d', '😀');
 const ids = fc.constantFrom('c1', 'c1_1', 'c1_2', '', 'a b', 'x'.repeat(70));
@@ -96,6 +96,18 @@ describe.each(PROVIDERS)('%s', (provider) => {
     expect(body.messages.at(-1).role).toBe('user');
     expect(JSON.stringify(body.messages.at(-1))).toContain(PNG);
     expect(lastResults[0].text).toContain('An image was left out');
+  });
+
+  test('the image of a result that is an error reaches the model too', async () => {
+    const { ask, mock } = await connect(provider);
+    await ask({ messages: [assistant(use('a')), user(result('a', [image()], { is_error: true }))] });
+    expect(JSON.stringify(mock.requests[0].body.messages.at(-1))).toContain(PNG);
+  });
+
+  test("a schema's root keeps none of the keywords that an API refuses there", async () => {
+    const { ask, mock } = await connect(provider);
+    await ask({ tools: [tool('Odd', { type: 'object', not: { required: ['a'] }, enum: [{}] })] });
+    expect(JSON.stringify(mock.requests[0].body.tools)).not.toMatch(/"not"|"enum"/);
   });
 
   test("the other provider's thinking is left out", async () => {

@@ -37,3 +37,10 @@ it("keeps a model's malformed arguments as that call's own fault", () => {
     { id: 'c1', name: 'Read', input: {}, malformedInput: '{"file_' },
   ]);
 });
+
+it('holds arguments in a string to the limit on nesting', () => {
+  const malformedInput = `{"a":${'['.repeat(64)}${']'.repeat(64)}}`;
+  expect(read({ ...toolCall, function: { name: 'Read', arguments: malformedInput } })).toEqual([
+    { ...call, input: {}, malformedInput },
+  ]);
+});

@@ -3,6 +3,7 @@ import type { AssistantBlock } from '../messages.js';
 import type { ModelRequest } from '../model.js';
 import type { Provider } from '../provider.js';
 import { callsOf, type Exchange, NO_CONTENT } from '../request/exchange.js';
+import { carryImages, withoutImages } from '../request/result-images.js';
 import { repairTools } from '../request/tools.js';
 import { createTranscriptEncoder, joinBody } from '../request/transcript.js';
 
@@ -31,7 +32,12 @@ export function createEncoder(): Provider['encode'] {
 }
 
 function translate({ assistant, results, said }: Exchange): Anthropic.MessageParam[] {
-  const user: Anthropic.MessageParam = { role: 'user', content: [...results, ...said] };
+  // The API takes only text in a result that is an error.
+  const answers = results.map((result) =>
+    result.is_error ? { ...result, content: withoutImages(result) } : result,
+  );
+  const images = results.filter(({ is_error }) => is_error).flatMap(carryImages);
+  const user: Anthropic.MessageParam = { role: 'user', content: [...answers, ...images, ...said] };
   if (!assistant) return [user];
   const content = assistant.flatMap(translateBlock);
   const last = content.at(-1)?.type;

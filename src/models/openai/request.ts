@@ -3,6 +3,7 @@ import { toJson } from '../json.js';
 import { type AssistantBlock, textOf } from '../messages.js';
 import type { Provider } from '../provider.js';
 import { callsOf, type Exchange, NO_CONTENT, type Result, type Shown } from '../request/exchange.js';
+import { carryImages, withoutImages } from '../request/result-images.js';
 import { repairTools } from '../request/tools.js';
 import { createTranscriptEncoder, joinBody } from '../request/transcript.js';
 
@@ -62,18 +63,11 @@ function translateAssistant(blocks: AssistantBlock[], official: boolean): ChatMe
 }
 
 /** A tool message holds only text, and has no error flag. */
-function translateResult({ tool_use_id, content, is_error }: Result): ChatMessage {
-  const text = content
-    .map((block) => (block.type === 'text' ? block.text : '[An image, in the next user message.]'))
-    .join('\n');
+function translateResult(result: Result): ChatMessage {
+  const { tool_use_id, is_error } = result;
+  const text = textOf(withoutImages(result));
   const prefix = is_error && !text.startsWith('Error: ') ? 'Error: ' : '';
   return { role: 'tool', tool_call_id: tool_use_id, content: prefix + text };
-}
-
-function carryImages({ tool_use_id, content }: Result): Shown[] {
-  const images = content.filter((block) => block.type === 'image');
-  if (images.length === 0) return [];
-  return [{ type: 'text', text: `From the result of tool call ${tool_use_id}:` }, ...images];
 }
 
 function translateUser(blocks: Shown[]): ChatMessage {

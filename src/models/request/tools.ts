@@ -16,7 +16,7 @@ export function repairTools(tools: readonly ToolDefinition[], maxNameLength: num
 }
 
 /** The APIs want a plain object at the root. The tool still checks its input against the real schema. */
-function flattenRoot({ anyOf, oneOf, allOf, ...root }: Schema): Schema {
+function flattenRoot({ anyOf, oneOf, allOf, not: _not, enum: _enum, ...root }: Schema): Schema {
   const flatten = (list: unknown): Schema[] =>
     Array.isArray(list) ? list.filter(isObject).map((part) => flattenRoot(resolve(part, root))) : [];
   const always = [root, ...flatten(allOf)];

@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { parseObject } from '../json.js';
+import { nestsWithin, parseObject } from '../json.js';
 import type { Message, ToolUseBlock } from '../messages.js';
 import type { ModelRequest } from '../model.js';
 import { aliasOf, isAcceptable } from '../request/names.js';
+
+const MAX_INPUT_DEPTH = 64;
 
 export interface StreamedCall {
   id?: string;
@@ -22,7 +24,8 @@ export function createCallBuilder(
     given.add(id);
     const name = tools.find((tool) => aliasOf(tool.name, maxNameLength) === alias)?.name ?? alias;
     const input = json.trim() ? parseObject(json) : {};
-    return { type: 'tool_use', id, name, ...(input ? { input } : { input: {}, malformedInput: json }) };
+    if (input && nestsWithin(input, MAX_INPUT_DEPTH)) return { type: 'tool_use', id, name, input };
+    return { type: 'tool_use', id, name, input: {}, malformedInput: json };
   };
 }
 

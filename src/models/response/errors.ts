@@ -20,6 +20,8 @@ interface Facts {
 }
 
 const MAX_MESSAGE_LENGTH = 1000;
+/** A wait holds back every session and outlasts a restart, so no mistaken header may ask for years. */
+const LONGEST_WAIT_MS = 3_600_000;
 const SPENT_LABEL = /insufficient_quota|spend_limit|billing|not_billable/;
 const SPENT_MESSAGE = /credit balance|(spend(ing)?|usage) (limit|cap)|insufficient (balance|credits)/i;
 const FULL_LABEL = /context_length_exceeded|exceed_context_size|request_too_large/;
@@ -44,7 +46,7 @@ export function toModelError(failure: ApiFailure, endpoint: Endpoint): ModelErro
   const said = hideKey(facts.message, endpoint).trim().slice(0, MAX_MESSAGE_LENGTH);
   const advice = advise(kind, facts.status, endpoint);
   const message = `${lead}: ${said}${advice && `\n${advice}`}`;
-  return new ModelError(kind, message, facts.retryAfterMs);
+  return new ModelError(kind, message, facts.retryAfterMs && Math.min(facts.retryAfterMs, LONGEST_WAIT_MS));
 }
 
 function readFacts({ status, body, headers }: ApiFailure): Facts {

@@ -65,7 +65,7 @@ async function read(
   const parser = createParser({
     onEvent(event) {
       if (event.data.startsWith('[DONE]')) sawDone = true;
-      else if (event.data.trim() && !sawDone) assembler.take(parseEvent(event, endpoint));
+      else if (event.data.trim() && !sawDone) take(assembler, parseEvent(event, endpoint), endpoint);
     },
   });
   let start = '';
@@ -75,6 +75,16 @@ async function read(
     parser.feed(text);
   }
   return assembler.finish(sawDone) ?? failUnfinished(start, endpoint);
+}
+
+/** Events are not checked against a schema, so one that lacks a field shows only here. */
+function take(assembler: Assembler, event: object, { host }: Endpoint): void {
+  try {
+    assembler.take(event);
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+    throw new ModelError('transient', `${host} sent an event of the wrong shape: ${error.message}`);
+  }
 }
 
 async function* readText(response: IncomingMessage, endpoint: Endpoint): AsyncGenerator<string> {

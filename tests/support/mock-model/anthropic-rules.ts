@@ -59,6 +59,8 @@ function checkBlocks({ messages, system = [], tools = [] }: AnthropicBody): void
     if (block.type !== 'tool_result') return;
     if (block.is_error && !block.content?.length)
       reject(`${at}.tool_result: content cannot be empty if \`is_error\` is true`);
+    if (block.is_error && Array.isArray(block.content) && block.content.some(({ type }) => type !== 'text'))
+      reject(`${at}.tool_result: all content must be type \`text\` if \`is_error\` is true`);
     if (Array.isArray(block.content)) for (const inner of block.content) visit(inner, at);
   }
 
