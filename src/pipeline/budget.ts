@@ -48,7 +48,10 @@ export async function previewOf(
 }
 
 async function tailOf({ path, bytes }: SavedOutput, length: number): Promise<string> {
-  const file = await open(path);
+  const file = await open(path).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ENOENT') throw error;
+  });
+  if (!file) return '(That is not known: the saved file has been removed.)';
   try {
     const { buffer, bytesRead } = await file.read(
       Buffer.alloc(length),

@@ -14,6 +14,7 @@ import {
   type ToolResult,
 } from '../tools/tool.js';
 import { messageOf, type Prepared } from './prepare.js';
+import { render, requireResult } from './tool-result.js';
 
 /** How long a cancelled tool may take to stop before its outcome is given up as unknown. */
 const STOP_GRACE_MS = 15_000;
@@ -40,7 +41,7 @@ export async function execute({ tool, input }: Prepared, context: ToolContext): 
     requireWorkspace(tool.access(input), context);
     const result = await unlessStuck(tool.call(input, context), context.signal);
     if (!result) return timed(interrupted(`${tool.name} did not stop when it was cancelled`));
-    return timed({ ...result, content: tool.render(result.data) });
+    return timed({ ...result, content: render(tool, result.data) });
   } catch (error) {
     if (error instanceof MachineryError) throw error;
     if (error instanceof ToolError && error.kind !== 'cancelled')
@@ -74,9 +75,4 @@ async function unlessStuck(
   } finally {
     ended.abort(null);
   }
-}
-
-function requireResult(result: ToolResult<unknown> | undefined): ToolResult<unknown> {
-  if (typeof result !== 'object' || result === null) throw new Error('it must return an object with `data`');
-  return result;
 }

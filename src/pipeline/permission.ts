@@ -63,15 +63,10 @@ export async function decide(
 /** The person who wrote a job's line has approved it. Only a denial, or a hook that blocks, stands in its way. */
 function judgeOperator(call: JudgedCall, situation: Situation): Decision {
   const { hook } = situation;
-  if (hook?.behavior === 'deny')
-    return findDenial(call, situation) ?? { ...hook, behavior: 'deny', by: 'hook' };
-  return (
-    findDenial(call, situation) ?? {
-      behavior: 'allow',
-      by: 'person',
-      reason: "It is one of the job's own lines.",
-    }
-  );
+  const denial = findDenial(call, situation);
+  if (denial) return denial;
+  if (hook?.behavior === 'deny') return { ...hook, behavior: 'deny', by: 'hook' };
+  return { behavior: 'allow', by: 'person', reason: "It is one of the job's own lines." };
 }
 
 /** PermissionRequest hooks answer in a person's place. Undefined if none does. */

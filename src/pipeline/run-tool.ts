@@ -4,14 +4,14 @@ import { withdrawApprovals } from '../store/approvals.js';
 import { getCall, updateOpenCall, type Execution, type Permit } from '../store/calls.js';
 import { emit } from '../store/events.js';
 import { underClaim, type Attempt } from '../store/journal.js';
-import { fromJson, toJson } from '../store/json.js';
+import { fromJson, toJson, type Json } from '../store/json.js';
 import { Wait } from '../tools/tool.js';
 import type { CallOutcome } from '../workflows/protocol.js';
 import { completeCall } from './complete.js';
 import { toolContext } from './context.js';
 import { earlyCallsOf } from './early/calls.js';
-import { execute, interrupted } from './execute.js';
-import { summarize, type Prepared } from './prepare.js';
+import { execute, failure, interrupted } from './execute.js';
+import { messageOf, summarize, type Prepared } from './prepare.js';
 import type { Runtime } from './runtime.js';
 import { identityOf, type CallScope } from './scope.js';
 import { stageOf } from './settle.js';
@@ -90,13 +90,23 @@ async function storeExecution(
   await runtime.store.write(({ db }) =>
     db
       .updateTable('calls')
-      .set({ execution: toJson(execution) })
+      .set({ execution: forHooks(prepared, execution) })
       .where('key', '=', scope.call.key)
       .where('execution', 'is', null)
       .where('result', 'is', null)
       .execute(),
   );
   return { next: 'postHooks' };
+}
+
+/** Output that a hook cannot be shown is withheld, since the hook may be there to redact it. */
+function forHooks({ tool }: Prepared, execution: Execution): Json<Execution> {
+  try {
+    return toJson(execution);
+  } catch (error) {
+    const problem = `${tool.name} ran, but its data is not JSON, so hooks cannot read it: ${messageOf(error)}`;
+    return toJson(failure(problem, 'failed'));
+  }
 }
 
 async function park({ store }: Runtime, { call }: CallScope, { until }: Wait): Promise<CallOutcome> {

@@ -14,6 +14,7 @@ import { fireHooks } from './fire-hooks.js';
 import type { Prepared } from './prepare.js';
 import type { Runtime, Service } from './runtime.js';
 import { bareSituation, type CallScope, type TurnScope } from './scope.js';
+import { render } from './tool-result.js';
 
 export function hooksFor(
   service: Service,
@@ -103,7 +104,7 @@ export async function firePostHooks(
 function replaceOutput(tool: Tool, ran: Execution, output: unknown): Execution | undefined {
   try {
     const data = tool.output ? tool.output.parse(output) : output;
-    return { ...ran, data, content: tool.render(data), overflow: undefined };
+    return { ...ran, data, content: render(tool, data), overflow: undefined };
   } catch {
     return undefined;
   }

@@ -55,7 +55,7 @@ export async function closeStep(
   const shortened = await shorten(scope, answered);
   const batch = await fireBatchHooks(runtime, scope, answered, signal);
   const effects = calls.map((call) => fromJson(call.effects) ?? {});
-  const messages = [...effects.flatMap((effect) => effect.messages ?? []), ...batch.context];
+  const extras = [...effects.flatMap((effect) => effect.messages ?? []), ...batch.context];
   const { typedSkill, ...state } = withEndings(scope.state, calls);
   state.stop ??= batch.stop ?? batch.block;
   const isExec = request.prompt === undefined;
@@ -67,7 +67,8 @@ export async function closeStep(
   return transition(store, turn, { phase, step: turn.step + 1, state }, async (tx) => {
     await yieldCalls(tx, scope, lastGroup);
     for (const { call, result } of shortened) await updateCall(tx, call.key, { result: toJson(result) });
-    if (isExec) messages.push(...(await takeNotes(tx, turn.sessionId)).map(({ text }) => text));
+    const notes = isExec ? await takeNotes(tx, turn.sessionId) : [];
+    const messages = [...extras, ...notes.map(({ text }) => text)];
     if (!typed) await appendMessage(tx, turn, userText(messages), { resultsOf: turn.step });
     else if (typed.errorKind === undefined)
       await appendMessage(tx, turn, userText([textOf(typed.content), ...messages]));

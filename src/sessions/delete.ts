@@ -49,6 +49,7 @@ async function removeSession(
   await stopTasksOf(service, id);
 
   const { sessions, turnIds } = await store.write(async (tx) => {
+    await requireNoJob(tx.db, id);
     await requireIdle(tx.db, id);
     const removed = await removeRows(tx, id);
     // A job's items may have been on other hosts.

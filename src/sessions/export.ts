@@ -1,10 +1,9 @@
-import type { Message, ToolResultBlock } from '../models/messages.js';
-import { callsOfStep } from '../store/calls.js';
+import type { Message } from '../models/messages.js';
 import { fromJson } from '../store/json.js';
 import { readNotes, type Note } from '../store/notes.js';
 import type { Session } from '../store/sessions.js';
 import type { Db } from '../store/store.js';
-import type { MessagesTable } from '../store/transcript.js';
+import { resultBlocks, type MessagesTable } from '../store/transcript.js';
 import type { TurnEnding, TurnStatus } from '../store/turns.js';
 import { messageRows } from './pages.js';
 
@@ -83,14 +82,8 @@ async function* exportTurns(db: Db, sessionId: string): AsyncGenerator<ExportRec
 async function withResults(db: Db, row: MessagesTable): Promise<Message> {
   const message = fromJson(row.message);
   if (message.role !== 'user' || row.resultsOf === null) return message;
-  const results = (await callsOfStep(db, row.turnId, row.resultsOf)).map((call): ToolResultBlock => {
-    const { content = '', errorKind } = fromJson(call.result) ?? {};
-    return {
-      type: 'tool_result',
-      tool_use_id: fromJson(call.id),
-      content,
-      ...(errorKind && { is_error: true }),
-    };
-  });
-  return { ...message, content: [...results, ...message.content] };
+  return {
+    ...message,
+    content: [...(await resultBlocks(db, row.turnId, row.resultsOf)), ...message.content],
+  };
 }

@@ -87,6 +87,8 @@ function copySession(
 }
 
 function forkPoint(session: string, turns: Turn[], at: string | undefined): Turn {
+  if (turns.length === 0)
+    throw new InputError(`Session ${session} has no turns, so there is nothing to fork.`);
   const open = turns.find(isOpen);
   const ended = turns.filter(({ position }) => position < (open?.position ?? Infinity));
   const asked = turns.find(({ id, position }) => id === at || String(position) === at);

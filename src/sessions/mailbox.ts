@@ -31,7 +31,7 @@ export async function sendNote(tx: Tx, session: Session, note: Note): Promise<st
   return like && addTurnLike(tx, session, like);
 }
 
-export async function lastModelTurn(db: Db, sessionId: string): Promise<Turn | undefined> {
+async function lastModelTurn(db: Db, sessionId: string): Promise<Turn | undefined> {
   const turns = db
     .selectFrom('turns')
     .selectAll()

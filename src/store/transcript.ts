@@ -86,7 +86,7 @@ export async function readEntries(db: Db, sessionId: string, from: number, most:
   return entries;
 }
 
-async function resultBlocks(db: Db, turnId: string, step: number): Promise<ToolResultBlock[]> {
+export async function resultBlocks(db: Db, turnId: string, step: number): Promise<ToolResultBlock[]> {
   return (await callsOfStep(db, turnId, step)).map((call) => {
     const result = fromJson(call.result);
     if (!result) throw new Error(`The transcript answers call ${call.key}, which has no result`);
