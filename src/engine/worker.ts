@@ -108,25 +108,25 @@ export async function startWorker({
   announce(home, 'worker', record);
   log.info({ host: runtime.host }, 'the worker is ready');
 
-  return {
-    stopped,
-    async stop() {
-      inFlight.close();
-      worker.shutdown();
-      clearInterval(sweeping);
-      tasks.stop();
-      patrol.stop();
-      log.info('the worker is leaving');
-      void presence.leaving();
-      try {
-        announce(home, 'worker', { ...record, leaving: true });
-      } catch (error) {
-        log.warn({ err: error }, 'could not record that the worker is leaving');
-      }
-      await drain(runtime, { inFlight, stopped, waitForCommands, drainMs: tuning.drainMs });
-      courier.stop();
-      await endsWithin(Promise.all([presence.left(), notifier.stop(), telemetry.stop()]), FAREWELL_MS);
-      port?.close();
-    },
-  };
+  async function leave(): Promise<void> {
+    inFlight.close();
+    // The SDK refuses to shut down a worker that has failed, and the rest must stop even so.
+    if (worker.getState() === 'RUNNING') worker.shutdown();
+    clearInterval(sweeping);
+    tasks.stop();
+    patrol.stop();
+    log.info('the worker is leaving');
+    void presence.leaving();
+    try {
+      announce(home, 'worker', { ...record, leaving: true });
+    } catch (error) {
+      log.warn({ err: error }, 'could not record that the worker is leaving');
+    }
+    await drain(runtime, { inFlight, stopped, waitForCommands, drainMs: tuning.drainMs });
+    courier.stop();
+    await endsWithin(Promise.all([presence.left(), notifier.stop(), telemetry.stop()]), FAREWELL_MS);
+    port?.close();
+  }
+  let leaving: Promise<void> | undefined;
+  return { stopped, stop: () => (leaving ??= leave()) };
 }
