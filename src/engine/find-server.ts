@@ -1,27 +1,10 @@
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import { delimiter, isAbsolute, join, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { userHome, type Environment } from '../config/home.js';
 import { InputError } from '../config/input-error.js';
+import { findProgram, isProgram } from '../processes/programs.js';
 
 const SERVER_VERSION = '1.7.0';
-
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
-/** Skips relative entries of PATH: they would run a program from whichever repository the user is in. */
-function findOnPath(name: string, env: Environment): string | undefined {
-  return (env.PATH ?? '')
-    .split(delimiter)
-    .filter((folder) => isAbsolute(folder))
-    .map((folder) => join(folder, name))
-    .find(isProgram);
-}
 
 function cacheFolder(env: Environment): string {
   return resolve(env.HOLDFAST_CACHE || join(env.XDG_CACHE_HOME || join(userHome(env), '.cache'), 'holdfast'));
@@ -38,12 +21,12 @@ function checkConfigured(path: string): string {
 /** The path of a `temporal` program: the configured one, the one on PATH, or the cache's, installed if need be. */
 export async function findServer(env: Environment): Promise<string> {
   if (env.HOLDFAST_TEMPORAL_BIN) return checkConfigured(resolve(env.HOLDFAST_TEMPORAL_BIN));
-  const onPath = findOnPath('temporal', env);
+  const onPath = findProgram('temporal', env);
   if (onPath) return onPath;
   const cached = join(cacheFolder(env), `temporal-${SERVER_VERSION}`);
   if (!existsSync(cached)) {
     const { installServer } = await import('./install-server.js');
-    await installServer(cached, { version: SERVER_VERSION, micromamba: findOnPath('micromamba', env), env });
+    await installServer(cached, { version: SERVER_VERSION, micromamba: findProgram('micromamba', env), env });
   }
   return cached;
 }

@@ -20,7 +20,7 @@ export interface Statement<Row = unknown> extends CompiledQuery<Row> {
 }
 
 /** Stands for the value at `index` among a query's arguments. */
-export class Placeholder {
+class Placeholder {
   constructor(
     readonly index: number,
     readonly kind: string,
