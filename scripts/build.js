@@ -24,7 +24,12 @@ export async function build(root, { force }) {
   // Workflows import only types from outside their folder, so nothing else can change the bundle.
   const workflows = [...BUILD_INPUTS, ...listFiles(root, 'src/workflows')];
   await whenStale(root, 'bundle', workflows, false, () => bundleWorkflows(root));
-  const pages = ['scripts/build-console.js', ...listFiles(root, 'web'), ...listFiles(root, 'src/client')];
+  const pages = [
+    'scripts/build-console.js',
+    'scripts/licences.js',
+    ...listFiles(root, 'web'),
+    ...listFiles(root, 'src/client'),
+  ];
   await whenStale(root, 'console', [...BUILD_INPUTS, ...pages], false, () => bundleConsole(root));
 }
 
