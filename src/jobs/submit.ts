@@ -6,7 +6,7 @@ import type { Service } from '../pipeline/runtime.js';
 import { saveDocument } from '../store/documents.js';
 import { digest } from '../store/ids.js';
 import { freshState, itemId } from '../store/items.js';
-import { findJob, getJob, type Job } from '../store/jobs.js';
+import { findJob, getJob, updateJob, type Job } from '../store/jobs.js';
 import { fromJson, toJson } from '../store/json.js';
 import type { Session } from '../store/sessions.js';
 import type { Db, Store, Tx } from '../store/store.js';
@@ -47,8 +47,10 @@ export async function submitJob(service: Service, submission: JobSubmission): Pr
   const env = spec.pool === undefined && opened.host === service.host ? submission.env : {};
 
   await store.write(async (tx) => {
-    if (await findSame(tx.db, id, fingerprint)) return;
-    await createJob(tx, { ...submission, env }, { ...opened, fingerprint });
+    const job = await findSame(tx.db, id, fingerprint);
+    if (!job) await createJob(tx, { ...submission, env }, { ...opened, fingerprint });
+    // Or `gc` could take it for abandoned, and remove its items while they are loaded.
+    else if (job.status === 'loading') await updateJob(tx, id, { createdAt: Date.now() });
   });
   await loadItems(store, id, items);
   await store.write(async (tx) => {

@@ -3,6 +3,7 @@ import { lstat, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { sessionFolder } from '../config/home.js';
 import { askHost, defineErrand, unlessAway } from '../hosts/errands.js';
+import { abandonedJobs, removeAbandonedJob } from '../jobs/abandoned.js';
 import { envFileOf } from '../pipeline/context.js';
 import type { Service } from '../pipeline/runtime.js';
 import { saveDocument } from '../store/documents.js';
@@ -30,11 +31,12 @@ interface Files {
 export interface Collected extends Files {
   journalEntries: number;
   environments: number;
+  abandonedJobs: number;
   /** Why some hosts' files were left. */
   notices?: string[];
 }
 
-/** A file that nothing owns may belong to work that began after the census. */
+/** A file that nothing owns may belong to work that began after the census, and a job may still be loading. */
 const YOUNGEST_ORPHAN_MS = 60 * 60 * 1000;
 const PATIENCE_MS = 10 * 60 * 1000;
 
@@ -67,8 +69,11 @@ export async function collectGarbage(
   const environments = [...census.oldTurns].filter(
     ([id, hash]) => hash !== none && !census.scheduled.has(id),
   );
+  const orphanCutoff = Date.now() - Math.max(olderThanMs, YOUNGEST_ORPHAN_MS);
+  const jobs = await abandonedJobs(store.db, orphanCutoff);
 
   if (!dryRun) {
+    for (const { id } of jobs) await removeAbandonedJob(store, id, orphanCutoff);
     await store.write(async (tx) => {
       await removeJournalEntries(tx, entries);
       await forgetEnvironments(tx, new Map(environments));
@@ -80,6 +85,7 @@ export async function collectGarbage(
     bytes: total('bytes'),
     journalEntries: entries.length,
     environments: environments.length,
+    abandonedJobs: jobs.length,
     notices: notices.length > 0 ? notices : undefined,
   };
 }

@@ -112,8 +112,10 @@ function showDelivery({ delivery, turn }: InterruptionView): void {
   tell(`${what}. Follow it with: holdfast wait ${turn}`);
 }
 
-function describeFreed({ dryRun, spools, outputs, bytes, journalEntries, environments }: GcView): string {
+function describeFreed(freed: GcView): string {
+  const { dryRun, spools, outputs, bytes, journalEntries, environments, abandonedJobs } = freed;
   const files = `${countOf(spools, 'spool')} and ${countOf(outputs, 'saved output')} (${(bytes / 2 ** 20).toFixed(1)} MiB)`;
   const rows = `${formatCount(journalEntries)} journal ${journalEntries === 1 ? 'entry' : 'entries'} and ${countOf(environments, 'stored environment')}`;
-  return `${dryRun ? 'Would remove' : 'Removed'} ${files},\n${rows}.`;
+  const jobs = abandonedJobs > 0 ? `,\nand ${countOf(abandonedJobs, 'half-submitted job')}` : '';
+  return `${dryRun ? 'Would remove' : 'Removed'} ${files},\n${rows}${jobs}.`;
 }

@@ -63,6 +63,7 @@ export const gcView = z.object({
   bytes: z.number().describe('The size of those spools and outputs'),
   journalEntries: z.number(),
   environments: z.number().describe('Turns whose environment was forgotten'),
+  abandonedJobs: z.number().describe('Jobs whose submission was cut off and never repeated'),
   notices: z.array(z.string()).optional().describe("Why some hosts' files were left"),
 });
 export type GcView = z.infer<typeof gcView>;

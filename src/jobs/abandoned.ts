@@ -1,0 +1,42 @@
+// A job stays `loading` if its submitter died and never asked again. Nobody was told of it, and none of it has run.
+import { setImmediate } from 'node:timers/promises';
+import { releaseDocuments } from '../sessions/leftovers.js';
+import type { Job } from '../store/jobs.js';
+import type { Db, Store, Tx } from '../store/store.js';
+
+/** Small enough that other work gets its turn at the store while a million items are removed. */
+const ITEMS_IN_A_COMMIT = 1000;
+
+/** Those whose loading was last begun before the cutoff, unless someone has since run a turn in the job's session. */
+export function abandonedJobs(
+  db: Db,
+  cutoff: number,
+): Promise<Pick<Job, 'id' | 'environment' | 'settings'>[]> {
+  return db
+    .selectFrom('jobs')
+    .select(['id', 'environment', 'settings'])
+    .where('status', '=', 'loading')
+    .where('createdAt', '<', cutoff)
+    .where(({ not, exists, selectFrom }) =>
+      not(exists(selectFrom('turns').select('turns.id').whereRef('turns.sessionId', '=', 'jobs.id'))),
+    )
+    .execute();
+}
+
+/** Stops if the submission is repeated meanwhile, which loads every item again. */
+export async function removeAbandonedJob(store: Store, id: string, cutoff: number): Promise<void> {
+  while ((await store.write((tx) => removePart(tx, id, cutoff))) === 'more') await setImmediate();
+}
+
+async function removePart(tx: Tx, id: string, cutoff: number): Promise<'more' | 'done'> {
+  const { db } = tx;
+  const job = (await abandonedJobs(db, cutoff)).find((one) => one.id === id);
+  if (!job) return 'done';
+  const some = db.selectFrom('items').select('id').where('jobId', '=', id).limit(ITEMS_IN_A_COMMIT);
+  const { numDeletedRows } = await db.deleteFrom('items').where('id', 'in', some).executeTakeFirstOrThrow();
+  if (numDeletedRows > 0n) return 'more';
+  // The job's row cascades from its session.
+  await db.deleteFrom('sessions').where('id', '=', id).execute();
+  await releaseDocuments(tx, [job.environment, job.settings]);
+  return 'done';
+}
