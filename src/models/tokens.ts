@@ -35,3 +35,9 @@ export function tokensInRequest({
 export function inputOf({ inputTokens, cacheReadTokens, cacheWriteTokens }: Usage): number {
   return inputTokens + cacheReadTokens + cacheWriteTokens;
 }
+
+/** A count as a server gave it. The store takes only whole numbers, so nonsense is treated as no count. */
+export function asCount(reported: unknown): number | undefined {
+  const count = Math.ceil(Number(reported ?? Number.NaN));
+  return count >= 0 && count < 2 ** 31 ? count : undefined;
+}

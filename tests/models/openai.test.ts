@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { addFragment } from '../../src/models/openai/fragments.js';
+import { assembleCompletion } from '../../src/models/openai/response.js';
 import { connect } from './setup.js';
 
 const calls = [
@@ -72,4 +73,24 @@ test.each([
   const { ask, mock } = await connect('openai');
   await ask({ model: `openai/${name}` });
   expect(mock.requests[0].body[field]).toBe(4096);
+});
+
+test('content that comes in parts is text and reasoning, and counts are whole numbers', () => {
+  const heard = [];
+  const assembler = assembleCompletion({ tools: [], messages: [], onText: (words) => heard.push(words) });
+  const thought = { type: 'thinking', thinking: [{ type: 'text', text: 'Hm.' }] };
+  for (const content of [[thought], [{ type: 'text', text: 'Ye' }], 's.'])
+    assembler.take({ choices: [{ delta: { content } }] });
+  assembler.take({
+    usage: { prompt_tokens: '12', completion_tokens: 2.5, prompt_tokens_details: { cached_tokens: -1 } },
+  });
+  expect(assembler.finish(true)).toEqual({
+    content: [
+      { type: 'reasoning', text: 'Hm.' },
+      { type: 'text', text: 'Yes.' },
+    ],
+    stop: 'done',
+    usage: { inputTokens: 12, outputTokens: 3, cacheReadTokens: 0, cacheWriteTokens: 0 },
+  });
+  expect(heard).toEqual(['Ye', 's.']);
 });

@@ -4,6 +4,7 @@ import type { ModelRequest, StopReason, Usage } from '../model.js';
 import type { Assembler } from '../provider.js';
 import { createCallBuilder, type StreamedCall } from '../response/calls.js';
 import { MAX_NAME_LENGTH } from './request.js';
+import { asCount } from '../tokens.js';
 
 type OpenBlock = TextBlock | ThinkingBlock | (StreamedCall & { type: 'call'; opening: unknown });
 
@@ -91,8 +92,8 @@ function extend(block: OpenBlock | undefined, delta: Anthropic.RawContentBlockDe
 
 /** Counts are cumulative: a later one replaces an earlier one. */
 function count(usage: Usage, reported: Partial<Anthropic.MessageDeltaUsage> | undefined): void {
-  usage.inputTokens = reported?.input_tokens ?? usage.inputTokens;
-  usage.outputTokens = reported?.output_tokens ?? usage.outputTokens;
-  usage.cacheReadTokens = reported?.cache_read_input_tokens ?? usage.cacheReadTokens;
-  usage.cacheWriteTokens = reported?.cache_creation_input_tokens ?? usage.cacheWriteTokens;
+  usage.inputTokens = asCount(reported?.input_tokens) ?? usage.inputTokens;
+  usage.outputTokens = asCount(reported?.output_tokens) ?? usage.outputTokens;
+  usage.cacheReadTokens = asCount(reported?.cache_read_input_tokens) ?? usage.cacheReadTokens;
+  usage.cacheWriteTokens = asCount(reported?.cache_creation_input_tokens) ?? usage.cacheWriteTokens;
 }

@@ -4,11 +4,18 @@ import { ModelError, type ModelRequest, type StopReason, type Usage } from '../m
 import type { Assembler } from '../provider.js';
 import { aliasOf } from '../request/names.js';
 import { createCallBuilder } from '../response/calls.js';
+import { asCount } from '../tokens.js';
 import { addFragment, type Fragment, isWhole, type OpenCall } from './fragments.js';
 import { MAX_NAME_LENGTH } from './request.js';
 
+/** Some compatible servers, such as Mistral's, send a list of these in place of a string. */
+interface Part {
+  text?: string;
+  thinking?: string | Part[];
+}
+
 interface Delta {
-  content?: string | null;
+  content?: string | Part[] | null;
   refusal?: string | null;
   reasoning_content?: string | null;
   reasoning?: string | null;
@@ -49,8 +56,11 @@ export function assembleCompletion(request: ModelRequest): Assembler {
   function takeDelta(delta: Delta): void {
     written.reasoning += delta.reasoning_content || delta.reasoning || '';
     written.refusal += delta.refusal ?? '';
-    written.text += delta.content ?? '';
-    if (delta.content) request.onText?.(delta.content);
+    if (Array.isArray(delta.content))
+      written.reasoning += delta.content.map(({ thinking }) => wordsOf(thinking)).join('');
+    const words = wordsOf(delta.content);
+    written.text += words;
+    if (words) request.onText?.(words);
     for (const fragment of delta.tool_calls ?? []) addFragment(streamed, fragment, isTool);
     // Nothing marks the end of a call, and fragments of several may be interleaved.
     for (const call of streamed.slice(calls.length, -1)) {
@@ -82,12 +92,16 @@ export function assembleCompletion(request: ModelRequest): Assembler {
   };
 }
 
+function wordsOf(content: Delta['content']): string {
+  return Array.isArray(content) ? content.map(({ text }) => text ?? '').join('') : `${content ?? ''}`;
+}
+
 function count(usage: Chunk['usage']): Usage {
-  const cacheReadTokens = usage?.prompt_tokens_details?.cached_tokens ?? 0;
-  const cacheWriteTokens = usage?.prompt_tokens_details?.cache_write_tokens ?? 0;
+  const cacheReadTokens = asCount(usage?.prompt_tokens_details?.cached_tokens) ?? 0;
+  const cacheWriteTokens = asCount(usage?.prompt_tokens_details?.cache_write_tokens) ?? 0;
   return {
-    inputTokens: Math.max(0, (usage?.prompt_tokens ?? 0) - cacheReadTokens - cacheWriteTokens),
-    outputTokens: usage?.completion_tokens ?? 0,
+    inputTokens: Math.max(0, (asCount(usage?.prompt_tokens) ?? 0) - cacheReadTokens - cacheWriteTokens),
+    outputTokens: asCount(usage?.completion_tokens) ?? 0,
     cacheReadTokens,
     cacheWriteTokens,
   };
