@@ -35,6 +35,7 @@ const OWN_LOOP = ['ToolSearch', 'EndConversation'];
 /** A turn that ends this quickly is answered by the request that submits it. */
 const QUICK_MS = 1000;
 const KEY_CHARS = 200;
+const NO_IMAGE = { type: 'text', text: '[An image is left out of this error. Read it by itself.]' } as const;
 
 export async function openToolkit(tools: Tools, turns: Turns, options: ToolkitOptions): Promise<Toolkit> {
   const { session = `loop-${randomKey().slice(0, 12)}` } = options;
@@ -57,11 +58,18 @@ export async function openToolkit(tools: Tools, turns: Turns, options: ToolkitOp
       if (turn.results.length < calls.length)
         throw new HoldfastError('turn_failed', `Turn ${turn.turn} ${turn.status}: ${turn.error}`);
       return [
-        ...turn.results.map(({ id, content: result, isError }): ReplyBlock => {
-          return { type: 'tool_result', tool_use_id: id, content: result, is_error: isError };
-        }),
+        ...turn.results.map(replyTo),
         ...turn.messages.map((text): ReplyBlock => ({ type: 'text', text })),
       ];
     },
   };
+}
+
+/** The API takes only text in a result that is an error. */
+function replyTo({ id, content, isError }: ResultView): ReplyBlock {
+  const shown =
+    isError && typeof content !== 'string'
+      ? content.map((block) => (block.type === 'text' ? block : NO_IMAGE))
+      : content;
+  return { type: 'tool_result', tool_use_id: id, content: shown, is_error: isError };
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { PNG } from '../models/setup.js';
 import { bash, read, runningService, write } from '../support/running-service.js';
 
 const world = runningService();
@@ -41,4 +42,19 @@ test('a loop that starts again, and hands over the same blocks, runs nothing twi
   expect(await (await world.client.toolkit(options)).run(blocks)).toEqual(first);
   expect(first).toMatchObject([{ tool_use_id: 'toolu_1', is_error: false }]);
   expect(readFileSync(join(options.cwd, 'log'), 'utf8')).toBe('x\n');
+});
+
+test('an error holds no image, which the API would refuse, and any other result may', async () => {
+  const toolkit = await world.client.toolkit({
+    cwd: world.service.project({ 'a.png': Buffer.from(PNG, 'base64') }),
+  });
+  const batch = { name: 'Batch', input: { calls: [read('a.png'), read('missing')] } };
+  const [failed, shown] = await toolkit.run([
+    { type: 'tool_use', id: 'toolu_2', ...batch },
+    { type: 'tool_use', id: 'toolu_3', ...read('a.png') },
+  ]);
+  expect(failed).toMatchObject({ is_error: true });
+  expect(JSON.stringify(failed)).toContain('An image is left out');
+  expect(JSON.stringify(failed)).not.toContain('"type":"image"');
+  expect(JSON.stringify(shown)).toContain('"type":"image"');
 });
