@@ -8,10 +8,14 @@ import type { TurnScope } from './scope.js';
 /** How much of each file this process has written. */
 const written = new LRUCache<string, { messages: number; bytes: number }>({ max: 10_000 });
 
+export function transcriptFileOf({ outputs }: Pick<TurnScope, 'outputs'>): string {
+  return join(outputs, 'transcript.jsonl');
+}
+
 /** Brings the JSON Lines copy of a transcript, which hooks read, up to date, and returns its path. */
 export async function writeTranscriptFile(db: Db, scope: TurnScope): Promise<string> {
   const { session, outputs } = scope;
-  const path = join(outputs, 'transcript.jsonl');
+  const path = transcriptFileOf(scope);
   const sizeOnDisk = (): number | undefined => statSync(path, { throwIfNoEntry: false })?.size;
   const known = written.get(path);
   const from = known && known.bytes === sizeOnDisk() ? known.messages : 0;

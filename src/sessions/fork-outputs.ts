@@ -2,6 +2,7 @@ import { copyFile, link, mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sessionFolder, type Home } from '../config/home.js';
 import { envFileOf } from '../pipeline/context.js';
+import { transcriptFileOf } from '../pipeline/transcript-file.js';
 import type { Json } from '../store/json.js';
 
 const FILE_NAME = /^[\w-]+(?:\.[\w-]+)*/;
@@ -39,8 +40,8 @@ export class ForkedOutputs {
       await link(...paths).catch(() => copyIfThere(...paths));
     }
     const shellSetup = envFileOf({ outputs: this.#to });
-    // Hooks append to this one, so it must not be a link.
-    await rm(shellSetup, { force: true });
+    // These two grow, so they must not be links.
+    for (const path of [shellSetup, transcriptFileOf({ outputs: this.#to })]) await rm(path, { force: true });
     if (withShellSetup) await copyIfThere(envFileOf({ outputs: this.#from }), shellSetup);
   }
 
