@@ -10,10 +10,12 @@ const SECRETS = [
 
 /** The environment that commands and hooks may see: no model, search or telemetry keys, and nothing that opens Holdfast or Temporal. */
 export function withoutSecrets(env: Record<string, string | undefined>): Record<string, string> {
+  // Beside the store's URL this is its password. Elsewhere it is the user's own, which a command may need.
+  const secrets = env.HOLDFAST_DATABASE_URL ? [...SECRETS, /^PGPASSWORD$/] : SECRETS;
   return Object.fromEntries(
     Object.entries(env).filter(
       (entry): entry is [string, string] =>
-        entry[1] !== undefined && !SECRETS.some((secret) => secret.test(entry[0])),
+        entry[1] !== undefined && !secrets.some((secret) => secret.test(entry[0])),
     ),
   );
 }

@@ -19,3 +19,10 @@ it("keeps the user's own variables, also empty ones", () => {
   const env = { NVM_DIR: '/nvm', GITHUB_TOKEN: 'dummy', EMPTY: '' };
   expect(withoutSecrets({ ...env, UNSET: undefined })).toStrictEqual(env);
 });
+
+it("withholds PGPASSWORD only where it may be the store's", () => {
+  expect(withoutSecrets({ PGPASSWORD: 'dummy', HOLDFAST_DATABASE_URL: 'postgres://db/holdfast' })).toEqual(
+    {},
+  );
+  expect(withoutSecrets({ PGPASSWORD: 'dummy' })).toEqual({ PGPASSWORD: 'dummy' });
+});
