@@ -2,7 +2,7 @@ import { condition, continueAsNew, defineSignal, setHandler, workflowInfo } from
 import type { Parked, WorkflowInput } from './protocol.js';
 
 /** The only signal. It carries no authority: whatever it wakes looks at the store again. */
-export const wakeSignal = defineSignal<[call?: string]>('wake');
+const wakeSignal = defineSignal<[call?: string]>('wake');
 
 /** Where a workflow's strands wait, holding no activity and no slot. */
 export class Parking {

@@ -93,6 +93,7 @@ describe('a token', () => {
     }
     const spec = { name: 'j', repo: api.cwd, task: { run: 'true' } };
     await expect(agent.jobs.retry('job_1', { spec })).rejects.toMatchObject({ status: 403 });
+    await api.addHost();
     expect((await agent.turns.submit({ ...turn, deny: ['Write'], mode: 'plan' })).status).toBe('running');
   });
 });

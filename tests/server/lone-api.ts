@@ -10,6 +10,7 @@ import { HoldfastClient, type TokenRequest } from '../../src/client/index.js';
 import type { Environment } from '../../src/config/home.js';
 import { readTuning } from '../../src/config/tuning.js';
 import { openService } from '../../src/engine/open-service.js';
+import { joinHosts } from '../../src/hosts/presence.js';
 import { createApp } from '../../src/server/app.js';
 import { listen } from '../../src/server/listen.js';
 import { startTelemetry } from '../../src/telemetry/telemetry.js';
@@ -67,6 +68,10 @@ export async function startLoneApi(given: Environment = {}) {
     store: service.store,
     cwd: mkdtempSync(join(root, 'project-')),
     token: async (asked: TokenRequest) => (await client.tokens.create(asked)).token,
+    /** A shared store takes work only for a host that has been there. */
+    async addHost() {
+      await (await joinHosts(service, readTuning(env), { engine: '', version: '0' })).left();
+    },
     async stop() {
       await listening.close();
       await telemetry.stop();

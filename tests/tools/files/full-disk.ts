@@ -1,6 +1,7 @@
 // Run inside a tiny file system: tries two writes that cannot fit, and prints what is left.
 import { linkSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { hashBytes, replaceFile } from '../../../src/tools/files/replace-file.js';
+import { replaceFile } from '../../../src/tools/files/replace-file.js';
+import { hashBytes } from '../../../src/tools/files/snapshot.js';
 
 process.chdir(process.argv[2]);
 const old = Buffer.from('old text\n');

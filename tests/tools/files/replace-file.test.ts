@@ -6,7 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { editTool } from '../../../src/tools/builtin/edit/edit.js';
 import { readTool } from '../../../src/tools/builtin/read/read.js';
 import { writeTool } from '../../../src/tools/builtin/write.js';
-import { hashBytes } from '../../../src/tools/files/replace-file.js';
+import { hashBytes } from '../../../src/tools/files/snapshot.js';
 import { MachineryError } from '../../../src/tools/tool.js';
 import { missing } from '../../support/programs.js';
 import { toolSession } from '../../support/tool-context.js';
