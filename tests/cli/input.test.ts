@@ -3,7 +3,8 @@ import { existsSync } from 'node:fs';
 import { afterAll, describe, expect, it } from 'vitest';
 import { createTestService } from '../support/service.js';
 
-const service = createTestService();
+// With a shared store a directory may be on another host, and only the service could refuse it.
+const service = createTestService({ env: { HOLDFAST_DATABASE_URL: undefined } });
 afterAll(() => service.dispose());
 
 const LS = '{"name": "Bash", "input": {"command": "ls"}}';

@@ -54,6 +54,7 @@ describe.skipIf(noBrowser())('in a browser', () => {
     onTestFinished(async () => {
       await Promise.all([browser.close(), api.stop()]);
     });
+    await api.addHost();
     const page = await browser.newPage();
     await page.goto(origin);
     await page.addScriptTag({ content: (await bundle('browser')).code });

@@ -8,6 +8,7 @@ const LONG_MS = 60_000;
 
 async function withTurns(count: number) {
   const api = await startLoneApi();
+  await api.addHost();
   onTestFinished(() => api.stop());
   const { store, client, cwd } = api;
   const ids: string[] = [];
