@@ -11,6 +11,7 @@ const ENGINE_WAIT_MS = 120_000;
 const CLUSTER_WAIT_MS = 10_000;
 const CLUSTER_RECONNECT_MS = 5000;
 const RECONNECT_MS = 250;
+const MOST_ATTEMPTS = 40;
 
 /** Waits for the home's engine if it is still starting. Close it with `client.connection.close()`. */
 export async function connectClient(home: Home, env: Environment): Promise<Client> {
@@ -34,8 +35,16 @@ export async function connectWorker(
   }
   await awaitEngine(home);
   const address = await openRelay(home);
-  const connection = await NativeConnection.connect({ address, grpcCompression: { codec: 'none' } });
-  return { connection, namespace: 'default' };
+  // The SDK tries only once, and the engine may be restarted at that moment.
+  for (let attempt = 1; ; attempt += 1) {
+    try {
+      const connection = await NativeConnection.connect({ address, grpcCompression: { codec: 'none' } });
+      return { connection, namespace: 'default' };
+    } catch (error) {
+      if (attempt === MOST_ATTEMPTS) throw error;
+      await sleep(RECONNECT_MS);
+    }
+  }
 }
 
 async function connectToCluster(cluster: Cluster): Promise<Connection> {
@@ -46,7 +55,7 @@ async function connectToCluster(cluster: Cluster): Promise<Connection> {
 
 /** gRPC's own pauses grow to two minutes, which suits a distant server but not one that restarts in a second. */
 function connectToEngine(address: string): Connection {
-  const retries = defaultGrpcRetryOptions({ maxAttempts: 40, maxIntervalMs: () => RECONNECT_MS });
+  const retries = defaultGrpcRetryOptions({ maxAttempts: MOST_ATTEMPTS, maxIntervalMs: () => RECONNECT_MS });
   return Connection.lazy({
     address,
     interceptors: [makeGrpcRetryInterceptor(retries)],
