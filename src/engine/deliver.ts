@@ -24,14 +24,20 @@ export interface Courier {
   stop(): void;
 }
 
-export function startCourier({ store, log }: Service, client: Client, tuning: Tuning): Courier {
+export interface Clients {
+  client: Client;
+  /** On a worker's own connection. A workflow that it starts gives its first task straight to that worker. */
+  eager?: Client;
+}
+
+export function startCourier({ store, log }: Service, clients: Clients, tuning: Tuning): Courier {
   const limit = pLimit(AT_ONCE);
   let state: 'idle' | 'busy' | 'busy, with more' | 'stopped' = 'idle';
 
   async function deliverBatch(): Promise<number> {
     const rows = await store.db.selectFrom('outbox').selectAll().orderBy('id').limit(BATCH).execute();
     const sent = await Promise.allSettled(
-      rows.map((row) => limit(() => send(store, client, tuning, row.host, fromJson(row.mail)))),
+      rows.map((row) => limit(() => send(store, clients, tuning, row.host, fromJson(row.mail)))),
     );
     const delivered = rows.filter((_, index) => sent[index]?.status === 'fulfilled').map(({ id }) => id);
     if (delivered.length > 0)
@@ -72,7 +78,7 @@ export function startCourier({ store, log }: Service, client: Client, tuning: Tu
 
 async function send(
   store: Store,
-  client: Client,
+  { client, eager }: Clients,
   tuning: Tuning,
   taskQueue: string,
   mail: Mail,
@@ -86,10 +92,11 @@ async function send(
   try {
     switch (mail.action) {
       case 'start':
-        await client.workflow.start(mail.workflow, {
+        await (eager ?? client).workflow.start(mail.workflow, {
           ...options(mail.id),
           workflowId: mail.id,
-          priority: mail.workflow === 'lane' ? BULK : undefined,
+          // An eager start would jump the queue.
+          ...(mail.workflow === 'lane' ? { priority: BULK } : { requestEagerStart: eager !== undefined }),
         });
         break;
       case 'rouse':

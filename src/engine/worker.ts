@@ -1,3 +1,4 @@
+import { Client } from '@temporalio/client';
 import { InFlight } from '../activities/in-flight.js';
 import { createActivities } from '../activities/index.js';
 import { tidyLeftovers } from '../agents/worktrees.js';
@@ -21,6 +22,7 @@ import { startCourier } from './deliver.js';
 import { drain, endsWithin, longestStopMs } from './drain.js';
 import { ERRANDS } from './errands.js';
 import { builtFile, installedVersion } from '../config/installation.js';
+import { takeMailOver } from './hand-over.js';
 import { LeanWorker } from './lean-worker.js';
 import { openService } from './open-service.js';
 import { announce, modelVariablesIn } from './records.js';
@@ -88,7 +90,8 @@ export async function startWorker({
   await catchUpOnErrands(runtime, ERRANDS);
   await runtime.store.write((tx) => resendSchedules(tx, runtime.host));
   await renewDeadlines(runtime.store, runtime.host);
-  const courier = startCourier(runtime, client, tuning);
+  const courier = startCourier(runtime, { client, eager: new Client({ connection, namespace }) }, tuning);
+  const stopTakingMail = takeMailOver(runtime, courier);
   const notifier = startNotifier(runtime, tuning);
   const tidy = (): void => {
     courier.flush();
@@ -110,6 +113,7 @@ export async function startWorker({
 
   async function leave(): Promise<void> {
     inFlight.close();
+    stopTakingMail();
     // The SDK refuses to shut down a worker that has failed, and the rest must stop even so.
     if (worker.getState() === 'RUNNING') worker.shutdown();
     clearInterval(sweeping);

@@ -5,6 +5,7 @@ import { readExposure } from '../config/exposure.js';
 import { readTuning } from '../config/tuning.js';
 import { connectClient } from '../engine/connect.js';
 import { startCourier } from '../engine/deliver.js';
+import { handMailOver } from '../engine/hand-over.js';
 import { openService, readOrCreate } from '../engine/open-service.js';
 import { announce, recordedApiPort } from '../engine/records.js';
 import { requireSameEngine } from '../engine/same-engine.js';
@@ -25,7 +26,8 @@ await serve(async () => {
   const client = await connectClient(home, process.env);
   await requireSameEngine(service, client);
   const telemetry = await startTelemetry(service, client, 'api');
-  const courier = startCourier(service, client, tuning);
+  const courier = startCourier(service, { client }, tuning);
+  handMailOver(service, courier);
   const notifier = startNotifier(service, tuning);
   // Another API may add the first webhook, and a notifier that knows of none listens to nothing.
   const looking = setInterval(notifier.rouse, tuning.sweepEveryMs);

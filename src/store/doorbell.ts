@@ -10,7 +10,8 @@ export interface Doorbell {
   close(): void;
 }
 
-export function fileDoorbell(file: string): Doorbell {
+/** `polls` may be off where the ringer makes up for a ring that goes unheard. */
+export function fileDoorbell(file: string, { polls = true }: { polls?: boolean } = {}): Doorbell {
   const descriptor = openSync(file, constants.O_CREAT | constants.O_WRONLY, 0o600);
   const listeners = new Set<() => void>();
   const notify = (): void => listeners.forEach((listener) => listener());
@@ -25,7 +26,7 @@ export function fileDoorbell(file: string): Doorbell {
     },
     listen(listener) {
       listeners.add(listener);
-      stopWatching ??= watchAndPoll(file, notify);
+      stopWatching ??= watchAndPoll(file, notify, polls);
       return () => {
         listeners.delete(listener);
         if (listeners.size > 0) return;
@@ -40,8 +41,8 @@ export function fileDoorbell(file: string): Doorbell {
   };
 }
 
-function watchAndPoll(file: string, notify: () => void): () => void {
-  const timer = setInterval(notify, FALLBACK_POLL_MS);
+function watchAndPoll(file: string, notify: () => void, polls: boolean): () => void {
+  const timer = polls ? setInterval(notify, FALLBACK_POLL_MS) : undefined;
   const watcher = tryWatch(file, notify);
   return () => {
     clearInterval(timer);
