@@ -1,3 +1,4 @@
+import { LONGEST_TIMER_MS } from './longest-timer.js';
 import type { Environment } from './home.js';
 import { InputError } from './input-error.js';
 
@@ -41,9 +42,6 @@ const DEFAULTS = {
   webhookRetryMs: 5000,
   webhookTimeoutMs: 15_000,
 };
-
-/** A timer that is set for longer fires at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The service's own limits and timeouts. `maxCalls` is set by `HOLDFAST_MAX_CALLS`, and so on. */
 export type Tuning = typeof DEFAULTS;

@@ -1,3 +1,4 @@
+import { LONGEST_TIMER_MS } from '../config/longest-timer.js';
 import type { InFlight } from '../activities/in-flight.js';
 import type { Service } from '../pipeline/runtime.js';
 import { allFinished } from '../pipeline/unfinished.js';
@@ -41,7 +42,7 @@ export async function drain(
 /** A failure is an end too. */
 export function endsWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
   return new Promise((resolve) => {
-    const timer = setTimeout(resolve, Math.min(Math.max(ms, 0), 2 ** 31 - 1), false);
+    const timer = setTimeout(resolve, Math.min(Math.max(ms, 0), LONGEST_TIMER_MS), false);
     const ended = (): void => {
       clearTimeout(timer);
       resolve(true);

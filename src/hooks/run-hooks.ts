@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
+import { LONGEST_TIMER_MS } from '../config/longest-timer.js';
 import type { HookEntry } from '../config/settings.js';
 import { combine } from './combine.js';
 import type { HookHost, HookOutcome, HookRun, Invocation, Reply } from './contract.js';
@@ -10,9 +11,6 @@ import { interpret, type Reading } from './interpret.js';
 import { invoke } from './invoke.js';
 
 export type { HookHost, HookOutcome, HookRun };
-
-/** About 24 days: the longest that a timer can wait. */
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 /**
  * Runs the hooks that `matchingHooks` chose. Calling it again with the same host runs none of them twice, and
@@ -85,5 +83,5 @@ function keyOf({ handler }: HookEntry): string {
 function timeoutOf({ event, handler, timeoutSeconds }: HookEntry): number {
   const usual = event === 'UserPromptSubmit' ? 30 : 600;
   const byType = { prompt: 30, agent: 60, command: usual, http: usual, mcp_tool: usual };
-  return Math.min(MAX_TIMEOUT_MS, Math.ceil((timeoutSeconds ?? byType[handler.type]) * 1000));
+  return Math.min(LONGEST_TIMER_MS, Math.ceil((timeoutSeconds ?? byType[handler.type]) * 1000));
 }

@@ -1,5 +1,5 @@
+import { LONGEST_TIMER_MS } from '../config/longest-timer.js';
 import { unlessAborted } from '../tools/unless-aborted.js';
-import { LONGEST_TIMER_MS } from './pool.js';
 
 /** A time limit that stands still while a person is being asked. */
 export class Deadline {

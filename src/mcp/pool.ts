@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { LONGEST_TIMER_MS } from '../config/longest-timer.js';
 import type { Environment } from '../config/home.js';
 import type { McpServerConfig } from '../config/mcp/entry.js';
 import { expandEndpoint } from '../config/mcp/variables.js';
@@ -45,9 +46,6 @@ export class McpPool {
     await Promise.all([...this.servers.values()].map((server) => server.close()));
   }
 }
-
-/** Node's timers fire at once when given more. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export function millisecondsIn(text: string | undefined): number | undefined {
   return Number(text) > 0 ? Math.min(Math.ceil(Number(text)), LONGEST_TIMER_MS) : undefined;

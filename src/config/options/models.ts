@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { LONGEST_TIMER_MS } from '../longest-timer.js';
 
 const count = z.int().positive();
 const amount = z.number().nonnegative();
@@ -21,7 +22,7 @@ export const modelOptions = {
   maxOutputTokens: count.default(16_000),
   maxModelRetries: z.int().nonnegative().default(8),
   thinking: thinkingSchema.default('off'),
-  modelStallMs: count.max(2 ** 31 - 1).default(300_000),
+  modelStallMs: count.max(LONGEST_TIMER_MS).default(300_000),
   providerLimits: z.strictObject({ anthropic: traffic.optional(), openai: traffic.optional() }).default({}),
   prices: z.record(z.string().regex(MODEL), price).default({}),
   contextWindow: z

@@ -1,9 +1,10 @@
 import { z } from 'zod';
+import { LONGEST_TIMER_MS } from '../longest-timer.js';
 import { DOMAIN_FORMS, parseDomain } from '../../processes/sandbox/domains.js';
 
 const count = z.int().positive();
 /** A timer that is set for longer fires at once. */
-const duration = count.max(2 ** 31 - 1);
+const duration = count.max(LONGEST_TIMER_MS);
 
 const address = z
   .url({ protocol: /^https?$/ })

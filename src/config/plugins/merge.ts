@@ -1,6 +1,7 @@
 // A plugin's hooks and servers are read as those of further, weakest files, so the same switches and limits hold.
 import { dirname } from 'node:path';
 import { z } from 'zod';
+import { isObject } from '../../models/json.js';
 import { Field } from '../field.js';
 import { readHooks } from '../keys/hooks.js';
 import { ifTrusted, type Layer } from '../layer.js';
@@ -89,8 +90,4 @@ function placeHandler(handler: HookHandler, root: string): HookHandler {
 function placeInShell(command: string, root: string): string {
   const placed = /^[\w./+@-]+$/.test(root) ? command.replace(ROOT, root) : command;
   return `export CLAUDE_PLUGIN_ROOT='${root.replaceAll("'", `'\\''`)}'; ${placed}`;
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

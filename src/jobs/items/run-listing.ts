@@ -1,4 +1,5 @@
 import { execa } from 'execa';
+import { LONGEST_TIMER_MS } from '../../config/longest-timer.js';
 import { InputError } from '../../config/input-error.js';
 import { tooLarge } from '../../config/json-text.js';
 import type { Tuning } from '../../config/tuning.js';
@@ -36,7 +37,7 @@ export async function runListing(
   };
   const interrupt = (signal: string): void => stop(`was interrupted by ${signal}`);
   const late = `took longer than the timeout of ${formatDuration(timeoutMs)}`;
-  const timer = setTimeout(stop, Math.min(timeoutMs, 2 ** 31 - 1), late);
+  const timer = setTimeout(stop, Math.min(timeoutMs, LONGEST_TIMER_MS), late);
   for (const signal of ENDINGS) process.once(signal, interrupt);
   const result = await child;
   clearTimeout(timer);

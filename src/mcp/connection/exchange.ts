@@ -9,11 +9,11 @@ import {
   type InputRequiredResult,
   type Tool as ListedTool,
 } from '@modelcontextprotocol/client';
+import { LONGEST_TIMER_MS } from '../../config/longest-timer.js';
 import { ToolError } from '../../tools/tool.js';
 import type { McpAccess } from '../access.js';
 import type { McpCall } from '../call.js';
 import type { Deadline } from '../deadline.js';
-import { LONGEST_TIMER_MS } from '../pool.js';
 import { explain } from '../unavailable.js';
 import { fateOf, toUnavailable } from './failures.js';
 import type { Link } from './link.js';

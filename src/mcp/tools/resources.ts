@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Client, RequestOptions } from '@modelcontextprotocol/client';
 import { z } from 'zod';
+import { LONGEST_TIMER_MS } from '../../config/longest-timer.js';
 import { serverName, type McpServerConfig } from '../../config/mcp/entry.js';
 import { buildTool } from '../../tools/build-tool.js';
 import { ToolError, type Tool } from '../../tools/tool.js';
@@ -8,7 +9,6 @@ import { unlessAborted } from '../../tools/unless-aborted.js';
 import type { McpAccess } from '../access.js';
 import { configOf, timeoutOf } from '../call.js';
 import type { Link } from '../connection/link.js';
-import { LONGEST_TIMER_MS } from '../pool.js';
 import { explain, Unavailable } from '../unavailable.js';
 import { renderOutput, toOutput, type McpOutput } from './output.js';
 import { RESULT_CHARS, type Reach } from './tool.js';

@@ -1,7 +1,8 @@
 // The client library's tools, joined to a turn: its servers, its inbox and its tasks.
+import { LONGEST_TIMER_MS } from '../../config/longest-timer.js';
 import type { McpAccess } from '../../mcp/access.js';
 import { configOf } from '../../mcp/call.js';
-import { LONGEST_TIMER_MS, millisecondsIn } from '../../mcp/pool.js';
+import { millisecondsIn } from '../../mcp/pool.js';
 import type { McpToolDescriptor } from '../../mcp/tools/descriptor.js';
 import { listMcpResourcesTool, readMcpResourceTool } from '../../mcp/tools/resources.js';
 import { toolFromDescriptor } from '../../mcp/tools/tool.js';

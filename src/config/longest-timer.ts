@@ -1,0 +1,2 @@
+/** About 24 days. A timer that is set for longer fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
