@@ -1,7 +1,7 @@
 // A job's progress: a bar that redraws itself at a terminal, and a plain line now and then anywhere else.
 import type { JobView } from '../../client/index.js';
-import { formatDuration } from '../../jobs/file/duration.js';
 import { countOf, describeFinalVerify, describeSpend, formatCount } from '../../jobs/report/figures.js';
+import { formatDuration } from '../../text/duration.js';
 import { colorsFor, type Colors } from '../terminal/output.js';
 
 export interface Progress {

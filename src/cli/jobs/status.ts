@@ -1,8 +1,8 @@
 // `job status`: where a job stands, and how its pull requests do.
 import type { PullRequestsView } from '../../client/index.js';
-import { formatDuration } from '../../jobs/file/duration.js';
 import { countOf } from '../../jobs/report/figures.js';
 import { nameSome } from '../../text/clip.js';
+import { formatDuration } from '../../text/duration.js';
 import { connect } from '../connect.js';
 import { print, printJson, visible, wantsJson } from '../terminal/output.js';
 import { printJob } from './summary.js';

@@ -1,11 +1,11 @@
 // Where a job stands, where its work is, and what needs a person.
 import type { ActionView, HoldfastClient, ItemView, JobView } from '../../client/index.js';
-import { formatDuration } from '../../jobs/file/duration.js';
 import { groupFailures } from '../../jobs/report/failures.js';
 import { countOf, describeCounts, describeFinalVerify, describeSpend } from '../../jobs/report/figures.js';
 import { describeRepeat } from '../../jobs/report/repeat.js';
 import { describeCause, describeStepCount } from '../../jobs/report/steps.js';
 import { describeFailedRepos, describeRepos } from '../../jobs/report/repos.js';
+import { formatDuration } from '../../text/duration.js';
 import { colorsFor, indent, plain, print, printJson, visible, wantsJson } from '../terminal/output.js';
 import { describeBlocked } from './blocked.js';
 

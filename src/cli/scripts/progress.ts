@@ -1,7 +1,7 @@
 // A run's progress: a panel under the log that redraws itself at a terminal, and a plain line now and then anywhere else.
 import type { ScriptCallView, ScriptCounts, ScriptPhaseView, ScriptView } from '../../client/index.js';
-import { formatDuration } from '../../jobs/file/duration.js';
 import { countOf, describeSpend, formatCount } from '../../jobs/report/figures.js';
+import { formatDuration } from '../../text/duration.js';
 import type { Colors } from '../terminal/output.js';
 import { Screen } from '../terminal/screen.js';
 import { describeRun, inOneLine, titleOf } from './wording.js';

@@ -5,7 +5,7 @@ import { jobTask, MAX_STEPS, stepOptions } from '../../config/job-steps.js';
 import { modelOrAlias } from '../../config/options/models.js';
 import { checkRule } from '../../config/rules/check-rule.js';
 import type { Behavior } from '../../config/settings.js';
-import { parseDuration } from './duration.js';
+import { parseDuration } from '../../text/duration.js';
 
 const { shape } = jobSpec;
 const [prompt, run, calls] = jobTask.options;

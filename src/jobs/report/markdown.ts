@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { RepoView } from '../../contract/job-repos.js';
 import type { ItemView, JobView } from '../../contract/jobs.js';
 import { capped, oneLine } from '../../text/clip.js';
-import { formatDuration } from '../file/duration.js';
+import { formatDuration } from '../../text/duration.js';
 import { itemCommand } from './commands.js';
 import { effortOf } from './effort.js';
 import { CAUSES, groupFailures, type FailureGroup } from './failures.js';

@@ -1,5 +1,5 @@
 import type { JobView } from '../../contract/jobs.js';
-import { formatDuration } from '../file/duration.js';
+import { formatDuration } from '../../text/duration.js';
 
 export function describeRepeat({ sync, status }: JobView): string | undefined {
   if (!sync) return undefined;

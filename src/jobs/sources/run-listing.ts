@@ -7,10 +7,10 @@ import { REPORT_FD } from '../../processes/launch.js';
 import { maskFor } from '../../processes/mask.js';
 import { bashPath } from '../../processes/programs.js';
 import { endOf } from '../../text/clip.js';
+import { formatDuration } from '../../text/duration.js';
 import { renderScreen } from '../../text/screen.js';
 import { describeStop, PRELUDE } from '../../tools/builtin/bash/fail-fast/prelude.js';
 import { rewrite } from '../../tools/builtin/bash/fail-fast/rewrite.js';
-import { formatDuration } from '../file/duration.js';
 import { NoItemsError } from './rows.js';
 
 export const ENDINGS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
