@@ -6,19 +6,20 @@ import type {
   DecisionView,
   GrantView,
 } from '../contract/approvals.js';
+import type { Metadata } from '../contract/metadata.js';
 import { pathTo, type Transport } from './transport.js';
 
 export class Approvals {
   constructor(private readonly transport: Transport) {}
 
   /** The requests that wait for a person, oldest first. */
-  list(filter: { session?: string; group?: string } = {}): Promise<ApprovalView[]> {
+  list(filter: { session?: string; group?: string; metadata?: Metadata } = {}): Promise<ApprovalView[]> {
     return this.transport.list('/v1/approvals', 'approvals', filter);
   }
 
   /** One page of them. */
   page(
-    query: { session?: string; group?: string; limit?: number; after?: string } = {},
+    query: { session?: string; group?: string; metadata?: Metadata; limit?: number; after?: string } = {},
   ): Promise<{ approvals: ApprovalView[]; next?: string }> {
     return this.transport.json('GET', '/v1/approvals', { query });
   }

@@ -82,6 +82,7 @@ export type {
   ScriptSummary,
   ScriptView,
 } from '../contract/scripts.js';
+export type { Metadata } from '../contract/metadata.js';
 export type { SessionDetail, SessionView } from '../contract/sessions.js';
 export type {
   CallDetail,

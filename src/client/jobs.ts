@@ -14,6 +14,7 @@ import type {
   RetryRequest,
 } from '../contract/jobs.js';
 import type { MendRequest } from '../contract/job-mend.js';
+import type { Metadata } from '../contract/metadata.js';
 import type { PullRequestsView } from '../contract/part-following.js';
 import type { PartView, PublishRequest } from '../contract/parts.js';
 import { pathTo, type Transport } from './transport.js';
@@ -47,13 +48,13 @@ export class Jobs {
     return this.transport.keyed('/v1/jobs', { body: request });
   }
 
-  list(): Promise<JobView[]> {
-    return this.transport.list('/v1/jobs', 'jobs');
+  list(filter: { metadata?: Metadata } = {}): Promise<JobView[]> {
+    return this.transport.list('/v1/jobs', 'jobs', filter);
   }
 
   /** One page of the list. */
   page(
-    query: { order?: 'id' | 'oldest' | 'newest'; after?: string; limit?: number } = {},
+    query: { order?: 'id' | 'oldest' | 'newest'; metadata?: Metadata; after?: string; limit?: number } = {},
   ): Promise<{ jobs: JobView[]; next?: string }> {
     return this.transport.json('GET', '/v1/jobs', { query });
   }

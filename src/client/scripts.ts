@@ -1,3 +1,4 @@
+import type { Metadata } from '../contract/metadata.js';
 import type {
   ScriptCallFilter,
   ScriptCallsPage,
@@ -27,12 +28,14 @@ export class Scripts {
   }
 
   /** The newest first. */
-  list(): Promise<ScriptSummary[]> {
-    return this.transport.list('/v1/scripts', 'scripts');
+  list(filter: { metadata?: Metadata } = {}): Promise<ScriptSummary[]> {
+    return this.transport.list('/v1/scripts', 'scripts', filter);
   }
 
   /** One page of the list. */
-  page(query: { after?: string; limit?: number } = {}): Promise<{ scripts: ScriptSummary[]; next?: string }> {
+  page(
+    query: { metadata?: Metadata; after?: string; limit?: number } = {},
+  ): Promise<{ scripts: ScriptSummary[]; next?: string }> {
     return this.transport.json('GET', '/v1/scripts', { query });
   }
 

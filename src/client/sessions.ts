@@ -1,3 +1,4 @@
+import type { Metadata } from '../contract/metadata.js';
 import type {
   DeletionView,
   ExportRecord,
@@ -17,6 +18,8 @@ type SessionQuery = {
   roots?: boolean;
   /** Only those directly below this session. */
   parent?: string;
+  /** Only those that have all of these labels. */
+  metadata?: Metadata;
   order?: 'id' | 'oldest' | 'newest';
   after?: string;
   limit?: number;
@@ -25,8 +28,8 @@ type SessionQuery = {
 export class Sessions {
   constructor(private readonly transport: Transport) {}
 
-  list(): Promise<SessionView[]> {
-    return this.transport.list('/v1/sessions', 'sessions');
+  list(filter: { metadata?: Metadata } = {}): Promise<SessionView[]> {
+    return this.transport.list('/v1/sessions', 'sessions', filter);
   }
 
   /** One page of the list. */

@@ -24,7 +24,8 @@ export interface ClientOptions extends Endpoint {
 }
 
 export interface Call {
-  query?: Record<string, string | number | boolean | undefined>;
+  /** An object is sent as JSON. */
+  query?: Record<string, string | number | boolean | Record<string, string> | undefined>;
   body?: unknown;
   headers?: Record<string, string>;
   signal?: AbortSignal;
@@ -80,7 +81,8 @@ export class Transport {
     this.#url = address;
     const url = new URL(address.replace(/\/+$/, '') + path);
     for (const [name, value] of Object.entries(query))
-      if (value !== undefined) url.searchParams.set(name, String(value));
+      if (value !== undefined)
+        url.searchParams.set(name, typeof value === 'object' ? JSON.stringify(value) : String(value));
     const headers = {
       ...call.headers,
       authorization: `Bearer ${this.options.token}`,

@@ -2,12 +2,14 @@ import { z } from 'zod';
 import { approvalStatus } from '../store/tables/approvals.js';
 import { questionSchema } from '../tools/builtin/inquiry.js';
 import { name, next } from './basics.js';
+import { metadataView } from './metadata.js';
 
 export const approvalView = z.object({
   id: z.string(),
   kind: z.enum(['permission', 'question', 'plan']),
   session: z.string(),
   turn: z.string(),
+  metadata: metadataView,
   call: z.string(),
   tool: z.string(),
   input: z.unknown(),

@@ -4,6 +4,7 @@ import { absolutePath, name, next } from './basics.js';
 import { stepCount } from './job-steps.js';
 import { actionView } from './job-actions.js';
 import { repoCounts } from './job-repos.js';
+import { metadata, metadataView } from './metadata.js';
 
 const env = z
   .record(z.string(), z.string())
@@ -22,6 +23,7 @@ export const jobRequest = z.strictObject({
     ),
   key: name.optional().describe('Makes submitting twice harmless'),
   env,
+  metadata: metadata.optional(),
   trust: z.boolean().optional(),
   settingsFile: absolutePath.optional(),
 });
@@ -52,6 +54,7 @@ export type JobHostView = z.infer<typeof jobHostView>;
 export const jobView = z.object({
   job: z.string().describe('Also the root session of its items'),
   name: z.string(),
+  metadata: metadataView,
   status: z.enum(['running', 'paused', 'completed', 'failed', 'cancelled']),
   reason: z.string().optional().describe('Why it is paused or failed, or that it changed nothing'),
   counts: z.object({

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { name, next } from './basics.js';
+import { metadataView } from './metadata.js';
 import { turnRequest, usageView } from './turns.js';
 
 export const MAX_SCRIPT_CONCURRENCY = 1000;
@@ -68,6 +69,7 @@ export const scriptSummary = z.object({
   revision: z.int().describe('From 1; rises each time that the script is run again from its start'),
   caller: z.string().optional().describe('The session whose Workflow call started it'),
   cwd: z.string(),
+  metadata: metadataView,
   usage: usageView,
   createdAt: z.string(),
   finishedAt: z.string().optional(),

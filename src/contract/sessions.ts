@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { metadataView } from './metadata.js';
 
 export const sessionView = z.object({
   id: z.string(),
@@ -19,6 +20,7 @@ export const sessionView = z.object({
   cwd: z.string(),
   mode: z.string().optional(),
   model: z.string().optional(),
+  metadata: metadataView,
   agents: z.int().describe('How many sessions are directly below it'),
   createdAt: z.string(),
 });

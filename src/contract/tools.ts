@@ -4,7 +4,7 @@ import { name, pageBy } from './basics.js';
 import { placement } from './hosts.js';
 import { settingsFlags, turnRequest, turnView } from './turns.js';
 
-const { session, cwd, defaultCwd, env, model } = turnRequest.shape;
+const { session, cwd, defaultCwd, env, model, metadata } = turnRequest.shape;
 
 /** Where calls would run, and under which rules. */
 export const toolsRequest = z.strictObject({
@@ -13,6 +13,7 @@ export const toolsRequest = z.strictObject({
   defaultCwd,
   env,
   model,
+  metadata: metadata.describe('For the turns that follow. A listing only checks it'),
   ...placement,
   ...settingsFlags,
   external: z

@@ -6,6 +6,7 @@ import { errorKind } from '../tools/call.js';
 import { approvalView } from './approvals.js';
 import { absolutePath, name } from './basics.js';
 import { placement } from './hosts.js';
+import { metadata, metadataView } from './metadata.js';
 
 const rules = z.array(z.string()).optional();
 
@@ -53,6 +54,7 @@ export const turnRequest = z.strictObject({
       "For commands and hooks; the worker's by default, and on any host but the API's own. With the home's own token, its model keys are used too, and never stored",
     ),
   keepGoing: z.boolean().optional(),
+  metadata: metadata.optional(),
   ...placement,
   ...settingsFlags,
 });
@@ -97,6 +99,7 @@ export const turnView = z.object({
   session: z.string(),
   turn: z.string(),
   kind: z.enum(['exec', 'run']),
+  metadata: metadataView,
   host: z.string().optional().describe('Where its session is'),
   hostAway: z
     .string()

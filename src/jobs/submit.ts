@@ -4,6 +4,7 @@ import type { SettingsFlags } from '../config/settings.js';
 import type { Snapshot } from '../config/turn-settings.js';
 import { InputError } from '../errors/input-error.js';
 import { setStatus } from '../lifecycle/job-status.js';
+import { labelSession } from '../lifecycle/metadata.js';
 import type { Shell } from '../models/keys/pins.js';
 import type { Service } from '../runtime/service.js';
 import { saveDocument } from '../store/documents.js';
@@ -11,7 +12,9 @@ import { findJob, getJob, insertJob, updateJob, type Job } from '../store/jobs.j
 import { fromJson, toJson } from '../store/json.js';
 import { insertSession, type Session } from '../store/sessions.js';
 import type { Db, Tx } from '../store/store.js';
+import type { Metadata } from '../store/tables/metadata.js';
 import { insertMessage, userText } from '../store/transcript.js';
+import { getTurn } from '../store/turns.js';
 import { digest } from '../text/ids.js';
 import { checkSpec } from './check-spec.js';
 import { planItems } from './dependencies/plan.js';
@@ -30,6 +33,7 @@ export interface JobSubmission {
   /** Gives the workers the shell's keys, and returns what may be stored of it. By default it is stored as it is. */
   keep?(settings: Snapshot): Promise<Record<string, string>>;
   flags: SettingsFlags;
+  metadata?: Metadata;
   /** By default the host that takes the job reads them. */
   settings?: Snapshot;
   /** If a model starts the job. Its items then have that session's rights, and no more. */
@@ -80,7 +84,7 @@ async function findSame(db: Db, id: string, fingerprint: string): Promise<Job | 
 
 async function createJob(
   tx: Tx,
-  { id, spec, items, env, flags, caller }: JobSubmission & { env: Record<string, string> },
+  { id, spec, items, env, flags, caller, metadata }: JobSubmission & { env: Record<string, string> },
   { host, place, settings, fingerprint }: OpenedJob & { host: string; fingerprint: string },
 ): Promise<void> {
   const createdAt = Date.now();
@@ -97,7 +101,9 @@ async function createJob(
     workspace: place.directory,
     cwd: place.directory,
     mode: caller ? 'bubble' : spec.mode,
+    metadataId: caller && (await getTurn(tx.db, caller.turn)).metadataId,
   });
+  await labelSession(tx, id, metadata);
   // Auto mode's classifier goes by what a person asked for.
   const prompts = promptsOf(spec);
   if (prompts.length > 0 && !caller) {

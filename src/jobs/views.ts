@@ -8,6 +8,7 @@ import { countBegunItems, worstFinalVerify } from '../store/job-progress.js';
 import { isParent } from '../store/job-repos.js';
 import type { Job } from '../store/jobs.js';
 import { fromJson } from '../store/json.js';
+import { metadataOfSession } from '../store/metadata.js';
 import { totalsOf } from '../store/models.js';
 import { findSession } from '../store/sessions.js';
 import type { Db } from '../store/store.js';
@@ -32,6 +33,7 @@ export async function viewJob(db: Db, job: Job): Promise<JobView> {
   return {
     job: job.id,
     name,
+    metadata: await metadataOfSession(db, job.id),
     status: job.status === 'loading' ? 'running' : job.status,
     reason: fromJson(job.reason),
     counts: {

@@ -3,6 +3,7 @@ import type { TurnScope } from '../runtime/scope.js';
 import { insertApproval, settleApproval, type ApprovalHead } from '../store/approvals.js';
 import { emit } from '../store/events.js';
 import { toJson } from '../store/json.js';
+import { metadataOf } from '../store/metadata.js';
 import type { Tx } from '../store/store.js';
 import type { ApprovalRequest } from '../store/tables/approvals.js';
 import { newId } from '../text/ids.js';
@@ -27,7 +28,7 @@ export async function openApproval(
     status: 'pending',
     createdAt,
     expiresAt: approvalExpiryMs === undefined ? null : createdAt + approvalExpiryMs,
-    request: toJson(request),
+    request: toJson({ metadata: await metadataOf(tx.db, turn), ...request }),
   });
   const { call, tool, summary, reason } = request;
   await emit(tx, scope, { type: 'approval.opened', call, tool, approval: id, group, summary, reason });

@@ -8,11 +8,13 @@ import { fromJson, toJson } from '../store/json.js';
 import { post } from '../store/outbox.js';
 import { findSession, insertSession, updateSession } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
+import type { Metadata } from '../store/tables/metadata.js';
 import type { TurnRequest } from '../store/tables/turns.js';
 import { turnWithKey } from '../store/turn-lookups.js';
 import { firstOpenTurn, insertTurn, lastTurn, type Turn } from '../store/turns.js';
 import { digest, newId } from '../text/ids.js';
 import type { CallRequest } from '../tools/call.js';
+import { labelSession } from './metadata.js';
 
 export interface Submission {
   /** Created on first use. Without it, the turn gets a session of its own. */
@@ -26,6 +28,8 @@ export interface Submission {
   env: Record<string, string>;
   request: TurnRequest;
   calls: CallRequest[];
+  /** Merged into the session's. */
+  metadata?: Metadata;
 }
 
 /** Stores a turn, which from the commit on survives any crash. The same key gives the same turn again. */
@@ -50,6 +54,7 @@ export async function submitTurn(tx: Tx, host: string, submission: Submission): 
   // This turn's mode, rules and environment outlast it in the session, and an agent's token must not get to use them.
   else if (session.owner !== null && session.owner !== owner)
     await updateSession(tx, sessionId, { owner: null });
+  await labelSession(tx, sessionId, submission.metadata);
 
   const id = newId('t');
   const isFirst = await addTurn(tx, { ...submission, id, sessionId, request: { ...request, fingerprint } });
@@ -73,6 +78,8 @@ export interface NewTurn extends Pick<Submission, 'idempotencyKey' | 'env' | 're
   id: string;
   sessionId: string;
   parentCall?: string;
+  /** By default the session's. */
+  metadataId?: string | null;
 }
 
 /** Puts a turn at the end of its session. True if nothing is ahead of it; the caller must then start it. */
@@ -85,6 +92,7 @@ export async function addTurn(tx: Tx, turn: NewTurn): Promise<boolean> {
     sessionId,
     idempotencyKey,
     parentCall,
+    metadataId: turn.metadataId,
     position: (last?.position ?? 0) + 1,
     status: isFirst ? 'running' : 'queued',
     phase: 'new',

@@ -14,6 +14,14 @@ export interface ImageBlock {
   };
 }
 
+/** A file that a person sent with a message. Each request turns it into what its model takes. */
+export type AttachmentBlock = { type: 'attachment'; name: string; bytes: number } & (
+  | { kind: 'text'; text: string }
+  | { kind: 'image'; source: ImageBlock['source'] }
+  /** `data` is base64. `text` is what could be extracted, for a model that takes no PDF. */
+  | { kind: 'pdf'; data: string; pages: number; text: string }
+);
+
 /** What a tool's result shows: a string, or blocks where there is an image. */
 export type ResultContent = string | (TextBlock | ImageBlock)[];
 

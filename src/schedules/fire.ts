@@ -66,7 +66,8 @@ async function startTurn(tx: Tx, schedule: Schedule): Promise<void> {
   };
   const id = newId('t');
   const env = await loadDocument(tx.db, maker.environment);
-  await addTurn(tx, { id, sessionId: session.id, env, request, calls: 'calls' in work ? work.calls : [] });
+  const calls = 'calls' in work ? work.calls : [];
+  await addTurn(tx, { id, sessionId: session.id, env, request, calls, metadataId: maker.metadataId });
   // As a note: a model may have written the prompt, so it must not pass for a person's words.
   if ('prompt' in work) {
     const text = `Schedule ${schedule.id} has fired. Its prompt is:\n${work.prompt}`;

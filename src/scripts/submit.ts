@@ -2,6 +2,7 @@ import type { Snapshot } from '../config/turn-settings.js';
 import { DEFAULT_SCRIPT_CONCURRENCY } from '../contract/scripts.js';
 import { InputError } from '../errors/input-error.js';
 import { refuseIfRetired } from '../hosts/place.js';
+import { labelSession } from '../lifecycle/metadata.js';
 import { setScriptStatus } from '../lifecycle/script-status.js';
 import { addDescendant } from '../store/agents.js';
 import { saveDocument } from '../store/documents.js';
@@ -10,6 +11,7 @@ import { fromJson, toJson } from '../store/json.js';
 import { findScript, getScript, insertScript, insertScriptTexts } from '../store/scripts.js';
 import { insertSession, type Session } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
+import type { Metadata } from '../store/tables/metadata.js';
 import type { TurnRequest } from '../store/tables/turns.js';
 import { insertMessage, userText } from '../store/transcript.js';
 import { insertTurn, type Turn } from '../store/turns.js';
@@ -48,6 +50,7 @@ export interface ScriptSubmission {
   owner?: string;
   env: Record<string, string>;
   request: TurnRequest;
+  metadata?: Metadata;
   caller?: ScriptCaller;
 }
 
@@ -83,6 +86,7 @@ async function createSession(tx: Tx, submission: ScriptSubmission): Promise<void
   const own = { id, host, workspace, label: toJson(`script ${name}`), createdAt: Date.now() };
   if (!caller) {
     await insertSession(tx, { ...own, rootId: id, owner, cwd: workspace, mode: request.flags.mode });
+    await labelSession(tx, id, submission.metadata);
     // Auto mode's classifier goes by what a person asked for.
     const message = toJson(userText([`Run the script ${name}: ${description}`]));
     await insertMessage(tx, {
@@ -104,6 +108,7 @@ async function createSession(tx: Tx, submission: ScriptSubmission): Promise<void
     cwd,
     worktreeId,
     parentId: caller.session.id,
+    metadataId: caller.turn.metadataId,
     agent: toJson({ type: 'script', depth, settings, reports: 'silent' }),
     mode: 'bubble',
   });

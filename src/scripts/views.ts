@@ -9,6 +9,7 @@ import type {
 } from '../contract/scripts.js';
 import { NANOS } from '../models/prices.js';
 import { fromJson } from '../store/json.js';
+import { metadataOf } from '../store/metadata.js';
 import { totalsOf } from '../store/models.js';
 import {
   countAgents,
@@ -32,7 +33,7 @@ interface Spending {
 }
 
 export async function summarizeScript(db: Db, run: Script): Promise<ScriptSummary> {
-  const { parentId, workspace } = await getSession(db, run.id);
+  const { parentId, workspace, metadataId } = await getSession(db, run.id);
   const keyless = run.status === 'running' ? await firstWaitingForKey(db, run) : undefined;
   return {
     script: run.id,
@@ -46,6 +47,7 @@ export async function summarizeScript(db: Db, run: Script): Promise<ScriptSummar
     revision: run.revision,
     caller: parentId ?? undefined,
     cwd: workspace,
+    metadata: await metadataOf(db, { metadataId }),
     usage: viewUsage(await totalsOf(db, run.turnId)),
     createdAt: new Date(run.createdAt).toISOString(),
     finishedAt: timeOf(run.finishedAt),

@@ -44,6 +44,7 @@ export async function admitTurn(
     defaultCwd,
     env,
     keepGoing,
+    metadata,
     pool,
     host: hostName,
     ...flags
@@ -107,6 +108,7 @@ export async function admitTurn(
       confinement,
     },
     calls: asked,
+    metadata,
   };
 }
 

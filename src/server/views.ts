@@ -11,6 +11,7 @@ import type { Call } from '../store/calls.js';
 import type { Grant } from '../store/grants.js';
 import { findHost, findHostOfSession } from '../store/hosts.js';
 import { fromJson } from '../store/json.js';
+import { metadataOf } from '../store/metadata.js';
 import { totalsOf } from '../store/models.js';
 import { noticesOf } from '../store/notices.js';
 import type { Db } from '../store/store.js';
@@ -35,6 +36,7 @@ export async function viewTurn(db: Db, turn: Turn): Promise<TurnView> {
     session: turn.sessionId,
     turn: turn.id,
     kind,
+    metadata: await metadataOf(db, turn),
     ...(await viewHostOf(db, turn)),
     status: turn.status === 'queued' ? 'running' : turn.status,
     model: kind === 'run' && turn.phase !== 'new' ? (answeredBy ?? request.model) : undefined,

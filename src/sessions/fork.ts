@@ -11,6 +11,7 @@ import { callsOfStep, insertCall } from '../store/calls.js';
 import { ConflictError, found } from '../store/errors.js';
 import { emit, lastEventId } from '../store/events.js';
 import { fromJson, toJson } from '../store/json.js';
+import { metadataOf, saveMetadata } from '../store/metadata.js';
 import { isOwnedBy } from '../store/owners.js';
 import { copyKnownFiles, findSession, updateSession, type Session } from '../store/sessions.js';
 import type { Db, Tx } from '../store/store.js';
@@ -112,11 +113,22 @@ async function standingAt(db: Db, turns: Turn[]): Promise<Standing> {
 async function copyTurns(tx: Tx, turns: Turn[], sessionId: string): Promise<Map<string, string>> {
   const eventsAfter = await lastEventId(tx.db);
   const ids = new Map<string, string>();
+  let metadataId: string | null = null;
   for (const turn of turns) {
     const id = newId('t');
     ids.set(turn.id, id);
-    await insertTurn(tx, { ...turn, id, sessionId, eventsAfter, idempotencyKey: null, parentCall: null });
+    metadataId = await saveMetadata(tx, sessionId, (await metadataOf(tx.db, turn)) ?? {});
+    await insertTurn(tx, {
+      ...turn,
+      id,
+      sessionId,
+      eventsAfter,
+      metadataId,
+      idempotencyKey: null,
+      parentCall: null,
+    });
   }
+  await updateSession(tx, sessionId, { metadataId });
   return ids;
 }
 

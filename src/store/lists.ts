@@ -2,10 +2,12 @@
 import { sql, type SelectQueryBuilder, type SqlBool } from 'kysely';
 import { toJson } from './json.js';
 import { isMerged } from './merged-items.js';
+import { idsWithMetadata } from './metadata.js';
 import { rootsOwnedBy, sessionsOwnedBy } from './owners.js';
 import { selectMany } from './queries.js';
 import type { Tables } from './tables.js';
 import type { ItemStatus } from './tables/items.js';
+import type { Metadata } from './tables/metadata.js';
 import type { Delivery } from './webhooks.js';
 
 interface Page {
@@ -17,6 +19,8 @@ interface Scoped extends Page {
   session?: string;
   /** Only what belongs to this agent's token. */
   owner?: string;
+  /** Only what has all of these pairs. */
+  metadata?: Metadata;
 }
 
 type Order = 'id' | 'oldest' | 'newest';
@@ -47,13 +51,14 @@ export const tokensPage = selectMany((db, { limit, after = '' }: Page) =>
 );
 
 export const approvalsPage = selectMany(
-  (db, { limit, after, session, group, owner }: Scoped & { group?: string }) => {
+  (db, { limit, after, session, group, owner, metadata }: Scoped & { group?: string }) => {
     let waiting = db
       .selectFrom('approvals')
       .selectAll()
       .where('status', '=', 'pending')
       .where('position', '>', Number(after ?? 0));
     if (owner !== undefined) waiting = waiting.where('rootId', 'in', rootsOwnedBy(db, owner));
+    if (metadata) waiting = waiting.where('turnId', 'in', idsWithMetadata(db, 'turns', metadata));
     if (group) waiting = waiting.where('groupId', '=', group);
     if (session)
       waiting = waiting.where(({ eb, or, exists, selectFrom }) =>
@@ -90,13 +95,14 @@ export const grantsPage = selectMany((db, { limit, after, session, owner }: Scop
   return inOrder(grants, { order: 'oldest', after }).limit(limit + 1);
 });
 
-export const jobsPage = selectMany((db, { limit, owner, ...asked }: Scoped & { order: Order }) => {
+export const jobsPage = selectMany((db, { limit, owner, metadata, ...asked }: Scoped & { order: Order }) => {
   let submitted = db
     .selectFrom('jobs')
     .selectAll()
     .where('status', '!=', 'loading')
     .where('parentId', 'is', null);
   if (owner !== undefined) submitted = submitted.where('id', 'in', sessionsOwnedBy(db, owner));
+  if (metadata) submitted = submitted.where('id', 'in', idsWithMetadata(db, 'sessions', metadata));
   return inOrder(submitted, asked).limit(limit + 1);
 });
 
@@ -127,6 +133,8 @@ export const sessionsPage = selectMany(
   ) => {
     let sessions = db.selectFrom('sessions').selectAll();
     if (owner !== undefined) sessions = sessions.where('rootId', 'in', rootsOwnedBy(db, owner));
+    if (asked.metadata)
+      sessions = sessions.where('id', 'in', idsWithMetadata(db, 'sessions', asked.metadata));
     if (parent !== undefined) sessions = sessions.where('parentId', '=', parent);
     if (roots) {
       sessions = sessions

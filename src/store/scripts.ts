@@ -2,12 +2,14 @@
 import type { Selectable, SelectQueryBuilder, Updateable } from 'kysely';
 import { inBatches } from './batches.js';
 import { toJson } from './json.js';
+import { idsWithMetadata } from './metadata.js';
 import { post } from './outbox.js';
 import { sessionsOwnedBy } from './owners.js';
 import { changeRows, firstRow, requiredRow } from './precompiled.js';
 import { findBy, insertInto, selectFirst, selectMany, updateBy } from './queries.js';
 import type { Db, Tx } from './store.js';
 import type { Tables } from './tables.js';
+import type { Metadata } from './tables/metadata.js';
 import type { ScriptLogTable, ScriptsTable } from './tables/scripts.js';
 
 export type Script = Selectable<ScriptsTable>;
@@ -115,9 +117,13 @@ export function rouseScript(tx: Tx, { id, host }: Pick<Script, 'id' | 'host'>): 
 
 /** The newest first, and one more than `limit` if there is one. */
 export const scriptsPage = selectMany(
-  (db, { limit, after, owner }: { limit: number; after?: string; owner?: string }) => {
+  (
+    db,
+    { limit, after, owner, metadata }: { limit: number; after?: string; owner?: string; metadata?: Metadata },
+  ) => {
     let runs = db.selectFrom('scripts').selectAll();
     if (owner !== undefined) runs = runs.where('id', 'in', sessionsOwnedBy(db, owner));
+    if (metadata) runs = runs.where('id', 'in', idsWithMetadata(db, 'sessions', metadata));
     if (after !== undefined) {
       const [time, id] = [Number.parseInt(after, 10), after.slice(after.indexOf('.') + 1)];
       runs = runs.where(({ eb, refTuple, tuple }) => eb(refTuple('createdAt', 'id'), '<', tuple(time, id)));

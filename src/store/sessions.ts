@@ -1,6 +1,7 @@
 import { sql, type Insertable, type Selectable, type Updateable } from 'kysely';
 import { digest } from '../text/ids.js';
 import { fromJson } from './json.js';
+import { inheritedMetadata } from './metadata.js';
 import { changeRows, firstRow, requiredRow } from './precompiled.js';
 import { change, upsertBy } from './queries.js';
 import type { Db, Tx } from './store.js';
@@ -51,8 +52,11 @@ export async function rememberFiles(tx: Tx, sessionId: string, files: Record<str
   }
 }
 
+/** It has its parent's metadata, unless it names a set, or null. */
 export const insertSession = changeRows((db, session: Insertable<SessionsTable>) =>
-  db.insertInto('sessions').values(session),
+  db
+    .insertInto('sessions')
+    .values({ ...session, metadataId: inheritedMetadata(db, session, session.parentId) }),
 );
 
 export const countClassifierBlock = change((db, id: string) =>

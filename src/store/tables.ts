@@ -1,6 +1,7 @@
 import type { DescendantsTable, WorktreesTable } from './tables/agents.js';
 import type { ApprovalsTable, GrantsTable } from './tables/approvals.js';
 import type { ArtifactsTable } from './tables/artifacts.js';
+import type { AttachmentsTable } from './tables/attachments.js';
 import type { AuditTable } from './tables/audit.js';
 import type { CallsTable, JournalTable } from './tables/calls.js';
 import type { ItemDependenciesTable } from './tables/dependencies.js';
@@ -18,6 +19,7 @@ import type {
   JobsTable,
   LanesTable,
 } from './tables/jobs.js';
+import type { MetadataTable } from './tables/metadata.js';
 import type { ContextsTable, Hold, ModelWaiter, ProviderState, UsageTable } from './tables/models.js';
 import type { OutboxTable } from './tables/outbox.js';
 import type { PartsTable } from './tables/parts.js';
@@ -33,6 +35,7 @@ import type { DeliveriesTable, WebhooksTable } from './tables/webhooks.js';
 export interface Tables {
   approvals: ApprovalsTable;
   artifacts: ArtifactsTable;
+  attachments: AttachmentsTable;
   audit: AuditTable;
   calls: CallsTable;
   contexts: ContextsTable;
@@ -56,6 +59,7 @@ export interface Tables {
   knownFiles: KnownFilesTable;
   lanes: LanesTable;
   messages: MessagesTable;
+  metadata: MetadataTable;
   migrations: { version: number; appliedAt: number };
   modelWaiters: ModelWaiter;
   notes: NotesTable;

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Insertable, Selectable, Updateable } from 'kysely';
+import { inheritedMetadata } from './metadata.js';
 import { allRows, changeRows, firstRow, requiredRow } from './precompiled.js';
 import type { Db, Tx } from './store.js';
 import type { TurnsTable } from './tables/turns.js';
@@ -81,6 +82,7 @@ export async function listTurnEnds(db: Db): Promise<TurnEnd[]> {
   }
 }
 
+/** It has its session's metadata, unless it names a set, or null. */
 export const insertTurn = changeRows((db, turn: Insertable<TurnsTable>) =>
-  db.insertInto('turns').values(turn),
+  db.insertInto('turns').values({ ...turn, metadataId: inheritedMetadata(db, turn, turn.sessionId) }),
 );

@@ -209,6 +209,7 @@ async function placeSession(
       id,
       ...place,
       rootId: above.rootId,
+      metadataId: above.metadataId,
       parentId: standsAlone ? null : job.id,
       label: toJson(standsAlone ? `job ${spec.name}` : startOf(data.key, 200).toWellFormed()),
       host: item.host ?? job.host,

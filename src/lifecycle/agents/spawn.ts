@@ -88,6 +88,7 @@ export async function spawnAgent(tx: Tx, spawn: Spawn): Promise<AgentIds> {
     cwd: isolated ?? parent.cwd,
     mode: type.mode ?? 'bubble',
     model,
+    metadataId: turn.metadataId,
     createdAt: Date.now(),
   });
   await addDescendant(tx, turn, ids.session);

@@ -30,7 +30,8 @@ export async function listToolsOnHost(
   request: ToolsRequest,
   confinement?: Confinement,
 ): Promise<ToolsView> {
-  const { session: sessionId, cwd, defaultCwd, env, model, external, pool, host, ...flags } = request;
+  const { session: sessionId, cwd, defaultCwd, env, model, external, pool, host, ...rest } = request;
+  const { metadata: _metadata, ...flags } = rest;
   const session = sessionId === undefined ? undefined : await findSession(api.store.db, sessionId);
   const directory = cwd ?? session?.workspace ?? defaultCwd;
   if (directory === undefined) throw new InputError('Give a `cwd`, or a `session` that exists.');

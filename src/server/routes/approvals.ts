@@ -9,6 +9,7 @@ import {
   grantView,
 } from '../../contract/approvals.js';
 import { name, next, numberedPage, paged, timedCursor, timedPage } from '../../contract/basics.js';
+import { metadataFilter } from '../../contract/metadata.js';
 import { countAround, countWaiting, waitingGroups } from '../../store/approval-groups.js';
 import { findApproval, lastOfGroup } from '../../store/approvals.js';
 import { found } from '../../store/errors.js';
@@ -30,6 +31,7 @@ export const approvalRoutes: Route[] = [
       ...numberedPage,
       session: name.optional().describe('This session and its sub-agents'),
       group: name.optional(),
+      metadata: metadataFilter,
     }),
     response: z.object({ approvals: z.array(approvalView), next }),
     async handle({ store }, { query, caller: { agent } }) {

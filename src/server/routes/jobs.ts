@@ -20,6 +20,7 @@ import {
   retryRequest,
   type JobView,
 } from '../../contract/jobs.js';
+import { metadataFilter } from '../../contract/metadata.js';
 import { InputError } from '../../errors/input-error.js';
 import { cancelJob, changeJob, pauseByHand, resumeJob, retryJob } from '../../jobs/control.js';
 import { requireWhole } from '../../jobs/repos/check.js';
@@ -58,7 +59,8 @@ export const jobRoutes: Route[] = [
     body: jobRequest,
     maxBytes: MOST_JOB_BYTES,
     response: jobView,
-    async handle(api, { body: { spec, items = [], repos, key, env, trust, settingsFile }, once, caller }) {
+    async handle(api, { body, once, caller }) {
+      const { spec, items = [], repos, key, env, metadata, trust, settingsFile } = body;
       const earlier = await once.earlier<string>();
       if (earlier !== undefined) return show(api, earlier);
       if (items.length > 0 === (repos !== undefined))
@@ -83,6 +85,7 @@ export const jobRoutes: Route[] = [
         id,
         items,
         shell,
+        metadata,
         keep: (settings) => keepShell(api, shell, settings),
         spec: { ...spec, repoColumns: undefined },
         flags: flagsFor(spec, { trust, settingsFile }),
@@ -97,7 +100,7 @@ export const jobRoutes: Route[] = [
     path: '/v1/jobs',
     summary: 'List jobs',
     agents: 'scoped',
-    query: z.object({ ...timedPage, order: order.default('newest') }),
+    query: z.object({ ...timedPage, order: order.default('newest'), metadata: metadataFilter }),
     response: z.object({ jobs: z.array(jobView), next }),
     async handle({ store: { db } }, { query, caller: { agent } }) {
       const fetched = await jobsPage(db, { ...query, owner: agent?.owner });

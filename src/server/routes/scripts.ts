@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { next, numberedPage, paged, timedCursor, timedPage, wait as waitMs } from '../../contract/basics.js';
+import { metadataFilter } from '../../contract/metadata.js';
 import {
   scriptCallFilter,
   scriptCallsPage as callsPageView,
@@ -64,7 +65,7 @@ export const scriptRoutes: Route[] = [
     path: '/v1/scripts',
     summary: 'List runs of scripts, the newest first',
     agents: 'scoped',
-    query: z.object(timedPage),
+    query: z.object({ ...timedPage, metadata: metadataFilter }),
     response: z.object({ scripts: z.array(scriptSummary), next }),
     async handle({ store: { db } }, { query, caller: { agent } }) {
       const fetched = await scriptsPage(db, { ...query, owner: agent?.owner });

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { listWaits } from '../../agents/overview.js';
 import { name, next, order, paged, timedCursor, timedPage } from '../../contract/basics.js';
+import { metadataFilter } from '../../contract/metadata.js';
 import { sessionDetail, sessionView, type SessionDetail, type SessionView } from '../../contract/sessions.js';
 import { NANOS } from '../../models/prices.js';
 import { found } from '../../store/errors.js';
@@ -8,6 +9,7 @@ import { listHosts } from '../../store/hosts.js';
 import { findJob } from '../../store/jobs.js';
 import { fromJson } from '../../store/json.js';
 import { sessionsPage } from '../../store/lists.js';
+import { metadataOfAll } from '../../store/metadata.js';
 import { sumUsage } from '../../store/models.js';
 import { countChildren } from '../../store/session-trees.js';
 import { agentTypeOf, ancestry, findSession, labelOf, type Session } from '../../store/sessions.js';
@@ -28,6 +30,7 @@ export const sessionRoutes: Route[] = [
       ...timedPage,
       order: order.default('id'),
       parent: name.optional().describe('Only those directly below this session'),
+      metadata: metadataFilter,
       roots: z.stringbool().default(false).describe('Leave out sub-agents, jobs and their items'),
     }),
     response: z.object({ sessions: z.array(sessionView), next }),
@@ -59,6 +62,7 @@ async function viewSessions(db: Db, sessions: Session[]): Promise<SessionView[]>
   const below = await countChildren(db, ids);
   const agents = new Map(below.map(({ parentId, count }) => [parentId, count]));
   const hosts = new Map((await listHosts(db)).map((host) => [host.id, host.name]));
+  const metadataOf = await metadataOfAll(db, sessions);
   const waits = await listWaits(
     db,
     [...turns.values()].filter(({ status }) => status === 'running').map(({ id }) => id),
@@ -82,6 +86,7 @@ async function viewSessions(db: Db, sessions: Session[]): Promise<SessionView[]>
       cwd: session.cwd,
       mode: session.mode ?? undefined,
       model: session.model ?? undefined,
+      metadata: metadataOf(session),
       agents: agents.get(session.id) ?? 0,
       createdAt: isoTime(session.createdAt),
     };

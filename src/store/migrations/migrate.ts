@@ -25,6 +25,7 @@ import { createRepos } from './023-repos.js';
 import { createRebuilds } from './024-rebuilds.js';
 import { createScripts } from './025-scripts.js';
 import { createArtifacts } from './026-artifacts.js';
+import { createInputs } from './027-inputs.js';
 
 type Migration = (db: Db) => Promise<void>;
 
@@ -56,6 +57,7 @@ const MIGRATIONS: readonly Migration[] = [
   createRebuilds,
   createScripts,
   createArtifacts,
+  createInputs,
 ];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. Returns those that it ran. */

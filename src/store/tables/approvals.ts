@@ -3,12 +3,15 @@ import { z } from 'zod';
 import type { Inquiry, Question } from '../../tools/builtin/inquiry.js';
 import type { Preview } from '../../tools/tool.js';
 import type { Json } from '../json.js';
+import type { Metadata } from './metadata.js';
 
 /** If it is `granted`, a grant covers it, and the worker judges the call again. If `withdrawn`, its call has ended. */
 export const approvalStatus = z.enum(['pending', 'approved', 'denied', 'granted', 'expired', 'withdrawn']);
 export type ApprovalStatus = z.infer<typeof approvalStatus>;
 
 export interface ApprovalRequest {
+  /** Its turn's. */
+  metadata?: Metadata;
   kind: 'permission' | Inquiry['kind'];
   /** The id that the caller or the model gave the call. */
   call: string;

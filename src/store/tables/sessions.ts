@@ -2,7 +2,7 @@ import type { Generated } from 'kysely';
 import type { Mode } from '../../config/settings.js';
 import type { Snapshot } from '../../config/turn-settings.js';
 import type { InstructionRecord } from '../../instructions/compose.js';
-import type { Message } from '../../models/messages.js';
+import type { AttachmentBlock, Message } from '../../models/messages.js';
 import type { Listing } from '../../tools/deferred-listing.js';
 import type { DocumentHash, Json } from '../json.js';
 
@@ -39,6 +39,7 @@ export interface SessionsTable {
   profile: DocumentHash<Profile> | null;
   /** The deferred tools that its model has asked for, in that order. */
   loadedTools: Json<string[]> | null;
+  metadataId: string | null;
   classifierBlocks: Generated<number>;
   classifierStreak: Generated<number>;
   createdAt: number;
@@ -92,4 +93,5 @@ export interface NotesTable {
   sender: Note['sender'];
   wakes: number;
   text: Json<string>;
+  attachments: Json<AttachmentBlock[]> | null;
 }

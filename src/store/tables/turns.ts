@@ -139,6 +139,7 @@ export interface TurnsTable {
   /** The item of a job whose workflow drives this turn. */
   itemId: string | null;
   idempotencyKey: string | null;
+  metadataId: string | null;
   status: TurnStatus;
   phase: TurnPhase;
   /** Rises with every transition, so that of two attempts at one transition only the first is stored. */
