@@ -12,7 +12,7 @@ import { Projects } from './projects.js';
 import { Scripts } from './scripts.js';
 import { Sessions } from './sessions.js';
 import { Tasks } from './tasks.js';
-import { openToolkit, type Toolkit, type ToolkitOptions } from './toolkit.js';
+import { openToolkit, type Toolkit, type ToolkitOptions } from './toolkit/toolkit.js';
 import { Tools } from './tools.js';
 import { Transport, type ClientOptions } from './transport.js';
 import { Turns } from './turns.js';
@@ -108,7 +108,12 @@ export type {
   TrustRequest,
   TrustView,
 } from '../contract/projects.js';
-export type { ReplyBlock, ToolDefinition, Toolkit, ToolkitOptions } from './toolkit.js';
+export type { CallFormat } from '../contract/loop.js';
+export type { DefinitionOptions, Definitions, ToolDefinition } from './toolkit/definitions.js';
+export { TurnStoppedError, type PendingCalls, type WaitOptions } from './toolkit/pending.js';
+export type { ModelResponse } from './toolkit/read-response.js';
+export type { ChatReplyMessage, Replies, ReplyBlock, ResponsesReplyItem } from './toolkit/reply.js';
+export type { RunOptions, Toolkit, ToolkitOptions } from './toolkit/toolkit.js';
 export { HoldfastError } from './error.js';
 export type { ClientOptions, EventQuery, HoldfastEvent };
 
@@ -153,7 +158,7 @@ export class HoldfastClient {
 
   /** Durable tools for an agent loop of your own. */
   toolkit(options: ToolkitOptions): Promise<Toolkit> {
-    return openToolkit(this.tools, this.turns, options);
+    return openToolkit(this.#transport, options);
   }
 
   /** Yields each event once, in order, through any number of lost connections. */

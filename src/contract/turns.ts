@@ -6,6 +6,7 @@ import { errorKind } from '../tools/call.js';
 import { approvalView } from './approvals.js';
 import { absolutePath, name } from './basics.js';
 import { placement } from './hosts.js';
+import { callFormat, loopRequest } from './loop.js';
 import { metadata, metadataView } from './metadata.js';
 
 const rules = z.array(z.string()).optional();
@@ -54,6 +55,7 @@ export const turnRequest = z.strictObject({
       "For commands and hooks; the worker's by default, and on any host but the API's own. With the home's own token, its model keys are used too, and never stored",
     ),
   keepGoing: z.boolean().optional(),
+  loop: loopRequest.optional(),
   metadata: metadata.optional(),
   ...placement,
   ...settingsFlags,
@@ -99,6 +101,7 @@ export const turnView = z.object({
   session: z.string(),
   turn: z.string(),
   kind: z.enum(['exec', 'run']),
+  format: callFormat.optional().describe('As its `loop` said'),
   metadata: metadataView,
   host: z.string().optional().describe('Where its session is'),
   hostAway: z

@@ -1,4 +1,5 @@
 import type { Mode } from '../config/settings.js';
+import type { LoopRequest } from '../contract/loop.js';
 import { InputError } from '../errors/input-error.js';
 import { refuseIfRetired } from '../hosts/place.js';
 import { addCalls } from '../store/calls.js';
@@ -14,6 +15,7 @@ import { turnWithKey } from '../store/turn-lookups.js';
 import { firstOpenTurn, insertTurn, lastTurn, type Turn } from '../store/turns.js';
 import { digest, newId } from '../text/ids.js';
 import type { CallRequest } from '../tools/call.js';
+import { recognise, type Recognition } from './loop-turns.js';
 import { labelSession } from './metadata.js';
 
 export interface Submission {
@@ -22,6 +24,7 @@ export interface Submission {
   /** Present if an agent's token submits it. */
   owner?: string;
   idempotencyKey?: string;
+  loop?: LoopRequest;
   /** Where a new session starts, unless the request names a directory. */
   defaultCwd: string;
   /** Empty for a remote submitter. */
@@ -34,18 +37,9 @@ export interface Submission {
 
 /** Stores a turn, which from the commit on survives any crash. The same key gives the same turn again. */
 export async function submitTurn(tx: Tx, host: string, submission: Submission): Promise<string> {
-  const { owner, idempotencyKey, request, calls } = submission;
-  const work = [
-    submission.session,
-    request.prompt,
-    calls,
-    ...(request.outputSchema ? [request.outputSchema] : []),
-  ];
-  const fingerprint = idempotencyKey && digest(JSON.stringify(work));
-  if (idempotencyKey !== undefined) {
-    const earlier = await turnWithKey(tx.db, idempotencyKey);
-    if (earlier) return sameTurn(earlier, fingerprint);
-  }
+  const { owner, request } = submission;
+  const { earlier, idempotencyKey, fingerprint } = await findEarlier(tx, submission);
+  if (earlier !== undefined) return earlier;
   const sessionId = submission.session ?? newId('s');
   const session = await findSession(tx.db, sessionId);
   await refuseIfRetired(tx.db, session ?? { id: sessionId, host });
@@ -57,9 +51,30 @@ export async function submitTurn(tx: Tx, host: string, submission: Submission): 
   await labelSession(tx, sessionId, submission.metadata);
 
   const id = newId('t');
-  const isFirst = await addTurn(tx, { ...submission, id, sessionId, request: { ...request, fingerprint } });
+  const isFirst = await addTurn(tx, {
+    ...submission,
+    id,
+    sessionId,
+    idempotencyKey,
+    request: { ...request, fingerprint },
+  });
   if (isFirst) await post(tx, session?.host ?? host, { action: 'start', workflow: 'turn', id });
   return id;
+}
+
+async function findEarlier(tx: Tx, submission: Submission): Promise<Partial<Recognition>> {
+  const { session, idempotencyKey, request, calls, loop } = submission;
+  if (loop && session) return recognise(tx, { ...loop, session, calls, key: idempotencyKey });
+  if (idempotencyKey === undefined) return {};
+  const work = [
+    submission.session,
+    request.prompt,
+    calls,
+    ...(request.outputSchema ? [request.outputSchema] : []),
+  ];
+  const fingerprint = digest(JSON.stringify(work));
+  const earlier = await turnWithKey(tx.db, idempotencyKey);
+  return { earlier: earlier && sameTurn(earlier, fingerprint), idempotencyKey, fingerprint };
 }
 
 function sameTurn(earlier: Turn, fingerprint: string | undefined): string {

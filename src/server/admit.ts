@@ -44,6 +44,7 @@ export async function admitTurn(
     defaultCwd,
     env,
     keepGoing,
+    loop,
     metadata,
     pool,
     host: hostName,
@@ -53,6 +54,8 @@ export async function admitTurn(
     throw new InputError('Send either `calls` or a `prompt`.');
   if (prompt?.trim() === '') throw new InputError('The prompt is empty.');
   if (outputSchema && prompt === undefined) throw new InputError('An `outputSchema` needs a `prompt`.');
+  if (loop && (calls === undefined || sessionId === undefined))
+    throw new InputError('A `loop` needs `calls` and a `session`.');
   if (outputSchema) checkOutputSchema(outputSchema);
   const { owner, confinement } = caller.agent ?? {};
   // Keys are otherwise shared by all tokens, and one that was guessed would give another's turn.
@@ -92,6 +95,7 @@ export async function admitTurn(
     owner,
     session: sessionId,
     idempotencyKey: key,
+    loop,
     defaultCwd: workspace,
     env: stored ?? {},
     request: {
@@ -105,6 +109,7 @@ export async function admitTurn(
       cwd: givenCwd && workspace,
       flags,
       keepGoing,
+      format: loop?.format,
       confinement,
     },
     calls: asked,

@@ -36,6 +36,7 @@ export async function viewTurn(db: Db, turn: Turn): Promise<TurnView> {
     session: turn.sessionId,
     turn: turn.id,
     kind,
+    format: request.format,
     metadata: await metadataOf(db, turn),
     ...(await viewHostOf(db, turn)),
     status: turn.status === 'queued' ? 'running' : turn.status,

@@ -9,6 +9,7 @@ import { withAgentTypes } from '../definitions/agents/load-types.js';
 import { InputError } from '../errors/input-error.js';
 import { reopenWorktree } from '../lifecycle/agents/worktrees.js';
 import { finishTurn } from '../lifecycle/finish.js';
+import { modeAskedBy } from '../lifecycle/loop-turns.js';
 import { ModelChooser, type ModelWishes } from '../models/choose.js';
 import { settingsRequest, submitterEnvironment } from '../runtime/scope.js';
 import type { Service } from '../runtime/service.js';
@@ -27,7 +28,7 @@ export async function beginTurn(service: Service, turn: Turn): Promise<void> {
   const { store } = service;
   const session = await getSession(store.db, turn.sessionId);
   let request = fromJson(turn.request);
-  const mode = request.flags.mode ?? session.mode;
+  const mode = (await modeAskedBy(store.db, turn)) ?? session.mode;
   const move = await moveOf(store.db, session, request.cwd);
   const workspace = move?.workspace ?? session.workspace;
   const inherited = fromJson(session.agent)?.settings;

@@ -32,6 +32,8 @@ export interface TurnLimits {
   maxCost?: number;
 }
 
+export const CALL_FORMATS = ['anthropic', 'chat', 'responses'] as const;
+
 export interface TurnRequest {
   /** Absent for a turn of calls; empty for one that was started to read the session's notes. */
   prompt?: string;
@@ -47,6 +49,8 @@ export interface TurnRequest {
   cwd?: string;
   flags: SettingsFlags;
   keepGoing?: boolean;
+  /** Present if its calls come from the submitter's own agent loop: the API whose model made them. */
+  format?: (typeof CALL_FORMATS)[number];
   /** Where it may work, if an agent's token submitted it. */
   confinement?: Confinement;
   /** The job that it works for, and is paid by. */
