@@ -42,7 +42,8 @@ export default defineConfig({
     setupFiles: ['tests/support/isolate.ts'],
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    maxWorkers: 2,
+    // One more than a small machine has cores, since a test of a crash mostly waits for a timeout.
+    maxWorkers: 3,
     expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 25 } },
   },
 });
