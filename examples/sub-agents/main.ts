@@ -3,13 +3,9 @@
 import { execFileSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HoldfastClient } from '../../src/client/index.js';
-import {
-  startMockModel,
-  type MockCall,
-  type MockRequest,
-  type Reply,
-} from '../../tests/support/mock-model/index.js';
-import { createTestService, type TestService } from '../../tests/support/service.js';
+import type { MockCall, MockRequest, Reply } from '../../tests/support/mock-model/index.js';
+import type { TestService } from '../../tests/support/service.js';
+import { MODEL, runExample, show } from '../scripts/throwaway.js';
 
 const FILES = {
   'cart.js': 'var total = 0;\n',
@@ -47,12 +43,6 @@ function play({ prompt, step, lastResults }: MockRequest): Reply {
     : { text: `The check of ${prompt} ${lastResults[0]?.isError ? 'failed' : 'passed'}.` };
 }
 
-async function show(service: TestService, cwd: string, ...args: string[]): Promise<void> {
-  const { stdout, stderr } = await service.cli(args, { cwd });
-  console.log(`\n$ holdfast ${args.map((arg) => (arg.includes(' ') ? `'${arg}'` : arg)).join(' ')}`);
-  console.log((stdout || stderr).trimEnd());
-}
-
 async function example(service: TestService): Promise<boolean> {
   const cwd = service.project(FILES);
   const git = (...args: string[]): string =>
@@ -70,7 +60,7 @@ async function example(service: TestService): Promise<boolean> {
     session: 'lead',
     cwd,
     prompt: 'Modernise.',
-    model: 'anthropic/scripted',
+    model: MODEL,
     mode: 'acceptEdits',
   });
   while (turn.status === 'running' && turn.approvals.length < 2) {
@@ -87,13 +77,4 @@ async function example(service: TestService): Promise<boolean> {
   return untouched && text.match(/passed/g)?.length === 2;
 }
 
-const mock = await startMockModel(play);
-const service = createTestService({ env: mock.env });
-for (const signal of ['SIGINT', 'SIGTERM'])
-  process.once(signal, () => void service.dispose().finally(() => process.exit(130)));
-try {
-  process.exitCode = (await example(service)) ? 0 : 1;
-} finally {
-  await service.dispose();
-  await mock.close();
-}
+await runExample(play, example);

@@ -1,6 +1,6 @@
 import type { ActionView, HoldfastClient } from '../../client/index.js';
+import { INTERRUPTED, untilInterrupted } from '../terminal/interrupt.js';
 import { plain, print, printJson, tell, wantsJson } from '../terminal/output.js';
-import { INTERRUPTED } from './follow.js';
 
 const REFRESH_MS = 500;
 
@@ -18,14 +18,11 @@ export async function followAction(
     else print(first.action);
     return first;
   }
-  const watching = new AbortController();
-  const leave = (): void => watching.abort();
-  process.once('SIGINT', leave);
-  const action = await watchAction(client, first, watching.signal).finally(() =>
-    process.off('SIGINT', leave),
+  const { last: action, wasInterrupted } = await untilInterrupted((signal) =>
+    watchAction(client, first, signal),
   );
-  process.exitCode = action.status === 'succeeded' ? 0 : watching.signal.aborted ? INTERRUPTED : 1;
-  if (watching.signal.aborted)
+  process.exitCode = action.status === 'succeeded' ? 0 : wasInterrupted ? INTERRUPTED : 1;
+  if (wasInterrupted)
     tell(`The ${action.kind} goes on without this terminal.\n  To see it: holdfast job status ${action.job}`);
   if (wantsJson()) printJson(action);
   else if (action.finishedAt) print(plain(action.summary ?? action.status));

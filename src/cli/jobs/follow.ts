@@ -1,21 +1,20 @@
 import type { HoldfastClient, JobView } from '../../client/index.js';
+import { INTERRUPTED, untilInterrupted } from '../terminal/interrupt.js';
 import { tell, wantsJson } from '../terminal/output.js';
 import { showProgress } from './progress.js';
 import { printJob } from './summary.js';
 
 const REFRESH_MS = 500;
-export const INTERRUPTED = 130;
 /** A notice that still holds is given again within this time. */
 const NOTICE_LASTS_MS = 70_000;
 
 /** Stays with a job until it ends or pauses. Ctrl-C ends only the watching. */
 export async function followJob(client: HoldfastClient, first: JobView, opening?: string): Promise<void> {
-  const watching = new AbortController();
-  const leave = (): void => watching.abort();
-  process.once('SIGINT', leave);
-  // Only now, since Ctrl-C may follow at once.
-  if (opening) tell(opening);
-  const job = await watchJob(client, first, watching.signal).finally(() => process.off('SIGINT', leave));
+  const { last: job } = await untilInterrupted((signal) => {
+    // Only now, since Ctrl-C may follow at once.
+    if (opening) tell(opening);
+    return watchJob(client, first, signal);
+  });
   process.exitCode = job.status === 'completed' ? 0 : job.status === 'running' ? INTERRUPTED : 1;
   if (job.status === 'running')
     tell(

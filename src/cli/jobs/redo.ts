@@ -1,9 +1,10 @@
 import type { ActionView, HoldfastClient, JobView, RedoRequest } from '../../client/index.js';
 import { shellEnvironment } from '../../config/environment.js';
 import { connect, isRemote } from '../connect.js';
+import { INTERRUPTED, untilInterrupted } from '../terminal/interrupt.js';
 import { plain, tell } from '../terminal/output.js';
 import { followAction } from './follow-action.js';
-import { hasItemsLeft, INTERRUPTED, watchJob } from './follow.js';
+import { hasItemsLeft, watchJob } from './follow.js';
 import { findItem } from './inspect.js';
 
 export interface RedoOptions {
@@ -49,11 +50,8 @@ async function follow(client: HoldfastClient, first: ActionView, options: RedoOp
       : `The job goes on: holdfast job wait ${before.job}`;
     return tell(next);
   }
-  const watching = new AbortController();
-  const leave = (): void => watching.abort();
-  process.once('SIGINT', leave);
-  const job = await watchJob(client, before, watching.signal).finally(() => process.off('SIGINT', leave));
-  if (watching.signal.aborted) process.exitCode = INTERRUPTED;
+  const { last: job, wasInterrupted } = await untilInterrupted((signal) => watchJob(client, before, signal));
+  if (wasInterrupted) process.exitCode = INTERRUPTED;
   else judge(job);
 }
 

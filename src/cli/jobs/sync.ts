@@ -10,9 +10,10 @@ import { describeRepeat } from '../../jobs/report/repeat.js';
 import { toStoredSource } from '../../jobs/sources/stored.js';
 import { parseDuration } from '../../text/duration.js';
 import { connect, connectWithKeys, isRemote } from '../connect.js';
+import { INTERRUPTED, untilInterrupted } from '../terminal/interrupt.js';
 import { plain, print, printJson, tell, wantsJson } from '../terminal/output.js';
 import { followAction, watchAction } from './follow-action.js';
-import { hasItemsLeft, INTERRUPTED, watchJob } from './follow.js';
+import { hasItemsLeft, watchJob } from './follow.js';
 import { printJob } from './summary.js';
 
 export interface SyncOptions {
@@ -57,14 +58,11 @@ export async function syncJob(
     return;
   }
 
-  const watching = new AbortController();
-  const leave = (): void => watching.abort();
-  process.once('SIGINT', leave);
-  const last = await follow(client, first, everyMs !== undefined, watching.signal).finally(() =>
-    process.off('SIGINT', leave),
+  const { last, wasInterrupted } = await untilInterrupted((signal) =>
+    follow(client, first, everyMs !== undefined, signal),
   );
   if (wantsJson()) printJson(last);
-  if (!watching.signal.aborted) return;
+  if (!wasInterrupted) return;
   process.exitCode = INTERRUPTED;
   const stopping = everyMs === undefined ? '' : `\n  To stop repeating it: holdfast job sync ${id} --stop`;
   tell(`The sync goes on without this terminal.\n  To see it: holdfast job status ${id}${stopping}`);

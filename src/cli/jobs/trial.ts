@@ -10,6 +10,7 @@ import { inBrief } from '../../jobs/log/brief.js';
 import { countOf, describeCounts, describeSpend } from '../../jobs/report/figures.js';
 import { describeCause, describeStepCount } from '../../jobs/report/steps.js';
 import { describeFailedRepos } from '../../jobs/report/repos.js';
+import { INTERRUPTED } from '../terminal/interrupt.js';
 import {
   colorDiff,
   colorsFor,
@@ -21,7 +22,7 @@ import {
   visible,
   wantsJson,
 } from '../terminal/output.js';
-import { INTERRUPTED, watchJob } from './follow.js';
+import { watchJob } from './follow.js';
 
 type TriedItem = ItemView & { diff: string };
 

@@ -1,6 +1,6 @@
 import type { HoldfastClient, ScriptView } from '../../client/index.js';
-import { INTERRUPTED } from '../jobs/follow.js';
 import { InlineAsker } from '../terminal/ask.js';
+import { INTERRUPTED, untilInterrupted } from '../terminal/interrupt.js';
 import { tell, wantsJson } from '../terminal/output.js';
 import { LogReader } from './log.js';
 import { showProgress } from './progress.js';
@@ -23,13 +23,12 @@ interface Following {
 /** Stays with a run until it ends or pauses. Ctrl-C ends only the watching. */
 export async function followScript(client: HoldfastClient, first: ScriptView, how: Following): Promise<void> {
   const { script } = first;
-  const watching = new AbortController();
-  const leave = (): void => watching.abort();
-  process.once('SIGINT', leave);
-  // Only now, since Ctrl-C may follow at once.
-  if (how.opening) tell(how.opening);
-  const log = new LogReader(client, script, how.isJoining ? await nearEnd(client, script) : how.logAfter);
-  const run = await show(client, first, log, watching.signal).finally(() => process.off('SIGINT', leave));
+  const { last: run } = await untilInterrupted(async (signal) => {
+    // Only now, since Ctrl-C may follow at once.
+    if (how.opening) tell(how.opening);
+    const log = new LogReader(client, script, how.isJoining ? await nearEnd(client, script) : how.logAfter);
+    return show(client, first, log, signal);
+  });
   process.exitCode = run.status === 'completed' ? 0 : run.status === 'running' ? INTERRUPTED : 1;
   if (run.status !== 'running') return printOutcome(run);
   tell(

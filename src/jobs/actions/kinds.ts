@@ -12,7 +12,7 @@ import { judgeTurn } from '../run-item/verdict.js';
 import { sync } from '../sync/sync.js';
 import type { ActionKind } from './moves.js';
 
-const KINDS: Partial<Record<JobAction['kind'], ActionKind>> = {
+const KINDS: Record<JobAction['kind'], ActionKind> = {
   sync,
   revert: revertAction,
   redo: redoAction,
@@ -36,11 +36,11 @@ export const actionPhase: Phase = async (service, scope) => {
   };
   if (state.phase === 'setup') {
     const verdict = await judgeTurn(service.store.db, scope, 'setup');
-    const instead = verdict.kind === 'failed' && own && kind?.afterFailedSetup?.(service, own, verdict);
+    const instead = verdict.kind === 'failed' && own && kind.afterFailedSetup?.(service, own, verdict);
     return instead || afterSetup(service, scope);
   }
   const move =
-    own && (await (state.phase === 'start' ? kind?.start(service, own) : kind?.afterTurn?.(service, own)));
+    own && (await (state.phase === 'start' ? kind.start(service, own) : kind.afterTurn?.(service, own)));
   if (!move) throw new TypeError(`A ${action.kind} action has no phase ${state.phase}.`);
   return move;
 };
