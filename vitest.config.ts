@@ -4,7 +4,7 @@ import { defineConfig } from 'vitest/config';
 const SYSTEM = [
   'tests/agents/agents',
   'tests/backup/restore',
-  'tests/catalog/end-to-end',
+  'tests/catalog/{end-to-end,own-tools}',
   'tests/cli/service/*',
   'tests/deploy/*',
   'tests/docs/guides',

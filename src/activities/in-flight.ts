@@ -36,6 +36,11 @@ export class InFlight {
     };
   }
 
+  /** Runs a stage for another worker, whose activity waits for it. */
+  run<T>(name: string, id: string, stage: () => Promise<T>): Promise<T> {
+    return this.#isClosed ? Promise.reject(dropped()) : this.#start(`${name} ${id}`, stage);
+  }
+
   /** From now on no stage begins here. */
   close(): void {
     this.#isClosed = true;

@@ -6,51 +6,34 @@ import { leaveLane, stepLane } from '../jobs/run-item/step.js';
 import { withSyncTimer } from '../jobs/sync/repeat.js';
 import { cancelTurn } from '../lifecycle/cancel.js';
 import { admitNextTurn } from '../lifecycle/queue.js';
-import { loadCallScope } from '../pipeline/load-scope.js';
-import { failCall, isPermanent } from '../pipeline/permanent-fault.js';
-import { pipeline } from '../pipeline/pipeline.js';
-import { cancellationOf } from '../runtime/scope.js';
 import type { Runtime } from '../runtime/service.js';
 import { fireSchedule } from '../schedules/fire.js';
 import { stepScript } from '../scripts/step.js';
-import { findCall } from '../store/calls.js';
 import type { Db } from '../store/store.js';
 import { requestStop, taskOfCall } from '../store/tasks.js';
 import { findTurn, unbegunTurnsOf } from '../store/turns.js';
 import type { TaskWatch } from '../tasks/watch.js';
 import { stepTurn } from '../turns/step.js';
 import type { Activities, CallOutcome, CallStage, Child, StepOutcome } from '../workflows/protocol.js';
-import { Cancellations } from './cancellations.js';
+import { runCallStage } from './call-stage.js';
+import type { Cancellations } from './cancellations.js';
 import type { InFlight } from './in-flight.js';
 import { reportStalls } from './stalls.js';
 
 export function createActivities(
   runtime: Runtime,
   inFlight: InFlight,
+  cancellations: Cancellations,
   tasks: TaskWatch,
   reconciler: Reconciler,
   hostRequests: readonly AnyHostRequest[],
 ): Activities {
   const { store } = runtime;
-  const cancellations = new Cancellations(runtime);
   inFlight.onStall = reportStalls(runtime);
-
-  async function runStage(name: CallStage, key: string): Promise<CallOutcome> {
-    const call = await findCall(store.db, key);
-    if (!call || call.result !== null) return { next: 'settled' };
-    const scope = await loadCallScope(runtime, call);
-    const subject = { turn: call.turnId, call: key, cancelledFor: cancellationOf(scope) };
-    return cancellations.during(subject, (signal) => pipeline[name](runtime, scope, signal));
-  }
 
   const callStage = (name: CallStage): Activities[CallStage] =>
     inFlight.activity(name, async (key): Promise<CallOutcome> => {
-      const outcome = await runStage(name, key).catch(async (error: unknown): Promise<CallOutcome> => {
-        if (!isPermanent(key, error)) throw error;
-        runtime.log.error({ err: error, call: key }, 'a stage failed for good');
-        await store.write((tx) => failCall(tx, key, error));
-        return { next: 'settled' };
-      });
+      const outcome = await runCallStage(runtime, cancellations, name, key);
       const children = name === 'tool' ? await childrenOf(store.db, key) : [];
       // If this workflow task times out, only the sweep starts the child. The task's end must not wait for that.
       for (const child of children) if (child.workflow === 'task') await tasks.look(child.id);

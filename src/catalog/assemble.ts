@@ -5,6 +5,8 @@ import type { Service } from '../runtime/service.js';
 import { namesOf } from '../tools/offered.js';
 import type { Tool } from '../tools/tool.js';
 import { standIn } from './custom/descriptor.js';
+import { keyWith, type Variables } from './custom/environment.js';
+import { listToolWorkers, standInsOf, versionOf, type ToolWorker } from './custom/tool-workers.js';
 import type { LoadScope, Running } from './mcp/tools.js';
 import type { Sources } from './record.js';
 import { sourcesOf } from './sources.js';
@@ -16,13 +18,20 @@ const catalogs = new WeakMap<readonly Tool[], LRUCache<string, Promise<readonly 
 export async function toolsOf(
   service: Service,
   { external }: CatalogSnapshot,
+  variables: Variables,
   loadScope: LoadScope,
 ): Promise<readonly Tool[]> {
   let known = catalogs.get(service.tools);
   if (!known) catalogs.set(service.tools, (known = new LRUCache({ max: 64 })));
-  const key = external?.id ?? '';
+  const workers = listToolWorkers(service.home, service.env);
+  const id = `${external?.id ?? ''} ${versionOf(workers)}`;
+  const key = external?.modules.length ? keyWith(variables, id) : id;
   const catalog =
-    known.get(key) ?? assemble(service.tools, external, sourcesOf(service), () => ({ service, loadScope }));
+    known.get(key) ??
+    assemble(service.tools, external, sourcesOf(service), () => ({ service, loadScope }), {
+      variables,
+      workers,
+    });
   known.set(key, catalog);
   return catalog;
 }
@@ -33,13 +42,23 @@ export async function assemble(
   record: ExternalRecord | undefined,
   sources: Sources | undefined,
   running: () => Running,
+  { variables = {}, workers = [] }: { variables?: Variables; workers?: readonly ToolWorker[] } = {},
 ): Promise<readonly Tool[]> {
   const custom = (record?.modules ?? []).flatMap(
-    (module) => sources?.modules.toolsOf(module) ?? module.tools.map((tool) => standIn(tool, module.path)),
+    (module) =>
+      sources?.modules.toolsOf(module, variables) ??
+      module.tools.map((tool) => standIn(tool, { kind: 'custom', module: module.path })),
   );
   // Its schema validators are slow to import, and most turns need none.
   const mcp = record?.mcp.length || record?.hasResources ? await import('./mcp/tools.js') : undefined;
-  const all = [...own, ...custom, ...((record && mcp?.mcpTools(record, running)) ?? [])];
+  // The earlier one wins a name, so a program that has ended hides no tool that can run.
+  const all = [
+    ...own,
+    ...workers.filter(({ status }) => status === 'running').flatMap(standInsOf),
+    ...custom,
+    ...((record && mcp?.mcpTools(record, running)) ?? []),
+    ...workers.filter(({ status }) => status !== 'running').flatMap(standInsOf),
+  ];
   const builtIn = all.filter(isBuiltIn);
   const taken = new Set(builtIn.flatMap(namesOf));
   const others: Tool[] = [];

@@ -27,6 +27,8 @@ const DEFAULTS = {
   retentionDays: 30,
   /** How long a worker may be silent before it counts as away. It reports four times in that time. */
   hostAwayMs: 20_000,
+  /** How long the tools of a program that called `startWorker` are offered after it has ended, and a call waits for it. */
+  toolWorkerAwayMs: 600_000,
   /** How long the API waits for a host to answer a question about its files. */
   hostAnswerMs: 30_000,
   /** How long a worker that is told to stop lets calls in its own process go on. */

@@ -1,6 +1,7 @@
 // What a tool is handed.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { variablesOf } from '../catalog/custom/environment.js';
 import { SETTINGS_FOLDERS } from '../config/project.js';
 import { asMachinery } from '../errors/machinery-error.js';
 import { planGuard } from '../permissions/guard-plan.js';
@@ -38,6 +39,8 @@ export function toolContext(
     ...scope.place,
     signal,
     idempotencyKey: call.key,
+    attempt: 1,
+    env: { ...variablesOf(scope.settings, scope.request) },
     caller: { session: session.id, turn: turn.id },
     progress: progressReporter(service, scope),
     approved: permit.approved,

@@ -1,9 +1,9 @@
 // Activities get ids. These load what an id stands for.
 import { toolsOf } from '../catalog/assemble.js';
+import { variablesOf } from '../catalog/custom/environment.js';
 import { unloadedIn } from '../catalog/deferral/unloaded.js';
 import { ensureRecord } from '../catalog/late-record.js';
 import { withOutputTool } from '../catalog/output/tool.js';
-import { withoutForgeTokens } from '../config/forge-tokens.js';
 import { sessionFolder } from '../config/home.js';
 import { withoutKeys } from '../models/keys/pins.js';
 import { UNATTENDED } from '../processes/unattended.js';
@@ -40,8 +40,8 @@ export async function loadTurnScope(service: Service, stored: Turn): Promise<Tur
   const mode = await currentMode(db, session, settings);
   const request = fromJson(turn.request);
   const outputs = sessionFolder(service.home, session.id);
-  const ofSettings = request.job === undefined ? settings.env : withoutForgeTokens(settings.env);
-  const catalog = await toolsOf(service, settings, (id) => loadTurnScopeById(service, id));
+  const ofSettings = variablesOf(settings, request);
+  const catalog = await toolsOf(service, settings, ofSettings, (id) => loadTurnScopeById(service, id));
   return {
     turn,
     session,

@@ -15,6 +15,14 @@ import { MOST_CRASHES, ToolCrashed } from '../tools/crashes.js';
 import { summarize, type Prepared } from '../tools/prepared.js';
 import { Wait } from '../tools/tool.js';
 import type { CallOutcome } from '../workflows/protocol.js';
+import {
+  endBackoff,
+  explainNoRetry,
+  FailedAttempt,
+  parkUntil,
+  readBackoff,
+  startBackoff,
+} from './backoff.js';
 import { completeCall } from './complete.js';
 import { toolContext } from './context.js';
 import { earlyCallsOf } from './early/calls.js';
@@ -26,7 +34,7 @@ import { postHooksFor } from './tool-hooks.js';
 const WORKER_DIED = 'the worker stopped while it ran';
 
 /** Results that the store could not take yet. The retry stores them, in place of reporting `interrupted`. */
-const unstored = new Map<string, Execution>();
+const unstored = new Map<string, Execution | FailedAttempt>();
 
 export function runTool(
   runtime: Runtime,
@@ -42,7 +50,25 @@ export function runTool(
   /** How many workers have died under the call, if this attempt has taken it from one. */
   let deaths = 0;
 
-  async function callTool(attempt: Attempt): Promise<Execution | Wait> {
+  /** Calls the tool, unless its retry policy has it pause. */
+  async function callWhenDue(attempt: Attempt): Promise<Execution | Wait | FailedAttempt | CallOutcome> {
+    const backoff = attempt.isRetry ? await readBackoff(runtime.store, key) : undefined;
+    if (backoff?.next) {
+      const { dueAt, error } = backoff.next;
+      if (cancelled.aborted)
+        return failure(explainNoRetry(messageOf(cancelled.reason), backoff.failures, error), 'cancelled');
+      if (Date.now() < dueAt) return parkUntil(dueAt);
+      await endBackoff(runtime.store, key, backoff);
+      // The last attempt had ended, so nothing was cut off.
+      [attempt.isRetry, deaths] = [false, 0];
+    }
+    const number = (backoff?.failures ?? 0) + 1;
+    const ended = await callTool(attempt, number);
+    if (ended instanceof Wait || ended.retryAfterMs === undefined) return ended;
+    return new FailedAttempt(number, ended, ended.retryAfterMs);
+  }
+
+  async function callTool(attempt: Attempt, number: number): Promise<Execution | Wait> {
     if (attempt.isRetry && tool.source?.kind === 'mcp')
       await runtime.store.write((tx) =>
         withdrawApprovals(tx, { callKey: key }, 'the server no longer waits for it'),
@@ -53,6 +79,7 @@ export function runTool(
     const ending = wasCutOff ? withoutRetry(attempt, WORKER_DIED) : undefined;
     if (ending) return ending;
     const context = toolContext(runtime, scope, { prepared, permit, attempt, signal });
+    context.attempt = number;
     const run = async (): Promise<Execution | Wait> => {
       await restoreReferences(runtime.store.db, scope, tool.access(prepared.input));
       return despiteCrashes(attempt, context);
@@ -122,10 +149,13 @@ export function runTool(
       await updateOpenCall(tx, key, { retriedAt: toJson([...earlier, Date.now()]) });
     },
     async work(attempt) {
-      const ended = unstored.get(key) ?? (await callTool(attempt));
+      const ended = unstored.get(key) ?? (await callWhenDue(attempt));
       if (ended instanceof Wait) return park(runtime, scope, ended);
+      if ('next' in ended) return ended;
       unstored.set(key, ended);
-      const outcome = await storeExecution(runtime, scope, prepared, ended);
+      const outcome = await (ended instanceof FailedAttempt
+        ? startBackoff(runtime.store, scope, ended)
+        : storeExecution(runtime, scope, prepared, ended));
       unstored.delete(key);
       return outcome;
     },

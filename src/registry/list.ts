@@ -1,6 +1,8 @@
 import { assemble } from '../catalog/assemble.js';
+import { listToolWorkers } from '../catalog/custom/tool-workers.js';
 import { lacksRecord, withExternalTools } from '../catalog/record.js';
 import { openSources } from '../catalog/sources.js';
+import { homeAt } from '../config/home.js';
 import { loadSettings } from '../config/load-settings.js';
 import type { SettingsRequest } from '../config/settings-files.js';
 import { withAgentTypes } from '../definitions/agents/load-types.js';
@@ -36,11 +38,16 @@ export async function listCatalog(request: SettingsRequest): Promise<CatalogList
   const builtIn = builtinTools();
   checkToolNames(builtIn, request.flags.tools ?? []);
   const read = withAgentTypes(loadSettings(request), request);
-  if (!lacksRecord(read)) return describeCatalog(builtIn, read);
+  const workers = listToolWorkers(homeAt(request.holdfastHome), request.env);
   const sources = openSources(request.holdfastHome, builtIn);
   try {
-    const settings = await withExternalTools(sources, read, request.env);
-    return describeCatalog(await assemble(builtIn, settings.external, sources, noService), settings);
+    const settings: CatalogSnapshot = lacksRecord(read)
+      ? await withExternalTools(sources, read, request.env)
+      : read;
+    return describeCatalog(
+      await assemble(builtIn, settings.external, sources, noService, { workers }),
+      settings,
+    );
   } finally {
     sources.modules.close();
     await sources.servers.close();

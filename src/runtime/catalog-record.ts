@@ -12,6 +12,8 @@ export interface CustomToolDescriptor extends Pick<
   fingerprint: string;
   /** For every input. */
   isReadOnly?: boolean;
+  /** For every input. */
+  isConcurrencySafe?: boolean;
   /** Its `maxResultSizeChars` is Infinity, which JSON cannot hold. */
   limitsItself?: boolean;
 }

@@ -73,6 +73,15 @@ export async function underClaim<T>(store: Store, job: ClaimedWork<T>): Promise<
   }
 }
 
+/** Waits while a living process holds the claim, without taking it. */
+export async function untilReleased({ db }: Store, key: string): Promise<void> {
+  for (;;) {
+    const owner = fromJson((await findEntry(db, key))?.owner ?? null);
+    if (!owner || !isAlive(owner)) return;
+    await sleep(250);
+  }
+}
+
 /**
  * A store that has failed may have kept the claim and refused its release. The retry may go to another process,
  * which would wait for as long as this one lives.

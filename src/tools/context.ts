@@ -58,6 +58,10 @@ export interface ToolContext<Progress = unknown> extends Place {
   signal: AbortSignal;
   /** The same on every attempt of this call, and different for every other call. Safe as a file name. */
   idempotencyKey: string;
+  /** 1, and one more for each attempt that the tool's `retry` policy has asked for. A crash does not count. */
+  attempt: number;
+  /** The `env` of the turn's settings. */
+  env: Readonly<Record<string, string>>;
   /** Reaches the event log at once. */
   progress(update: Progress): void;
   /** The `pinned` value of the preview, if a person approved this call after seeing one. */

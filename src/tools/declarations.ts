@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import { describeIssues } from '../config/schema-errors.js';
 import type { Access, ToolVerdict } from '../permissions/judged-tool.js';
+import { retryPolicySchema } from './retry-policy.js';
 import type { Tool } from './tool.js';
 
 const method = z.custom((value) => typeof value === 'function', 'must be a function');
@@ -15,6 +16,7 @@ const specSchema = z.object({
   call: method,
   aliases: z.array(z.string()).optional(),
   recovery: z.enum(['repeat', 'reconcile', 'reattach', 'unknown']).optional(),
+  retry: retryPolicySchema.optional(),
   onCancel: z.enum(['abort', 'finish']).optional(),
   isReadOnly: flag,
   isConcurrencySafe: flag,
@@ -89,7 +91,7 @@ export function permissionMethods<Input>(
   };
 }
 
-function consult<Value>(ask: () => unknown, schema: z.ZodType<Value>): Answer<Value> {
+export function consult<Value>(ask: () => unknown, schema: z.ZodType<Value>): Answer<Value> {
   try {
     const given = ask();
     if (given instanceof Promise) {

@@ -65,14 +65,20 @@ export function tailorTool(tool: Tool, settings: Snapshot): Tool {
 
 /** The tools that a model is told about. */
 export function offeredTools(tools: readonly Tool[], settings: Settings): Tool[] {
-  return tools.filter((tool) => isOffered(tool, settings) && !isToolHidden(tool, settings));
+  return tools.filter(
+    (tool) => !tool.isUnlisted && isOffered(tool, settings) && !isToolHidden(tool, settings),
+  );
 }
 
 export function isAlwaysReadOnly(tool: Tool): boolean {
+  return holdsAlways(tool, 'isReadOnly');
+}
+
+export function holdsAlways(tool: Tool, trait: 'isReadOnly' | 'isConcurrencySafe'): boolean {
   // A trait that looks at this input throws, and so fails closed. Only one that holds for every input is true.
   const { proxy: anyInput, revoke } = Proxy.revocable({}, {});
   revoke();
-  return tool.isReadOnly(anyInput);
+  return tool[trait](anyInput);
 }
 
 const definitions = new WeakMap<Tool, ToolDefinition>();

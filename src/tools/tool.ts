@@ -6,6 +6,7 @@ import type { ToolErrorKind } from '../errors/tool-error.js';
 import type { ResultContent } from '../models/messages.js';
 import type { JudgedTool, Place } from '../permissions/judged-tool.js';
 import type { ToolContext } from './context.js';
+import type { RetryPolicy } from './retry-policy.js';
 
 /** What a retry does when the process that began the call has died. */
 export type Recovery =
@@ -50,6 +51,8 @@ export interface ToolResult<Output> {
   contextChange?: ContextChange;
   /** @internal What `render` made of `data`, where that was done in another process. */
   rendered?: ResultContent;
+  /** @internal This is a failure, after which the tool's retry policy wants it called again. */
+  retryAfterMs?: number;
 }
 
 /**
@@ -82,6 +85,8 @@ export interface Tool<Input = unknown, Output = unknown, Progress = unknown> ext
   description: string;
   input: z.ZodType<Input>;
   recovery: Recovery;
+  /** For a custom tool. Without it, an error is the call's result. */
+  retry?: RetryPolicy;
   /** Longer results are saved to a file and previewed. `Infinity` for a tool that limits itself. */
   maxResultSizeChars: number;
   /** `finish` lets a running call end by itself when its turn is cancelled. */
@@ -136,6 +141,8 @@ export interface Tool<Input = unknown, Output = unknown, Progress = unknown> ext
   fingerprint?: string;
   /** @internal Set by the catalogue where this process does not have a custom tool's code. */
   isStandIn?: boolean;
+  /** @internal Its worker has long been gone. It is not offered, but a call to it still waits for that worker. */
+  isUnlisted?: boolean;
   /** @internal Set for a custom tool: parses an input where the code is, and gives the tool as it is for that input. */
   bind?(input: unknown, place: Place): Promise<{ tool: Tool; input: unknown } | { problem: string }>;
   /** @internal Set by `bind`: checks and renders a hook's replacement of `data`. */

@@ -1,4 +1,6 @@
 import { Client } from '@temporalio/client';
+import { runCallStage } from '../activities/call-stage.js';
+import { Cancellations } from '../activities/cancellations.js';
 import { InFlight } from '../activities/in-flight.js';
 import { createActivities } from '../activities/index.js';
 import { containTool } from '../catalog/custom/worker-tools.js';
@@ -39,11 +41,12 @@ import { workflowReplacer } from './replace-workflows.js';
 import { requireSameEngine } from './same-engine.js';
 import { setUpSdk } from './set-up-sdk.js';
 import { sweep } from './sweep.js';
+import { openToolPort } from './tool-port.js';
 
 export interface WorkerOptions {
   /** Defaults to this process's. */
   env?: Environment;
-  /** Tools beside the built-in ones, which win a clash of names. */
+  /** Tools beside the built-in ones, which win a clash of names. The host's other workers send their calls here. */
   tools?: readonly Tool[];
   /** Makes `stop` wait for running commands too. For a container, where they end with the worker. */
   waitForCommands?: boolean;
@@ -82,6 +85,7 @@ export async function startWorker({
   const engine = await requireSameEngine(runtime, client);
   const telemetry = await startTelemetry(runtime, client, 'worker');
   const inFlight = new InFlight(tuning, log);
+  const cancellations = new Cancellations(runtime);
   const tasks = new TaskWatch(runtime);
   const reconciler = new Reconciler(runtime, tuning);
   const worker = await LeanWorker.create({
@@ -89,7 +93,7 @@ export async function startWorker({
     namespace,
     taskQueue: runtime.host,
     workflowBundle: { codePath: builtFile('workflow-bundle.js') },
-    activities: createActivities(runtime, inFlight, tasks, reconciler, HOST_REQUESTS),
+    activities: createActivities(runtime, inFlight, cancellations, tasks, reconciler, HOST_REQUESTS),
     // A workflow that cannot replay would otherwise be retried for ever. Once it has failed, the sweep starts it again.
     workflowFailureErrorTypes: { '*': ['Error'] },
     stickyQueueScheduleToStartTimeout: tuning.stickyTimeoutMs,
@@ -111,6 +115,12 @@ export async function startWorker({
     return wakeKeyWaiters(runtime);
   });
   await wakeKeyWaiters(runtime);
+  const toolPort =
+    own.length === 0
+      ? undefined
+      : await openToolPort(runtime, own, ({ stage, key }) =>
+          inFlight.run(stage, key, () => runCallStage(runtime, cancellations, stage, key)),
+        );
   const eager = new Client({ connection, namespace });
   const dispatcher = startDispatcher(runtime, { client, eager }, tuning);
   const stopDispatching = takeOverDispatch(runtime, dispatcher);
@@ -120,6 +130,7 @@ export async function startWorker({
   const replaceWorkflows = workflowReplacer(runtime, client, tuning, worker.options.buildId);
   const tidy = (): void => {
     dispatcher.flush();
+    toolPort?.renew();
     notifier.trigger();
     reconciler.trigger();
     follower.trigger();
@@ -145,6 +156,7 @@ export async function startWorker({
   log.info({ host: runtime.host }, 'the worker is ready');
 
   async function leave(): Promise<void> {
+    toolPort?.close();
     inFlight.close();
     stopDispatching();
     // The SDK refuses to shut down a worker that has failed, and the rest must stop even so.

@@ -25,6 +25,8 @@ export function toolSession(root: string) {
         userHome: process.env.HOME!,
         signal: new AbortController().signal,
         idempotencyKey: key,
+        attempt: 1,
+        env: {},
         caller: { session: 's', turn: 't' },
         progress: () => {},
         outputs: join(state, 'outputs'),

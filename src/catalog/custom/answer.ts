@@ -8,6 +8,7 @@ import { parseInput } from '../../tools/parse-input.js';
 import { summarize } from '../../tools/prepared.js';
 import { render, requireResult } from '../../tools/tool-result.js';
 import type { Tool, ToolResult } from '../../tools/tool.js';
+import { askForRetry } from './failed-attempt.js';
 
 export interface Subject {
   /** Not yet parsed. */
@@ -58,9 +59,14 @@ export async function callTool(
 ): Promise<ToolResult<unknown> & { rendered: ResultContent }> {
   const parsed = parseInput(tool, input, place);
   if ('problem' in parsed) throw new ToolError(parsed.problem, 'invalid_input');
-  const { data, errorKind, overflow, messages, contextChange } = requireResult(
-    await tool.call(parsed.input, context),
-  );
+  let result: ToolResult<unknown>;
+  // Only the tool's own error can be retried. After a fault in its result, it has had its effect.
+  try {
+    result = await tool.call(parsed.input, context);
+  } catch (error) {
+    return askForRetry(tool, error, context);
+  }
+  const { data, errorKind, overflow, messages, contextChange } = requireResult(result);
   const effects = asJson({ errorKind, overflow, messages, contextChange }) as object;
   return { ...effects, data, rendered: asJson(render(tool, data)) as ResultContent };
 }

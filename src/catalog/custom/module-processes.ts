@@ -1,4 +1,4 @@
-// The processes that run one version of a module. Each call has one to itself.
+// The processes that run one version of a module, with one set of variables. Each call has one to itself.
 import { readFileSync } from 'node:fs';
 import pLimit from 'p-limit';
 import { builtFile } from '../../config/installation.js';
@@ -13,6 +13,7 @@ import type { ToolResult } from '../../tools/tool.js';
 import { unlessAborted } from '../../tools/unless-aborted.js';
 import type { Question, Subject } from './answer.js';
 import type { ToolCode } from './bind.js';
+import { processEnvironment, type Variables } from './environment.js';
 import { CHANGED, type Loaded, type Request } from './protocol.js';
 import { callIn, exchange } from './remote-call.js';
 
@@ -32,6 +33,7 @@ export class ModuleProcesses {
   /** `first` is a process that has loaded this version already. */
   constructor(
     private readonly version: ModuleVersion,
+    private readonly variables: Variables,
     first?: { process: Subprocess; loaded: Loaded },
   ) {
     this.#compiled = first?.loaded.compiled;
@@ -77,7 +79,10 @@ export class ModuleProcesses {
     const { path, text, sources, hashes = {} } = this.version;
     if (Object.entries(hashes).some(([file, hash]) => hashOf(file) !== hash)) throw new Error(CHANGED);
     try {
-      const { process, loaded } = await loadModule({ path, text, sources, compiled: this.#compiled });
+      const { process, loaded } = await loadModule(
+        { path, text, sources, compiled: this.#compiled },
+        this.variables,
+      );
       this.#compiled = loaded.compiled;
       return process;
     } catch (error) {
@@ -87,9 +92,12 @@ export class ModuleProcesses {
 }
 
 /** Starts a process, and loads the module in it. */
-export function loadModule(source: ModuleSource): Promise<{ process: Subprocess; loaded: Loaded }> {
+export function loadModule(
+  source: ModuleSource,
+  variables: Variables,
+): Promise<{ process: Subprocess; loaded: Loaded }> {
   return despiteCrashes(async () => {
-    const started = new Subprocess(builtFile('service/tool-process.js'), process.env);
+    const started = new Subprocess(builtFile('service/tool-process.js'), processEnvironment(variables));
     try {
       return { process: started, loaded: await inTime<Loaded>(started, { type: 'load', source }) };
     } catch (error) {

@@ -12,6 +12,7 @@ import { namesOf } from '../../tools/offered.js';
 import type { Tool } from '../../tools/tool.js';
 import { withCode } from './bind.js';
 import { standIn } from './descriptor.js';
+import { keyWith, type Variables } from './environment.js';
 import { hashOf, loadModule, ModuleProcesses } from './module-processes.js';
 
 interface Reading {
@@ -20,9 +21,9 @@ interface Reading {
 }
 
 export class ToolModules {
-  /** By version. One that is dropped here still serves the turns that have it, and its idle processes expire. */
+  /** By version and variables. One that is dropped here still serves the turns that have it, and its idle processes expire. */
   readonly #processes = new LRUCache<string, ModuleProcesses>({ max: 200 });
-  /** By path: its latest record, with the hash that each imported file had on disk. */
+  /** By path and variables: its latest record, with the hash that each imported file had on disk. */
   readonly #latest = new LRUCache<string, Promise<Reading>>({ max: 200 });
 
   constructor(private readonly builtIn: readonly Tool[]) {}
@@ -36,7 +37,7 @@ export class ToolModules {
     const taken = new Set(this.builtIn.flatMap(namesOf));
     for (const written of new Set(settings.options.customTools)) {
       try {
-        const module = await this.#read(locate(written, settings, userHome));
+        const module = await this.#read(locate(written, settings, userHome), settings.env);
         const tools = module.tools.filter(({ definition: { name }, aliases }) => {
           const clash = [name, ...aliases].find((one) => taken.has(one) || one.startsWith('mcp__'));
           if (clash)
@@ -55,11 +56,13 @@ export class ToolModules {
   }
 
   /** The recorded tools. A process starts only once one of them is asked something. */
-  toolsOf(record: ModuleRecord): Tool[] {
-    const processes = this.#processes.get(record.version) ?? new ModuleProcesses(record);
-    this.#processes.set(record.version, processes);
+  toolsOf(record: ModuleRecord, variables: Variables): Tool[] {
+    const key = keyWith(variables, record.version);
+    const processes = this.#processes.get(key) ?? new ModuleProcesses(record, variables);
+    this.#processes.set(key, processes);
+    const source = { kind: 'custom', module: record.path } as const;
     return record.tools.map((tool) =>
-      withCode({ ...standIn(tool, record.path), isStandIn: false }, processes.codeOf(tool.fingerprint)),
+      withCode({ ...standIn(tool, source), isStandIn: false }, processes.codeOf(tool.fingerprint)),
     );
   }
 
@@ -68,23 +71,24 @@ export class ToolModules {
     for (const processes of this.#processes.values()) processes.close();
   }
 
-  async #read(path: string): Promise<ModuleRecord> {
+  async #read(path: string, variables: Variables): Promise<ModuleRecord> {
     const text = decodeText(readFileSync(path));
-    const earlier = this.#latest.get(path);
+    const key = keyWith(variables, path);
+    const earlier = this.#latest.get(key);
     // What a module that failed had lacked may be installed by now.
     const known = await earlier?.catch(() => undefined);
     if (known?.record.text === text && known.imports.every(([file, hash]) => hashOf(file) === hash))
       return known.record;
     // Turns that begin together share one loading.
-    const latest = this.#latest.get(path);
+    const latest = this.#latest.get(key);
     if (latest && latest !== earlier) return (await latest).record;
-    const reading = this.#load(path, text);
-    this.#latest.set(path, reading);
+    const reading = this.#load(path, text, variables);
+    this.#latest.set(key, reading);
     return (await reading).record;
   }
 
-  async #load(path: string, text: string): Promise<Reading> {
-    const first = await loadModule({ path, text });
+  async #load(path: string, text: string, variables: Variables): Promise<Reading> {
+    const first = await loadModule({ path, text }, variables);
     const { tools, sources, others } = first.loaded;
     if (tools.length === 0) {
       first.process.kill();
@@ -93,8 +97,9 @@ export class ToolModules {
     const hashes = Object.fromEntries(others.map((file) => [file, hashOf(file)]));
     const version = digest(JSON.stringify([path, text, sources, hashes]));
     const record = { path, text, sources, hashes, version, tools };
-    this.#processes.get(version)?.close();
-    this.#processes.set(version, new ModuleProcesses(record, first));
+    const key = keyWith(variables, version);
+    this.#processes.get(key)?.close();
+    this.#processes.set(key, new ModuleProcesses(record, variables, first));
     return { record, imports: [...Object.keys(sources), ...others].map((file) => [file, hashOf(file)]) };
   }
 }

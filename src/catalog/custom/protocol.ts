@@ -11,7 +11,10 @@ export interface Loaded extends Required<Pick<ModuleSource, 'sources' | 'compile
 }
 
 /** The parts of a context that are data. */
-export type CallFacts = Pick<ToolContext, 'idempotencyKey' | 'approved' | 'answers' | 'caller' | 'outputs'> &
+export type CallFacts = Pick<
+  ToolContext,
+  'idempotencyKey' | 'attempt' | 'env' | 'approved' | 'answers' | 'caller' | 'outputs'
+> &
   Omit<CallJournal, 'recordIntent'>;
 
 export type Request =

@@ -32,7 +32,8 @@ export async function callIn(
   { fingerprint, subject }: { fingerprint: string; subject: Subject },
   context: ToolContext,
 ): Promise<ToolResult<unknown>> {
-  const { signal, journal, files, idempotencyKey, approved, answers, caller, outputs } = context;
+  const { signal, journal, files, idempotencyKey, attempt, env, approved, answers, caller, outputs } =
+    context;
   signal.throwIfAborted();
   const notify = (notice: Notice): void => process.send(notice);
   let [storeFault, grace]: [Error?, NodeJS.Timeout?] = [];
@@ -60,7 +61,17 @@ export async function callIn(
   signal.addEventListener('abort', abort);
   try {
     const { intent, begunBeforeReboot } = journal;
-    const facts = { idempotencyKey, approved, answers, caller, outputs, intent, begunBeforeReboot };
+    const facts = {
+      idempotencyKey,
+      attempt,
+      env,
+      approved,
+      answers,
+      caller,
+      outputs,
+      intent,
+      begunBeforeReboot,
+    };
     const result = await exchange<ToolResult<PackedData>>(
       process,
       { type: 'call', fingerprint, subject, facts },

@@ -5,6 +5,7 @@ import type { ToolContext } from '../../tools/context.js';
 import type { Tool, ToolResult } from '../../tools/tool.js';
 import { answer, callTool, type Subject } from './answer.js';
 import { withCode } from './bind.js';
+import { describeCustom } from './descriptor.js';
 import { owningStrayErrors, routeStrayErrors, StrayError } from './stray-errors.js';
 
 let isRouting = false;
@@ -15,10 +16,14 @@ export function containTool(tool: Tool, log: Logger): Tool {
   isRouting = true;
   const onLate = (err: unknown): void =>
     log.warn({ err, tool: tool.name }, 'a tool raised an error after its call had ended');
-  return withCode(tool, {
-    ask: (subject, question) => owningStrayErrors(() => answer(tool, subject, question), onLate),
-    call: (subject, context) => call(tool, subject, context, onLate),
-  });
+  const { fingerprint } = describeCustom(tool);
+  return withCode(
+    { ...tool, source: { kind: 'worker' }, fingerprint },
+    {
+      ask: (subject, question) => owningStrayErrors(() => answer(tool, subject, question), onLate),
+      call: (subject, context) => call(tool, subject, context, onLate),
+    },
+  );
 }
 
 async function call(

@@ -109,6 +109,8 @@ function unstoredCall({ turn }: TurnScope, { id, name, input, position }: EarlyR
     startedAt: null,
     finishedAt: null,
     retriedAt: null,
+    backoff: null,
+    awaitsWorkerSince: null,
   };
 }
 

@@ -1,5 +1,6 @@
 import { fork } from 'node:child_process';
 import { LRUCache } from 'lru-cache';
+import { versionOf, type ToolWorker } from '../../catalog/custom/tool-workers.js';
 import { withoutSecrets } from '../../config/environment.js';
 import type { Environment } from '../../config/home.js';
 import { builtFile } from '../../config/installation.js';
@@ -11,6 +12,7 @@ export interface ListingRequest {
   settings: Settings;
   env: Environment;
   holdfastHome: string;
+  workers: ToolWorker[];
 }
 
 export const LISTING_TIMEOUT_MS = 120_000;
@@ -26,7 +28,7 @@ const listings = new LRUCache<string, CatalogView, ListingRequest>({
 
 /** The catalog with its MCP and custom tools. */
 export function listWithExternal(request: ListingRequest, fresh: boolean): Promise<CatalogView> {
-  return listings.forceFetch(digest(JSON.stringify(request.settings)), {
+  return listings.forceFetch(digest(JSON.stringify([request.settings, versionOf(request.workers)])), {
     context: request,
     forceRefresh: fresh,
   });

@@ -1,3 +1,5 @@
+import { assemble } from '../../catalog/assemble.js';
+import { listToolWorkers } from '../../catalog/custom/tool-workers.js';
 import { lacksRecord } from '../../catalog/record.js';
 import { requireWithin, type Confinement } from '../../config/confinement.js';
 import type { Environment } from '../../config/home.js';
@@ -15,6 +17,7 @@ import type { Service } from '../../runtime/service.js';
 import { placeOfWork } from '../../store/agents.js';
 import { findSession } from '../../store/sessions.js';
 import { checkToolNames } from '../../tools/offered.js';
+import { noService } from '../builtin.js';
 import { LISTING_TIMEOUT_MS, listWithExternal } from './external.js';
 import { viewCatalog, type CatalogView } from './view.js';
 
@@ -56,9 +59,13 @@ export const listToolsHere = defineHostRequest(
     const settings = readSettings(service, cwd, flags, env);
     if (listing.model !== undefined)
       new ModelChooser(settings, {}, listing.env ?? service.env).resolve(listing.model);
-    const builtIn = viewCatalog(service.tools, settings);
+    const workers = external === 'none' ? [] : listToolWorkers(service.home, service.env);
+    const builtIn = viewCatalog(
+      await assemble(service.tools, undefined, undefined, noService, { workers }),
+      settings,
+    );
     if (external === 'none' || !lacksRecord(settings)) return { cwd, ...builtIn };
-    const request = { settings, env, holdfastHome: service.home.root };
+    const request = { settings, env, holdfastHome: service.home.root, workers };
     const catalog = await listWithExternal(request, external === 'fresh').catch(
       (error: Error): CatalogView => ({
         ...builtIn,

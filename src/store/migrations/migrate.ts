@@ -26,6 +26,7 @@ import { createRebuilds } from './024-rebuilds.js';
 import { createScripts } from './025-scripts.js';
 import { createArtifacts } from './026-artifacts.js';
 import { createInputs } from './027-inputs.js';
+import { addCallDelays } from './028-call-delays.js';
 
 type Migration = (db: Db) => Promise<void>;
 
@@ -58,6 +59,7 @@ const MIGRATIONS: readonly Migration[] = [
   createScripts,
   createArtifacts,
   createInputs,
+  addCallDelays,
 ];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. Returns those that it ran. */

@@ -50,6 +50,14 @@ export interface Execution extends Omit<ToolResult<unknown>, 'data'> {
   durationMs: number;
 }
 
+/** Where a call stands under its tool's retry policy. */
+export interface Backoff {
+  /** The attempts that have failed and asked for another. */
+  failures: number;
+  /** Present until the next attempt begins. `error` is that of the last one. */
+  next?: { dueAt: number; error: string };
+}
+
 export interface CallsTable {
   /** `TURN.STEP.POSITION`. Unlike `id`, it is unique everywhere and safe as a file name. */
   key: string;
@@ -76,6 +84,9 @@ export interface CallsTable {
   finishedAt: number | null;
   /** Each time that its claim was taken from a worker that had died. */
   retriedAt: Json<number[]> | null;
+  backoff: Json<Backoff> | null;
+  /** Set while no worker that has its tool is running. */
+  awaitsWorkerSince: number | null;
 }
 
 export interface JournalTable {
