@@ -6,5 +6,6 @@ export type { ToolContext } from './tools/context.js';
 export type { Place } from './permissions/judged-tool.js';
 export { ToolError } from './errors/tool-error.js';
 export type { ContextChange, Preview, Recovery, Tool, ToolResult } from './tools/tool.js';
-export type { Access, ToolVerdict } from './permissions/judged-tool.js';
+export type { ApprovalPolicy } from './config/approval-policy.js';
+export type { Access, DeclaredVerdict, ToolVerdict } from './permissions/judged-tool.js';
 export type { ToolErrorKind } from './errors/tool-error.js';

@@ -8,7 +8,7 @@ import type { Service } from '../runtime/service.js';
 import type { Approval } from '../store/approvals.js';
 import { fromJson } from '../store/json.js';
 import { findTool } from '../tools/offered.js';
-import { denialOnHost } from './host-requests.js';
+import { denialOnHost, mayNeedPolicyOnHost } from './host-requests.js';
 
 /** What a person may add to an approval. */
 export interface Allowance {
@@ -18,13 +18,21 @@ export interface Allowance {
   mode?: string;
 }
 
-/** Returns the answers for the tool, and what the person should know. */
+export interface Checked {
+  /** For the tool. */
+  answers?: Record<string, string>;
+  /** What the person should know. */
+  notices: string[];
+  /** The input is changed, and a policy may ask about it. */
+  mayNeedPolicy?: boolean;
+}
+
 export async function checkAllowance(
   service: Service,
   scope: CallScope,
   { approval, isGroup }: { approval: Approval; isGroup: boolean },
   allowance: Allowance,
-): Promise<{ answers?: Record<string, string>; notices: string[] }> {
+): Promise<Checked> {
   const request = fromJson(approval.request);
   const { input } = allowance;
   if (allowance.answers && request.kind !== 'question')
@@ -46,7 +54,7 @@ export async function checkAllowance(
   }
   const tool = findTool(scope.tools, request.tool);
   // Only the worker has a custom tool. It checks a changed input, and deny rules, in any case.
-  if (!tool || tool.isStandIn) return { answers, notices: [] };
+  if (!tool || tool.isStandIn) return { answers, notices: [], mayNeedPolicy: input !== undefined };
   const unanswered = tool.checkAnswers?.(request.input, answers ?? {});
   if (unanswered) throw new InputError(unanswered);
   if (input === undefined) {
@@ -60,7 +68,9 @@ export async function checkAllowance(
   if (prepared.refusal) throw new InputError(prepared.refusal.content);
   const denial = await denialOnHost(service, scope, tool.name, prepared.input);
   if (denial) throw new InputError(`The changed input is denied. ${denial}`);
-  return { answers, notices: [] };
+  const mayNeedPolicy =
+    approval.tally !== null || (await mayNeedPolicyOnHost(service, scope, tool.name, prepared.input));
+  return { answers, notices: [], mayNeedPolicy };
 }
 
 function usableMode(text: string, { settings }: CallScope): string {

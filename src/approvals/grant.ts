@@ -31,7 +31,8 @@ export async function planGrant(
   const covers: GrantPlan['covers'] = new Map();
   for (const rootId of rootIds) {
     for await (const approval of paced(await pendingHeads(service.store.db, { rootId }))) {
-      if (!answered.has(approval.id)) covers.set(approval.id, await wouldAllow(service, approval, rules));
+      if (!answered.has(approval.id) && approval.audience === null)
+        covers.set(approval.id, await wouldAllow(service, approval, rules));
     }
   }
   return { rootIds, rules, covers, judgeLate: (approval) => wouldAllow(service, approval, rules) };

@@ -1,9 +1,16 @@
 // The parts of a decision that need the session's files. The decision itself needs only the store.
 import { saveLocalRule } from '../config/save-rule.js';
 import { acceptChanges, findBrokenSeals } from '../config/seals.js';
-import { askHost, defineHostRequest, GLANCE_MS, postHostRequest, unlessAway } from '../hosts/requests.js';
+import {
+  askHost,
+  defineHostRequest,
+  GLANCE_MS,
+  postHostRequest,
+  unlessAway,
+  type HostRequest,
+} from '../hosts/requests.js';
 import { loadCallScope } from '../pipeline/load-scope.js';
-import { denialNow } from '../pipeline/verdict.js';
+import { denialNow, policiesNow } from '../pipeline/verdict.js';
 import type { CallScope } from '../runtime/scope.js';
 import type { Service } from '../runtime/service.js';
 import { findCall } from '../store/calls.js';
@@ -15,15 +22,18 @@ interface Question {
   input: unknown;
 }
 
-export const findDenial = defineHostRequest(
-  'findDenial',
-  async (service, { callKey, tool: name, input }: Question) => {
+/** A request that answers with the reason of whatever `judge` finds. */
+function defineJudging(kind: string, judge: typeof denialNow): HostRequest<Question, string | undefined> {
+  return defineHostRequest(kind, async (service, { callKey, tool: name, input }: Question) => {
     const call = await findCall(service.store.db, callKey);
     const scope = call && (await loadCallScope(service, call));
     const tool = scope && findTool(scope.tools, name);
-    return tool && (await denialNow(service, scope, { tool, input }))?.reason;
-  },
-);
+    return tool && (await judge(service, scope, { tool, input }))?.reason;
+  });
+}
+
+export const findDenial = defineJudging('findDenial', denialNow);
+export const findPolicy = defineJudging('findPolicy', policiesNow);
 
 export const saveRules = defineHostRequest(
   'saveRules',
@@ -45,6 +55,18 @@ export function denialOnHost(
   const question = { callKey: call.key, tool, input };
   const asked = askHost(service, session.host, findDenial, question, { timeoutMs: GLANCE_MS });
   return unlessAway(asked, () => undefined);
+}
+
+/** False only if the host says that no policy would ask about this input. */
+export function mayNeedPolicyOnHost(
+  service: Service,
+  { session, call }: CallScope,
+  tool: string,
+  input: unknown,
+): Promise<boolean> {
+  const question = { callKey: call.key, tool, input };
+  const asked = askHost(service, session.host, findPolicy, question, { timeoutMs: GLANCE_MS });
+  return unlessAway(asked.then(Boolean), () => true);
 }
 
 export async function saveOnHost(

@@ -6,7 +6,13 @@ import { EventPrinter } from './terminal/events.js';
 import { tell, wantsJson } from './terminal/output.js';
 import { Screen } from './terminal/screen.js';
 
-const QUIET: HoldfastEvent['type'][] = ['approval.opened', 'approval.settled', 'notice'];
+const QUIET: HoldfastEvent['type'][] = [
+  'approval.opened',
+  'approval.voted',
+  'approval.escalated',
+  'approval.settled',
+  'notice',
+];
 /** A turn with more results than this is joined near its end, and not played again from its start. */
 const LONG_TURN = 20;
 const TAIL_EVENTS = 30;

@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import { z } from 'zod';
 import { singleQuoted } from '../text/shell-quote.js';
 import { Field } from './field.js';
+import { readPolicyRules } from './keys/approval-policies.js';
 import { readAutoMode } from './keys/auto-mode.js';
 import { readDefaultMode } from './keys/default-mode.js';
 import { noteDifferences } from './keys/differences.js';
@@ -46,7 +47,7 @@ export function mergeSettings(ingredients: Ingredients): Settings {
   const layers = files.map((file) => openLayer(file, ingredients, notices));
   const limits = readLimits(layers, flags.restricted ?? false);
   const defaultMode = readDefaultMode(layers, limits);
-  const rules = readRules(layers, flags, limits.managedRulesOnly, notices);
+  const rules = [...readRules(layers, flags, limits.managedRulesOnly, notices), ...readPolicyRules(layers)];
   // Read again for their notices.
   namePlugins(layers, userHome);
   readChoices(layers);

@@ -1,4 +1,5 @@
 // The shape of settings after all layers are merged. It is plain JSON, so a turn can keep a snapshot.
+import type { ApprovalPolicy } from './approval-policy.js';
 import type { HookHandler } from './hook-handler.js';
 import type { McpServerConfig } from './mcp/entry.js';
 import type { Options } from './options.js';
@@ -28,6 +29,8 @@ export interface RuleEntry {
   text: string;
   behavior: Behavior;
   source: Source;
+  /** For an ask rule that is the `match` of an approval policy. */
+  policy?: ApprovalPolicy;
 }
 
 export const HOOK_EVENTS = [

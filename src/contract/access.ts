@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { groupName } from '../config/approval-policy.js';
 import { ROLES } from '../store/tables/tokens.js';
 import { absolutePath } from './basics.js';
 
@@ -6,6 +7,7 @@ const TEN_YEARS_MS = 3653 * 24 * 3_600_000;
 
 const role = z.enum(ROLES);
 const mayApprove = z.boolean().describe('False for a viewer, and for an operator that is meant for an agent');
+const groups = z.array(z.string()).optional().describe('For which it approves under a policy');
 
 export const tokenRequest = z.strictObject({
   name: z
@@ -23,6 +25,12 @@ export const tokenRequest = z.strictObject({
     .max(100)
     .optional()
     .describe('Where an operator that may not approve can work. By default, in trusted projects'),
+  groups: z
+    .array(groupName)
+    .min(1)
+    .max(100)
+    .optional()
+    .describe('For which it approves under a policy. An approver with groups sees only their requests'),
   expiresInMs: z.int().positive().max(TEN_YEARS_MS).optional(),
 });
 export type TokenRequest = z.input<typeof tokenRequest>;
@@ -32,6 +40,7 @@ export const tokenView = z.object({
   role,
   mayApprove,
   folders: z.array(z.string()).optional().describe('With links resolved'),
+  groups,
   createdBy: z.string(),
   createdAt: z.string(),
   expiresAt: z.string().optional(),
@@ -55,6 +64,7 @@ export const meView = z.object({
   name: z.string(),
   role,
   mayApprove,
+  groups,
   version: z.string().describe("The service's"),
   temporalUi: z.string().optional().describe("The namespace in Temporal's UI. Add /workflows/ID"),
 });

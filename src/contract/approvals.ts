@@ -4,6 +4,18 @@ import { questionSchema } from '../tools/builtin/inquiry.js';
 import { name, next } from './basics.js';
 import { metadataView } from './metadata.js';
 
+const policyView = z.object({
+  match: z.string().optional().describe('The rule that matched. Absent if the tool named the policy'),
+  from: z.string().describe('The group whose members may approve'),
+  quorum: z.number(),
+  approvedBy: z.array(z.string()),
+  needed: z.number().describe('How many more must approve'),
+  escalatedTo: z.string().optional().describe('The group that counts too, by now'),
+  escalatesAt: z.string().optional(),
+});
+const policies = z.array(policyView).describe('All must be met');
+const stillNeeded = z.string().describe('In words, such as "1 more approval from platform"');
+
 export const approvalView = z.object({
   id: z.string(),
   kind: z.enum(['permission', 'question', 'plan']),
@@ -30,6 +42,10 @@ export const approvalView = z.object({
     .array(questionSchema.extend({ options: z.array(questionSchema.shape.options.element) }))
     .optional(),
   suggestions: z.array(z.string()).describe('The narrowest rules that would allow this call and its likes'),
+  policies: policies.optional(),
+  stillNeeded: stillNeeded.optional(),
+  replaces: z.string().optional().describe("Under a policy: the call's earlier request"),
+  editedBy: z.string().optional().describe('Under a policy: who changed the input to this one'),
   status: approvalStatus,
   createdAt: z.string(),
   expiresAt: z.string().optional(),
@@ -58,7 +74,11 @@ export const decisionRequest = z.strictObject({
 export type DecisionRequest = z.input<typeof decisionRequest>;
 
 export const decisionView = z.object({
-  decided: z.array(z.string()),
+  decided: z.array(z.string()).describe('The requests that are now approved, or denied. It may be empty'),
+  waiting: z
+    .array(z.object({ approval: z.string(), policies, stillNeeded }))
+    .describe("Those that go on waiting for a policy's other approvers"),
+  replaced: z.string().optional().describe('The request that a changed input has ended, for a new one'),
   released: z.array(z.string()).describe('Other requests that the granted rules cover'),
   granted: z.array(z.string()),
   savedTo: z.string().optional(),
@@ -76,7 +96,15 @@ export const grantView = z.object({
 export type GrantView = z.infer<typeof grantView>;
 
 const approvalGroupSummary = approvalView
-  .pick({ group: true, kind: true, tool: true, summary: true, lineage: true, createdAt: true })
+  .pick({
+    group: true,
+    kind: true,
+    tool: true,
+    summary: true,
+    lineage: true,
+    createdAt: true,
+    stillNeeded: true,
+  })
   .extend({ count: z.number().describe('How many wait. The other fields are those of the oldest') });
 export type ApprovalGroupSummary = z.infer<typeof approvalGroupSummary>;
 

@@ -1,7 +1,8 @@
-// One timer for a whole job: the deadlines of its running items, and the expiry of approvals that have no workflow.
+// One timer for a whole job: the deadlines of its running items, and the times of approvals that have no workflow.
+import { nextTimeOf, runTimers } from '../lifecycle/approval-timers.js';
 import { cancelTurn } from '../lifecycle/cancel.js';
 import { itemsWith, updateItem, type Item } from '../store/items.js';
-import { expiringApprovals, lastWaitBelow } from '../store/job-deadlines.js';
+import { lastWaitBelow, timedApprovals } from '../store/job-deadlines.js';
 import type { Job } from '../store/jobs.js';
 import { fromJson } from '../store/json.js';
 import { wake } from '../store/outbox.js';
@@ -11,7 +12,7 @@ import { getTurn } from '../store/turns.js';
 export const JOB_CANCELLED = 'the job was cancelled';
 export const TIMED_OUT = "the item's time is up";
 
-/** Times out overdue items and expires approvals. Returns the milliseconds to the next deadline, if any. */
+/** Times out overdue items and runs approvals' timers. Returns the milliseconds to the next deadline, if any. */
 export async function keepTime(tx: Tx, job: Job, hasLanes: boolean): Promise<number | undefined> {
   const now = Date.now();
   const { timeoutMs } = fromJson(job.spec);
@@ -24,10 +25,11 @@ export async function keepTime(tx: Tx, job: Job, hasLanes: boolean): Promise<num
     else times.push(deadline);
     if (deadline > Math.max(now, item.deadline)) await updateItem(tx, item.id, { deadline });
   }
-  const expiring = await expiringApprovals(tx.db, job.id);
-  for (const { turnId, expiresAt } of expiring) {
-    if (expiresAt !== null && expiresAt > now) times.push(expiresAt);
-    else await wake(tx, turnId);
+  for (const approval of await timedApprovals(tx.db, job.id)) {
+    // A reminder needs no lane, so the item comes back only when its request has expired.
+    const next = nextTimeOf(approval) > now ? nextTimeOf(approval) : await runTimers(tx, approval.id, now);
+    if (next === undefined) await wake(tx, approval.turnId);
+    else if (next < Infinity) times.push(next);
   }
   return times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) - now : undefined;
 }

@@ -13,6 +13,7 @@ import { fromJson, toJson } from '../store/json.js';
 import { insertSession, type Session } from '../store/sessions.js';
 import type { Db, Tx } from '../store/store.js';
 import type { Metadata } from '../store/tables/metadata.js';
+import { addSubmitter } from '../store/submitters.js';
 import { insertMessage, userText } from '../store/transcript.js';
 import { getTurn } from '../store/turns.js';
 import { digest } from '../text/ids.js';
@@ -36,6 +37,8 @@ export interface JobSubmission {
   metadata?: Metadata;
   /** By default the host that takes the job reads them. */
   settings?: Snapshot;
+  /** The name of the token that submits it. */
+  submitter?: string;
   /** If a model starts the job. Its items then have that session's rights, and no more. */
   caller?: { session: Session; turn: string };
   /** In place of items. `load` stores them once the job is stored, and may be repeated. */
@@ -65,6 +68,7 @@ export async function submitJob(service: Service, submission: JobSubmission): Pr
     if (!job) await createJob(tx, chosen, { ...opened, fingerprint });
     // A repeated submission renews the job, or `gc` could take it for abandoned while its items are loaded.
     else if (job.status === 'loading') await updateJob(tx, id, { createdAt: Date.now() });
+    await addSubmitter(tx, id, submission.submitter);
   });
   await repos?.load();
   await storeItems(store, id, plan);

@@ -10,6 +10,7 @@ import { post } from '../store/outbox.js';
 import { findSession, insertSession, updateSession } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
 import type { Metadata } from '../store/tables/metadata.js';
+import { addSubmitter } from '../store/submitters.js';
 import type { TurnRequest } from '../store/tables/turns.js';
 import { turnWithKey } from '../store/turn-lookups.js';
 import { firstOpenTurn, insertTurn, lastTurn, type Turn } from '../store/turns.js';
@@ -23,6 +24,8 @@ export interface Submission {
   session?: string;
   /** Present if an agent's token submits it. */
   owner?: string;
+  /** The name of the token that submits it. */
+  submitter?: string;
   idempotencyKey?: string;
   loop?: LoopRequest;
   /** Where a new session starts, unless the request names a directory. */
@@ -49,6 +52,7 @@ export async function submitTurn(tx: Tx, host: string, submission: Submission): 
   else if (session.owner !== null && session.owner !== owner)
     await updateSession(tx, sessionId, { owner: null });
   await labelSession(tx, sessionId, submission.metadata);
+  await addSubmitter(tx, sessionId, submission.submitter);
 
   const id = newId('t');
   const isFirst = await addTurn(tx, {

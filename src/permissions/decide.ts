@@ -8,12 +8,14 @@ import { pathsOf, type Subject } from './subjects.js';
 import { findHits, findPossibleHits, type Hit } from './guards.js';
 import { findCriticalAct, findProtectedWrite, findRedLine } from './hazards.js';
 import { isInside } from './paths/territory.js';
+import { askByPolicy, findPolicyHits, type PolicyHit } from './policies.js';
 import { namePath, nameRule, nameSubject, sentence } from './wording.js';
 
-export function decide(facts: Facts): Decision {
+/** `ofOriginal` are the policies that the call's input matched before a hook changed it. */
+export function decide(facts: Facts, ofOriginal: readonly PolicyHit[] = []): Decision {
+  const inEveryMode = deny(facts) ?? heedRefusals(facts) ?? applyPolicies([facts], ofOriginal);
+  if (inEveryMode) return inEveryMode;
   const decision =
-    deny(facts) ??
-    heedRefusals(facts) ??
     requirePerson(facts) ??
     applyAskRules(facts) ??
     heedHook(facts) ??
@@ -28,6 +30,20 @@ export function decide(facts: Facts): Decision {
 function heedRefusals({ hook, verdict }: Facts): Decision | undefined {
   if (hook?.behavior === 'deny') return { behavior: 'deny', by: 'hook', reason: hook.reason };
   return verdict?.behavior === 'deny' ? { behavior: 'deny', by: 'tool', reason: verdict.reason } : undefined;
+}
+
+/** The approvers' answer settles the whole call, so they are also told what else would have asked a person. */
+export function applyPolicies(all: readonly Facts[], more: readonly PolicyHit[] = []): Decision | undefined {
+  const hits = [...all.flatMap(findPolicyHits), ...more];
+  const [facts] = all;
+  if (!facts || hits.length === 0) return undefined;
+  const { verdict, hook } = facts;
+  const causes = [
+    verdict?.behavior === 'ask' && verdict.reason,
+    requirePerson(facts)?.reason,
+    hook?.behavior === 'ask' && hook.reason,
+  ];
+  return askByPolicy(hits, [...new Set(causes.filter(Boolean))].join(' '));
 }
 
 /** These come before ask rules only so that the answer says that nothing but a person can settle it. */
@@ -84,10 +100,8 @@ function heedTool(facts: Facts): Decision | undefined {
   const { verdict, mode } = facts;
   if (verdict?.behavior === 'allow') return { behavior: 'allow', by: 'tool', reason: verdict.reason };
   if (!verdict || mode === 'bypassPermissions') return undefined;
-  const isGranted = listAsked({}, facts).every((subject) => findGrant(subject, facts));
-  return isGranted
-    ? undefined
-    : offerToClassifier({ behavior: 'ask', by: 'tool', reason: verdict.reason }, facts);
+  // No grant answers it. A tool asks for what it sees in this input, such as an amount, and no rule can express that.
+  return offerToClassifier({ behavior: 'ask', by: 'tool', reason: verdict.reason }, facts);
 }
 
 function applyModeAndAllowRules(facts: Facts): Decision {

@@ -1,3 +1,4 @@
+import type { MatchedPolicy } from '../config/approval-policy.js';
 import type { Behavior, Mode, RuleEntry, Settings } from '../config/settings.js';
 import type { JudgedTool, Place } from './judged-tool.js';
 import type { Part } from './shell/analysis.js';
@@ -38,7 +39,17 @@ export interface Decision {
   behavior: Behavior;
   /** One sentence that names the rule, its file and the sub-command or path that decided. */
   reason: string;
-  by: 'rule' | 'hook' | 'tool' | 'protection' | 'mode' | 'grant' | 'default' | 'classifier' | 'person';
+  by:
+    | 'rule'
+    | 'hook'
+    | 'tool'
+    | 'protection'
+    | 'mode'
+    | 'grant'
+    | 'default'
+    | 'classifier'
+    | 'person'
+    | 'policy';
   rule?: RuleEntry;
   /** With `ask`: auto mode's classifier may answer in place of a person. */
   classifiable?: boolean;
@@ -46,4 +57,6 @@ export interface Decision {
   needsPerson?: boolean;
   /** With `ask`: an approval also lets commands run on this host, which cannot guard them. */
   unguarded?: boolean;
+  /** With `ask`: all of these must be met. */
+  policies?: MatchedPolicy[];
 }

@@ -1,11 +1,12 @@
 // The entry point for permission decisions. `facts.ts` gathers what they depend on, and `decide.ts` holds their order.
 import type { RuleEntry } from '../config/settings.js';
 import { TooSlowError, withinTime } from '../text/time-limit.js';
-import { decide } from './decide.js';
+import { applyPolicies, decide } from './decide.js';
 import type { Decision, JudgedCall, PermissionContext } from './decision.js';
 import { deny } from './denials.js';
-import { gatherFacts } from './facts.js';
+import { gatherFacts, type Facts } from './facts.js';
 import { findHits, findPossibleHits } from './guards.js';
+import { findPolicyHits } from './policies.js';
 import { compileRules } from './rules/rule-set.js';
 
 /** Judging blocks the worker's thread, and a call's input decides how many folders and paths it must look at. */
@@ -13,7 +14,12 @@ const JUDGE_MS = 2000;
 
 export function judge(call: JudgedCall, context: PermissionContext): Decision {
   if (call.tool.givesOutput) return judgeAnswer(context);
-  return inTime(() => denyOriginal(call, context) ?? decide(gatherFacts(call, context)), denyUnchecked);
+  const { tool, originalInput } = call;
+  return inTime(() => {
+    if (originalInput === undefined) return decide(gatherFacts(call, context));
+    const original = gatherFacts({ tool, input: originalInput }, context);
+    return deny(original) ?? decide(gatherFacts(call, context), findPolicyHits(original));
+  }, denyUnchecked);
 }
 
 /** A turn's output touches nothing, so even a rule on every tool leaves it alone. A hook may still refuse it. */
@@ -27,6 +33,16 @@ function judgeAnswer({ hook }: PermissionContext): Decision {
 export function findDenial(call: JudgedCall, context: PermissionContext): Decision | undefined {
   if (call.tool.givesOutput) return undefined;
   return inTime(() => denyOriginal(call, context) ?? deny(gatherFacts(call, context)), denyUnchecked);
+}
+
+/** Only what policies ask, in any of the contexts. It is a denial if the call is too complex to tell. */
+export function findPolicyAsk(call: JudgedCall, ...contexts: PermissionContext[]): Decision | undefined {
+  const { tool, input, originalInput } = call;
+  if (tool.givesOutput) return undefined;
+  const inputs = originalInput === undefined ? [input] : [input, originalInput];
+  const gather = (context: PermissionContext): Facts[] =>
+    inputs.map((one) => gatherFacts({ tool, input: one }, context));
+  return inTime(() => applyPolicies(contexts.flatMap(gather)), denyUnchecked);
 }
 
 function denyOriginal({ tool, originalInput }: JudgedCall, context: PermissionContext): Decision | undefined {

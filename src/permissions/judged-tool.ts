@@ -1,4 +1,5 @@
 // What the permission check knows of a tool, and of where it is called.
+import type { ApprovalPolicy } from '../config/approval-policy.js';
 import type { Behavior } from '../config/settings.js';
 import type { SandboxPlan } from '../processes/sandbox/plan.js';
 
@@ -28,7 +29,13 @@ export interface ToolVerdict {
   reason: string;
   /** With `ask`: only a person's decision on this very call will do. No mode, hook, grant or classifier can. */
   needsPerson?: boolean;
+  /** With `ask`: who must approve. It implies `needsPerson`. */
+  policy?: ApprovalPolicy | ApprovalPolicy[];
 }
+
+/** What a tool's `checkPermissions` may return. A policy says what it needs, so it can do without a reason. */
+export type DeclaredVerdict =
+  ToolVerdict | { behavior: 'ask'; reason?: string; policy: ApprovalPolicy | ApprovalPolicy[] };
 
 /** Where a call happens. */
 export interface Place {

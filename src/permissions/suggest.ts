@@ -21,12 +21,11 @@ const MAX_RULES = 8;
 
 /** Empty if the call is allowed already, or if no grant could allow it. */
 export function suggestRules(call: JudgedCall, context: PermissionContext): string[] {
-  if (judge(call, context).behavior === 'allow') return [];
+  const { behavior, needsPerson } = judge(call, context);
+  if (behavior === 'allow' || needsPerson) return [];
   const facts = gatherFacts(call, context);
   const hits = [...findHits(facts.rules.ask, facts), ...findPossibleHits(facts.rules.ask, facts)];
-  const asked = [...hits, ...(facts.verdict?.behavior === 'ask' ? [{}] : [])].flatMap((hit) =>
-    listAsked(hit, facts),
-  );
+  const asked = hits.flatMap((hit) => listAsked(hit, facts));
   const open = facts.subjects.filter((subject) =>
     asked.includes(subject) ? !findAllowRule(facts.grants, subject, facts) : !findCover(subject, facts),
   );

@@ -1,5 +1,5 @@
 // How a decision names rules and the things that they matched.
-import type { RuleEntry } from '../config/settings.js';
+import type { RuleEntry, Source } from '../config/settings.js';
 import { startOf } from '../text/clip.js';
 import type { Facts } from './facts.js';
 import type { PathFact } from './paths/locate.js';
@@ -10,8 +10,11 @@ const MAX_QUOTED_CHARS = 160;
 
 export function nameRule({ text, behavior, source }: RuleEntry): string {
   if (source.layer === 'grant') return `the grant ${text}`;
-  const origin = source.file ?? (source.layer === 'flag' ? 'the command line' : `${source.layer} settings`);
-  return `the ${behavior} rule ${text} from ${origin}`;
+  return `the ${behavior} rule ${text} from ${originOf(source)}`;
+}
+
+export function originOf({ file, layer }: Source): string {
+  return file ?? (layer === 'flag' ? 'the command line' : `${layer} settings`);
 }
 
 function quote(text: string): string {

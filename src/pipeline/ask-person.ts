@@ -1,17 +1,20 @@
 // Opens a request in the inbox and parks the call on it.
 import { relative } from 'node:path';
-import { expire, openApproval } from '../lifecycle/approval-requests.js';
+import { openApproval } from '../lifecycle/approval-requests.js';
+import { nextTimeOf, runTimers } from '../lifecycle/approval-timers.js';
 import { refuse, stageOf } from '../lifecycle/settle.js';
+import { countVote, refusalOfVote, type Vote } from '../lifecycle/votes.js';
 import type { Decision, PermissionContext } from '../permissions/decision.js';
 import { suggestRules } from '../permissions/suggest.js';
 import { cancellationOf, identityOf, type CallScope, type TurnScope } from '../runtime/scope.js';
 import type { Service } from '../runtime/service.js';
-import { latestApproval, type Approval } from '../store/approvals.js';
+import { findApproval, latestApproval, type Approval } from '../store/approvals.js';
 import { getCall } from '../store/calls.js';
 import { grantedRules } from '../store/grants.js';
 import { ancestry, labelOf } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
-import type { ApprovalRequest } from '../store/tables/approvals.js';
+import { submittersOf } from '../store/submitters.js';
+import type { ApprovalRequest, PolicyCount, Tally } from '../store/tables/approvals.js';
 import { getTurn } from '../store/turns.js';
 import { startOf } from '../text/clip.js';
 import { derivedId } from '../text/ids.js';
@@ -19,6 +22,7 @@ import type { Inquiry } from '../tools/builtin/inquiry.js';
 import { summarize, type Prepared } from '../tools/prepared.js';
 import type { CallOutcome } from '../workflows/protocol.js';
 import { foreseeFailure } from './foresee.js';
+import { findMet } from './policies.js';
 import { logDecision } from './record-decision.js';
 
 export interface Question {
@@ -28,6 +32,8 @@ export interface Question {
   permissionContext: PermissionContext;
   /** The call's latest approval, when the decision was made. */
   approval?: Approval;
+  /** If the call has been answered, and a policy asks all the same: what the new request takes over. */
+  carried?: { edit?: Tally['edit']; met: PolicyCount[]; vote?: Vote };
 }
 
 const LOOK_AGAIN: CallOutcome = { next: 'permission' };
@@ -40,8 +46,8 @@ export async function askPerson(
   const { prepared, decision, permissionContext, approval } = question;
   if (approval?.status === 'pending') return keepWaiting(service, approval);
   const request = await describeRequest(service, scope, question);
-  const { call, session, settings } = scope;
-  const { approvalExpiryMs } = settings.options;
+  const { call, session } = scope;
+  const tally = openingTally(question);
   const group = groupOf(scope, request, decision);
   const failure =
     request.preview?.refusal ??
@@ -52,9 +58,26 @@ export async function askPerson(
     if (failure)
       return { next: await refuse(tx, scope, call.key, { content: failure, errorKind: 'failed' }) };
     await logDecision(tx, scope, prepared, decision);
-    await openApproval(tx, scope, { callKey: call.key, group, request });
-    return { next: 'park', wakeAfterMs: approvalExpiryMs };
+    const id = await openApproval(tx, scope, { callKey: call.key, group, request, tally });
+    const opened = await findApproval(tx.db, id);
+    const { vote } = question.carried ?? {};
+    if (!opened || (tally && vote && (await carryVote(tx, opened, tally, vote)))) return LOOK_AGAIN;
+    return parkUntil(nextTimeOf(opened));
   });
+}
+
+function openingTally({ decision, approval, carried }: Question): Tally | undefined {
+  const policies = decision.policies?.map(
+    (policy) => findMet(policy, carried?.met ?? []) ?? { ...policy, approvedBy: [] },
+  );
+  const answers = carried?.vote?.answers;
+  return policies && { policies, answers, edit: carried?.edit, replaces: approval?.id };
+}
+
+/** Whoever answered the earlier request has seen this input. True if their approval is all that it needs. */
+async function carryVote(tx: Tx, opened: Approval, tally: Tally, vote: Vote): Promise<boolean> {
+  const refusal = refusalOfVote(opened.id, tally, vote, await submittersOf(tx.db, opened.rootId));
+  return !refusal && countVote(tx, opened, tally, vote);
 }
 
 /** Checked in the transaction that opens the request, so that no grant or cancellation can slip past it. */
@@ -73,11 +96,14 @@ async function isOutdated(
   );
 }
 
-async function keepWaiting({ store }: Service, approval: Approval): Promise<CallOutcome> {
-  if (approval.expiresAt === null) return { next: 'park' };
-  if (approval.expiresAt > Date.now()) return { next: 'park', wakeAfterMs: approval.expiresAt - Date.now() };
-  await store.write((tx) => expire(tx, approval));
-  return LOOK_AGAIN;
+export async function keepWaiting({ store }: Service, approval: Approval): Promise<CallOutcome> {
+  if (nextTimeOf(approval) > Date.now()) return parkUntil(nextTimeOf(approval));
+  const next = await store.write((tx) => runTimers(tx, approval.id));
+  return next === undefined ? LOOK_AGAIN : parkUntil(next);
+}
+
+function parkUntil(time: number): CallOutcome {
+  return { next: 'park', wakeAfterMs: time === Infinity ? undefined : time - Date.now() };
 }
 
 async function describeRequest(
@@ -102,7 +128,7 @@ async function describeRequest(
     lineage: (await ancestry(service.store.db, scope.session)).map(labelOf),
     preview,
     questions,
-    suggestions: suggestRules(prepared, permissionContext),
+    suggestions: decision.policies ? [] : suggestRules(prepared, permissionContext),
     destructive: tool.isDestructive(input) || undefined,
     unguarded: decision.unguarded,
   };
@@ -123,10 +149,13 @@ function describeVariables({ request }: CallScope, input: unknown): string[] {
 function groupOf(
   { settings, session }: TurnScope,
   { tool, input, cwd, suggestions }: ApprovalRequest,
-  { by, rule }: Decision,
+  { by, rule, policies = [] }: Decision,
 ): string {
   // A rule for a whole tool says nothing about a call: it would put a database's SELECT with its DROP TABLE.
   const isNarrow = suggestions.length > 0 && suggestions.every((suggestion) => suggestion.endsWith(')'));
   const likeness = isNarrow ? [suggestions, relative(session.workspace, cwd)] : [input, cwd];
-  return derivedId('grp', JSON.stringify([settings.projectRoot, tool, by, rule?.text, likeness]));
+  return derivedId(
+    'grp',
+    JSON.stringify([settings.projectRoot, tool, by, rule?.text, likeness, ...policies]),
+  );
 }

@@ -44,6 +44,7 @@ export function toolContext(
     caller: { session: session.id, turn: turn.id },
     progress: progressReporter(service, scope),
     approved: permit.approved,
+    approvedBy: permit.approvedBy,
     answers: permit.answers,
     outputs: scope.outputs,
     options,

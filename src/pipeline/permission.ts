@@ -1,9 +1,10 @@
-// Step 7: rules and modes first, then the classifier, then hooks that answer for a person, then a person.
+// Step 7: rules, policies and modes first, then the classifier, then hooks that answer for a person, then a person.
 import { fingerprintsFor, revokeStaleGrants } from '../catalog/grants.js';
 import type { PermissionSuggestion } from '../hooks/input.js';
 import type { Decision, JudgedCall, PermissionContext } from '../permissions/decision.js';
 import { surveyGit } from '../permissions/git/survey.js';
-import { findDenial, judge } from '../permissions/judge.js';
+import { findDenial, findPolicyAsk, judge } from '../permissions/judge.js';
+import { hasPolicies } from '../permissions/policies.js';
 import { suggestRules } from '../permissions/suggest.js';
 import { permissionContextOf, requestOf, type CallScope } from '../runtime/scope.js';
 import type { Runtime } from '../runtime/service.js';
@@ -14,7 +15,7 @@ import { fromJson } from '../store/json.js';
 import type { CallEffects } from '../store/tables/calls.js';
 import type { Prepared } from '../tools/prepared.js';
 import type { CallOutcome } from '../workflows/protocol.js';
-import { askPerson } from './ask-person.js';
+import { askPerson, keepWaiting } from './ask-person.js';
 import { consultClassifier } from './classifier.js';
 import { fireHooks } from './fire-hooks.js';
 import { parseCall } from './prepare.js';
@@ -41,10 +42,13 @@ export async function decide(
   if (approval && approval.status !== 'pending' && approval.status !== 'granted') {
     return applyVerdict(runtime, scope, prepared, approval);
   }
+  // Nothing but its approvers can answer it, and it may be about a changed input, so it is not judged again.
+  if (approval && approval.tally !== null) return keepWaiting(runtime, approval);
   const call = await withOriginal(scope, prepared);
   await revokeStaleGrants(runtime, scope.session.rootId, prepared.tool);
   const known = await permissionContextOf(runtime, scope);
-  const permissionContext = scope.request.operator ? known : await surveyGit(call, known);
+  const permissionContext =
+    scope.request.operator && !hasPolicies(scope.settings) ? known : await surveyGit(call, known);
   const permit = { input: fromJson(scope.call.hooked)?.updatedInput };
   let decision =
     (approval && (await denialNow(runtime, scope, call))) ??
@@ -65,13 +69,14 @@ export async function decide(
   return answered ?? askPerson(runtime, scope, { prepared, decision, permissionContext, approval });
 }
 
-/** The person who wrote a job's line has approved it. Only a denial, or a hook that blocks, stands in its way. */
+/** The person who wrote a job's line has approved it. Only a denial, a hook that blocks or a policy stands in its way. */
 function judgeOperator(call: JudgedCall, permissionContext: PermissionContext): Decision {
   const { hook } = permissionContext;
   const denial = findDenial(call, permissionContext);
   if (denial) return denial;
   if (hook?.behavior === 'deny') return { ...hook, behavior: 'deny', by: 'hook' };
-  return { behavior: 'allow', by: 'person', reason: "It is one of the job's own lines." };
+  const asked = hasPolicies(permissionContext.settings) ? findPolicyAsk(call, permissionContext) : undefined;
+  return asked ?? { behavior: 'allow', by: 'person', reason: "It is one of the job's own lines." };
 }
 
 /** PermissionRequest hooks answer in a person's place. Undefined if none does. */
@@ -113,7 +118,8 @@ async function askHooks(
   if (addRules.length > 0)
     await runtime.store.write((tx) => commitGrant(tx, plan, 'a PermissionRequest hook'));
   const decision: Decision = { behavior: 'allow', by: 'hook', reason: opinion.reason };
-  return allowAfterAnswer(runtime, scope, { prepared, decision, permit: { input: updatedInput } });
+  const ruling = { prepared, decision, permit: { input: updatedInput } };
+  return allowAfterAnswer(runtime, scope, ruling, { editor: 'a PermissionRequest hook' });
 }
 
 function asSuggestion(rule: string): PermissionSuggestion {

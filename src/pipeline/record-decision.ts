@@ -34,6 +34,8 @@ export function recordDecision(service: Service, scope: CallScope, ruling: Rulin
     // A person's refusal that was stored while this was being decided comes first.
     const asked = decision.behavior === 'allow' ? await latestApproval(tx.db, key) : undefined;
     if (asked?.status === 'denied' || asked?.status === 'expired') return { next: 'permission' };
+    // So does a policy that another attempt has found.
+    if (asked?.status === 'pending' && asked.tally !== null) return { next: 'permission' };
     await logDecision(tx, scope, prepared, decision);
     await tallyDecision(tx, scope, decision);
     const decided = { decidedAt: Date.now(), summary: toJson(summarize(prepared)) };

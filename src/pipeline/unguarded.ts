@@ -34,7 +34,14 @@ export async function heedGuard(
   }
   const also = decision.behavior === 'ask' ? `${decision.reason} ` : '';
   const reason = `${also}${problem} To approve this call is to let commands run unguarded here from now on. Otherwise: ${GUARD_REMEDY}.`;
-  return { behavior: 'ask', by: 'protection', needsPerson: true, unguarded: true, reason };
+  return {
+    behavior: 'ask',
+    by: 'protection',
+    needsPerson: true,
+    unguarded: true,
+    reason,
+    policies: decision.policies,
+  };
 }
 
 /** If the approval answered that question, the other calls that wait for it are judged again. */

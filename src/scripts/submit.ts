@@ -12,6 +12,7 @@ import { findScript, getScript, insertScript, insertScriptTexts } from '../store
 import { insertSession, type Session } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
 import type { Metadata } from '../store/tables/metadata.js';
+import { addSubmitter } from '../store/submitters.js';
 import type { TurnRequest } from '../store/tables/turns.js';
 import { insertMessage, userText } from '../store/transcript.js';
 import { insertTurn, type Turn } from '../store/turns.js';
@@ -48,6 +49,8 @@ export interface ScriptSubmission {
   host: string;
   workspace: string;
   owner?: string;
+  /** The name of the token that submits it. */
+  submitter?: string;
   env: Record<string, string>;
   request: TurnRequest;
   metadata?: Metadata;
@@ -64,6 +67,7 @@ export async function submitScript(tx: Tx, submission: ScriptSubmission): Promis
     throw new InputError(`This key was already used for different work, script ${id}. Use a new key.`);
   await refuseIfRetired(tx.db, { id, host });
   await createSession(tx, submission);
+  await addSubmitter(tx, id, submission.submitter);
   await insertScript(tx, {
     id,
     host,

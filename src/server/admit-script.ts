@@ -36,7 +36,18 @@ export async function admitScript(api: Api, body: ScriptRequest, caller: Caller)
   const wanted = { name: name ?? '', workspace, flags: request.flags, env };
   const program = given ?? readProgram(await askHost(api, host, findSource, wanted), args);
   const id = key === undefined ? newId('script') : derivedId('script', JSON.stringify([owner, key]));
-  return { id, program, concurrency, host, workspace, owner, env, request, metadata: body.metadata };
+  return {
+    id,
+    program,
+    concurrency,
+    host,
+    workspace,
+    owner,
+    submitter: caller.name,
+    env,
+    request,
+    metadata: body.metadata,
+  };
 }
 
 export async function admitResumption(

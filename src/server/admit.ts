@@ -93,6 +93,7 @@ export async function admitTurn(
   return {
     host,
     owner,
+    submitter: caller.name,
     session: sessionId,
     idempotencyKey: key,
     loop,

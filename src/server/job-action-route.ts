@@ -13,6 +13,7 @@ import { findAction, type JobAction } from '../store/job-actions.js';
 import { isParent } from '../store/job-repos.js';
 import { findJob, getJob, type Job } from '../store/jobs.js';
 import type { Tx } from '../store/store.js';
+import { addSubmitter } from '../store/submitters.js';
 import type { Caller } from './access/caller.js';
 import { reviewJobAction } from './access/job-limits.js';
 import { prepareRenewal } from './job-renewal.js';
@@ -60,6 +61,7 @@ export function jobActionRoute<Body extends z.ZodObject>(
         return once.write(async (tx) => {
           const job = await getJob(tx.db, id);
           const action = await requestAction(tx, id, { kind, input, askedBy: caller.name });
+          await addSubmitter(tx, id, caller.name);
           await renewJob(tx, job, renewal);
           await alongside?.(tx);
           // The repositories are chosen again when its turn comes. This refuses a mistake at once.

@@ -4,6 +4,7 @@ import type { ApprovalView, GrantView } from '../contract/approvals.js';
 import type { ResultView, TurnView } from '../contract/turns.js';
 import { explainAbsence } from '../hosts/labels.js';
 import { outputOf } from '../lifecycle/output.js';
+import { viewPolicies } from '../lifecycle/tally.js';
 import { approvalsBelow } from '../store/agents.js';
 import type { Approval } from '../store/approvals.js';
 import { countResults, latestResults } from '../store/call-lookups.js';
@@ -97,6 +98,7 @@ export function viewApproval(approval: Approval): ApprovalView {
     group: approval.groupId,
     diff: preview?.diff,
     text: preview?.text,
+    ...viewPolicies(approval),
     status: approval.status,
     createdAt: isoTime(approval.createdAt),
     expiresAt: isoTimeIfAny(approval.expiresAt),

@@ -68,6 +68,7 @@ function copySession(
       mode,
       model,
       worktreeId: worktree?.id,
+      submitters: original.submitters,
       profile: isCurrent ? original.profile : null,
     });
     const ids = await copyTurns(tx, kept, name);

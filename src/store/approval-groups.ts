@@ -1,7 +1,10 @@
 // The inbox by the group, counted in the database so that thousands of requests are not read.
-import type { Approval } from './approvals.js';
+import { isFor, type Approval } from './approvals.js';
 import { selectOne } from './queries.js';
 import type { Db } from './store.js';
+
+/** For a group's token: the groups of people whose requests it may see. */
+type OnlyFor = readonly string[] | undefined;
 
 export interface WaitingGroup {
   count: number;
@@ -9,11 +12,17 @@ export interface WaitingGroup {
 }
 
 /** In the order of their oldest waiting requests. */
-export async function waitingGroups(db: Db, after: number, limit: number): Promise<WaitingGroup[]> {
+export async function waitingGroups(
+  db: Db,
+  after: number,
+  limit: number,
+  onlyFor?: OnlyFor,
+): Promise<WaitingGroup[]> {
   const groups = db
     .selectFrom('approvals')
     .select(({ fn }) => [fn.min('position').as('oldest'), fn.countAll<number>().as('count')])
     .where('status', '=', 'pending')
+    .where(isFor(onlyFor))
     .groupBy('groupId')
     .having(({ fn }) => fn.min('position'), '>', after)
     .orderBy('oldest')
@@ -28,18 +37,19 @@ export async function waitingGroups(db: Db, after: number, limit: number): Promi
   return rows.map(({ count, ...first }) => ({ count, first }));
 }
 
-export const countWaiting = selectOne((db) =>
+export const countWaiting = selectOne((db, onlyFor?: OnlyFor) =>
   db
     .selectFrom('approvals')
     .select(({ fn }) => [
       fn.countAll<number>().as('requests'),
       fn.count<number>('groupId').distinct().as('groups'),
     ])
-    .where('status', '=', 'pending'),
+    .where('status', '=', 'pending')
+    .where(isFor(onlyFor)),
 );
 
 /** How many of a group wait up to and including a position, and how many after it. */
-export const countAround = selectOne((db, groupId: string, position: number) =>
+export const countAround = selectOne((db, groupId: string, position: number, onlyFor?: OnlyFor) =>
   db
     .selectFrom('approvals')
     .select(({ fn }) => [
@@ -47,6 +57,7 @@ export const countAround = selectOne((db, groupId: string, position: number) =>
       fn.count<number>('id').filterWhere('position', '>', position).as('later'),
     ])
     .where('groupId', '=', groupId)
+    .where(isFor(onlyFor))
     .where('status', '=', 'pending'),
 );
 

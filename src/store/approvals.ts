@@ -1,4 +1,4 @@
-import type { Selectable, SelectQueryBuilder } from 'kysely';
+import { sql, type Expression, type Selectable, type SelectQueryBuilder, type SqlBool } from 'kysely';
 import { audit, excerptOf } from './audit.js';
 import { emit } from './events.js';
 import { fromJson, toJson, type Json } from './json.js';
@@ -13,7 +13,10 @@ import type { ApprovalRequest, ApprovalsTable, ApprovalStatus, Verdict } from '.
 export type Approval = Selectable<ApprovalsTable>;
 
 /** Without the request, which may hold a whole file. */
-export type ApprovalHead = Omit<Approval, 'request' | 'verdict' | 'status' | 'createdAt' | 'groupId'>;
+export type ApprovalHead = Pick<
+  Approval,
+  'position' | 'id' | 'callKey' | 'turnId' | 'sessionId' | 'rootId' | 'expiresAt' | 'audience'
+>;
 
 type Filter = Partial<Pick<Approval, 'id' | 'rootId' | 'turnId' | 'groupId' | 'callKey' | 'sessionId'>>;
 
@@ -23,8 +26,36 @@ export const latestApproval = firstRow((db, callKey: string) =>
   db.selectFrom('approvals').selectAll().where('callKey', '=', callKey).orderBy('position', 'desc').limit(1),
 );
 
-export const lastOfGroup = selectFirst((db, groupId: string) =>
-  db.selectFrom('approvals').selectAll().where('groupId', '=', groupId).orderBy('position', 'desc').limit(1),
+/** The groups of people that a request names. One to which it escalates is among them only once it has. */
+export function audienceOf({ audience }: Pick<Approval, 'audience'>): string[] {
+  return audience?.trim().split(' ') ?? [];
+}
+
+/** A condition: the request names one of these groups of people. Without any, it holds for every request. */
+export function isFor(groups: readonly string[] | undefined): Expression<SqlBool> {
+  const tests = groups?.map(
+    (group) => sql`approvals.audience like ${`% ${group.replaceAll('_', '!_')} %`} escape '!'`,
+  );
+  return tests ? sql`(${sql.join(tests, sql` or `)})` : sql`1 = 1`;
+}
+
+/** Those of the requests that name one of the groups. */
+export const approvalsFor = selectMany((db, ids: string[], groups: readonly string[]) =>
+  db.selectFrom('approvals').select('id').where('id', 'in', ids).where(isFor(groups)),
+);
+
+export const pendingWithPolicies = selectMany((db) =>
+  selectPending(db, {}).select(['tally', 'createdAt', 'dueAt']).where('tally', 'is not', null),
+);
+
+export const lastOfGroup = selectFirst((db, groupId: string, onlyFor?: readonly string[]) =>
+  db
+    .selectFrom('approvals')
+    .selectAll()
+    .where('groupId', '=', groupId)
+    .where(isFor(onlyFor))
+    .orderBy('position', 'desc')
+    .limit(1),
 );
 
 export function pendingHeads(db: Db, filter: Filter): Promise<ApprovalHead[]> {
@@ -34,7 +65,7 @@ export function pendingHeads(db: Db, filter: Filter): Promise<ApprovalHead[]> {
 function selectPending(db: Db, filter: Filter): SelectQueryBuilder<Tables, 'approvals', ApprovalHead> {
   return db
     .selectFrom('approvals')
-    .select(['position', 'id', 'callKey', 'turnId', 'sessionId', 'rootId', 'expiresAt'])
+    .select(['position', 'id', 'callKey', 'turnId', 'sessionId', 'rootId', 'expiresAt', 'audience'])
     .where((where) => where.and({ ...filter, status: 'pending' }))
     .orderBy('position');
 }

@@ -53,6 +53,8 @@ export async function commitGrant(
   for (const rootId of rootIds) {
     await addGrants(tx, { session: { id: rootId, rootId } }, granted, by);
     for await (const approval of paced(await pendingHeads(tx.db, { rootId }))) {
+      // No grant answers a policy.
+      if (approval.audience !== null) continue;
       const covered = covers.has(approval.id) ? covers.get(approval.id) : await judgeLate?.(approval);
       if (
         covered &&

@@ -6,14 +6,14 @@ import { selectMany } from './queries.js';
 import type { Db, Store } from './store.js';
 
 /** Those of items that wait, and so have no workflow to time them. */
-export const expiringApprovals = selectMany((db, jobId: string) =>
+export const timedApprovals = selectMany((db, jobId: string) =>
   db
     .selectFrom('approvals')
     .innerJoin('turns', 'turns.id', 'approvals.turnId')
     .innerJoin('items', 'items.id', 'turns.itemId')
-    .select(['approvals.turnId', 'approvals.expiresAt'])
+    .select(['approvals.id', 'approvals.turnId', 'approvals.expiresAt', 'approvals.dueAt'])
     .where('approvals.status', '=', 'pending')
-    .where('approvals.expiresAt', 'is not', null)
+    .where((where) => where('approvals.expiresAt', 'is not', null).or('approvals.dueAt', 'is not', null))
     .where('items.jobId', '=', jobId)
     .where('items.status', '=', 'waiting'),
 );

@@ -1,5 +1,6 @@
 // The API's lists. Each returns one row more than `limit`, if there is one, to show that another page follows.
 import { sql, type SelectQueryBuilder, type SqlBool } from 'kysely';
+import { isFor } from './approvals.js';
 import { toJson } from './json.js';
 import { isMerged } from './merged-items.js';
 import { idsWithMetadata } from './metadata.js';
@@ -51,11 +52,23 @@ export const tokensPage = selectMany((db, { limit, after = '' }: Page) =>
 );
 
 export const approvalsPage = selectMany(
-  (db, { limit, after, session, group, owner, metadata }: Scoped & { group?: string }) => {
+  (
+    db,
+    {
+      limit,
+      after,
+      session,
+      group,
+      onlyFor,
+      owner,
+      metadata,
+    }: Scoped & { group?: string; onlyFor?: readonly string[] },
+  ) => {
     let waiting = db
       .selectFrom('approvals')
       .selectAll()
       .where('status', '=', 'pending')
+      .where(isFor(onlyFor))
       .where('position', '>', Number(after ?? 0));
     if (owner !== undefined) waiting = waiting.where('rootId', 'in', rootsOwnedBy(db, owner));
     if (metadata) waiting = waiting.where('turnId', 'in', idsWithMetadata(db, 'turns', metadata));

@@ -183,10 +183,10 @@ async function moveRequests(scope: Scope): Promise<void> {
   const { move } = scope;
   const approvals = db
     .selectFrom('approvals')
-    .select(['id', 'request', 'verdict'])
+    .select(['id', 'request', 'verdict', 'tally'])
     .where('sessionId', 'in', sessionsOn(scope))
     .where('callKey', 'in', db.selectFrom('calls').select('key').where('result', 'is', null));
-  for await (const { id, request, verdict } of paced(await approvals.execute())) {
+  for await (const { id, request, verdict, tally } of paced(await approvals.execute())) {
     const { summary, suggestions } = fromJson(request);
     const changes = {
       request: toJson({
@@ -195,6 +195,7 @@ async function moveRequests(scope: Scope): Promise<void> {
         summary: movePath(summary, move),
       }),
       verdict: movePathFields(verdict, move),
+      tally: movePathFields(tally, move),
     };
     await updateApproval(scope.tx, id, changes);
   }

@@ -1,5 +1,8 @@
 // Named tokens, sign-ins, and the answers that are kept for an Idempotency-Key.
+import { fromJson } from './json.js';
 import { change, deleteBy, findBy, insertInto, updateBy } from './queries.js';
+import type { Db } from './store.js';
+import type { Voter } from './tables/approvals.js';
 
 export const findToken = findBy('tokens', 'hash');
 export const findTokenNamed = findBy('tokens', 'name');
@@ -19,3 +22,15 @@ export const deleteExpiredSignIns = change((db, now: number) =>
 export const deleteKeyedRequestsBefore = change((db, cutoff: number) =>
   db.deleteFrom('requests').where('createdAt', '<', cutoff),
 );
+
+/** The tokens in force that belong to any group. */
+export async function groupMembers(db: Db): Promise<Voter[]> {
+  const tokens = await db
+    .selectFrom('tokens')
+    .select(['name', 'groups'])
+    .where('groups', 'is not', null)
+    .where((where) => where('expiresAt', 'is', null).or('expiresAt', '>', Date.now()))
+    .orderBy('name')
+    .execute();
+  return tokens.map(({ name, groups }) => ({ name, groups: fromJson(groups) ?? [] }));
+}

@@ -1,11 +1,12 @@
-import { checkSpec, permissionMethods, trait } from './declarations.js';
+import { checkSpec, permissionMethods, trait, type DeclaredCheck } from './declarations.js';
 import type { Tool } from './tool.js';
 
 type Trait = 'isReadOnly' | 'isConcurrencySafe' | 'isDestructive';
 type Essential = 'name' | 'description' | 'input' | 'call';
 
 export type ToolSpec<Input, Output, Progress> = Pick<Tool<Input, Output, Progress>, Essential> &
-  Partial<Omit<Tool<Input, Output, Progress>, Essential | Trait>> &
+  Partial<Omit<Tool<Input, Output, Progress>, Essential | Trait | 'checkPermissions'>> &
+  DeclaredCheck<Input> &
   Partial<Record<Trait, boolean | ((input: Input) => boolean)>>;
 
 const DEFAULT_RESULT_CHARS = 50_000;

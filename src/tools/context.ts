@@ -66,6 +66,8 @@ export interface ToolContext<Progress = unknown> extends Place {
   progress(update: Progress): void;
   /** The `pinned` value of the preview, if a person approved this call after seeing one. */
   approved?: unknown;
+  /** The names of the tokens that approved this call. Absent if nobody was asked. */
+  approvedBy?: string[];
   /** What a person answered, for a tool that declares `checkAnswers`. */
   answers?: Record<string, string>;
   /** Who is calling. */

@@ -1,8 +1,9 @@
 // A custom tool is loaded without a type check, so what it declares is checked here. No mistake may read as
 // "allow" or "run it again", and none may throw in a stage, which would be retried for ever.
 import { z } from 'zod';
+import { approvalPolicySchema } from '../config/approval-policy.js';
 import { describeIssues } from '../config/schema-errors.js';
-import type { Access, ToolVerdict } from '../permissions/judged-tool.js';
+import type { Access, DeclaredVerdict, Place, ToolVerdict } from '../permissions/judged-tool.js';
 import { retryPolicySchema } from './retry-policy.js';
 import type { Tool } from './tool.js';
 
@@ -32,12 +33,27 @@ const accessSchema: z.ZodType<Access[]> = z.array(
     z.object({ kind: z.literal('name'), name: z.string(), isServer: z.boolean().optional() }),
   ]),
 );
+const MOST_POLICIES = 20;
 const verdictSchema: z.ZodType<ToolVerdict | null | undefined> = z
   .object({
     behavior: z.enum(['allow', 'ask', 'deny']),
-    reason: z.string(),
+    reason: z.string().optional(),
     needsPerson: z.boolean().optional(),
+    policy: z
+      .preprocess((given) => [given].flat(), z.array(approvalPolicySchema).min(1).max(MOST_POLICIES))
+      .optional(),
+    // Passed over like other unknown keys, it would leave a request that any one approver could release.
+    policies: z.undefined('write `policy`, which may be a list').optional(),
   })
+  .refine(({ reason, policy }) => reason !== undefined || policy !== undefined, {
+    path: ['reason'],
+    error: 'expected string',
+  })
+  .refine(({ behavior, policy }) => behavior !== 'allow' || policy === undefined, {
+    path: ['behavior'],
+    error: 'must be "ask" with a policy',
+  })
+  .transform(({ reason = 'The tool asks for approval.', ...verdict }) => ({ ...verdict, reason }))
   .nullish();
 const [booleanSchema, textSchema] = [z.boolean(), z.string()];
 
@@ -46,6 +62,10 @@ type Permission<Input> = Pick<
   Tool<Input>,
   'access' | 'checkPermissions' | 'describeForClassifier' | 'preview'
 >;
+
+export interface DeclaredCheck<Input> {
+  checkPermissions?(input: Input, place: Place): DeclaredVerdict | undefined;
+}
 
 export function checkSpec(spec: { name: string }): void {
   if (typeof spec.name !== 'string' || !/^[\w-]{1,128}$/.test(spec.name)) {
@@ -67,7 +87,7 @@ export function trait<Input>(
 
 /** What the permission stage asks of a tool. A call is denied if the tool cannot say what it touches, or judge it. */
 export function permissionMethods<Input>(
-  spec: Partial<Permission<Input>> & { name: string },
+  spec: Partial<Omit<Permission<Input>, 'checkPermissions'>> & DeclaredCheck<Input> & { name: string },
 ): Permission<Input> {
   const accessOf = (input: Input): Answer<Access[]> =>
     consult(() => (spec.access ? spec.access(input) : []), accessSchema);

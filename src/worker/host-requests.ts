@@ -1,4 +1,4 @@
-import { findDenial, saveRules } from '../approvals/host-requests.js';
+import { findDenial, findPolicy, saveRules } from '../approvals/host-requests.js';
 import { inspectWorkspace } from '../hosts/inspect-workspace.js';
 import type { AnyHostRequest } from '../hosts/run-request.js';
 import { wakeFollower } from '../jobs/follow/follower.js';
@@ -19,6 +19,7 @@ export const HOST_REQUESTS: readonly AnyHostRequest[] = [
   collectFiles,
   deleteHere,
   findDenial,
+  findPolicy,
   findSource,
   forkHere,
   inspectWorkspace,

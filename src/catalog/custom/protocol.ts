@@ -13,7 +13,7 @@ export interface Loaded extends Required<Pick<ModuleSource, 'sources' | 'compile
 /** The parts of a context that are data. */
 export type CallFacts = Pick<
   ToolContext,
-  'idempotencyKey' | 'attempt' | 'env' | 'approved' | 'answers' | 'caller' | 'outputs'
+  'idempotencyKey' | 'attempt' | 'env' | 'approved' | 'approvedBy' | 'answers' | 'caller' | 'outputs'
 > &
   Omit<CallJournal, 'recordIntent'>;
 

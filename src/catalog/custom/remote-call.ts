@@ -32,8 +32,19 @@ export async function callIn(
   { fingerprint, subject }: { fingerprint: string; subject: Subject },
   context: ToolContext,
 ): Promise<ToolResult<unknown>> {
-  const { signal, journal, files, idempotencyKey, attempt, env, approved, answers, caller, outputs } =
-    context;
+  const {
+    signal,
+    journal,
+    files,
+    idempotencyKey,
+    attempt,
+    env,
+    approved,
+    approvedBy,
+    answers,
+    caller,
+    outputs,
+  } = context;
   signal.throwIfAborted();
   const notify = (notice: Notice): void => process.send(notice);
   let [storeFault, grace]: [Error?, NodeJS.Timeout?] = [];
@@ -66,6 +77,7 @@ export async function callIn(
       attempt,
       env,
       approved,
+      approvedBy,
       answers,
       caller,
       outputs,

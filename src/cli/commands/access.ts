@@ -18,6 +18,7 @@ interface CreateOptions {
   role: TokenRequest['role'];
   approve: boolean;
   folder?: string[];
+  group?: string[];
   expires?: string;
 }
 
@@ -49,6 +50,11 @@ export function addAccessCommands(program: Command): void {
       'with --no-approve: where it may work; repeatable (default: trusted projects)',
       (dir: string, earlier?: string[]) => [...(earlier ?? []), resolve(dir)],
     )
+    .option(
+      '--group <name>',
+      "a group for which it approves under a policy; repeatable. An approver then sees only its groups' requests",
+      (group: string, earlier?: string[]) => [...(earlier ?? []), group],
+    )
     .option('--expires <age>', 'such as 12h, 90d or 2w (default: never)')
     .action(create);
   tokens
@@ -71,19 +77,34 @@ export function addAccessCommands(program: Command): void {
     .action(exportAudit);
 }
 
-function rowOf({ name, role, mayApprove, folders, createdBy, lastUsedAt, expiresAt }: TokenView): string[] {
+function rowOf({
+  name,
+  role,
+  mayApprove,
+  folders,
+  groups,
+  createdBy,
+  lastUsedAt,
+  expiresAt,
+}: TokenView): string[] {
   const where = folders?.join(', ') ?? 'trusted projects';
   const rights = role === 'operator' && !mayApprove ? `operator, no approving, in ${where}` : role;
   const expiry = expiresAt && Date.parse(expiresAt) <= Date.now() ? `${expiresAt} (expired)` : expiresAt;
-  return [name, rights, createdBy, lastUsedAt ?? 'never', expiry ?? 'never'];
+  return [
+    name,
+    groups ? `${rights}, for ${groups.join(', ')}` : rights,
+    createdBy,
+    lastUsedAt ?? 'never',
+    expiry ?? 'never',
+  ];
 }
 
 async function create(
   name: string,
-  { role, approve, folder: folders, expires }: CreateOptions,
+  { role, approve, folder: folders, group: groups, expires }: CreateOptions,
 ): Promise<void> {
   const expiresInMs = expires === undefined ? undefined : parseAge(expires, '--expires');
-  const request = { name, role, folders, expiresInMs, mayApprove: approve ? undefined : false };
+  const request = { name, role, folders, groups, expiresInMs, mayApprove: approve ? undefined : false };
   const created = await (await connectToApi()).tokens.create(request);
   if (wantsJson()) return printJson(created);
   print(created.token);

@@ -87,11 +87,15 @@ async function decide(id: string, behavior: 'allow' | 'deny', options: DecisionO
 
 async function sendDecision(id: string, decision: DecisionRequest): Promise<void> {
   const outcome = await (await connect()).approvals.decide(id, { ...decision, by: personName() });
-  const { decided, released, granted, savedTo, notices } = outcome;
+  const { decided, waiting, replaced, released, granted, savedTo, notices } = outcome;
   notices.forEach(tell);
   if (wantsJson()) return printJson(outcome);
   const verb = decision.behavior === 'deny' ? 'Denied' : decision.answers ? 'Answered' : 'Approved';
-  print(`${verb} ${decided.length === 1 ? decided[0] : `${decided.length} requests`}.`);
+  if (replaced) print(`The changed input falls under a policy, so a new request replaces ${replaced}.`);
+  for (const { approval, stillNeeded } of waiting)
+    print(`${replaced ? '' : 'Your approval is counted. '}${approval} still needs ${stillNeeded}.`);
+  if (decided.length > 0)
+    print(`${verb} ${decided.length === 1 ? decided[0] : `${decided.length} requests`}.`);
   if (granted.length > 0)
     print(visible(`Granted ${granted.join(', ')}, which released ${released.length} more.`));
   if (savedTo) print(visible(`Saved to ${savedTo}.`));

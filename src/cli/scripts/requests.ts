@@ -11,6 +11,8 @@ const WINDOW = 20;
 export class Requests {
   /** The group of each request that has been raised, and is pending. */
   readonly #raised = new Map<string, string>();
+  /** Those that have been put to the person at the terminal. */
+  readonly #asked = new Set<string>();
 
   constructor(
     private readonly client: HoldfastClient,
@@ -20,7 +22,7 @@ export class Requests {
 
   /** Nothing else may be written meanwhile. */
   get isAsking(): boolean {
-    return this.asker !== undefined && this.#raised.size > 0;
+    return this.#asked.size > 0;
   }
 
   /** Takes back those that have been settled, here or elsewhere, and returns those that are pending. */
@@ -30,6 +32,7 @@ export class Requests {
     for (const raised of this.#raised.keys()) {
       if (pending.some(({ id }) => id === raised)) continue;
       this.#raised.delete(raised);
+      this.#asked.delete(raised);
       this.asker?.withdraw(raised);
     }
     return pending;
@@ -37,8 +40,11 @@ export class Requests {
 
   raise(pending: ApprovalView[], say: (text: string) => void): void {
     for (const request of pending.filter(({ id }) => !this.#raised.has(id))) {
-      if (this.asker) this.asker.ask(request.id);
-      else if (![...this.#raised.values()].includes(request.group)) say(announce(request));
+      // Under a policy the question is for others.
+      if (this.asker && !request.policies) {
+        this.#asked.add(request.id);
+        this.asker.ask(request.id);
+      } else if (![...this.#raised.values()].includes(request.group)) say(announce(request));
       this.#raised.set(request.id, request.group);
     }
   }
@@ -48,9 +54,9 @@ export class Requests {
   }
 }
 
-function announce({ id, tool, summary, reason, questions }: ApprovalView): string {
+function announce({ id, tool, summary, reason, questions, stillNeeded }: ApprovalView): string {
   if (!questions)
-    return `Waiting for approval: ${tool} ${inOneLine(subjectOf(tool, summary))}\n  ${inOneLine(reason)}\n  holdfast approve ${id}    holdfast deny ${id}`;
+    return `Waiting for ${stillNeeded ?? 'approval'}: ${tool} ${inOneLine(subjectOf(tool, summary))}\n  ${inOneLine(reason)}\n  holdfast approve ${id}    holdfast deny ${id}`;
   const asked = clip(inOneLine(questions.map(({ question }) => question).join(' ')), 500);
   return `Waiting for an answer: ${asked}\n  holdfast approvals ${id}    holdfast answer ${id}${' ANSWER'.repeat(questions.length)}`;
 }

@@ -16,10 +16,24 @@ export function describeApproval(approval: ApprovalView, colors: Colors): string
     ...(approval.destructive ? [colors.red('It may delete or overwrite something for good.')] : []),
     colors.dim(visible(`In: ${cwd}`)),
     colors.dim(visible(`Why: ${reason}`)),
+    ...describePolicies(approval).map(visible),
     ...(suggestions.length > 0 ? [colors.dim(visible(`--always grants: ${suggestions.join(', ')}`))] : []),
     ...(expiresAt ? [colors.dim(`Denied if not answered by ${expiresAt}`)] : []),
   ];
   return `${colors.yellow(id)}  ${colors.bold(visible(tool))}  ${colors.dim(visible(lineage.join(' › ')))}\n${indent(lines.join('\n'))}`;
+}
+
+function describePolicies({ policies = [], stillNeeded, editedBy, replaces }: ApprovalView): string[] {
+  const counts = policies.map(({ from, quorum, approvedBy, escalatedTo, escalatesAt }) => {
+    const names = approvedBy.length > 0 ? ` (${approvedBy.join(', ')})` : '';
+    const later = escalatesAt ? `; escalates at ${escalatesAt}` : '';
+    return `Approvals from ${from}${escalatedTo ? ` or ${escalatedTo}` : ''}: ${approvedBy.length} of ${quorum}${names}${later}`;
+  });
+  return [
+    ...(editedBy ? [`Input changed by ${editedBy}${replaces ? `, from that of ${replaces}` : ''}`] : []),
+    ...counts,
+    ...(stillNeeded ? [`Still needs ${stillNeeded}`] : []),
+  ];
 }
 
 function describeInput({ input, text: remark, diff }: ApprovalView, mostChars: number): string[] {

@@ -31,6 +31,12 @@ export function describeEvent(event: HoldfastEvent): Remark | undefined {
       return routine(
         `approval ${event.approval} wanted for ${event.tool} ${subjectOf(event.tool, event.summary)}`,
       );
+    case 'approval.voted':
+      return aside(`${event.by} approved ${event.approval}, which still needs ${event.stillNeeded}`);
+    case 'approval.reminded':
+      return aside(`reminded ${event.groups.join(', ')} of ${event.approval}`);
+    case 'approval.escalated':
+      return aside(`approval ${event.approval} escalated to ${event.to}, and needs ${event.stillNeeded}`);
     case 'approval.settled':
       return aside(`approval ${event.approval} ${event.status} by ${event.by}${because(event.reason)}`);
     case 'grant.added':

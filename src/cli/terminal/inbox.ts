@@ -18,7 +18,9 @@ const SHOWN_OF_A_GROUP = 10;
 export function printInbox(approvals: ApprovalView[], listing: Listing): void {
   if (approvals.length === 0) return print('Nothing waits for a person.');
   for (const members of gather(approvals, ({ group }) => group)) {
-    const calls = gather(members, ({ input, cwd, diff, text }) => JSON.stringify([input, cwd, diff, text]));
+    const calls = gather(members, ({ input, cwd, diff, text, policies }) =>
+      JSON.stringify([input, cwd, diff, text, policies?.map(({ approvedBy }) => approvedBy)]),
+    );
     for (const [first, ...copies] of listing.inFull ? calls : calls.slice(0, 1)) {
       print(describeApproval(first, colorsFor(process.stdout)));
       if (copies.length > 0) print(`  ${copies.length} more ask for exactly this.`);

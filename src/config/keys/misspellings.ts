@@ -7,6 +7,7 @@ import { DIFFERENT, HONOURED, IRRELEVANT } from './reference.js';
 
 const OWN = [
   'plugins',
+  'approvalPolicies',
   'additionalMarketplaces',
   'allowedMarketplaces',
   'autoMode.model',

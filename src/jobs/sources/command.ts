@@ -7,7 +7,7 @@ import type { Settings, SettingsFlags } from '../../config/settings.js';
 import { readTuning } from '../../config/tuning.js';
 import { InputError } from '../../errors/input-error.js';
 import type { PermissionContext } from '../../permissions/decision.js';
-import { findDenial } from '../../permissions/judge.js';
+import { findDenial, findPolicyAsk } from '../../permissions/judge.js';
 import { UNATTENDED } from '../../processes/unattended.js';
 import { contextWithoutGrants, placeOf } from '../../runtime/scope.js';
 import { decodeText, detectEncoding, MARKED_UNICODE } from '../../text/decode-text.js';
@@ -47,7 +47,7 @@ export function readCommand(
   });
 }
 
-/** The command sees the files that the items will find. It needs no approval, but deny rules hold. */
+/** The command sees the files that the items will find. It needs no approval, but deny rules and policies hold. */
 export async function listWith(command: string, spec: Where, runner: Runner): Promise<Row[]> {
   const { env, settings, jobFile, record, notify } = runner;
   refuseIfDenied(command, contextOf(runner.home, spec.repo, settings, env));
@@ -85,6 +85,12 @@ function refuseIfDenied(command: string, context: PermissionContext): void {
   const input = bashTool.normalize(bashTool.input.parse({ command }), context);
   const denial = findDenial({ tool: bashTool, input }, context);
   if (denial) throw new InputError(`\`items.command\` was denied, and did not run. ${denial.reason}`);
+  const asked = findPolicyAsk({ tool: bashTool, input }, context);
+  if (asked) {
+    throw new InputError(
+      `\`items.command\` did not run. ${asked.reason} Nobody can be asked before the job exists, so list the items in a file.`,
+    );
+  }
 }
 
 /** Without -z, git prints an unusual name as C would: "caf\303\251.js". */

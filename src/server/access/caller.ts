@@ -1,4 +1,5 @@
 // Who sent a request, and what that allows.
+import { onlyGroups, type Decider } from '../../approvals/deciders.js';
 import type { Confinement } from '../../config/confinement.js';
 import type { Ownable } from '../../store/owners.js';
 import { ROLES, type Role, type SignIn } from '../../store/tables/tokens.js';
@@ -14,6 +15,8 @@ export interface Caller {
   role: Role;
   /** False for a viewer, and for an operator that is an agent. */
   mayApprove: boolean;
+  /** For which it approves under a policy. */
+  groups: string[];
   /** Present for an operator that was made with --no-approve. `owner` marks the sessions that it makes. */
   agent?: { owner: string; confinement: Confinement };
   /** Of the named token, also when a browser acts under it. */
@@ -32,6 +35,8 @@ export interface Needs {
    * - A kind, such as `job`: the `:id` in the path must be one that the token owns.
    */
   agents?: 'open' | 'scoped' | Ownable;
+  /** A group's token may use it, and the handler keeps that token to its own requests. Without this, it may not. */
+  forGroups?: boolean;
   /** Only a sign-in code may call it. A code may call nothing else. */
   takesCode?: boolean;
 }
@@ -40,7 +45,7 @@ export function hasRole(caller: Caller, role: Role): boolean {
   return ROLES.indexOf(caller.role) >= ROLES.indexOf(role);
 }
 
-export function authorize(caller: Caller, { role, agents, takesCode = false }: Needs): void {
+export function authorize(caller: Caller, { role, agents, forGroups, takesCode = false }: Needs): void {
   if ((caller.signIn?.kind === 'code') !== takesCode) {
     throw new Refusal(
       'forbidden',
@@ -51,6 +56,12 @@ export function authorize(caller: Caller, { role, agents, takesCode = false }: N
   }
   if (!hasRole(caller, role))
     throw new Refusal('forbidden', `This needs the role ${role}, and "${caller.name}" has ${caller.role}.`);
+  if (onlyGroups(caller) && !forGroups) {
+    throw new Refusal(
+      'forbidden',
+      `"${caller.name}" approves for ${caller.groups.join(', ')}, so it may only see and decide those requests.`,
+    );
+  }
   if (caller.agent && !agents) {
     throw new Refusal(
       'forbidden',
@@ -65,4 +76,10 @@ export function authorize(caller: Caller, { role, agents, takesCode = false }: N
  */
 export function signature({ name }: Caller, user?: string): string {
   return name === LOCAL && user ? `${name} (${user})` : name;
+}
+
+/** `user` is only written beside the name: to a policy, all who share a token are one person. */
+export function deciderOf(caller: Caller, user?: string): Decider {
+  const { name, role, groups } = caller;
+  return { name, role, groups, signature: signature(caller, user) };
 }

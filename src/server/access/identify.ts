@@ -26,9 +26,9 @@ export async function identify(store: Store, fixed: FixedTokens, token: string):
   return parent && { ...parent, signIn };
 }
 
-async function findNamed(store: Store, fixed: FixedTokens, hash: string): Promise<Caller | undefined> {
+export async function findNamed(store: Store, fixed: FixedTokens, hash: string): Promise<Caller | undefined> {
   const fixedName = fixed.get(hash);
-  if (fixedName) return { name: fixedName, role: 'operator', mayApprove: true, hash };
+  if (fixedName) return { name: fixedName, role: 'operator', mayApprove: true, groups: [], hash };
   const token = await findToken(store.db, hash);
   const now = Date.now();
   if (!token || (token.expiresAt ?? Infinity) <= now) return undefined;
@@ -44,5 +44,6 @@ async function findNamed(store: Store, fixed: FixedTokens, hash: string): Promis
   const agent = isAgent
     ? { owner: hash, confinement: { token: name, folders: fromJson(token.folders) } }
     : undefined;
-  return { name, role, mayApprove: mayApprove === 1, agent, hash, expiresAt: expiresAt ?? undefined };
+  const groups = fromJson(token.groups) ?? [];
+  return { name, role, mayApprove: mayApprove === 1, groups, agent, hash, expiresAt: expiresAt ?? undefined };
 }

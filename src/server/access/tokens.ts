@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { realPath } from '../../config/project.js';
 import { requireDirectory } from '../../config/require-directory.js';
 import { InputError } from '../../errors/input-error.js';
+import { retractVotes } from '../../lifecycle/votes.js';
 import { audit } from '../../store/audit.js';
 import { isShared } from '../../store/clock.js';
 import { ConflictError, found } from '../../store/errors.js';
@@ -30,6 +31,7 @@ export interface NewToken {
   role: Role;
   mayApprove?: boolean;
   folders?: string[];
+  groups?: string[];
   expiresInMs?: number;
 }
 
@@ -39,12 +41,13 @@ function newSecret(): string {
 }
 
 export async function createToken(tx: Tx, asked: NewToken, by: Caller): Promise<[Token, secret: string]> {
-  const { name, role, mayApprove = role !== 'viewer', folders, expiresInMs } = asked;
+  const { name, role, mayApprove = role !== 'viewer', folders, groups, expiresInMs } = asked;
   if (RESERVED.includes(name)) throw new InputError(`The name "${name}" is reserved. Choose another.`);
   if (role !== 'operator' && mayApprove !== (role === 'approver'))
     throw new InputError('Only for an operator can you choose whether it approves.');
   if (folders && (role !== 'operator' || mayApprove))
     throw new InputError('Only an operator made with --no-approve can be kept to folders.');
+  if (groups && !mayApprove) throw new InputError('Only a token that may approve can be in a group.');
   // In a team, a folder may be on another host than the API.
   const real = folders?.map((it) => (isShared(tx.db) ? realPath(it) : requireDirectory(it, 'The folder')));
   if (await findTokenNamed(tx.db, name))
@@ -57,6 +60,7 @@ export async function createToken(tx: Tx, asked: NewToken, by: Caller): Promise<
     role,
     mayApprove: mayApprove ? 1 : 0,
     folders: real ? toJson([...new Set(real)]) : null,
+    groups: groups ? toJson([...new Set(groups)]) : null,
     createdBy: by.name,
     createdAt,
     expiresAt: expiresInMs === undefined ? null : createdAt + expiresInMs,
@@ -74,14 +78,16 @@ export async function revokeToken(tx: Tx, name: string, by: Caller): Promise<Tok
     throw new InputError('To end the bootstrap token, unset HOLDFAST_BOOTSTRAP_TOKEN and restart the API.');
   const token = found(await findTokenNamed(tx.db, name), 'token', name);
   await deleteToken(tx, name);
+  if (token.groups !== null) await retractVotes(tx, name);
   await audit(tx, { action: 'token.revoked', by: by.name, subject: name, summary: describeRights(token) });
   return token;
 }
 
-function describeRights({ role, mayApprove, folders, expiresAt }: Token): string {
+function describeRights({ role, mayApprove, folders, groups, expiresAt }: Token): string {
   const where = fromJson(folders)?.join(', ') ?? 'trusted projects';
   const limit = role === 'operator' && !mayApprove ? `, cannot approve, in ${where}` : '';
-  return `${role}${limit}${expiresAt === null ? '' : `, until ${new Date(expiresAt).toISOString()}`}`;
+  const member = groups === null ? '' : `, for ${fromJson(groups).join(', ')}`;
+  return `${role}${limit}${member}${expiresAt === null ? '' : `, until ${new Date(expiresAt).toISOString()}`}`;
 }
 
 export async function addSignIn(

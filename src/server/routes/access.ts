@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { onlyGroups } from '../../approvals/deciders.js';
 import { installedVersion } from '../../config/installation.js';
 import {
   meView,
@@ -28,13 +29,15 @@ export const accessRoutes: Route[] = [
     path: '/v1/me',
     summary: "Get the token's name and role",
     agents: 'open',
+    forGroups: true,
     response: meView,
-    handle: async (api, { caller: { name, role, mayApprove, agent } }) => ({
+    handle: async (api, { caller: { name, role, mayApprove, groups, agent } }) => ({
       name,
       role,
       mayApprove,
+      groups: groups.length > 0 ? groups : undefined,
       version: installedVersion(),
-      temporalUi: agent ? undefined : await temporalUi(api),
+      temporalUi: agent || onlyGroups({ role, groups }) ? undefined : await temporalUi(api),
     }),
   }),
   route({
@@ -43,6 +46,7 @@ export const accessRoutes: Route[] = [
     path: '/v1/sign-in-codes',
     summary: 'Get a code with which a browser can sign in once, within a minute',
     role: 'viewer',
+    forGroups: true,
     response: signInCodeView,
     async handle({ store }, { caller }) {
       // Otherwise a browser's token could renew itself for ever.
@@ -58,6 +62,7 @@ export const accessRoutes: Route[] = [
     summary: "Exchange a sign-in code, sent as the bearer token, for a browser's token",
     role: 'viewer',
     takesCode: true,
+    forGroups: true,
     response: signInView,
     handle: ({ store }, { caller }) =>
       store.write(async (tx) => {
@@ -74,6 +79,7 @@ export const accessRoutes: Route[] = [
     summary: "End the browser's token that is sent. A named token stays as it is",
     agents: 'open',
     role: 'viewer',
+    forGroups: true,
     response: z.object({ signedOut: z.boolean() }),
     async handle({ store }, { caller: { signIn } }) {
       if (signIn) await store.write((tx) => endSignIn(tx, signIn));
@@ -123,6 +129,7 @@ function viewToken(token: Token): TokenView {
     role: token.role,
     mayApprove: token.mayApprove === 1,
     folders: fromJson(token.folders),
+    groups: fromJson(token.groups),
     createdBy: token.createdBy,
     createdAt: isoTime(token.createdAt),
     expiresAt: isoTimeIfAny(token.expiresAt),

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { decideApproval } from '../../approvals/decide.js';
+import { onlyGroups } from '../../approvals/deciders.js';
+import { findVisible } from '../../approvals/selection.js';
 import {
   approvalGroupsPage,
   approvalGroupView,
@@ -11,11 +13,11 @@ import {
 import { name, next, numberedPage, paged, timedCursor, timedPage } from '../../contract/basics.js';
 import { metadataFilter } from '../../contract/metadata.js';
 import { countAround, countWaiting, waitingGroups } from '../../store/approval-groups.js';
-import { findApproval, lastOfGroup } from '../../store/approvals.js';
+import { lastOfGroup } from '../../store/approvals.js';
 import { found } from '../../store/errors.js';
 import { revokeGrant } from '../../store/grants.js';
 import { approvalsPage, grantsPage } from '../../store/lists.js';
-import { signature } from '../access/caller.js';
+import { deciderOf, signature } from '../access/caller.js';
 import { limitDecision } from '../access/limits.js';
 import { route, type Route } from '../route.js';
 import { viewApproval, viewGrant } from '../views.js';
@@ -27,6 +29,7 @@ export const approvalRoutes: Route[] = [
     path: '/v1/approvals',
     summary: 'List the requests that wait for a person, oldest first',
     agents: 'scoped',
+    forGroups: true,
     query: z.object({
       ...numberedPage,
       session: name.optional().describe('This session and its sub-agents'),
@@ -34,8 +37,9 @@ export const approvalRoutes: Route[] = [
       metadata: metadataFilter,
     }),
     response: z.object({ approvals: z.array(approvalView), next }),
-    async handle({ store }, { query, caller: { agent } }) {
-      const fetched = await approvalsPage(store.db, { ...query, owner: agent?.owner });
+    async handle({ store }, { query, caller }) {
+      const scope = { owner: caller.agent?.owner, onlyFor: onlyGroups(caller) };
+      const fetched = await approvalsPage(store.db, { ...query, ...scope });
       const { rows, ...more } = paged(fetched, query.limit, ({ position }) => String(position));
       return { approvals: rows.map(viewApproval), ...more };
     },
@@ -46,9 +50,10 @@ export const approvalRoutes: Route[] = [
     path: '/v1/approvals/:id',
     summary: 'Get a request, and what became of it',
     agents: 'approval',
+    forGroups: true,
     response: approvalView,
-    handle: async ({ store }, { params: { id } }) =>
-      viewApproval(found(await findApproval(store.db, id), 'approval', id)),
+    handle: async ({ store }, { params: { id }, caller }) =>
+      viewApproval(found(await findVisible(store.db, id, caller), 'approval', id)),
   }),
   route({
     id: 'decideApproval',
@@ -56,12 +61,13 @@ export const approvalRoutes: Route[] = [
     path: '/v1/approvals/:id/decision',
     summary: 'Decide a request, or a group of them',
     role: 'approver',
+    forGroups: true,
     body: decisionRequest,
     response: decisionView,
     handle: (api, { params, body, caller }) =>
-      decideApproval(api, params.id, { ...body, by: signature(caller, body.by) }, (suggested) =>
-        limitDecision(caller, body, suggested),
-      ),
+      decideApproval(api, params.id, deciderOf(caller, body.by), body, {
+        vet: (suggested) => limitDecision(caller, body, suggested),
+      }),
   }),
   route({
     id: 'listGrants',
@@ -99,16 +105,18 @@ export const approvalRoutes: Route[] = [
     method: 'GET',
     path: '/v1/approval-groups',
     summary: 'List the groups of like requests that wait, with their counts, oldest first',
+    forGroups: true,
     query: z.object(numberedPage),
     response: approvalGroupsPage,
-    async handle({ store: { db } }, { query: { limit, after } }) {
-      const fetched = await waitingGroups(db, Number(after ?? 0), limit + 1);
+    async handle({ store: { db } }, { query: { limit, after }, caller }) {
+      const onlyFor = onlyGroups(caller);
+      const fetched = await waitingGroups(db, Number(after ?? 0), limit + 1, onlyFor);
       const { rows, ...more } = paged(fetched, limit, ({ first }) => String(first.position));
       const groups = rows.map(({ count, first }) => {
-        const { group, kind, tool, summary, lineage, createdAt } = viewApproval(first);
-        return { group, count, kind, tool, summary, lineage, createdAt };
+        const { group, kind, tool, summary, lineage, createdAt, stillNeeded } = viewApproval(first);
+        return { group, count, kind, tool, summary, lineage, createdAt, stillNeeded };
       });
-      return { groups, total: await countWaiting(db), ...more };
+      return { groups, total: await countWaiting(db, onlyFor), ...more };
     },
   }),
   route({
@@ -116,13 +124,15 @@ export const approvalRoutes: Route[] = [
     method: 'GET',
     path: '/v1/approval-groups/:id',
     summary: 'Count the requests that a decision on a group would reach',
+    forGroups: true,
     query: z.object({ through: name.optional().describe('As in a decision') }),
     response: approvalGroupView,
-    async handle({ store: { db } }, { params: { id }, query: { through } }) {
-      const latest = found(await lastOfGroup(db, id), 'group', id);
+    async handle({ store: { db } }, { params: { id }, query: { through }, caller }) {
+      const onlyFor = onlyGroups(caller);
+      const latest = found(await lastOfGroup(db, id, onlyFor), 'group', id);
       const last =
-        through === undefined ? latest : found(await findApproval(db, through), 'approval', through);
-      return { through: last.id, ...(await countAround(db, id, last.position)) };
+        through === undefined ? latest : found(await findVisible(db, through, caller), 'approval', through);
+      return { through: last.id, ...(await countAround(db, id, last.position, onlyFor)) };
     },
   }),
 ];

@@ -1,8 +1,10 @@
 // The event log as server-sent events. A reader that comes back with Last-Event-ID misses nothing and sees nothing twice.
 import { streamSSE } from 'hono/streaming';
 import { z } from 'zod';
+import { onlyGroups } from '../../approvals/deciders.js';
 import { name } from '../../contract/basics.js';
-import { InputError } from '../../errors/input-error.js';
+import { ForbiddenError, InputError } from '../../errors/input-error.js';
+import { approvalsFor } from '../../store/approvals.js';
 import { found } from '../../store/errors.js';
 import { lastEventId, readEvents, startOfTail, type EventFilter } from '../../store/events.js';
 import { isOwnedBy } from '../../store/owners.js';
@@ -35,10 +37,14 @@ export const eventRoutes: Route[] = [
     path: '/v1/events',
     summary: 'Stream the event log',
     agents: 'scoped',
+    forGroups: true,
     query,
     streams: { 'text/event-stream': eventView },
     async handle({ store }, { query: { turn: turnId, follow, tail, ...asked }, caller, http, signal }) {
       const { db } = store;
+      const groups = onlyGroups(caller);
+      if (groups && (turnId ?? asked.session) !== undefined)
+        throw new ForbiddenError("A group's token cannot follow a session or a turn, only its own requests.");
       if (turnId !== undefined) await requireOwn(db, caller, 'turn', turnId);
       else if (asked.session !== undefined) await requireOwn(db, caller, 'session', asked.session);
       const turn = turnId === undefined ? undefined : found(await findTurn(db, turnId), 'turn', turnId);
@@ -46,7 +52,7 @@ export const eventRoutes: Route[] = [
       const session =
         sessionId === undefined ? undefined : found(await findSession(db, sessionId), 'session', sessionId);
       const seen = lastSeen(http.req.header('last-event-id'));
-      const types = asked.types?.split(',').map(knownType);
+      const types = asked.types?.split(',').map(knownType) ?? (groups && APPROVAL_TYPES);
       const filter: EventFilter = {
         session,
         owner: caller.agent?.owner,
@@ -71,7 +77,8 @@ export const eventRoutes: Route[] = [
           const ending =
             events?.findIndex((event) => event.type === 'turn.finished' && event.turn === turn?.id) ?? -1;
           const shown = (events ?? []).slice(0, ending === -1 ? undefined : ending + 1).filter(wanted);
-          await stream.write(shown.map(frame).join('') || ':\n\n');
+          const allowed = groups ? await keepOwn(db, shown, groups) : shown;
+          await stream.write(allowed.map(frame).join('') || ':\n\n');
           if (ending !== -1 || events?.length === 0) {
             await stream.write('event: end\ndata: {}\n\n');
             return;
@@ -83,6 +90,15 @@ export const eventRoutes: Route[] = [
 ];
 
 const TYPES: string[] = eventView.options.map(({ shape }) => shape.type.value);
+const APPROVAL_TYPES = TYPES.filter((type) => type.startsWith('approval.'));
+
+/** Only the events of requests that name one of the groups. */
+async function keepOwn(db: Db, events: HoldfastEvent[], groups: string[]): Promise<HoldfastEvent[]> {
+  const ofRequests = events.filter((event) => 'approval' in event);
+  const ids = ofRequests.map(({ approval }) => approval);
+  const own = new Set(ids.length > 0 ? (await approvalsFor(db, ids, groups)).map(({ id }) => id) : []);
+  return ofRequests.filter(({ approval }) => own.has(approval));
+}
 
 /** A stream of a misspelt type would stay silent for ever. */
 function knownType(type: string): string {

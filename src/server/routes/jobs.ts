@@ -35,6 +35,7 @@ import { isParent } from '../../store/job-repos.js';
 import { findJob, type Job } from '../../store/jobs.js';
 import { itemsPage, jobsPage } from '../../store/lists.js';
 import type { Db, Tx } from '../../store/store.js';
+import { addSubmitter } from '../../store/submitters.js';
 import { derivedId, newId } from '../../text/ids.js';
 import type { Caller } from '../access/caller.js';
 import { reviewJobAction } from '../access/job-limits.js';
@@ -85,6 +86,7 @@ export const jobRoutes: Route[] = [
         id,
         items,
         shell,
+        submitter: caller.name,
         metadata,
         keep: (settings) => keepShell(api, shell, settings),
         spec: { ...spec, repoColumns: undefined },
@@ -183,7 +185,10 @@ export const jobRoutes: Route[] = [
   action('retry', 'Run the failed items again', retryRequest, async (given, api, before, caller) => {
     requireRoom(api, before.host);
     const renewal = await prepareRenewal(api, before, given, caller);
-    return (tx, job) => (isParent(job) ? retryRepos : retryJob)(tx, job, renewal);
+    return async (tx, job) => {
+      await addSubmitter(tx, job.id, caller.name);
+      await (isParent(job) ? retryRepos : retryJob)(tx, job, renewal);
+    };
   }),
 ];
 

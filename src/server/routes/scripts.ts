@@ -32,6 +32,7 @@ import {
   type Script,
 } from '../../store/scripts.js';
 import type { Db } from '../../store/store.js';
+import { addSubmitter } from '../../store/submitters.js';
 import { limitFlags } from '../access/limits.js';
 import { admitResumption, admitScript } from '../admit-script.js';
 import { route, type Api, type Route } from '../route.js';
@@ -180,9 +181,11 @@ export const scriptRoutes: Route[] = [
     async handle(api, { params: { id }, body, caller, once }) {
       if (await once.earlier<boolean>()) return show(api, id);
       const changes = await admitResumption(api, await requireScript(api.store.db, id), body, caller);
-      await once.write(async (tx) =>
-        resumeScript(tx, await requireScript(tx.db, id), changes).then(() => true),
-      );
+      await once.write(async (tx) => {
+        await resumeScript(tx, await requireScript(tx.db, id), changes);
+        if (changes.program) await addSubmitter(tx, id, caller.name);
+        return true;
+      });
       return show(api, id);
     },
   }),

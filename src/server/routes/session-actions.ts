@@ -20,7 +20,8 @@ import { interruptSession, sendMessage } from '../../sessions/steer.js';
 import { audit } from '../../store/audit.js';
 import { found } from '../../store/errors.js';
 import { findSession, type Session } from '../../store/sessions.js';
-import type { Db } from '../../store/store.js';
+import type { Db, Tx } from '../../store/store.js';
+import { addSubmitter } from '../../store/submitters.js';
 import type { Caller } from '../access/caller.js';
 import { requireOwn, requireOwnOrFree } from '../access/ownership.js';
 import { requireRoom, writerFor } from '../require-room.js';
@@ -40,7 +41,7 @@ export const sessionActionRoutes: Route[] = [
       const write = writerFor(api, once, key);
       return write(async (tx) => ({
         session: id,
-        ...(await sendMessage(tx, await named(tx.db, id, caller), { text, key }, (host) =>
+        ...(await sendMessage(tx, await steered(tx, id, caller), { text, key }, (host) =>
           requireRoom(api, host),
         )),
       }));
@@ -59,8 +60,11 @@ export const sessionActionRoutes: Route[] = [
       const write = writerFor(api, once, key);
       return write(async (tx) => ({
         session: id,
-        ...(await interruptSession(tx, await named(tx.db, id, caller), { text, key }, (host) =>
-          requireRoom(api, host),
+        ...(await interruptSession(
+          tx,
+          await (text === undefined ? named(tx.db, id, caller) : steered(tx, id, caller)),
+          { text, key },
+          (host) => requireRoom(api, host),
         )),
       }));
     },
@@ -134,4 +138,11 @@ export const sessionActionRoutes: Route[] = [
 async function named(db: Db, id: string, caller: Caller): Promise<Session> {
   await requireOwn(db, caller, 'session', id);
   return found(await findSession(db, id), 'session', id);
+}
+
+/** Whoever tells the model what to do has submitted its work, as far as a policy goes. */
+async function steered(tx: Tx, id: string, caller: Caller): Promise<Session> {
+  const session = await named(tx.db, id, caller);
+  await addSubmitter(tx, id, caller.name);
+  return session;
 }

@@ -27,6 +27,7 @@ import { createScripts } from './025-scripts.js';
 import { createArtifacts } from './026-artifacts.js';
 import { createInputs } from './027-inputs.js';
 import { addCallDelays } from './028-call-delays.js';
+import { addPolicies } from './029-policies.js';
 
 type Migration = (db: Db) => Promise<void>;
 
@@ -60,6 +61,7 @@ const MIGRATIONS: readonly Migration[] = [
   createArtifacts,
   createInputs,
   addCallDelays,
+  addPolicies,
 ];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. Returns those that it ran. */

@@ -1,12 +1,24 @@
 import type { Generated } from 'kysely';
 import { z } from 'zod';
+import type { MatchedPolicy } from '../../config/approval-policy.js';
 import type { Inquiry, Question } from '../../tools/builtin/inquiry.js';
 import type { Preview } from '../../tools/tool.js';
 import type { Json } from '../json.js';
 import type { Metadata } from './metadata.js';
 
-/** If it is `granted`, a grant covers it, and the worker judges the call again. If `withdrawn`, its call has ended. */
-export const approvalStatus = z.enum(['pending', 'approved', 'denied', 'granted', 'expired', 'withdrawn']);
+/**
+ * If it is `granted`, a grant covers it, and the worker judges the call again. If `withdrawn`, its call has ended. If
+ * `edited`, a person changed its input, which runs unless a policy asks about it in a new request.
+ */
+export const approvalStatus = z.enum([
+  'pending',
+  'approved',
+  'denied',
+  'granted',
+  'expired',
+  'withdrawn',
+  'edited',
+]);
 export type ApprovalStatus = z.infer<typeof approvalStatus>;
 
 export interface ApprovalRequest {
@@ -31,8 +43,33 @@ export interface ApprovalRequest {
   unguarded?: boolean;
 }
 
+/** A token's name, and its groups. */
+export interface Voter {
+  name: string;
+  groups: string[];
+}
+
+export interface PolicyCount extends MatchedPolicy {
+  approvedBy: string[];
+  isEscalated?: true;
+  remindedAt?: number;
+}
+
+/** Where a request stands under its policies. */
+export interface Tally {
+  policies: PolicyCount[];
+  /** Those that came with the approvals so far. */
+  answers?: Record<string, string>;
+  /** The call's earlier request, if this one follows it. */
+  replaces?: string;
+  /** The changed input that the request is about, as it was written. */
+  edit?: { by: string; input: unknown };
+}
+
 export interface Verdict {
   by: string;
+  /** Present if a person decided. */
+  voter?: Voter;
   at: number;
   reason?: string;
   /** A changed input, to be checked again before it runs. */
@@ -54,6 +91,12 @@ export interface ApprovalsTable {
   expiresAt: number | null;
   verdict: Json<Verdict> | null;
   request: Json<ApprovalRequest>;
+  /** Null under no policy, as are the next two, which follow from it. */
+  tally: Json<Tally> | null;
+  /** The groups that may see it, each between spaces. */
+  audience: string | null;
+  /** The time of its next reminder or escalation. */
+  dueAt: number | null;
 }
 
 export type Fingerprints = [tool: string, fingerprint: string][];

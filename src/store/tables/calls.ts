@@ -28,6 +28,8 @@ export interface Permit {
   input?: unknown;
   /** The pinned part of the preview that a person approved. */
   approved?: unknown;
+  /** The names of the tokens that approved it. */
+  approvedBy?: string[];
   /** A person's answers, for a tool that asks them something. */
   answers?: Record<string, string>;
 }

@@ -11,6 +11,7 @@ const text = z.string();
 const maybe = text.optional();
 const count = z.int();
 const ofCall = { call: text.describe('The id that the caller or the model gave it'), tool: text };
+const stillNeeded = text.describe('Whose approvals a policy still needs, in words');
 const grant = { grant: text, rule: text, by: text };
 
 function event<Type extends string, Fields extends z.ZodRawShape>(
@@ -48,7 +49,18 @@ export const eventView = z.discriminatedUnion('type', [
     errorKind: errorKind.optional(),
     excerpt: text.describe('The start of the result'),
   }),
-  event('approval.opened', { ...ofCall, approval: text, group: text, summary: text, reason: text }),
+  event('approval.opened', {
+    ...ofCall,
+    approval: text,
+    group: text,
+    summary: text,
+    reason: text,
+    stillNeeded: stillNeeded.optional(),
+  }),
+  // The approval that completes the count has only `approval.settled`.
+  event('approval.voted', { approval: text, by: text, reason: maybe, stillNeeded }),
+  event('approval.reminded', { approval: text, groups: z.array(text), stillNeeded }),
+  event('approval.escalated', { approval: text, from: text, to: text, stillNeeded }),
   event('approval.settled', { approval: text, status: approvalStatus, by: text, reason: maybe }),
   event('grant.added', grant),
   event('grant.revoked', grant),

@@ -21,6 +21,8 @@ export interface SessionsTable {
   parentId: string | null;
   /** Of a root that an agent's token made, that token's hash, until anyone else submits a turn to it. */
   owner: string | null;
+  /** Of a root: the names of the tokens that have submitted work to it, or steered that work. */
+  submitters: Json<string[]> | null;
   /** What a sub-agent is called in a lineage. */
   label: Json<string> | null;
   /** What other agents call a sub-agent. Unique under a root. */

@@ -12,6 +12,8 @@ export interface Token {
   mayApprove: 0 | 1;
   /** Where an agent's token may work. Null for the trusted projects, and for any other token. */
   folders: Json<string[]> | null;
+  /** The groups for which it approves under a policy. */
+  groups: Json<string[]> | null;
   createdBy: string;
   createdAt: number;
   expiresAt: number | null;

@@ -1,0 +1,31 @@
+// A changed input may fall under a policy, which only the worker can tell for every tool. So the decision stores the
+// edit and ends the request, and the worker either runs the call or opens a new request.
+import { GLANCE_MS } from '../hosts/requests.js';
+import { latestApproval, type Approval } from '../store/approvals.js';
+import { getCall } from '../store/calls.js';
+import { fromJson } from '../store/json.js';
+import type { Store } from '../store/store.js';
+import { watchStore } from '../store/watch.js';
+import { waitingOf, type Outcome } from './settle.js';
+
+/** What became of a request that has just been ended as `edited`. */
+export async function followEdit(store: Store, { id, callKey }: Approval): Promise<Outcome> {
+  const nothing: Outcome = { decided: [], waiting: [], notices: [] };
+  const look = async (): Promise<Outcome | undefined> => {
+    const call = await getCall(store.db, callKey);
+    const latest = await latestApproval(store.db, callKey);
+    if (latest && latest.id !== id && latest.tally !== null) {
+      const decided = latest.status === 'approved' ? [latest.id] : [];
+      return { ...nothing, replaced: id, decided, waiting: waitingOf(latest) };
+    }
+    if (call.permit !== null) return { ...nothing, decided: [id] };
+    const content = fromJson(call.result)?.content;
+    if (content === undefined) return undefined;
+    return {
+      ...nothing,
+      notices: [`The changed call did not run. ${typeof content === 'string' ? content : ''}`],
+    };
+  };
+  const unknown = `The change to ${id} is stored, and no worker has judged it yet. It will run, unless a policy asks again.`;
+  return (await watchStore(store, look, { timeoutMs: 2 * GLANCE_MS })) ?? { ...nothing, notices: [unknown] };
+}
