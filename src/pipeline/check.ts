@@ -1,5 +1,6 @@
 // `holdfast check`: steps 1 to 5 and 7, with no service, no store, no hook and no tool.
 import { z } from 'zod';
+import { listToolWorkers } from '../catalog/custom/tool-workers.js';
 import { sessionFolder, type Environment, type Home } from '../config/home.js';
 import { loadSettings } from '../config/load-settings.js';
 import type { Behavior, SettingsFlags } from '../config/settings.js';
@@ -51,7 +52,8 @@ export async function checkCalls(
     }
   }
   const isUnknown = request.calls.some(({ name }) => !findTool(tools, name) && !name.startsWith('mcp__'));
-  const unloaded = isUnknown && settings.options.customTools.length > 0 ? [CUSTOM_TOOLS_UNKNOWN] : [];
+  const hasCustom = settings.options.customTools.length > 0 || listToolWorkers(home, env).length > 0;
+  const unloaded = isUnknown && hasCustom ? [CUSTOM_TOOLS_UNKNOWN] : [];
   return { decisions, notices: [...settings.notices, ...unloaded] };
 }
 

@@ -66,6 +66,8 @@ export async function routeStage(
 async function forward(url: string, body: StageRequest): Promise<CallOutcome> {
   // Not by `fetch`, which gives up on a slow answer, and which a flag of Node's can send through a proxy.
   const sent = request(url, { method: 'POST', agent: false }).end(JSON.stringify(body));
+  // A reset that comes after the headers is raised here too, where it would end the worker.
+  sent.on('error', () => undefined);
   const [response] = (await once(sent, 'response')) as [IncomingMessage];
   if (response.statusCode === 200) return (await json(response)) as CallOutcome;
   response.resume();

@@ -1,11 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { z } from 'zod';
+import { describeCustom, standIn } from '../../src/catalog/custom/descriptor.js';
 import { assemble } from '../../src/catalog/assemble.js';
 import { withExternalTools, type Sources } from '../../src/catalog/record.js';
 import { openSources } from '../../src/catalog/sources.js';
 import { loadSettings } from '../../src/config/load-settings.js';
 import { builtinTools, noService } from '../../src/registry/builtin.js';
+import { buildTool } from '../../src/tools/build-tool.js';
 import { definitionOf } from '../../src/tools/offered.js';
 import { scratch } from '../support/scratch.js';
 import { toolSession } from '../support/tool-context.js';
@@ -53,6 +56,17 @@ it('finds tools however a module exports them, and sorts them after the built-in
   expect((await toolsIn(worker)).map(({ name }) => name)).toEqual(['Abe', 'Mid', 'Zed']);
   // A process that imports no module sees the same definitions.
   expect((await toolsIn()).map(definitionOf)).toEqual((await toolsIn(worker)).map(definitionOf));
+});
+
+it("gives a worker that lacks a program's tool the same definition, and only the traits that always hold", () => {
+  const node: z.ZodType = z.lazy(() => z.object({ children: z.array(node), n: z.int().default(1) }));
+  const input = z.object({ tree: node, dry: z.boolean().meta({ id: 'Dry' }).describe('d') });
+  const call = async () => ({ data: 'ok' });
+  const spec = { name: 'Own', description: 'd', input, call, isConcurrencySafe: true };
+  const own = buildTool({ ...spec, isReadOnly: ({ dry }) => !dry }) as Parameters<typeof definitionOf>[0];
+  const other = standIn(JSON.parse(JSON.stringify(describeCustom(own))), { kind: 'worker' });
+  expect(definitionOf(other)).toStrictEqual(definitionOf(own));
+  expect([other.isConcurrencySafe({}), other.isReadOnly({})]).toEqual([true, false]);
 });
 
 it('gives a notice for each module that fails and each name that is taken, and keeps the rest', async () => {
