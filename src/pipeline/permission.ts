@@ -22,7 +22,7 @@ import { parseCall } from './prepare.js';
 import { recordDecision } from './record-decision.js';
 import { callFields, hooksFor } from './tool-hooks.js';
 import { heedGuard } from './unguarded.js';
-import { allowAfterAnswer, applyVerdict, denialNow } from './verdict.js';
+import { allowAfterAnswer, applyVerdict, denialNow, policiesNow } from './verdict.js';
 
 /** The call with its input from before any hook rewrote it, which deny rules judge too. */
 export async function withOriginal(scope: CallScope, prepared: Prepared): Promise<JudgedCall> {
@@ -53,6 +53,9 @@ export async function decide(
   let decision =
     (approval && (await denialNow(runtime, scope, call))) ??
     (scope.request.operator ? judgeOperator : judge)(call, permissionContext);
+  // A grant has released it, but the files may have gained a policy while it waited.
+  if (approval && decision.behavior === 'allow')
+    decision = (await policiesNow(runtime, scope, call)) ?? decision;
 
   if (!approval && decision.behavior === 'ask' && decision.classifiable) {
     decision = await consultClassifier(runtime, scope, prepared, decision, signal);

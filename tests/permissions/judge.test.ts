@@ -104,11 +104,11 @@ describe('a tool’s own verdict', () => {
     expect(behavior(opinionated({ behavior: 'deny' }), { hook: hook('allow') })).toBe('deny');
   });
 
-  test('asks past an allow rule, and is settled by a grant or by bypass', () => {
+  test('asks past an allow rule and a grant, and is settled by bypass', () => {
     const setups: Setup[] = [{ allow: ['Deploy'] }, { granted: ['Deploy'] }, { mode: 'bypassPermissions' }];
     expect(setups.map((setup) => behavior(opinionated({ behavior: 'ask' }), setup))).toEqual([
       'ask',
-      'allow',
+      'ask',
       'allow',
     ]);
   });

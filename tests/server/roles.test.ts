@@ -95,3 +95,23 @@ test.each(ROWS)('$line admits only $allowed', async ({ line, allowed }) => {
     Object.fromEntries(CALLERS.map((who) => [who, allowed.includes(who) ? 'admitted' : refusal(who)])),
   );
 });
+
+test("a group's token is refused on every route but these", async () => {
+  const token = await api.token({ name: 'member', role: 'approver', groups: ['platform'] });
+  const admitted: string[] = [];
+  for (const { line } of ROWS.filter(({ allowed }) => !allowed.includes('nobody'))) {
+    const { status } = await api.send(line.replace('ALL', 'POST').replace(/:\w+/g, '1'), { token });
+    if (status !== 403) admitted.push(line);
+  }
+  expect(admitted.sort()).toEqual([
+    'GET /v1/approval-groups',
+    'GET /v1/approval-groups/:id',
+    'GET /v1/approvals',
+    'GET /v1/approvals/:id',
+    'GET /v1/events',
+    'GET /v1/me',
+    'POST /v1/approvals/:id/decision',
+    'POST /v1/sign-in-codes',
+    'POST /v1/sign-out',
+  ]);
+});
