@@ -8,7 +8,7 @@ import type { Service } from '../runtime/service.js';
 import type { Approval } from '../store/approvals.js';
 import { fromJson } from '../store/json.js';
 import { findTool } from '../tools/offered.js';
-import { denialOnHost, mayNeedPolicyOnHost } from './host-requests.js';
+import { denialOnHost, hasPolicyOnHost } from './host-requests.js';
 
 /** What a person may add to an approval. */
 export interface Allowance {
@@ -57,20 +57,23 @@ export async function checkAllowance(
   if (!tool || tool.isStandIn) return { answers, notices: [], mayNeedPolicy: input !== undefined };
   const unanswered = tool.checkAnswers?.(request.input, answers ?? {});
   if (unanswered) throw new InputError(unanswered);
-  if (input === undefined) {
-    const denial = await denialOnHost(service, scope, tool.name, request.input);
-    return {
-      answers,
-      notices: denial ? [`${approval.id} will be denied all the same. ${denial}`] : [],
-    };
-  }
-  const prepared = await prepareCall(requestOf(scope.call, input), scope);
-  if (prepared.refusal) throw new InputError(prepared.refusal.content);
-  const denial = await denialOnHost(service, scope, tool.name, prepared.input);
-  if (denial) throw new InputError(`The changed input is denied. ${denial}`);
-  const mayNeedPolicy =
-    approval.tally !== null || (await mayNeedPolicyOnHost(service, scope, tool.name, prepared.input));
-  return { answers, notices: [], mayNeedPolicy };
+  const prepared = input === undefined ? undefined : await prepareCall(requestOf(scope.call, input), scope);
+  if (prepared?.refusal) throw new InputError(prepared.refusal.content);
+  const judged = { tool: tool.name, input: (prepared ?? request).input };
+  const [denial, hasPolicy] = await Promise.all([
+    denialOnHost(service, scope, judged),
+    approval.tally !== null || hasPolicyOnHost(service, scope, judged),
+  ]);
+  if (prepared && denial) throw new InputError(`The changed input is denied. ${denial}`);
+  if (prepared) return { answers, notices: [], mayNeedPolicy: hasPolicy !== false };
+  if (denial) return { answers, notices: [`${approval.id} will be denied all the same. ${denial}`] };
+  const isAskedAgain = hasPolicy && approval.tally === null;
+  return {
+    answers,
+    notices: isAskedAgain
+      ? [`A policy was added while ${approval.id} waited, so a new request follows it.`]
+      : [],
+  };
 }
 
 function usableMode(text: string, { settings }: CallScope): string {

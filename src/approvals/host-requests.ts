@@ -16,14 +16,16 @@ import type { Service } from '../runtime/service.js';
 import { findCall } from '../store/calls.js';
 import { findTool } from '../tools/offered.js';
 
-interface Question {
-  callKey: string;
+interface Judged {
   tool: string;
   input: unknown;
 }
 
+type Question = Judged & { callKey: string };
+type Judging = HostRequest<Question, string | undefined>;
+
 /** A request that answers with the reason of whatever `judge` finds. */
-function defineJudging(kind: string, judge: typeof denialNow): HostRequest<Question, string | undefined> {
+function defineJudging(kind: string, judge: typeof denialNow): Judging {
   return defineHostRequest(kind, async (service, { callKey, tool: name, input }: Question) => {
     const call = await findCall(service.store.db, callKey);
     const scope = call && (await loadCallScope(service, call));
@@ -45,28 +47,34 @@ export const saveRules = defineHostRequest(
   },
 );
 
+function glance(
+  service: Service,
+  { session, call }: CallScope,
+  request: Judging,
+  judged: Judged,
+): Promise<string | undefined> {
+  return askHost(service, session.host, request, { callKey: call.key, ...judged }, { timeoutMs: GLANCE_MS });
+}
+
 /** Why the call would be denied now, as far as can be told. The worker looks again before it runs anything. */
 export function denialOnHost(
   service: Service,
-  { session, call }: CallScope,
-  tool: string,
-  input: unknown,
+  scope: CallScope,
+  judged: Judged,
 ): Promise<string | undefined> {
-  const question = { callKey: call.key, tool, input };
-  const asked = askHost(service, session.host, findDenial, question, { timeoutMs: GLANCE_MS });
-  return unlessAway(asked, () => undefined);
+  return unlessAway(glance(service, scope, findDenial, judged), () => undefined);
 }
 
-/** False only if the host says that no policy would ask about this input. */
-export function mayNeedPolicyOnHost(
+/** Whether a policy would ask about the call now. Undefined if the host is away. */
+export function hasPolicyOnHost(
   service: Service,
-  { session, call }: CallScope,
-  tool: string,
-  input: unknown,
-): Promise<boolean> {
-  const question = { callKey: call.key, tool, input };
-  const asked = askHost(service, session.host, findPolicy, question, { timeoutMs: GLANCE_MS });
-  return unlessAway(asked.then(Boolean), () => true);
+  scope: CallScope,
+  judged: Judged,
+): Promise<boolean | undefined> {
+  return unlessAway<boolean | undefined>(
+    glance(service, scope, findPolicy, judged).then(Boolean),
+    () => undefined,
+  );
 }
 
 export async function saveOnHost(

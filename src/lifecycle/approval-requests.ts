@@ -3,6 +3,7 @@ import type { TurnScope } from '../runtime/scope.js';
 import { insertApproval, settleApproval, type ApprovalHead } from '../store/approvals.js';
 import { emit, type Origin } from '../store/events.js';
 import { toJson } from '../store/json.js';
+import { metadataOf } from '../store/metadata.js';
 import type { Tx } from '../store/store.js';
 import { submittersOf } from '../store/submitters.js';
 import type { ApprovalRequest, Tally } from '../store/tables/approvals.js';
@@ -43,7 +44,7 @@ export async function openApproval(
     status: 'pending',
     createdAt,
     expiresAt: expiresAt === Infinity ? null : expiresAt,
-    request: toJson(request),
+    request: toJson({ metadata: await metadataOf(tx.db, turn), ...request }),
     ...(tally && tallyColumns(tally, createdAt)),
   });
   const { call, tool, summary, reason } = request;

@@ -187,7 +187,7 @@ describe('a quorum', () => {
 
 describe('a changed input', () => {
   test('opens a new request, on which only the editor has voted', async () => {
-    const it = await park(projectWith([DEPLOY]));
+    const it = await park(projectWith([DEPLOY]), { metadata: { ticket: '7' } });
     await vote('platform-1', it.id);
     const edit = await vote('platform-op', it.id, { input: { command: 'touch deployed-2' } });
     expect(edit).toMatchObject({
@@ -201,6 +201,7 @@ describe('a changed input', () => {
     );
     expect(await as('platform-2').approvals.get(id)).toMatchObject({
       input: { command: 'touch deployed-2' },
+      metadata: { ticket: '7' },
       replaces: it.id,
       editedBy: 'platform-op',
     });
@@ -242,10 +243,27 @@ test('a policy that is added while a call waits holds for it', async () => {
   const cwd = projectWith([]);
   const it = await park(cwd);
   writeFileSync(join(cwd, '.claude/settings.json'), JSON.stringify({ approvalPolicies: [DEPLOY] }));
-  await vote('platform-op', it.id);
+  expect((await vote('platform-op', it.id)).notices).toEqual([
+    expect.stringContaining('a new request follows'),
+  ]);
   await expect
     .poll(() => world.client.approvals.list({ session: it.session }))
     .toMatchObject([{ replaces: it.id, policies: [{ approvedBy: ['platform-op'], needed: 1 }] }]);
+});
+
+test('a policy that is added while a call waits also holds when a grant covers that call', async () => {
+  const cwd = projectWith([]);
+  const calls = [bash('echo one'), bash('echo two')];
+  const { session } = await world.submit({ cwd, calls, ask: ['Bash(echo *)'] });
+  const one = (await world.approvals(session, 2)).find(({ summary }) => summary.includes('one'));
+  writeFileSync(
+    join(cwd, '.claude/settings.json'),
+    JSON.stringify({ approvalPolicies: [{ ...DEPLOY, match: 'Bash(echo two)' }] }),
+  );
+  await vote('local', one!.id, { always: ['Bash(echo *)'] });
+  await expect
+    .poll(() => world.client.approvals.list({ session }))
+    .toMatchObject([{ input: { command: 'echo two' }, policies: [{ needed: 2 }] }]);
 });
 
 test('a tool names a policy from its input, judges an edit afresh, and is told who approved', async () => {
