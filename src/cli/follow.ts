@@ -11,6 +11,8 @@ const QUIET: HoldfastEvent['type'][] = [
   'approval.voted',
   'approval.escalated',
   'approval.settled',
+  'client.waiting',
+  'outside.awaited',
   'notice',
 ];
 /** A turn with more results than this is joined near its end, and not played again from its start. */

@@ -9,6 +9,7 @@ import { addHostCommands } from './commands/hosts.js';
 import { addJobCommands } from './commands/jobs.js';
 import { addLogCommands } from './commands/logs.js';
 import { addMcpCommands } from './commands/mcp.js';
+import { addOutsideCommands } from './commands/outside.js';
 import { addTaskCommands } from './commands/tasks.js';
 import { addPermissionCommands } from './commands/permissions.js';
 import { addPluginCommands } from './commands/plugins.js';
@@ -41,6 +42,7 @@ export function createProgram(): Command {
   addLogCommands(program);
   addTaskCommands(program);
   addArtifactCommands(program);
+  addOutsideCommands(program);
   addPermissionCommands(program);
   addGuardCommands(program);
   addMcpCommands(program);

@@ -4,6 +4,8 @@ import { Auth, Tokens } from './access.js';
 import { Approvals, Grants } from './approvals.js';
 import { Artifacts } from './artifacts.js';
 import { Audit } from './audit.js';
+import { ClientCalls } from './client-calls.js';
+import { ClientTools } from './client-tools.js';
 import { streamEvents, type EventQuery } from './events.js';
 import { Hosts } from './hosts.js';
 import { Jobs } from './jobs.js';
@@ -47,6 +49,16 @@ export type {
   InterruptionView,
 } from '../contract/session-actions.js';
 export type { ArtifactSummary, ArtifactView } from '../contract/artifacts.js';
+export type {
+  ClaimRequest,
+  ClaimView,
+  ClientCallResult,
+  ClientCallsPage,
+  ClientCallView,
+  ClientToolDeclaration,
+} from '../contract/client-tools.js';
+export type { ClientTool, ClientToolContext, ServeOptions } from './client-tools.js';
+export type { OutsideEventView } from '../contract/outside-events.js';
 export type { HostView, RetirementView, StatusView } from '../contract/hosts.js';
 export type { ScheduleView, TaskOutputPage, TaskSummary, TaskView } from '../contract/tasks.js';
 export type { CallView, CallsQuery, ToolView, ToolsRequest, ToolsView } from '../contract/tools.js';
@@ -124,6 +136,8 @@ export class HoldfastClient {
   readonly sessions: Sessions;
   readonly tasks: Tasks;
   readonly artifacts: Artifacts;
+  readonly clientTools: ClientTools;
+  readonly clientCalls: ClientCalls;
   readonly jobs: Jobs;
   readonly scripts: Scripts;
   readonly hosts: Hosts;
@@ -149,6 +163,8 @@ export class HoldfastClient {
     this.grants = new Grants(this.#transport);
     this.tasks = new Tasks(this.#transport);
     this.artifacts = new Artifacts(this.#transport);
+    this.clientTools = new ClientTools(this.#transport);
+    this.clientCalls = new ClientCalls(this.#transport);
     this.jobs = new Jobs(this.#transport);
     this.scripts = new Scripts(this.#transport);
     this.hosts = new Hosts(this.#transport);

@@ -1,4 +1,5 @@
 import type { Metadata } from '../contract/metadata.js';
+import type { OutsideEventView } from '../contract/outside-events.js';
 import type {
   DeletionView,
   ExportRecord,
@@ -70,6 +71,16 @@ export class Sessions {
   /** Resolves once the request is stored. With `text`, a new turn goes on when the interrupted one has ended. */
   interrupt(id: string, { text, key }: { text?: string; key?: string } = {}): Promise<InterruptionView> {
     return this.transport.keyed(pathTo('sessions', id, 'interrupt'), { body: { text, key } });
+  }
+
+  /** Resolves once the event is stored, for a custom tool that waits for it or is going to. */
+  sendEvent(
+    id: string,
+    name: string,
+    data?: unknown,
+    { key }: { key?: string } = {},
+  ): Promise<OutsideEventView> {
+    return this.transport.keyed(pathTo('sessions', id, 'events'), { body: { name, data, key } });
   }
 
   fork(id: string, request: ForkRequest = {}): Promise<ForkView> {

@@ -5,6 +5,7 @@ import type { ResultContent } from '../models/messages.js';
 import { errorKind } from '../tools/call.js';
 import { approvalView } from './approvals.js';
 import { absolutePath, name } from './basics.js';
+import { clientToolDeclarations } from './client-tools.js';
 import { placement } from './hosts.js';
 import { callFormat, loopRequest } from './loop.js';
 import { metadata, metadataView } from './metadata.js';
@@ -54,6 +55,9 @@ export const turnRequest = z.strictObject({
     .describe(
       "For commands and hooks; the worker's by default, and on any host but the API's own. With the home's own token, its model keys are used too, and never stored",
     ),
+  clientTools: clientToolDeclarations
+    .optional()
+    .describe('Tools that your own process runs. Their calls wait in /v1/client-calls'),
   keepGoing: z.boolean().optional(),
   loop: loopRequest.optional(),
   metadata: metadata.optional(),

@@ -11,6 +11,7 @@ import type { CallEffects } from '../store/tables/calls.js';
 import { startOf } from '../text/clip.js';
 import type { CallResult } from '../tools/call.js';
 import type { CallStage } from '../workflows/protocol.js';
+import { closeClientCall } from './client-calls/offer.js';
 import type { CourseEffects } from './course.js';
 import { awaitedStep } from './inner-calls.js';
 
@@ -34,6 +35,8 @@ export async function storeResult(
   });
   if (!stored) return false;
   await removeEntry(tx, call.key);
+  // A call that is ended from outside, as by a restore, must not be claimed afterwards.
+  if (call.status === 'executing') await closeClientCall(tx, call.key);
   const excerpt = startOf(textOf(result.content), EXCERPT_CHARS).toWellFormed();
   await emit(tx, origin, {
     type: 'call.finished',

@@ -75,6 +75,7 @@ async function findEarlier(tx: Tx, submission: Submission): Promise<Partial<Reco
     request.prompt,
     calls,
     ...(request.outputSchema ? [request.outputSchema] : []),
+    ...(request.clientTools ? [request.clientTools] : []),
   ];
   const fingerprint = digest(JSON.stringify(work));
   const earlier = await turnWithKey(tx.db, idempotencyKey);

@@ -17,6 +17,7 @@ import type { Permit } from '../store/tables/calls.js';
 import { startTask, taskOfCall } from '../store/tasks.js';
 import type { ToolContext } from '../tools/context.js';
 import type { Prepared } from '../tools/prepared.js';
+import { eventWaiter } from './wait-for-event.js';
 
 /** The most progress that one call may put in the event log. Its result is not affected. */
 const PROGRESS_CHARS = 1_000_000;
@@ -46,6 +47,7 @@ export function toolContext(
     approved: permit.approved,
     approvedBy: permit.approvedBy,
     answers: permit.answers,
+    waitForEvent: eventWaiter(service.store, scope, prepared.tool),
     outputs: scope.outputs,
     options,
     journal: {

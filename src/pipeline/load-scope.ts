@@ -1,5 +1,6 @@
 // Activities get ids. These load what an id stands for.
 import { toolsOf } from '../catalog/assemble.js';
+import { withClientTools } from '../catalog/client/tool.js';
 import { variablesOf } from '../catalog/custom/environment.js';
 import { unloadedIn } from '../catalog/deferral/unloaded.js';
 import { ensureRecord } from '../catalog/late-record.js';
@@ -46,7 +47,7 @@ export async function loadTurnScope(service: Service, stored: Turn): Promise<Tur
     turn,
     session,
     settings,
-    tools: withOutputTool(catalog, request.outputSchema),
+    tools: withOutputTool(withClientTools(service.store, catalog, request.clientTools), request.outputSchema),
     isUnloaded: request.prompt === undefined ? undefined : await unloadedIn(db, session, settings),
     request,
     state: fromJson(turn.state),

@@ -30,6 +30,7 @@ import { execute, failure, interrupted } from './execute.js';
 import { restoreReferences } from './references.js';
 import { runSuspect } from './suspects.js';
 import { postHooksFor } from './tool-hooks.js';
+import { resumeEventWait } from './wait-for-event.js';
 
 const WORKER_DIED = 'the worker stopped while it ran';
 
@@ -45,6 +46,8 @@ export function runTool(
 ): Promise<CallOutcome> {
   const { key } = scope.call;
   const { tool } = prepared;
+  // What the worker runs of a client tool is Holdfast's own code.
+  const isBuiltIn = tool.source?.kind === 'built-in' || tool.source?.kind === 'client';
   const signal = tool.onCancel === 'finish' ? new AbortController().signal : cancelled;
 
   /** How many workers have died under the call, if this attempt has taken it from one. */
@@ -69,11 +72,12 @@ export function runTool(
   }
 
   async function callTool(attempt: Attempt, number: number): Promise<Execution | Wait> {
+    const parked = await resumeEventWait(runtime.store, scope, cancelled);
+    if (parked) return parked;
     if (attempt.isRetry && tool.source?.kind === 'mcp')
       await runtime.store.write((tx) =>
         withdrawApprovals(tx, { callKey: key }, 'the server no longer waits for it'),
       );
-    const isBuiltIn = tool.source?.kind === 'built-in';
     // A built-in tool that has parked is called again on purpose, also to tidy up after a cancel.
     const wasCutOff = isBuiltIn && tool.recovery !== 'unknown' ? deaths > 0 : attempt.isRetry;
     const ending = wasCutOff ? withoutRetry(attempt, WORKER_DIED) : undefined;
@@ -118,7 +122,7 @@ export function runTool(
    * what it keeps in the store. None of that starts anything.
    */
   function mustRecover({ intent }: Attempt): boolean {
-    if (tool.source?.kind !== 'built-in') return false;
+    if (!isBuiltIn) return false;
     return tool.recovery === 'reattach' || intent !== undefined || tool.usesStore === true;
   }
 

@@ -1,7 +1,9 @@
 // Everything that can be refused is refused here, before a turn is stored.
 import { resolve } from 'node:path';
+import { declareClientTools } from '../catalog/client/declare.js';
 import { checkOutputSchema } from '../catalog/output/schema.js';
 import { modelVariables } from '../config/model-variables.js';
+import { clientToolDeclarations } from '../contract/client-tools.js';
 import type { TurnRequest } from '../contract/turns.js';
 import { InputError } from '../errors/input-error.js';
 import { inspectWorkspace, type Inspected, type Inspection } from '../hosts/inspect-workspace.js';
@@ -16,7 +18,7 @@ import { findSession } from '../store/sessions.js';
 import { turnWithKey } from '../store/turn-lookups.js';
 import { checkToolNames } from '../tools/offered.js';
 import { LOCAL, type Caller } from './access/caller.js';
-import { requireOwnOrFree } from './access/ownership.js';
+import { claimantOf, requireOwnOrFree } from './access/ownership.js';
 import { requireRoom } from './require-room.js';
 import type { Api } from './route.js';
 
@@ -46,6 +48,7 @@ export async function admitTurn(
     keepGoing,
     loop,
     metadata,
+    clientTools: declared = [],
     pool,
     host: hostName,
     ...flags
@@ -69,7 +72,13 @@ export async function admitTurn(
   if (session?.parentId) throw new InputError(`${session.id} is a sub-agent; only its parent gives it work.`);
   const directory = givenCwd ?? session?.workspace ?? defaultCwd;
   if (directory === undefined) throw new InputError('A new session needs a `cwd`.');
-  checkToolNames(api.tools, flags.tools ?? []);
+  const clientTools = declareClientTools(
+    api.tools,
+    clientToolDeclarations.parse(declared),
+    claimantOf(caller),
+  );
+  const named = flags.tools?.filter((name) => !declared.some((tool) => tool.name === name));
+  checkToolNames(api.tools, named ?? []);
   const asked = calls === undefined ? [] : readCalls(calls, api.tuning);
   // A request that is sent again must get its turn, whichever hosts are there by now.
   const earlier = key === undefined ? undefined : await turnWithKey(api.store.db, key);
@@ -111,6 +120,7 @@ export async function admitTurn(
       flags,
       keepGoing,
       format: loop?.format,
+      clientTools,
       confinement,
     },
     calls: asked,

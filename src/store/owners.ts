@@ -9,6 +9,7 @@ const TABLES = {
   task: 'tasks',
   schedule: 'schedules',
   artifact: 'artifacts',
+  'client call': 'clientCalls',
 } as const;
 
 /** A job, or a script's run, has a session with the same id. */

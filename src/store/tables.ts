@@ -4,6 +4,7 @@ import type { ArtifactsTable } from './tables/artifacts.js';
 import type { AttachmentsTable } from './tables/attachments.js';
 import type { AuditTable } from './tables/audit.js';
 import type { CallsTable, JournalTable } from './tables/calls.js';
+import type { ClientCallsTable } from './tables/client-calls.js';
 import type { ItemDependenciesTable } from './tables/dependencies.js';
 import type { DocumentsTable, SecretKeysTable } from './tables/documents.js';
 import type { EventsTable } from './tables/events.js';
@@ -22,6 +23,7 @@ import type {
 import type { MetadataTable } from './tables/metadata.js';
 import type { ContextsTable, Hold, ModelWaiter, ProviderState, UsageTable } from './tables/models.js';
 import type { OutboxTable } from './tables/outbox.js';
+import type { EventWaitsTable, OutsideEventsTable } from './tables/outside-events.js';
 import type { PartsTable } from './tables/parts.js';
 import type { ScriptCallsTable, ScriptLogTable, ScriptsTable, ScriptTextsTable } from './tables/scripts.js';
 import type { KnownFilesTable, MessagesTable, NotesTable, SessionsTable } from './tables/sessions.js';
@@ -38,11 +40,13 @@ export interface Tables {
   attachments: AttachmentsTable;
   audit: AuditTable;
   calls: CallsTable;
+  clientCalls: ClientCallsTable;
   contexts: ContextsTable;
   deliveries: DeliveriesTable;
   descendants: DescendantsTable;
   documents: DocumentsTable;
   errands: HostRequestsTable;
+  eventWaits: EventWaitsTable;
   events: EventsTable;
   forgeLogins: ForgeLoginsTable;
   grants: GrantsTable;
@@ -64,6 +68,7 @@ export interface Tables {
   modelWaiters: ModelWaiter;
   notes: NotesTable;
   outbox: OutboxTable;
+  outsideEvents: OutsideEventsTable;
   parts: PartsTable;
   providers: ProviderState;
   receipts: ReceiptsTable;

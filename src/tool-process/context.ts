@@ -2,7 +2,7 @@
 import { readSync, writeSync } from 'node:fs';
 import type { CallFacts, Need, Notice } from '../catalog/custom/protocol.js';
 import type { Place } from '../permissions/judged-tool.js';
-import type { ToolContext } from '../tools/context.js';
+import type { OutsideEvent, ToolContext } from '../tools/context.js';
 
 /** See `Subprocess.pipe`. */
 const PIPE = 5;
@@ -43,6 +43,10 @@ export function openCall(place: Place, facts: CallFacts, send: (need: Need) => v
       const update = JSON.stringify(given) ?? 'null';
       progressLeft -= update.length + 100;
       if (isOpen && progressLeft >= 0) send({ type: 'progress', update });
+    },
+    async waitForEvent(name, options) {
+      const event = await ask((id) => ({ type: 'waitForEvent', id, name, timeoutMs: options?.timeoutMs }));
+      return event === undefined ? undefined : (JSON.parse(event) as OutsideEvent);
     },
     files: {
       knownHash: (path) => ask((id) => ({ type: 'knownHash', id, path: `${path}` })),

@@ -53,6 +53,14 @@ export interface TaskHandover {
   start(summary: string): Promise<string>;
 }
 
+export interface OutsideEvent {
+  /** The JSON that was sent, which nothing has checked. */
+  data?: unknown;
+  /** The name of the token that sent it. */
+  by: string;
+  sentAt: string;
+}
+
 export interface ToolContext<Progress = unknown> extends Place {
   /** Aborted when the call is cancelled. Never aborted because a worker stops. */
   signal: AbortSignal;
@@ -76,6 +84,12 @@ export interface ToolContext<Progress = unknown> extends Place {
   outputs: string;
   /** @internal */
   options: Options;
+  /**
+   * Resolves with the session's oldest event of this name that no other wait has had, or with undefined once the time
+   * is up. If it has to wait, this run of `call` is dropped, and `call` runs again from its start when the wait is
+   * over. So the tool needs `recovery: 'repeat'`, and what it does before the wait must be safe to repeat.
+   */
+  waitForEvent(name: string, options: { timeoutMs: number }): Promise<OutsideEvent | undefined>;
   journal: CallJournal;
   files: FileKnowledge;
   /** @internal */

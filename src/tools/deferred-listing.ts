@@ -45,7 +45,7 @@ export function nextListing(
   const known = new Set([...listed, ...(earlier.deferred ?? [])]);
   const canDefer = offered.some((tool) => tool.loadsDeferred);
   const mustBeListed = (tool: Tool): boolean =>
-    !canDefer || (tool.source?.kind === 'built-in' && !isDeferrable(tool));
+    !canDefer || tool.source?.kind === 'client' || (tool.source?.kind === 'built-in' && !isDeferrable(tool));
   if (offered.some((tool) => mustBeListed(tool) && !listed.has(tool.name)))
     return { ...firstListing(offered), arrived: [] };
 

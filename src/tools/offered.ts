@@ -30,6 +30,8 @@ export function isOffered(tool: Tool, settings: Snapshot): boolean {
   if (settings.inItemWorktree && !outletsOf(tool).includes('item')) return false;
   if (!poolLimits.every((limit) => isWithinLimit(namesOf(tool), limit))) return false;
   if (!poolLimits.every(({ never }) => isWithinLimit(withholdingNames([tool.name]), { never }))) return false;
+  // To declare a tool for a turn is to name it.
+  if (tool.source?.kind === 'client') return true;
   const server = tool.source?.kind === 'mcp' ? [`mcp__${tool.source.server}`] : [];
   if (tools) return [...namesOf(tool), ...server].some((name) => tools.includes(name));
   return !tool.internal && !(restricted && tool.unconfined);

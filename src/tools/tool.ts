@@ -71,6 +71,8 @@ export type ToolSource =
   | { kind: 'built-in' }
   | { kind: 'mcp'; server: string }
   | { kind: 'custom'; module: string }
+  /** Declared by a turn, and run by its submitter. */
+  | { kind: 'client' }
   /** Passed to `startWorker`. */
   | { kind: 'worker' };
 

@@ -27,7 +27,7 @@ async function newAgent(folders?: string[], name = `agent-${made++}`) {
 
 /** A trusted repository whose settings allow commands and jobs. */
 async function trustedProject() {
-  const settings = JSON.stringify({ permissions: { allow: ['Bash', 'FanOut', 'ScheduleCron'] } });
+  const settings = JSON.stringify({ permissions: { allow: ['Bash', 'FanOut', 'ScheduleCron', 'Ask'] } });
   const dir = commitAll(world.service.project({ 'a.txt': 'a', '.claude/settings.json': settings }));
   await world.client.projects.trust({ dir });
   return dir;
@@ -45,9 +45,11 @@ async function fill(client: HoldfastClient, cwd: string, session: string) {
     bash(untilFile('never'), { run_in_background: true }),
     { name: 'ScheduleCron', input: { action: 'create', cron: '0 0 1 1 *', calls: [read('a.txt')] } },
     { name: 'Artifact', input: { content: 'a', title: 'a' } },
+    { name: 'Ask', input: {} },
     { name: 'Write', input: { file_path: 'b.txt', content: 'b' } },
   ];
-  const { turn } = await client.turns.submit({ cwd, session, calls });
+  const clientTools = [{ name: 'Ask', description: 'a', inputSchema: { type: 'object' }, timeoutMs: 1 }];
+  const { turn } = await client.turns.submit({ cwd, session, calls, clientTools });
   const [approval] = await world.approvals(session);
   return {
     sessions: session,
@@ -58,6 +60,7 @@ async function fill(client: HoldfastClient, cwd: string, session: string) {
       await client.scripts.submit({ cwd, source: `export const meta = { name: 'a', description: 'b' };` })
     ).script,
     artifacts: (await client.artifacts.list({ session }))[0]!.id,
+    'client-calls': (await client.clientCalls.list({ session }))[0]!.id,
     tasks: (await client.tasks.list({ session }))[0]!.id,
     schedules: (await client.tasks.schedules({ session }))[0]!.id,
   };

@@ -230,6 +230,9 @@ test('/openapi.json is valid, and every answer to a GET fits it and shows a view
   const source = `export const meta = { name: 'a', description: 'b' }; phase('p'); log('l'); await sleep(1);`;
   const { script } = await world.client.scripts.submit({ cwd, source });
   await world.client.scripts.wait(script);
+  const clientTools = [{ name: 'Ask', description: 'a', inputSchema: { type: 'object' }, timeoutMs: 1 }];
+  await world.turn({ cwd, clientTools, allow: ['Ask'], calls: [{ name: 'Ask', input: {} }] });
+  const [clientCall] = await world.client.clientCalls.list();
   const [artifact] = await world.client.artifacts.list();
   const [task] = await world.client.tasks.list();
   const ids: Record<string, string> = {
@@ -241,6 +244,7 @@ test('/openapi.json is valid, and every answer to a GET fits it and shows a view
     tasks: task!.id,
     scripts: script,
     artifacts: artifact!.id,
+    'client-calls': clientCall!.id,
   };
   const queries: Record<string, string> = {
     '/v1/tools': `?cwd=${cwd}`,

@@ -29,6 +29,7 @@ export function toolSession(root: string) {
         env: {},
         caller: { session: 's', turn: 't' },
         progress: () => {},
+        waitForEvent: () => Promise.reject(new Error('Only a running service has events')),
         outputs: join(state, 'outputs'),
         options: optionsSchema.parse({}),
         journal,

@@ -29,6 +29,7 @@ export type Notice = { type: 'abort'; reason: string } | { type: 'reply'; id: nu
 export type Need =
   | { type: 'progress'; update: string }
   | { type: 'recordIntent'; id: number; intent: string }
+  | { type: 'waitForEvent'; id: number; name: string; timeoutMs: number }
   | { type: 'knownHash'; id: number; path: string };
 
 export interface Answer {

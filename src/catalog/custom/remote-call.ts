@@ -51,6 +51,11 @@ export async function callIn(
 
   async function meet(need: Need): Promise<void> {
     if (need.type === 'progress') return context.progress(JSON.parse(need.update));
+    if (need.type === 'waitForEvent') {
+      // If the call has to wait, this throws, and so ends the process.
+      const event = await context.waitForEvent(need.name, need);
+      return notify({ type: 'reply', id: need.id, value: event && JSON.stringify(event) });
+    }
     const value = await (need.type === 'knownHash'
       ? files.knownHash(need.path)
       : journal.recordIntent(JSON.parse(need.intent)));

@@ -37,11 +37,17 @@ async function call(
   const cancel = (): void => abort(context.signal.reason);
   context.signal.addEventListener('abort', cancel);
   if (context.signal.aborted) cancel();
+  // A wait must end this run without the tool seeing an error, which it might catch and act on.
+  let drop: (reason: unknown) => void;
+  const dropped = new Promise<never>((_resolve, reject) => (drop = reject));
+  const waitForEvent: ToolContext['waitForEvent'] = (name, options) =>
+    new Promise((resolve) => void context.waitForEvent(name, options).then(resolve, drop));
   try {
     return await owningStrayErrors(() => {
       // The tool's listeners run in the context of whoever aborts, and may throw too.
       abort = AsyncResource.bind(abort);
-      return callTool(tool, subject, { ...context, signal: controller.signal });
+      const running = callTool(tool, subject, { ...context, waitForEvent, signal: controller.signal });
+      return Promise.race([running, dropped]);
     }, onLate);
   } catch (error) {
     if (error instanceof StrayError) abort(error);

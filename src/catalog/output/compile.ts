@@ -18,8 +18,14 @@ type Dialect = keyof typeof META_SCHEMAS;
 const load = createRequire(import.meta.url);
 const metaChecks = new Map<Dialect, ValidateFunction>();
 
+export class SchemaError extends InputError {
+  constructor(readonly fault: string) {
+    super(`The output schema is not valid: ${fault}.`);
+  }
+}
+
 export function refuseSchema(fault: string): never {
-  throw new InputError(`The output schema is not valid: ${fault}.`);
+  throw new SchemaError(fault);
 }
 
 /** @throws {InputError} that names the fault. */

@@ -1,4 +1,5 @@
 import type { HoldfastEvent } from '../../client/index.js';
+import { singleQuoted } from '../../text/shell-quote.js';
 
 export interface Remark {
   text: string;
@@ -39,6 +40,24 @@ export function describeEvent(event: HoldfastEvent): Remark | undefined {
       return aside(`approval ${event.approval} escalated to ${event.to}, and needs ${event.stillNeeded}`);
     case 'approval.settled':
       return aside(`approval ${event.approval} ${event.status} by ${event.by}${because(event.reason)}`);
+    case 'client.waiting':
+      return aside(
+        `${event.tool} waits for its client to claim ${event.clientCall}, until ${event.deadline}`,
+      );
+    case 'client.claimed':
+      return aside(`${event.by} has claimed ${event.clientCall}`);
+    case 'client.completed':
+      return event.late
+        ? aside(
+            `the result of ${event.tool} came too late. To read it: holdfast client-calls ${event.clientCall}`,
+          )
+        : routine(`${event.clientCall} has its result`);
+    case 'outside.awaited':
+      return aside(
+        `${event.tool} waits for an event, until ${event.deadline}. To send it: holdfast send-event ${singleQuoted(event.session)} ${singleQuoted(event.name)}`,
+      );
+    case 'outside.sent':
+      return aside(`${event.by} sent the event ${event.name}`);
     case 'grant.added':
       return aside(`${event.by} granted ${event.rule}`);
     case 'grant.revoked':

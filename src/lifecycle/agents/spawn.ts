@@ -136,6 +136,7 @@ function inheritRequest(parent: TurnRequest, { prompt, outputSchema, model, type
     prompt,
     outputSchema,
     model,
+    clientTools: parent.clientTools,
     flags: { ...flags, mode: undefined },
     limits,
     fallbackModel,

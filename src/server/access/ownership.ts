@@ -14,6 +14,11 @@ export async function requireOwn(db: Db, { agent }: Caller, kind: Ownable, id: s
   if (agent && !(await isOwnedBy(db, agent.owner, kind, id))) found(undefined, kind, id);
 }
 
+/** Who the caller is to the calls of client tools. A later agent's token of the same name is someone else. */
+export function claimantOf({ agent, name }: Caller): string {
+  return agent?.owner ?? name;
+}
+
 /** For a name that is made on first use: it must be free, or the token's own. */
 export async function requireOwnOrFree(db: Db, caller: Caller, session: string | undefined): Promise<void> {
   const { agent, name } = caller;

@@ -4,8 +4,10 @@ import type { ZodOpenApiOverride } from 'zod-openapi';
 import * as access from '../../contract/access.js';
 import * as approvals from '../../contract/approvals.js';
 import * as audit from '../../contract/audit.js';
+import * as clientTools from '../../contract/client-tools.js';
 import * as hosts from '../../contract/hosts.js';
 import * as jobs from '../../contract/jobs.js';
+import * as outsideEvents from '../../contract/outside-events.js';
 import * as projects from '../../contract/projects.js';
 import * as sessionActions from '../../contract/session-actions.js';
 import * as sessions from '../../contract/sessions.js';
@@ -21,9 +23,11 @@ const MODULES: object[] = [
   access,
   approvals,
   audit,
+  clientTools,
   events,
   hosts,
   jobs,
+  outsideEvents,
   projects,
   sessionActions,
   sessions,

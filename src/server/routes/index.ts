@@ -3,6 +3,7 @@ import { accessRoutes } from './access.js';
 import { approvalRoutes } from './approvals.js';
 import { artifactRoutes } from './artifacts.js';
 import { auditRoutes } from './audit.js';
+import { clientCallRoutes } from './client-calls.js';
 import { eventRoutes } from './events.js';
 import { hostRoutes } from './hosts.js';
 import { jobActionRoutes } from './job-actions.js';
@@ -14,6 +15,7 @@ import { jobRedoRoutes } from './job-redo.js';
 import { jobSyncRoutes } from './job-sync.js';
 import { jobPullRequestRoutes } from './job-pull-requests.js';
 import { jobRoutes } from './jobs.js';
+import { outsideEventRoutes } from './outside-events.js';
 import { projectRoutes } from './projects.js';
 import { metricsRoutes } from './metrics.js';
 import { modelKeyRoutes } from './model-keys.js';
@@ -45,6 +47,8 @@ export const ROUTES: readonly Route[] = [
   ...jobRedoRoutes,
   ...scriptRoutes,
   ...toolRoutes,
+  ...clientCallRoutes,
+  ...outsideEventRoutes,
   ...eventRoutes,
   ...projectRoutes,
   ...modelKeyRoutes,

@@ -28,6 +28,7 @@ import { createArtifacts } from './026-artifacts.js';
 import { createInputs } from './027-inputs.js';
 import { addCallDelays } from './028-call-delays.js';
 import { addPolicies } from './029-policies.js';
+import { createClientCalls } from './030-client-calls.js';
 
 type Migration = (db: Db) => Promise<void>;
 
@@ -62,6 +63,7 @@ const MIGRATIONS: readonly Migration[] = [
   createInputs,
   addCallDelays,
   addPolicies,
+  createClientCalls,
 ];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. Returns those that it ran. */

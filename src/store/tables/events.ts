@@ -62,6 +62,13 @@ export const eventView = z.discriminatedUnion('type', [
   event('approval.reminded', { approval: text, groups: z.array(text), stillNeeded }),
   event('approval.escalated', { approval: text, from: text, to: text, stillNeeded }),
   event('approval.settled', { approval: text, status: approvalStatus, by: text, reason: maybe }),
+  // A call to a client tool can be claimed: for the first time, or again after a claim has lapsed.
+  event('client.waiting', { ...ofCall, clientCall: text, deadline: text }),
+  event('client.claimed', { ...ofCall, clientCall: text, by: text }),
+  event('client.completed', { ...ofCall, clientCall: text, late: z.boolean() }),
+  // A custom tool waits for an event from outside, and someone sends one.
+  event('outside.awaited', { ...ofCall, name: text, deadline: text }),
+  event('outside.sent', { name: text, by: text }),
   event('grant.added', grant),
   event('grant.revoked', grant),
   event('hook.ran', { call: maybe, hook: hookRun }),

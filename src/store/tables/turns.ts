@@ -4,6 +4,7 @@ import type { Effort, Thinking } from '../../config/options/models.js';
 import type { Settings, SettingsFlags } from '../../config/settings.js';
 import type { ModelErrorKind } from '../../models/model.js';
 import type { DocumentHash, Json } from '../json.js';
+import type { ClientTools } from './client-calls.js';
 
 export type FinalStatus = 'completed' | 'failed' | 'cancelled';
 
@@ -45,6 +46,8 @@ export interface TurnRequest {
   limits?: TurnLimits;
   /** A JSON Schema that has been checked. The turn completes only with an output that fits it. */
   outputSchema?: Record<string, unknown>;
+  /** Tools that the submitter's own process runs. */
+  clientTools?: ClientTools;
   /** Moves the session, if it is not its workspace already. */
   cwd?: string;
   flags: SettingsFlags;
