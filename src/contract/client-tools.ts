@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { clientCallStatus } from '../store/tables/client-calls.js';
 import { waitMs } from '../tools/builtin/tasks/waiting.js';
 import { name, next, numberedPage, wait } from './basics.js';
+import { metadataView } from './metadata.js';
 
 const MOST_TOOLS = 64;
 const MOST_BLOCKS = 20;
@@ -58,6 +59,8 @@ export const clientCallView = z.object({
   tool: z.string(),
   input: z.record(z.string(), z.unknown()).describe('As it was allowed. It fits the schema'),
   idempotencyKey: z.string().describe('The same for every claim of this call, and for no other call'),
+  approvedBy: z.array(z.string()).optional().describe('Who approved it, if anyone was asked'),
+  metadata: metadataView,
   status: clientCallStatus,
   claims: z.int().describe('How many times it has been handed out'),
   claimTimeoutMs: z.int().optional().describe('Present if a claim lapses unless it is renewed'),

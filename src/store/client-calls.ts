@@ -31,7 +31,7 @@ export const clientCallClaimedWith = findBy('clientCalls', 'claimKey');
 /** Oldest first. A list leaves out results, which may be large. */
 export const listClientCalls = selectMany((db, filter: ClientCallFilter, limit: number, after?: string) =>
   matching(db, filter)
-    .select(['position', 'id', 'callKey', 'sessionId', 'turnId', 'tool', 'status', 'details'])
+    .select(['position', 'id', 'sessionId', 'turnId', 'tool', 'status', 'details'])
     .select(['claims', 'claimTimeoutMs', 'createdAt', 'deadline'])
     .where('position', '>', Number(after ?? 0))
     .orderBy('position')

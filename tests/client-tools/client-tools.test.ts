@@ -79,13 +79,13 @@ describe('a call to a client tool', () => {
     const cwd = world.service.project({ 's.json': JSON.stringify(settings) });
     const calls = [refund('many'), refund(999), refund(7)];
     const { turn, session } = await world.submit(
-      request({}, { cwd, settingsFile: join(cwd, 's.json'), allow: [], calls }),
+      request({}, { cwd, settingsFile: join(cwd, 's.json'), allow: [], calls, metadata: { shop: 'eu' } }),
     );
     const [approval] = await world.approvals(session);
     expect(await world.client.clientCalls.list({ turn })).toEqual([]);
     await world.client.approvals.decide(approval!.id, { behavior: 'allow', input: { cents: 6 } });
     const call = await claim(turn);
-    expect(call.input).toEqual({ cents: 6 });
+    expect(call).toMatchObject({ input: { cents: 6 }, approvedBy: ['local'], metadata: { shop: 'eu' } });
     await world.client.clientCalls.complete(call.id, { content: 'card 4242' });
     expect(await resultsOf(turn)).toMatchObject([
       { errorKind: 'invalid_input', content: expect.stringContaining('cents') },

@@ -10,6 +10,7 @@ import {
 import { storeTime } from '../../store/clock.js';
 import { emit, type Origin } from '../../store/events.js';
 import { fromJson, toJson } from '../../store/json.js';
+import { metadataOfTurn } from '../../store/metadata.js';
 import { getSession } from '../../store/sessions.js';
 import type { Tx } from '../../store/store.js';
 import type { ClientCallDetails, ClientResult, ClientTool } from '../../store/tables/client-calls.js';
@@ -84,7 +85,7 @@ async function open(
     claimTimeoutMs: tool.claimTimeoutMs,
     createdAt: now,
     deadline: now + tool.timeoutMs,
-    details: toJson(details),
+    details: toJson({ ...details, metadata: await metadataOfTurn(tx.db, turn.id) }),
   });
   const row = (await clientCallOf(tx.db, call.key))!;
   await announce(tx, call, row);

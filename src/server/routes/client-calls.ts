@@ -137,7 +137,6 @@ function viewClientCall(row: ListedClientCall): ClientCallView {
     turn: row.turnId,
     tool,
     ...fromJson(row.details),
-    idempotencyKey: row.callKey,
     status,
     claims,
     claimTimeoutMs: row.claimTimeoutMs ?? undefined,

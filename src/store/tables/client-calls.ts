@@ -31,6 +31,9 @@ export interface ClientTools {
 /** What whoever claims a call is told of it. */
 export interface ClientCallDetails {
   input: Record<string, unknown>;
+  idempotencyKey: string;
+  approvedBy?: string[];
+  metadata?: Record<string, string>;
 }
 
 export interface ClientResult {
