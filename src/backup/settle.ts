@@ -6,6 +6,7 @@ import { storeResult } from '../lifecycle/settle.js';
 import { interrupted } from '../pipeline/execute.js';
 import type { CommandEnd } from '../processes/command.js';
 import { deleteSchedule } from '../schedules/records.js';
+import { deleteAllLinks } from '../store/approval-links.js';
 import { audit } from '../store/audit.js';
 import { callsWithoutResult } from '../store/call-lookups.js';
 import { findCall } from '../store/calls.js';
@@ -78,6 +79,7 @@ export async function settleRestored(tx: Tx, { replaced, resume, source }: Knowl
       await deleteSchedule(tx, schedule);
   await keepPartialWorktrees(tx);
   await endSignIns(tx);
+  await deleteAllLinks(tx);
   await audit(tx, { action: 'store.restored', by: 'local', subject: source });
 
   const idsOf = (hasMoved: boolean): Settlement['kept'] => {

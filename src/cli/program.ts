@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import { installedVersion } from '../config/installation.js';
 import { addAccessCommands } from './commands/access.js';
+import { addApprovalChannelCommands } from './commands/approval-channels.js';
 import { addApprovalCommands } from './commands/approvals.js';
 import { addArtifactCommands } from './commands/artifacts.js';
 import { addGuardCommands } from './commands/guard.js';
@@ -49,6 +50,7 @@ export function createProgram(): Command {
   addPluginCommands(program);
   addToolCommands(program);
   addWebhookCommands(program);
+  addApprovalChannelCommands(program);
   addAccessCommands(program);
   addRecoveryCommands(program);
   addDoctorCommands(program);

@@ -1,6 +1,7 @@
 // The typed client. It imports only types from the rest of Holdfast, so it loads neither Temporal nor the store.
 import type { HoldfastEvent } from '../store/tables/events.js';
 import { Auth, Tokens } from './access.js';
+import { ApprovalLinks, SlackUsers } from './approval-channels.js';
 import { Approvals, Grants } from './approvals.js';
 import { Artifacts } from './artifacts.js';
 import { Audit } from './audit.js';
@@ -48,6 +49,12 @@ export type {
   GcView,
   InterruptionView,
 } from '../contract/session-actions.js';
+export type {
+  LinksRequest,
+  LinkView,
+  SlackUserRequest,
+  SlackUserView,
+} from '../contract/approval-channels.js';
 export type { ArtifactSummary, ArtifactView } from '../contract/artifacts.js';
 export type {
   ClaimRequest,
@@ -145,6 +152,8 @@ export class HoldfastClient {
   readonly auth: Auth;
   readonly tokens: Tokens;
   readonly webhooks: Webhooks;
+  readonly approvalLinks: ApprovalLinks;
+  readonly slackUsers: SlackUsers;
   readonly audit: Audit;
   readonly projects: Projects;
   readonly modelKeys: ModelKeys;
@@ -155,6 +164,8 @@ export class HoldfastClient {
     this.auth = new Auth(this.#transport);
     this.tokens = new Tokens(this.#transport);
     this.webhooks = new Webhooks(this.#transport);
+    this.approvalLinks = new ApprovalLinks(this.#transport);
+    this.slackUsers = new SlackUsers(this.#transport);
     this.audit = new Audit(this.#transport);
     this.projects = new Projects(this.#transport);
     this.modelKeys = new ModelKeys(this.#transport);

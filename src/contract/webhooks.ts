@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { NOTIFICATION_TYPES, USUAL_NOTIFICATIONS } from '../store/tables/webhooks.js';
+import { NOTIFICATION_TYPES } from '../store/tables/webhooks.js';
 import { name } from './basics.js';
+import { metadata, metadataView } from './metadata.js';
 
 const format = z.enum(['json', 'slack']);
 const events = z.array(z.enum(NOTIFICATION_TYPES));
@@ -11,8 +12,27 @@ export const webhookRequest = z.strictObject({
   events: events
     .min(1)
     .max(100)
-    .default([...USUAL_NOTIFICATIONS]),
+    .optional()
+    .describe(
+      'With `group`, `links` or buttons, by default the four about approvals. Otherwise the usual ones',
+    ),
   format: format.optional().describe('By default `slack` for hooks.slack.com, and otherwise `json`'),
+  group: name.optional().describe('Only requests that this group of approvers is asked about'),
+  metadata: metadata.optional().describe('Only work that has all of these labels'),
+  input: z
+    .boolean()
+    .optional()
+    .describe(
+      "Show a request's input, which may hold a file's content. By default only with `group`, `links` or buttons",
+    ),
+  links: z
+    .boolean()
+    .optional()
+    .describe('For `json`: send a single-use link for each person who could approve'),
+  slackSigningSecret: z
+    .string()
+    .optional()
+    .describe('For `slack`: that of your app. With it, messages have buttons'),
 });
 
 export const webhookView = z.object({
@@ -21,6 +41,11 @@ export const webhookView = z.object({
   origin: z.string().describe('The scheme, host and port of its URL. The rest may be a secret'),
   format,
   events,
+  group: z.string().optional(),
+  metadata: metadataView,
+  input: z.boolean(),
+  links: z.boolean(),
+  buttons: z.boolean(),
   status: z.enum(['active', 'gone']).describe('`gone` once the receiver has answered 410'),
   createdAt: z.string(),
 });

@@ -1,10 +1,11 @@
 // Reads the event log for one webhook, and queues its deliveries. Any number of processes may do so at once.
 import { storeTime } from '../store/clock.js';
-import { insertDelivery, updatePendingDeliveries } from '../store/deliveries.js';
+import { deliveryAbout, insertDelivery, updatePendingDeliveries } from '../store/deliveries.js';
 import { readEvents } from '../store/events.js';
 import { fromJson, toJson } from '../store/json.js';
 import { findSession } from '../store/sessions.js';
 import type { Store, Tx } from '../store/store.js';
+import type { Notification } from '../store/tables/webhooks.js';
 import { findWebhook, updateWebhook, type Webhook } from '../store/webhooks.js';
 import { derivedId } from '../text/ids.js';
 import { newsIn, SOURCES, type News } from './news.js';
@@ -43,7 +44,10 @@ async function queue(tx: Tx, webhookId: string, news: News[], upTo: number, grac
   for (const { event, notification } of news) {
     if (event.id <= webhook.eventsAfter) continue;
     if (!(await findSession(tx.db, event.session))) continue;
-    const groupId = notification.type === 'approval.wanted' ? notification.data.group : null;
+    if (await isNoise(tx, webhook, notification)) continue;
+    const request = 'approval' in notification.data ? notification.data : undefined;
+    const groupId =
+      notification.type === 'approval.wanted' && !request?.policies ? notification.data.group : null;
     if (groupId !== null) {
       // The group's earlier requests have been decided, so a notification about them that is still unsent is stale.
       await updatePendingDeliveries(tx, { webhookId, groupId }, { status: 'dropped' });
@@ -53,10 +57,20 @@ async function queue(tx: Tx, webhookId: string, news: News[], upTo: number, grac
       webhookId,
       sessionId: event.session,
       groupId,
+      approvalId: request?.approval,
       status: 'pending',
       dueAt: groupId === null ? now : now + graceMs,
       createdAt: now,
       notification: toJson(notification),
     });
   }
+}
+
+/** People who got one message for a thousand like requests must not get a thousand when those are decided. */
+async function isNoise({ db }: Tx, webhook: Webhook, { type, data }: Notification): Promise<boolean> {
+  if (type !== 'approval.settled' || data.policies || webhook.format !== 'slack') return false;
+  return (
+    fromJson(webhook.events).includes('approval.wanted') &&
+    !(await deliveryAbout(db, webhook.id, data.approval))
+  );
 }

@@ -1,15 +1,22 @@
 // The life of a delivery: claimed in one write, sent, and settled in another. A process that dies between the two
 // leaves a claim that lapses, so a receiver may get a message twice, under the same id, but never misses one.
 import type { Service } from '../runtime/service.js';
-import { countPending } from '../store/approval-groups.js';
+import { findApproval } from '../store/approvals.js';
 import { storeTime } from '../store/clock.js';
-import { firstDueDelivery, updateDelivery, updatePendingDeliveries } from '../store/deliveries.js';
+import {
+  countWaitingLikes,
+  firstDueDelivery,
+  updateDelivery,
+  updatePendingDeliveries,
+} from '../store/deliveries.js';
 import { report } from '../store/facts.js';
 import { fromJson, toJson } from '../store/json.js';
 import type { Tx } from '../store/store.js';
-import type { Notification } from '../store/tables/webhooks.js';
+import { asksForDecision, type Notification } from '../store/tables/webhooks.js';
 import { findWebhook, updateWebhook, type Delivery, type Webhook } from '../store/webhooks.js';
-import { send, type Outcome } from './send.js';
+import { planLinks } from './links.js';
+import type { Outcome } from './post.js';
+import { send } from './send.js';
 
 const HOUR_MS = 3_600_000;
 const LONGEST_PAUSE_MS = 6 * HOUR_MS;
@@ -53,14 +60,19 @@ async function claim(tx: Tx, webhookId: string, timing: Timing): Promise<Claim |
   if (!due) return undefined;
 
   const notification = fromJson(due.notification);
-  if (notification.type === 'approval.wanted') {
-    const waiting = await countPending(tx.db, { groupId: notification.data.group });
+  if (asksForDecision(notification)) {
+    const approval = await findApproval(tx.db, notification.data.approval);
+    const waiting =
+      due.groupId === null
+        ? Number(approval?.status === 'pending')
+        : await countWaitingLikes(tx.db, webhook, due.groupId);
     if (waiting === 0) {
       await updateDelivery(tx, due.id, { status: 'dropped' });
       return 'dropped';
     }
     // Every attempt under one id has the same content.
     if (due.attempts === 0) notification.data.waiting = waiting;
+    if (due.attempts === 0 && approval) notification.links = await planLinks(tx, webhook, approval);
   }
   const changes = { attempts: due.attempts + 1, attemptedAt: now, dueAt: now + 2 * timing.webhookTimeoutMs };
   await updateDelivery(tx, due.id, { ...changes, notification: toJson(notification) });

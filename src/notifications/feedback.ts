@@ -7,6 +7,7 @@ import { storeTime } from '../store/clock.js';
 import { insertDelivery } from '../store/deliveries.js';
 import { emit } from '../store/events.js';
 import { fromJson, toJson } from '../store/json.js';
+import { metadataOfTurn } from '../store/metadata.js';
 import type { Notification } from '../store/tables/webhooks.js';
 import { feedbackWebhooks, targetOf } from '../store/webhooks.js';
 import { derivedId } from '../text/ids.js';
@@ -32,6 +33,7 @@ async function queueFeedback({ store }: Service, feedback: Feedback, context: To
     const approval = await latestApproval(tx.db, key);
     const verdict = approval?.status === 'approved' ? fromJson(approval.verdict) : undefined;
     if (!approval || !verdict) throw new ToolError('Nothing was sent: no person has approved it.');
+    const metadata = await metadataOfTurn(tx.db, caller.turn);
     // One that was added since the request was opened is not among those that the person was shown.
     const webhooks = (await feedbackWebhooks(tx.db)).filter(
       ({ createdAt }) => createdAt <= approval.createdAt,
@@ -44,7 +46,7 @@ async function queueFeedback({ store }: Service, feedback: Feedback, context: To
     const notification: Notification = {
       type: 'feedback.sent',
       timestamp: new Date(now).toISOString(),
-      data: { ...feedback, session: session.id, approvedBy: verdict.by },
+      data: { ...feedback, session: session.id, approvedBy: verdict.by, metadata },
     };
     for (const { id: webhookId } of webhooks) {
       await insertDelivery(tx, {

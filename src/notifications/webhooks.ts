@@ -4,8 +4,9 @@ import type { Environment } from '../config/home.js';
 import { ConflictError } from '../store/errors.js';
 import { toJson } from '../store/json.js';
 import type { Store, Tx } from '../store/store.js';
-import type { NotificationType } from '../store/tables/webhooks.js';
+import type { NotificationType, WebhookOptions } from '../store/tables/webhooks.js';
 import {
+  encryptSlackSecret,
   encryptTarget,
   fromNowOn,
   getWebhook,
@@ -15,7 +16,8 @@ import {
   type Webhook,
 } from '../store/webhooks.js';
 import { newId } from '../text/ids.js';
-import { send, type Outcome } from './send.js';
+import type { Outcome } from './post.js';
+import { send } from './send.js';
 
 const MOST_WEBHOOKS = 100;
 
@@ -23,10 +25,13 @@ export interface NewWebhook extends Pick<Webhook, 'format' | 'consoleUrl'> {
   url: string;
   name?: string;
   events: NotificationType[];
+  options?: WebhookOptions;
+  slackSecret?: string;
 }
 
 /** It hears of what happens from now on. */
-export async function addWebhook(tx: Tx, { events, url, ...given }: NewWebhook): Promise<Webhook> {
+export async function addWebhook(tx: Tx, asked: NewWebhook): Promise<Webhook> {
+  const { events, url, options = {}, slackSecret, ...given } = asked;
   if ((await listWebhooks(tx.db)).length >= MOST_WEBHOOKS)
     throw new ConflictError(`There are ${MOST_WEBHOOKS} webhooks, which is the limit. Remove one first.`);
   const id = newId('wh');
@@ -37,6 +42,8 @@ export async function addWebhook(tx: Tx, { events, url, ...given }: NewWebhook):
     ...encryptTarget(tx.db, id, { url, secret }),
     id,
     events: toJson([...new Set(events)]),
+    options: toJson(options),
+    slackSecret: slackSecret === undefined ? null : encryptSlackSecret(tx.db, id, slackSecret),
     createdAt: Date.now(),
   });
   return getWebhook(tx.db, id);

@@ -8,6 +8,8 @@ import { authenticate, bearerOf } from './access/authenticate.js';
 import { authorize } from './access/caller.js';
 import { checkOrigin } from './access/origin.js';
 import { requireOwn } from './access/ownership.js';
+import { serveLinks } from './channels/links.js';
+import { serveSlack } from './channels/slack.js';
 import { localUrl } from './listen.js';
 import { openApiDocument } from './openapi/document.js';
 import { serveConsole } from './console.js';
@@ -29,6 +31,11 @@ export function createApp(api: Api, homeToken: string): Hono {
     const readiness = await api.telemetry.readiness();
     return http.json(readiness, readiness.status === 'ready' ? 200 : 503);
   });
+
+  // Each request to these carries its own proof, and gains nothing from the browser that it comes through.
+  // A link's page sends no referrer, so its form arrives with `Origin: null`, which the next check would refuse.
+  serveLinks(app, api);
+  serveSlack(app, api);
 
   app.use(checkOrigin(exposure));
 

@@ -1,7 +1,11 @@
 // The queue of notifications for each webhook.
+import type { SelectQueryBuilder } from 'kysely';
 import { storeTime } from './clock.js';
+import { fromJson } from './json.js';
+import { idsWithMetadata } from './metadata.js';
 import { change, insertInto, selectFirst, updateBy } from './queries.js';
 import type { Db, Tx } from './store.js';
+import type { Tables } from './tables.js';
 import type { HoldfastEvent } from './tables/events.js';
 import type { Delivery, Webhook } from './webhooks.js';
 
@@ -36,6 +40,16 @@ export const firstDueDelivery = selectFirst((db, webhookId: string, now: number)
     .limit(1),
 );
 
+/** Whether a webhook has been sent anything about a request. */
+export const deliveryAbout = selectFirst((db, webhookId: string, approvalId: string) =>
+  db
+    .selectFrom('deliveries')
+    .select('id')
+    .where((where) => where.and({ webhookId, approvalId }))
+    .where('attempts', '>', 0)
+    .limit(1),
+);
+
 const KEPT_MS = 7 * 24 * 3_600_000;
 
 /** One that is still pending gets four times as long, in case the service was off. */
@@ -48,6 +62,21 @@ export async function pruneDeliveries({ db }: Tx): Promise<void> {
     .execute();
 }
 
+/** Like requests may differ in their metadata, and those that a webhook never hears of must not count for it. */
+function waitingFor(db: Db, { options }: Webhook): SelectQueryBuilder<Tables, 'approvals', object> {
+  const { metadata } = fromJson(options);
+  const waiting = db.selectFrom('approvals').where('status', '=', 'pending');
+  return metadata ? waiting.where('turnId', 'in', idsWithMetadata(db, 'turns', metadata)) : waiting;
+}
+
+export async function countWaitingLikes(db: Db, webhook: Webhook, groupId: string): Promise<number> {
+  const { count } = await waitingFor(db, webhook)
+    .where('groupId', '=', groupId)
+    .select(({ fn }) => fn.countAll<number>().as('count'))
+    .executeTakeFirstOrThrow();
+  return count;
+}
+
 /** A request is news if it still waits, and no earlier one of its group does: people have been told of that one. */
 export async function firstOfTheirGroups(
   db: Db,
@@ -56,10 +85,8 @@ export async function firstOfTheirGroups(
 ): Promise<string[]> {
   const groups = new Set(events.flatMap((event) => (event.type === 'approval.opened' ? [event.group] : [])));
   if (groups.size === 0) return [];
-  const firsts = db
-    .selectFrom('approvals')
+  const firsts = waitingFor(db, webhook)
     .select(({ fn }) => fn.min<number>('position').as('position'))
-    .where('status', '=', 'pending')
     .where('groupId', 'in', [...groups])
     .where('position', '>', webhook.approvalsAfter)
     .groupBy('groupId');

@@ -6,6 +6,7 @@ import { findJob, updateJob, type Job } from './jobs.js';
 import { fromJson } from './json.js';
 import { change } from './queries.js';
 import { scriptsUnderWay, type Script } from './scripts.js';
+import { deleteSlackUser } from './slack-users.js';
 import type { Db, Tx } from './store.js';
 import type { AuditBody } from './tables/audit.js';
 import type { Schedule, Task } from './tables/tasks.js';
@@ -152,6 +153,7 @@ export async function copyLaterAudit({ db }: Tx, later: Db): Promise<AuditBody[]
 export async function repeatRevocation(tx: Tx, { action, subject }: AuditBody): Promise<void> {
   if (action === 'token.revoked') await deleteToken(tx, subject);
   if (action === 'webhook.removed') await deleteWebhook(tx, subject);
+  if (action === 'slack_user.removed') await deleteSlackUser(tx, subject);
   if (action === 'grant.revoked') await updateGrant(tx, subject, { revokedAt: Date.now() });
 }
 

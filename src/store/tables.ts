@@ -1,4 +1,5 @@
 import type { DescendantsTable, WorktreesTable } from './tables/agents.js';
+import type { ApprovalLink, SlackUser } from './tables/approval-channels.js';
 import type { ApprovalsTable, GrantsTable } from './tables/approvals.js';
 import type { ArtifactsTable } from './tables/artifacts.js';
 import type { AttachmentsTable } from './tables/attachments.js';
@@ -35,6 +36,7 @@ import type { DeliveriesTable, WebhooksTable } from './tables/webhooks.js';
 
 /** Every table, with the type of its rows. */
 export interface Tables {
+  approvalLinks: ApprovalLink;
   approvals: ApprovalsTable;
   artifacts: ArtifactsTable;
   attachments: AttachmentsTable;
@@ -83,6 +85,7 @@ export interface Tables {
   sessions: SessionsTable;
   sharedTasks: SharedTaskRow;
   signIns: SignIn;
+  slackUsers: SlackUser;
   taskLinks: TaskLink;
   taskReads: TaskRead;
   tasks: Task;

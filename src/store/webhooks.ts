@@ -31,6 +31,15 @@ export function targetOf(db: Db, webhook: Webhook): WebhookTarget | undefined {
   return url === undefined || secret === undefined ? undefined : { url, secret };
 }
 
+export function encryptSlackSecret(db: Db, id: string, secret: string): Webhook['slackSecret'] {
+  return encrypt(db, `Slack secret of ${id}`, secret);
+}
+
+/** Undefined if it has no buttons, or if it was encrypted with another key. */
+export function slackSecretOf(db: Db, { id, slackSecret }: Webhook): string | undefined {
+  return slackSecret === null ? undefined : tryDecrypt(db, `Slack secret of ${id}`, slackSecret);
+}
+
 export const findWebhook = findBy('webhooks', 'id');
 export const insertWebhook = insertInto('webhooks');
 export const updateWebhook = updateBy('webhooks', 'id');

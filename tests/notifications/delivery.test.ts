@@ -14,7 +14,8 @@ import { pruneDeliveries, timeUntilDue } from '../../src/store/deliveries.js';
 import { emit, lastEventId } from '../../src/store/events.js';
 import { openStore } from '../../src/store/open.js';
 import type { ApprovalRequest } from '../../src/store/tables/approvals.js';
-import { NOTIFICATION_TYPES } from '../../src/store/tables/webhooks.js';
+import { ERASED } from '../../src/store/tables/documents.js';
+import { USUAL_NOTIFICATIONS } from '../../src/store/tables/webhooks.js';
 import { getWebhook, targetOf } from '../../src/store/webhooks.js';
 import { createDatabase, missingPostgres } from '../support/postgres.js';
 import { startReceiver } from '../support/receiver.js';
@@ -53,6 +54,7 @@ async function setUp(location = newStoreLocation(scratch())) {
     summary: 'npm test --token hush-12345',
     reason: 'No rule.',
     lineage: ['s/1'],
+    cwd: '/',
   };
   const asked = { callKey: `${turn}.0.0`, request: request as ApprovalRequest };
 
@@ -60,9 +62,14 @@ async function setUp(location = newStoreLocation(scratch())) {
     store,
     open,
     deliveries: () => store.db.selectFrom('deliveries').selectAll().orderBy('position').execute(),
-    ask: (count = 1, group = 'grp_1') =>
+    ask: (count = 1, group = 'grp_1', input?: object) =>
       store.write(async (tx) => {
-        for (let n = 0; n < count; n++) await openApproval(tx, scope as TurnScope, { ...asked, group });
+        for (let n = 0; n < count; n++)
+          await openApproval(tx, scope as TurnScope, {
+            ...asked,
+            request: { ...asked.request, input },
+            group,
+          });
       }),
     decide: (count = Infinity) =>
       store.write(async (tx) => {
@@ -75,7 +82,7 @@ async function setUp(location = newStoreLocation(scratch())) {
       onTestFinished(() => notifier.stop());
       return notifier;
     },
-    async hook(events = [...NOTIFICATION_TYPES]) {
+    async hook(events = [...USUAL_NOTIFICATIONS], more = {}) {
       const receiver = await startReceiver();
       onTestFinished(receiver.close);
       const given = {
@@ -83,7 +90,7 @@ async function setUp(location = newStoreLocation(scratch())) {
         format: 'json',
         consoleUrl: 'https://console.test',
       } as const;
-      const added = await store.write((tx) => addWebhook(tx, { ...given, events }));
+      const added = await store.write((tx) => addWebhook(tx, { ...given, events, ...more }));
       const { id, secret } = { ...added, ...targetOf(store.db, added) };
       const read = async () =>
         collect(store, await getWebhook(store.db, id), {
@@ -110,7 +117,44 @@ it('masks a secret that is written in a command', async () => {
   expect(await flush()).toMatchObject([{ data: { summary: 'npm test --token **********' } }]);
 });
 
+it('shows an input only to a webhook that asks: masked, with hidden characters spelt out, and cut', async () => {
+  const { hook, ask } = await setUp();
+  const [plain, showing] = [await hook(), await hook(undefined, { options: { input: true } })];
+  await ask(1, 'grp_1', { content: 'hush-12345 a\u202eb' });
+  await ask(1, 'grp_2', { content: `${'x'.repeat(2480)}hush-12345` });
+  expect(JSON.stringify(await plain.flush())).not.toContain('content');
+  const [whole, cut] = await showing.flush();
+  expect(whole.data.input).toBe('{\n  "content": "********** a\\u202eb"\n}');
+  expect(whole.data.inputCut).toBeUndefined();
+  expect(cut.data).toMatchObject({ input: expect.stringMatching(/x\*{4}$/), inputCut: 9 });
+});
+
+it('shows nothing of a command once the secrets that would be masked in it are erased', async () => {
+  const { store, hook, ask, decide } = await setUp();
+  const { flush } = await hook(['approval.settled'], { options: { input: true } });
+  await ask(1, 'grp_1', { command: 'hush-12345' }).then(() => decide());
+  await store.write(({ db }) => db.updateTable('documents').set({ encrypted: ERASED }).execute());
+  const bodies = await flush();
+  expect(bodies).toMatchObject([{ data: { status: 'approved' } }]);
+  expect(JSON.stringify(bodies)).not.toContain('hush');
+});
+
 describe('like requests', () => {
+  it('each tell a program of their end, and people only of the one that they were shown', async () => {
+    const { hook, ask, decide } = await setUp();
+    const events = ['approval.wanted', 'approval.settled'];
+    const [program, people] = [await hook(events), await hook(events, { format: 'slack' })];
+    await ask(3)
+      .then(people.flush)
+      .then(() => decide());
+    const settled = { type: 'approval.settled', data: { status: 'approved', decision: { by: 'on-call' } } };
+    expect(await program.flush()).toMatchObject([settled, settled, settled]);
+    expect((await people.flush()).map(({ text }) => text)).toEqual([
+      '3 like requests wait for you',
+      'Request approved',
+    ]);
+  });
+
   it('make one notification for a thousand, however they trickle in, and another for a new wave', async () => {
     const { hook, ask, decide } = await setUp();
     const { flush } = await hook();

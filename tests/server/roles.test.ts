@@ -8,6 +8,8 @@ type Who = (typeof CALLERS)[number];
 /** Written out, and not derived from the routes, so that a wrong role there fails here. */
 const EXPECTED: [readonly Who[], string][] = [
   [CALLERS, 'GET /healthz, GET /readyz, GET /openapi.json, GET /, GET /assets/:name'],
+  // These take a link's key or Slack's signature, and no token stands in for those.
+  [CALLERS, 'GET /decide, POST /decide, POST /slack/actions'],
   [['code'], 'POST /v1/sign-in'],
   // Only for the home's own token.
   [[], 'POST /v1/model-keys'],
@@ -50,6 +52,7 @@ const EXPECTED: [readonly Who[], string][] = [
      GET /v1/webhook-deliveries, GET /v1/webhooks, POST /v1/webhooks, DELETE /v1/webhooks/:id, POST /v1/webhooks/:id/test,
      POST /v1/jobs/:id/revert, POST /v1/jobs/:id/redo, POST /v1/jobs/:id/mend, POST /v1/scripts/:id/resume,
      POST /v1/scripts/:id/pause,
+     POST /v1/approvals/:id/links, GET /v1/slack-users, POST /v1/slack-users, DELETE /v1/slack-users/:id,
      POST /v1/jobs/:id/sync, DELETE /v1/jobs/:id/sync,
      POST /v1/jobs/:id/publish, POST /v1/hosts/:id/retire, POST /v1/gc, POST /v1/relocations`,
   ],

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { draftOf, inputOf } from '../../web/inbox/input-draft.js';
 import { readDiff } from '../../web/ui/diff-lines.js';
-import { HIDDEN } from '../../web/ui/hidden-characters.js';
+import { HIDDEN } from '../../src/text/hidden-characters.js';
 import { describeUsage } from '../../web/ui/measures.js';
 
 test.each(['\r', '\0', '\u00a0', '\u00ad', '\u2028', '\u2066', '\u3164', '\ufe0f', '\u{e0041}', '\ud800'])(

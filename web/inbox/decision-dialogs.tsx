@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { useCan } from '../data/identity.js';
 import { Notice } from '../ui/badge.js';
 import { formatCount, plural } from '../ui/format.js';
-import { HIDDEN } from '../ui/hidden-characters.js';
+import { HIDDEN } from '../../src/text/hidden-characters.js';
 import { Code } from '../ui/text.js';
 import { CallInput } from './call-input.js';
 import type { Reach } from './deciding.js';

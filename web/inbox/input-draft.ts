@@ -1,5 +1,5 @@
 // A call's input as text to edit, and back.
-import { HIDDEN } from '../ui/hidden-characters.js';
+import { HIDDEN } from '../../src/text/hidden-characters.js';
 
 export interface FieldDraft {
   name: string;

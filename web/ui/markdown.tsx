@@ -5,7 +5,7 @@ import { h, type ComponentChild, type VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { OutsideLink } from './outside-link.js';
 import { Code, Text } from './text.js';
-import { CONTROLS } from './hidden-characters.js';
+import { CONTROLS } from '../../src/text/hidden-characters.js';
 import './markdown.css';
 
 const parser = new MarkdownIt({ html: false });

@@ -1,6 +1,6 @@
 // What a model, a file or a command wrote. It only ever becomes text nodes.
 import type { VNode } from 'preact';
-import { CONTROLS, HIDDEN, nameCharacters } from './hidden-characters.js';
+import { CONTROLS, HIDDEN, nameCharacters } from '../../src/text/hidden-characters.js';
 import './text.css';
 
 interface Props {

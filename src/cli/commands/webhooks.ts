@@ -1,8 +1,9 @@
-import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import type { WebhookDeliveryView, WebhookRequest } from '../../client/index.js';
+import type { WebhookDeliveryView, WebhookRequest, WebhookView } from '../../client/index.js';
+import { InputError } from '../../errors/input-error.js';
 import { NOTIFICATION_TYPES } from '../../store/tables/webhooks.js';
 import { connect } from '../connect.js';
+import { readInput } from '../input.js';
 import { positiveNumber } from '../numbers.js';
 import { print, printAnswer, printJson, printTable, tell, wantsJson } from '../terminal/output.js';
 
@@ -15,11 +16,22 @@ export function addWebhookCommands(program: Command): void {
     .argument('<url>', 'where to send; "-" reads it from stdin, which keeps it out of the shell\'s history')
     .option(
       '--events <list>',
-      `some of ${NOTIFICATION_TYPES.join(', ')} (default: all but feedback.sent)`,
+      `some of ${NOTIFICATION_TYPES.join(', ')} (default: those about waiting requests, jobs, scripts and turns)`,
       (list: string, earlier?: string[]) => [...(earlier ?? []), ...list.split(/[\s,]+/).filter(Boolean)],
     )
     .option('--format <format>', 'json or slack (default: slack for hooks.slack.com, otherwise json)')
     .option('--name <name>', 'what to call it in lists')
+    .option('--group <group>', 'only requests that this group of approvers is asked about')
+    .option(
+      '--input',
+      "show a request's input, which may hold a file's content (default: with --group, --links or --buttons)",
+    )
+    .option('--no-input', 'never show it')
+    .option('--links', 'send a single-use link for each approver, for a mailer of your own')
+    .option(
+      '--buttons <file>',
+      "give Slack's messages Approve and Deny; the file holds the app's signing secret",
+    )
     .action(addWebhook);
   webhooks
     .command('remove')
@@ -51,14 +63,35 @@ async function listWebhooks(): Promise<void> {
   const webhooks = await (await connect()).webhooks.list();
   if (wantsJson()) return printJson({ webhooks });
   printTable(
-    ['WEBHOOK', 'NAME', 'STATUS', 'FORMAT', 'TO', 'EVENTS'],
-    webhooks.map((it) => [it.id, it.name ?? '', it.status, it.format, it.origin, it.events.join(',')]),
+    ['WEBHOOK', 'NAME', 'STATUS', 'FORMAT', 'TO', 'EVENTS', 'OPTIONS'],
+    webhooks.map((it) => [
+      it.id,
+      it.name ?? '',
+      it.status,
+      it.format,
+      it.origin,
+      it.events.join(','),
+      optionsOf(it),
+    ]),
   );
 }
 
-async function addWebhook(given: string, options: Omit<WebhookRequest, 'url'>): Promise<void> {
-  const url = given === '-' ? await text(process.stdin) : given;
-  const added = await (await connect()).webhooks.add({ ...options, url });
+function optionsOf(webhook: WebhookView): string {
+  return [
+    ...(webhook.group === undefined ? [] : [`group ${webhook.group}`]),
+    ...Object.entries(webhook.metadata ?? {}).map(([name, value]) => `${name}=${value}`),
+    ...(['input', 'links', 'buttons'] as const).filter((option) => webhook[option]),
+  ].join(', ');
+}
+
+type AddOptions = Omit<WebhookRequest, 'url'> & { buttons?: string; meta?: WebhookRequest['metadata'] };
+
+async function addWebhook(given: string, { buttons, meta: metadata, ...options }: AddOptions): Promise<void> {
+  if (given === '-' && buttons === '-')
+    throw new InputError('Only one of the URL and the signing secret can come from stdin.');
+  const url = given === '-' ? await readInput(given) : given;
+  const slackSigningSecret = buttons === undefined ? undefined : await readInput(buttons);
+  const added = await (await connect()).webhooks.add({ ...options, url, metadata, slackSigningSecret });
   if (wantsJson()) return printJson(added);
   print(`Added ${added.id}, for ${added.events.join(', ')}.`);
   print(`Signing secret: ${added.secret}`);

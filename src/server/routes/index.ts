@@ -1,5 +1,6 @@
 import type { Route } from '../route.js';
 import { accessRoutes } from './access.js';
+import { approvalChannelRoutes } from './approval-channels.js';
 import { approvalRoutes } from './approvals.js';
 import { artifactRoutes } from './artifacts.js';
 import { auditRoutes } from './audit.js';
@@ -56,5 +57,6 @@ export const ROUTES: readonly Route[] = [
   ...accessRoutes,
   ...auditRoutes,
   ...webhookRoutes,
+  ...approvalChannelRoutes,
   ...metricsRoutes,
 ];

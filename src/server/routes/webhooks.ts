@@ -9,7 +9,7 @@ import {
   type WebhookDeliveryView,
   type WebhookView,
 } from '../../contract/webhooks.js';
-import { InputError } from '../../errors/input-error.js';
+import { readWebhookRequest } from '../../notifications/webhook-request.js';
 import { addWebhook, testWebhook } from '../../notifications/webhooks.js';
 import { audit } from '../../store/audit.js';
 import { fromJson } from '../../store/json.js';
@@ -49,11 +49,10 @@ export const webhookRoutes: Route[] = [
     body: webhookRequest,
     response: newWebhookView,
     async handle({ store, notifications }, { body, caller }) {
-      const { href: url, hostname } = readUrl(body.url.trim());
-      const { format = hostname === 'hooks.slack.com' ? 'slack' : 'json' } = body;
+      const asked = readWebhookRequest(body);
       const consoleUrl = notifications.consoleUrl();
       const webhook = await store.write(async (tx) => {
-        const added = await addWebhook(tx, { ...body, url, format, consoleUrl });
+        const added = await addWebhook(tx, { ...asked, consoleUrl });
         await record(tx, 'webhook.added', caller, added);
         return added;
       });
@@ -111,25 +110,26 @@ export const webhookRoutes: Route[] = [
   }),
 ];
 
-/** Not in the schema, whose errors quote what was sent: a URL may be a secret. */
-function readUrl(text: string): URL {
-  if (text.length <= 2000 && /^https?:\/\/[^\s\p{Cc}]+$/iu.test(text) && URL.canParse(text))
-    return new URL(text);
-  throw new InputError('`url` must be an http(s) URL without spaces, of at most 2,000 characters.');
-}
-
 /** Viewers read the audit trail, so it has nothing of the URL. */
 function record(
   tx: Tx,
   action: 'webhook.added' | 'webhook.removed',
   by: Caller,
-  { id, name }: Webhook,
+  { id, name, options, slackSecret }: Webhook,
 ): Promise<void> {
-  return audit(tx, { action, by: by.name, subject: id, summary: name ?? undefined });
+  // Whoever receives links, or knows the app's secret, can decide in others' names.
+  const words = [name, fromJson(options).links && 'with links', slackSecret !== null && 'with buttons'];
+  return audit(tx, {
+    action,
+    by: by.name,
+    subject: id,
+    summary: words.filter(Boolean).join(', ') || undefined,
+  });
 }
 
 function viewWebhook(db: Db, webhook: Webhook): WebhookView {
   const { id, name, format, events, status, createdAt } = webhook;
+  const { group, metadata, input = false, links = false } = fromJson(webhook.options);
   const target = targetOf(db, webhook);
   const origin = target ? new URL(target.url).origin : '(encrypted with another secret key)';
   return {
@@ -138,6 +138,11 @@ function viewWebhook(db: Db, webhook: Webhook): WebhookView {
     origin,
     format,
     events: fromJson(events),
+    group,
+    metadata,
+    input,
+    links,
+    buttons: webhook.slackSecret !== null,
     status,
     createdAt: isoTime(createdAt),
   };

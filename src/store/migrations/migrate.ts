@@ -29,6 +29,7 @@ import { createInputs } from './027-inputs.js';
 import { addCallDelays } from './028-call-delays.js';
 import { addPolicies } from './029-policies.js';
 import { createClientCalls } from './030-client-calls.js';
+import { createApprovalChannels } from './031-approval-channels.js';
 
 type Migration = (db: Db) => Promise<void>;
 
@@ -64,6 +65,7 @@ const MIGRATIONS: readonly Migration[] = [
   addCallDelays,
   addPolicies,
   createClientCalls,
+  createApprovalChannels,
 ];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. Returns those that it ran. */

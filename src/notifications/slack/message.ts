@@ -1,22 +1,14 @@
-// A notification in Slack's Block Kit. What anyone else wrote goes only into `plain_text`, where Slack reads no
-// markup, mention or link.
-import type { Notification } from '../store/tables/webhooks.js';
-import { plural, startOf } from '../text/clip.js';
+// A notification in Slack's Block Kit.
+import type { Notification } from '../../store/tables/webhooks.js';
+import { plural } from '../../text/clip.js';
+import { buttonsFor, wordsForRequest } from './request.js';
+import { escaped, piecesOf, plainText, type Words } from './text.js';
 
-/** Slack refuses the whole message for one longer text. */
-const MOST_CHARACTERS = 3000;
-
-interface Words {
-  /** Holdfast's own words only: it is also the text of the push notification, where markup does count. */
-  title: string;
-  main?: string;
-  /** Follows `main`, and is never cut short. */
-  body?: string;
-  details: (string | undefined)[];
-  link: string;
-}
-
-export function slackMessage(notification: Notification, url: string): object {
+export function slackMessage(
+  notification: Notification,
+  url: string,
+  { hasButtons = false }: { hasButtons?: boolean } = {},
+): object {
   const { title, main, body = '', details, link } = wordsFor(notification);
   const context = details.flatMap((detail) => (detail?.trim() ? [plainText(detail)] : []));
   const target = escaped(url.replaceAll('|', '%7C'));
@@ -29,7 +21,8 @@ export function slackMessage(notification: Notification, url: string): object {
       ...(main?.trim() ? [{ type: 'section', text: plainText(main) }] : []),
       ...piecesOf(body).map((piece) => ({ type: 'section', text: plainText(piece) })),
       ...context.map((text) => ({ type: 'context', elements: [text] })),
-      // A button would need an app that answers Slack when it is pressed.
+      ...(hasButtons ? buttonsFor(notification) : []),
+      // Not a button, which would need an app that answers Slack when it is pressed.
       { type: 'section', text: { type: 'mrkdwn', text: `<${target}|${link}>`, verbatim: true } },
     ],
   };
@@ -38,12 +31,10 @@ export function slackMessage(notification: Notification, url: string): object {
 function wordsFor({ type, data }: Notification): Words {
   switch (type) {
     case 'approval.wanted':
-      return {
-        title: data.waiting > 1 ? `${data.waiting} like requests wait for you` : 'A request waits for you',
-        main: `${data.tool}: ${data.summary}`,
-        details: [data.reason, `Asked by ${data.lineage.join(' › ')}`],
-        link: 'Open the inbox',
-      };
+    case 'approval.reminder':
+    case 'approval.escalated':
+    case 'approval.settled':
+      return wordsForRequest(type, data);
     case 'job.paused':
     case 'job.finished': {
       const { total, succeeded, unchanged, failed } = data.counts;
@@ -83,29 +74,4 @@ function wordsFor({ type, data }: Notification): Words {
     case 'webhook.test':
       return { title: 'Holdfast can reach this channel', details: [], link: 'Open the inbox' };
   }
-}
-
-/** Each fits in one text once it is escaped. */
-function piecesOf(text: string): string[] {
-  const pieces: string[] = [];
-  let size = Infinity;
-  for (const word of text.match(/\S{1,100}|\s/gu) ?? []) {
-    const { length } = escaped(word);
-    if (size + length > MOST_CHARACTERS) size = 0;
-    pieces.push((size === 0 ? '' : pieces.pop()) + word);
-    size += length;
-  }
-  return pieces.filter((piece) => piece.trim() !== '');
-}
-
-function plainText(text: string): object {
-  // Control and direction characters could make a command read as another.
-  const whole = escaped(text.toWellFormed().replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, '\ufffd'));
-  const fitted =
-    whole.length <= MOST_CHARACTERS ? whole : `${startOf(whole, MOST_CHARACTERS - 1).replace(/&\w*$/, '')}…`;
-  return { type: 'plain_text', text: fitted, emoji: false };
-}
-
-function escaped(text: string): string {
-  return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 }
