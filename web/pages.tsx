@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useSeesOnlyInbox } from './data/identity.js';
 import { InboxPage } from './inbox/inbox-page.js';
 import { JobPage } from './jobs/job-page.js';
 import { JobsPage } from './jobs/jobs-page.js';
@@ -11,10 +12,18 @@ import { Page } from './ui/page.js';
 import { Empty } from './ui/states.js';
 
 export function CurrentPage(): VNode {
-  const { section, id } = useRoute();
+  const { section, id, query } = useRoute();
+  if (useSeesOnlyInbox() && section !== 'inbox')
+    return (
+      <Page title="Not for this token">
+        <Empty icon="alert" title="Your token sees only the requests of its groups">
+          <a href={linkTo('inbox')}>Go to the inbox</a>
+        </Empty>
+      </Page>
+    );
   switch (section) {
     case 'inbox':
-      return <InboxPage group={id} />;
+      return <InboxPage group={id} request={query.get('request') ?? undefined} />;
     case 'jobs':
       return id === undefined ? <JobsPage /> : <JobPage key={id} id={id} />;
     case 'scripts':

@@ -234,6 +234,43 @@ describe.skipIf(noBrowser())('the console', () => {
     expect(await page.getByText('Disconnected.').count()).toBe(0);
   });
 
+  test("a group's token gets only an inbox, which shows the count as it grows, and a link's page decides too", async () => {
+    const approvalPolicies = [{ match: 'Bash(touch *)', from: 'finance', quorum: 3, expireAfter: '2d' }];
+    const cwd = world.service.project({ '.claude/settings.json': JSON.stringify({ approvalPolicies }) });
+    await ask(bash('touch unrelated'));
+    await ask(bash('touch older'), { cwd, trust: true });
+    const asked = await ask(bash('touch paid'), { cwd, trust: true });
+    const tokens = [];
+    for (const name of ['approver-1', 'approver-2', 'approver-3'])
+      tokens.push((await world.client.tokens.create({ name, role: 'approver', groups: ['finance'] })).token);
+
+    const page = await browser.open(`${asked.route}?request=${asked.id}`, { token: tokens[0] });
+    await ready(page, 'touch paid');
+    expect(
+      await page.getByRole('navigation', { name: 'Sections' }).getByRole('link').allInnerTexts(),
+    ).toEqual([expect.stringMatching(/^Inbox\s*2$/)]);
+    expect(await page.locator('main').innerText()).not.toMatch(/unrelated|Grant/);
+    expect(await card(page).innerText()).toMatch(/finance\s+0 of 3.*Expires/s);
+    expect(await accessibilityFaults(page)).toEqual([]);
+    await button(page, 'Approve').click();
+    await page.getByText('Not approved yet. Still needed: 2 more approvals from finance.').waitFor();
+
+    const again = await browser.open(`${asked.route}?request=${asked.id}`, { token: tokens[0] });
+    await card(again).getByText('You have approved this.').waitFor();
+    expect(await button(again, 'Approve').isDisabled()).toBe(true);
+    const [second, third] = await world.client.approvalLinks.create(asked.id);
+    const mail = await browser.blank({ viewport: PHONE });
+    await mail.goto(second!.url);
+    expect(await mail.locator('pre').first().innerText()).toBe('touch paid');
+    expect(await accessibilityFaults(mail)).toEqual([]);
+    await button(mail, 'Approve').click();
+    await mail.getByText('Your approval is counted').waitFor();
+    await card(again).getByText('Approved by approver-1, approver-2.').waitFor();
+    await mail.goto(third!.url);
+    await button(mail, 'Approve').click();
+    expect(await asked.result()).toMatchObject({ isError: false });
+  });
+
   test('its files need no token, and come with their policy and caching', async () => {
     const { url } = await world.service.endpoint();
     const page = await fetch(url);

@@ -19,3 +19,9 @@ export function useMe(): Me {
 export function useCan(role: Role): boolean {
   return ROLES.indexOf(useMe().role) >= ROLES.indexOf(role);
 }
+
+/** A group's approver may see its own requests, and nothing else of the service. */
+export function useSeesOnlyInbox(): boolean {
+  const { role, groups = [] } = useMe();
+  return role === 'approver' && groups.length > 0;
+}

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ApprovalView } from '../../src/client/index.js';
-import { useCan } from '../data/identity.js';
+import { useCan, useMe, useSeesOnlyInbox } from '../data/identity.js';
 import { Notice } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { formatCount } from '../ui/format.js';
@@ -10,6 +10,7 @@ import { Text } from '../ui/text.js';
 import type { Deciding, Reach } from './deciding.js';
 import { ApproveAllDialog, DenyDialog, GrantDialog } from './decision-dialogs.js';
 import { EditDialog } from './edit-dialog.js';
+import { whyNotCounted } from './policies.js';
 
 const MODES = [
   { mode: 'default', label: 'Then ask as usual', needsOperator: false },
@@ -40,12 +41,14 @@ export function Actions({ request, reach, deciding, answers }: Props): VNode {
     isOffered ? () => isReady && setOpen({ form, reach }) : undefined;
 
   const isCall = kind === 'permission';
-  const canApprove = isReady && (kind !== 'question' || answers !== undefined);
+  const obstacle = whyNotCounted(request, useMe());
+  const mayGrant = !useSeesOnlyInbox() && !request.policies;
+  const canApprove = isReady && !obstacle && (kind !== 'question' || answers !== undefined);
   const approve = (): void => {
     if (canApprove) decide({ behavior: 'allow', answers, mode: kind === 'plan' ? mode : undefined });
   };
-  const approveAll = opener('approve-all', isCall && reach.count > 1);
-  const grant = opener('grant', isCall && suggestions.length > 0);
+  const approveAll = opener('approve-all', isCall && !obstacle && reach.count > 1);
+  const grant = opener('grant', isCall && mayGrant && suggestions.length > 0);
   const edit = opener('edit', isCall && isOperator && text === undefined);
   const deny = opener('deny');
   useShortcuts({
@@ -66,6 +69,11 @@ export function Actions({ request, reach, deciding, answers }: Props): VNode {
         <Notice tone="danger">
           <Text value={fault} />
         </Notice>
+      )}
+      {!ending && obstacle && (
+        <p class="muted">
+          <Text value={obstacle} />
+        </p>
       )}
       {!ending && (
         <div class="request-actions row">

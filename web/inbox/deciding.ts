@@ -50,16 +50,17 @@ export function useDeciding(request: ApprovalView, verdicts: Verdicts, onDecided
       ? client.approvals.decide(request.group, { ...decision, group: true, through: all.through })
       : client.approvals.decide(request.id, decision));
     const told = describeOutcome(decision, outcome);
-    toast(told);
-    if (outcome.decided.includes(request.id)) setOwn(told);
-    const missed = (all?.count ?? 1) - outcome.decided.length;
-    if (missed > 0)
+    if (told) toast(told);
+    if (outcome.decided.includes(request.id) || outcome.replaced === request.id) setOwn(told);
+    const missed = (all?.count ?? 1) - outcome.decided.length - outcome.waiting.length;
+    if (missed > 0 && decision.input === undefined)
       toast(`${formatCount(missed)} of them no longer waited: someone else decided first.`, 'warning');
     for (const notice of outcome.notices) toast(notice, 'warning');
     verdicts.record(outcome.decided, {
       status: decision.behavior === 'allow' ? 'approved' : 'denied',
       by: name,
     });
+    if (outcome.replaced) verdicts.record([outcome.replaced], { status: 'edited', by: name });
     verdicts.record(outcome.released, { status: 'granted', by: name });
     onDecided();
   }

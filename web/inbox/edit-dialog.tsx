@@ -13,13 +13,17 @@ export function EditDialog({ request, deciding, onClose }: FormProps): VNode {
   return (
     <DecisionForm
       title="Edit the input"
-      confirm="Approve as edited"
+      confirm={request.policies ? 'Ask again as edited' : 'Approve as edited'}
       problem={problem}
       deciding={deciding}
       onClose={onClose}
       onSubmit={() => deciding.decide({ behavior: 'allow', input: isChanged ? input : undefined })}
     >
-      <p class="muted">The call runs with this input, and the agent is told. Deny rules still apply.</p>
+      <p class="muted">
+        {request.policies
+          ? 'An edit starts the count again: a new request takes the place of this one.'
+          : 'The call runs with this input, and the agent is told. Deny rules and policies still apply.'}
+      </p>
       {drafts.map((draft, at) => (
         <label key={draft.name} class="field">
           <span>

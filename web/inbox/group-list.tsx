@@ -40,7 +40,7 @@ export function GroupList({ page: { groups, total, next }, open, onMore }: Props
 }
 
 function Row({ summary, isOpen }: { summary: ApprovalGroupSummary; isOpen: boolean }): VNode {
-  const { group, count, kind, lineage, createdAt } = summary;
+  const { group, count, kind, lineage, createdAt, stillNeeded } = summary;
   return (
     <li>
       <a class="group" href={linkTo('inbox', group)} aria-current={isOpen || undefined}>
@@ -59,6 +59,11 @@ function Row({ summary, isOpen }: { summary: ApprovalGroupSummary; isOpen: boole
         <span class="ellipsis muted small">
           <Text value={lineage.join(' › ')} />
         </span>
+        {stillNeeded && (
+          <span class="ellipsis muted small">
+            <Text value={`Needs ${stillNeeded}`} />
+          </span>
+        )}
       </a>
     </li>
   );

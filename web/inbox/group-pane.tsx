@@ -13,14 +13,19 @@ import { useVerdicts, type Verdicts } from './verdicts.js';
 
 interface Props {
   group: string;
+  /** The request that a notification was about. It is opened first. */
+  request?: string;
   /** The person has finished with what is shown. */
   onDone: () => void;
 }
 
-export function GroupPane({ group, onDone }: Props): VNode {
+export function GroupPane({ group, request, onDone }: Props): VNode {
   // A resource loads again after a lost connection. The snapshot must not change then, or ever.
   const [kept] = useState<{ snapshot?: Snapshot }>({});
-  const snapshot = useResource(async (client) => (kept.snapshot ??= await takeSnapshot(client, group)), []);
+  const snapshot = useResource(
+    async (client) => (kept.snapshot ??= await takeSnapshot(client, group, request)),
+    [],
+  );
   const verdicts = useVerdicts();
   return (
     <div class="stack">
@@ -41,7 +46,7 @@ function OpenGroup({
   onDone: () => void;
 }): VNode {
   const { group, listed, through } = snapshot;
-  const [at, setAt] = useState(0);
+  const [at, setAt] = useState(snapshot.first);
   const request = listed[at]!;
   const live = useResource((client) => client.approvals.group(group, { through }), [], {
     refreshOn: changesInbox,

@@ -3,7 +3,7 @@ import type { ApprovalGroupsPage } from '../../src/contract/approvals.js';
 import { useResource, type Resource } from '../data/resource.js';
 
 export function changesInbox({ type }: HoldfastEvent): boolean {
-  return type === 'approval.opened' || type === 'approval.settled';
+  return type.startsWith('approval.');
 }
 
 /** The oldest groups, kept current. A greater limit takes effect at the next load. */

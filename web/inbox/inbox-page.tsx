@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { useAction } from '../data/action.js';
 import { Cell, useCell } from '../data/cell.js';
+import { useSeesOnlyInbox } from '../data/identity.js';
 import { linkTo, navigate } from '../shell/route.js';
 import { Button } from '../ui/button.js';
 import { plural } from '../ui/format.js';
@@ -23,12 +24,13 @@ const hasTwoPanes = new Cell(twoPanes.matches);
 twoPanes.addEventListener('change', () => hasTwoPanes.set(twoPanes.matches));
 
 /** The open group is named by the address, never by its place in the list, so the list may shift as it likes. */
-export function InboxPage({ group }: { group?: string }): VNode {
+export function InboxPage({ group, request }: { group?: string; request?: string }): VNode {
   const [limit, setLimit] = useState(PAGE);
   const [dialog, setDialog] = useState<'keys' | 'grants'>();
   const inbox = useGroups(limit);
   const groups = inbox.value?.groups ?? [];
   const isWide = useCell(hasTwoPanes);
+  const hasGrants = !useSeesOnlyInbox();
   const { visit, moveOn } = useMovingOn(group, limit);
 
   const index = groups.findIndex((it) => it.group === group);
@@ -68,7 +70,7 @@ export function InboxPage({ group }: { group?: string }): VNode {
               Shortcuts
             </Button>
           )}
-          {(isWide || group === undefined) && (
+          {hasGrants && (isWide || group === undefined) && (
             <Button icon="key" onClick={() => setDialog('grants')}>
               Grants
             </Button>
@@ -88,7 +90,12 @@ export function InboxPage({ group }: { group?: string }): VNode {
                 <GroupList page={page} open={group} onMore={limit < LARGEST_PAGE ? showMore : undefined} />
               )}
               {group !== undefined && (
-                <GroupPane key={`${group} ${visit}`} group={group} onDone={() => moveOn(place.current)} />
+                <GroupPane
+                  key={`${group} ${request} ${visit}`}
+                  group={group}
+                  request={request}
+                  onDone={() => moveOn(place.current)}
+                />
               )}
             </div>
           )
@@ -116,7 +123,8 @@ function useMovingOn(
       if (location.hash !== from) return;
       const target = groups.find((it) => it.group === group) ?? groups[place] ?? groups.at(-1);
       if (target?.group === group) setVisit((count) => count + 1);
-      else navigate(linkTo('inbox', target?.group), { replace: true });
+      // Also within the group, so that the address no longer names a request that was dealt with.
+      navigate(linkTo('inbox', target?.group), { replace: true });
     });
   return { visit, moveOn };
 }

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useCan, useMe } from '../data/identity.js';
+import { useCan, useMe, useSeesOnlyInbox } from '../data/identity.js';
 import { Dialog } from '../ui/dialog.js';
 
 type Line = [keys: string[], effect: string];
@@ -13,14 +13,15 @@ const DECIDING: Line[] = [
   [['⇧A'], 'Approve all of the group'],
   [['d'], 'Deny, with a reason'],
   [['⇧D'], 'Deny all of the group'],
-  [['g'], 'Approve, and grant a rule'],
 ];
+const GRANTING: Line = [['g'], 'Approve, and grant a rule'];
 const EDITING: Line = [['e'], 'Edit the input, then approve'];
 const CONFIRMING: Line = [['Ctrl ↵', '⌘ ↵'], 'Confirm a dialog'];
 
 export function KeysDialog({ onClose }: { onClose: () => void }): VNode {
   const editing = useCan('operator') ? [EDITING] : [];
-  const deciding = useMe().mayApprove ? [...DECIDING, ...editing, CONFIRMING] : [];
+  const granting = useSeesOnlyInbox() ? [] : [GRANTING];
+  const deciding = useMe().mayApprove ? [...DECIDING, ...granting, ...editing, CONFIRMING] : [];
   const lines: Line[] = [...MOVING, ...deciding, [['Esc'], 'Close a dialog']];
   return (
     <Dialog title="Keyboard shortcuts" onClose={onClose}>

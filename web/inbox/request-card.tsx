@@ -1,7 +1,7 @@
 import type { RefObject, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { ApprovalView } from '../../src/client/index.js';
-import { useMe } from '../data/identity.js';
+import { useMe, useSeesOnlyInbox } from '../data/identity.js';
 import { linkTo } from '../shell/route.js';
 import { Notice } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
@@ -10,6 +10,7 @@ import { Time } from '../ui/time.js';
 import { Actions } from './actions.js';
 import { CallInput } from './call-input.js';
 import { useDeciding, type Reach } from './deciding.js';
+import { Policies, useStanding } from './policies.js';
 import { answersOf, Questions, type Draft } from './questions.js';
 import type { Verdicts } from './verdicts.js';
 import { titleOf } from './wording.js';
@@ -22,7 +23,9 @@ interface Props {
 }
 
 /** One request for as long as it is mounted. If someone else decides it, it stays and says so. */
-export function RequestCard({ request, reach, verdicts, onNext }: Props): VNode {
+export function RequestCard({ request: loaded, reach, verdicts, onNext }: Props): VNode {
+  const request = useStanding(loaded);
+  const seesSession = !useSeesOnlyInbox();
   const { kind, lineage, session, createdAt, questions } = request;
   const { mayApprove } = useMe();
   const [drafts, setDrafts] = useState<Draft[]>([]);
@@ -36,6 +39,7 @@ export function RequestCard({ request, reach, verdicts, onNext }: Props): VNode 
     return () => void (isMounted.current = false);
   }, []);
 
+  const asker = <Text value={lineage.join(' › ')} />;
   return (
     <article class="request card" aria-label="Request">
       <header>
@@ -48,9 +52,7 @@ export function RequestCard({ request, reach, verdicts, onNext }: Props): VNode 
           </span>
           <span class="request-id muted mono">{request.id}</span>
         </div>
-        <a href={linkTo('sessions', session)}>
-          <Text value={lineage.join(' › ')} />
-        </a>
+        {seesSession ? <a href={linkTo('sessions', session)}>{asker}</a> : <span class="muted">{asker}</span>}
       </header>
       <div class="stack padded">
         {questions ? (
@@ -64,6 +66,7 @@ export function RequestCard({ request, reach, verdicts, onNext }: Props): VNode 
           <Notice tone="warning">It may delete or overwrite something for good.</Notice>
         )}
         {kind === 'permission' && <CallInput request={request} />}
+        <Policies request={request} />
         <Facts request={request} />
         <div ref={end} class="request-end" />
       </div>
@@ -93,7 +96,7 @@ export function RequestCard({ request, reach, verdicts, onNext }: Props): VNode 
   );
 }
 
-function Facts({ request: { reason, cwd, expiresAt } }: { request: ApprovalView }): VNode {
+function Facts({ request: { reason, cwd, expiresAt, editedBy } }: { request: ApprovalView }): VNode {
   return (
     <dl class="request-facts">
       <dt>Why</dt>
@@ -106,6 +109,14 @@ function Facts({ request: { reason, cwd, expiresAt } }: { request: ApprovalView 
           <Text value={cwd} />
         </code>
       </dd>
+      {editedBy && (
+        <>
+          <dt>Edited by</dt>
+          <dd>
+            <Text value={editedBy} />
+          </dd>
+        </>
+      )}
       {expiresAt && (
         <>
           <dt>Expires</dt>

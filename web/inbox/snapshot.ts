@@ -10,9 +10,25 @@ export interface Snapshot {
   through: string;
   /** How many waited, listed or not. */
   count: number;
+  /** Which of `listed` is opened. */
+  first: number;
 }
 
-export async function takeSnapshot(client: HoldfastClient, group: string): Promise<Snapshot> {
+/** `wanted` is shown even if it has ended, so that nobody who follows a link to it takes another for it. */
+export async function takeSnapshot(
+  client: HoldfastClient,
+  group: string,
+  wanted?: string,
+): Promise<Snapshot> {
+  const oldest = await listOldest(client, group);
+  const first = oldest.listed.findIndex(({ id }) => id === wanted);
+  if (wanted === undefined || first !== -1) return { ...oldest, first: Math.max(0, first) };
+  const request = await client.approvals.get(wanted);
+  if (request.group !== group) return { ...oldest, first: 0 };
+  return { ...oldest, listed: [...oldest.listed, request], first: oldest.listed.length };
+}
+
+async function listOldest(client: HoldfastClient, group: string): Promise<Omit<Snapshot, 'first'>> {
   const { approvals, next } = await client.approvals.page({ group, limit: LISTED });
   const last = approvals.at(-1);
   if (last && next === undefined)

@@ -23,19 +23,28 @@ export function describeVerdict({ status, by, reason }: Verdict): string {
     approved: `Already approved by ${by}`,
     denied: `Already denied by ${by}`,
     granted: `Already allowed by a rule that ${by} granted`,
-    expired: 'This expired before anyone decided',
+    edited: `Already edited by ${by}`,
+    expired: 'This expired before it was approved',
     withdrawn: 'This was withdrawn',
   }[status];
   return reason ? `${what}: ${reason}` : `${what}.`;
 }
 
+function describeWaiting(waiting: DecisionView['waiting']): string | undefined {
+  const [only, ...others] = waiting;
+  if (!only) return undefined;
+  if (others.length > 0) return `${plural(waiting.length, 'request')} still wait for others.`;
+  return `Not approved yet. Still needed: ${only.stillNeeded}.`;
+}
+
 export function describeOutcome(
   { behavior, answers }: DecisionRequest,
-  { decided, released, granted, savedTo }: DecisionView,
+  { decided, waiting, released, granted, savedTo }: DecisionView,
 ): string {
   const verb = behavior === 'deny' ? 'Denied' : answers ? 'Answered' : 'Approved';
   return [
-    `${verb} ${plural(decided.length, 'request')}.`,
+    decided.length > 0 && `${verb} ${plural(decided.length, 'request')}.`,
+    describeWaiting(waiting),
     granted.length > 0 && `Granted ${granted.join(', ')}.`,
     released.length > 0 && `That released ${formatCount(released.length)} more.`,
     savedTo && `Saved to ${savedTo}.`,

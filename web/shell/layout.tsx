@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useCell } from '../data/cell.js';
 import { connection } from '../data/events.js';
-import { useMe } from '../data/identity.js';
+import { useMe, useSeesOnlyInbox } from '../data/identity.js';
 import { signOut } from '../data/sign-in.js';
 import { Button } from '../ui/button.js';
 import { formatCount } from '../ui/format.js';
@@ -20,7 +20,8 @@ const SECTIONS = [
 
 export function Layout({ waiting, children }: { waiting: number; children: ComponentChildren }): VNode {
   const { section } = useRoute();
-  const { name, role } = useMe();
+  const { name, role, groups = [] } = useMe();
+  const sections = useSeesOnlyInbox() ? SECTIONS.slice(0, 1) : SECTIONS;
   return (
     <>
       <header class="top">
@@ -30,7 +31,7 @@ export function Layout({ waiting, children }: { waiting: number; children: Compo
             <span>Holdfast</span>
           </a>
           <nav aria-label="Sections">
-            {SECTIONS.map(([id, label]) => (
+            {sections.map(([id, label]) => (
               <a key={id} href={linkTo(id)} aria-current={id === section ? 'page' : undefined}>
                 {label}
                 {id === 'inbox' && waiting > 0 && <span class="top-count">{formatCount(waiting)}</span>}
@@ -39,6 +40,7 @@ export function Layout({ waiting, children }: { waiting: number; children: Compo
           </nav>
           <span class="top-me muted">
             <Text value={name} /> · {role}
+            {groups.length > 0 && <Text value={` · ${groups.join(', ')}`} />}
           </span>
           <ThemeSwitch />
           <Button variant="quiet" icon="leave" label="Sign out" onClick={() => void signOut()} />
