@@ -10,6 +10,7 @@ import { ClientTools } from './client-tools.js';
 import { streamEvents, type EventQuery } from './events.js';
 import { Hosts } from './hosts.js';
 import { Jobs } from './jobs.js';
+import { McpCalls } from './mcp-calls.js';
 import { ModelKeys } from './model-keys.js';
 import { Projects } from './projects.js';
 import { Scripts } from './scripts.js';
@@ -69,6 +70,7 @@ export type { OutsideEventView } from '../contract/outside-events.js';
 export type { HostView, RetirementView, StatusView } from '../contract/hosts.js';
 export type { ScheduleView, TaskOutputPage, TaskSummary, TaskView } from '../contract/tasks.js';
 export type { CallView, CallsQuery, ToolView, ToolsRequest, ToolsView } from '../contract/tools.js';
+export type { McpCallRequest, McpCallView, McpDelivery } from '../contract/mcp-calls.js';
 export type { MendRequest, MendResult } from '../contract/job-mend.js';
 export type { PartFollowingView, PullRequestsView } from '../contract/part-following.js';
 export type { PartView, PublishRequest, PublishResult } from '../contract/parts.js';
@@ -157,6 +159,7 @@ export class HoldfastClient {
   readonly audit: Audit;
   readonly projects: Projects;
   readonly modelKeys: ModelKeys;
+  readonly mcpCalls: McpCalls;
   readonly #transport: Transport;
 
   constructor(options: ClientOptions) {
@@ -169,6 +172,7 @@ export class HoldfastClient {
     this.audit = new Audit(this.#transport);
     this.projects = new Projects(this.#transport);
     this.modelKeys = new ModelKeys(this.#transport);
+    this.mcpCalls = new McpCalls(this.#transport);
     this.turns = new Turns(this.#transport);
     this.approvals = new Approvals(this.#transport);
     this.grants = new Grants(this.#transport);

@@ -102,7 +102,7 @@ export class Transport {
     const send = (): Promise<T> => this.json('POST', path, { ...call, headers });
     return send().catch((error: unknown) => {
       if (!(error instanceof HoldfastError && error.mayHaveArrived)) throw error;
-      return this.retryWhileAway(send);
+      return this.retryWhileAway(send, call.signal);
     });
   }
 

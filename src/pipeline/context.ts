@@ -39,9 +39,10 @@ export function toolContext(
   return {
     ...scope.place,
     signal,
-    idempotencyKey: call.key,
     attempt: 1,
     env: { ...variablesOf(scope.settings, scope.request) },
+    idempotencyKey: idempotencyKeyOf(scope, prepared),
+    callKey: call.key,
     caller: { session: session.id, turn: turn.id },
     progress: progressReporter(service, scope),
     approved: permit.approved,
@@ -85,6 +86,12 @@ export function toolContext(
       start: (summary) => asMachinery(service.store.write((tx) => startTask(tx, scope, call.key, summary))),
     },
   };
+}
+
+/** A built-in tool keeps its own records by this key, so it cannot have an earlier call's. */
+function idempotencyKeyOf({ call, turn, request }: CallScope, { tool }: Prepared): string {
+  if (request.repeats === undefined || tool.source?.kind === 'built-in') return call.key;
+  return call.key.replace(turn.id, request.repeats);
 }
 
 /** Only what exists can be made read-only, and a command that created these would choose the next turn's rules. */

@@ -14,6 +14,8 @@ import type { Prepared } from '../tools/prepared.js';
 import { render, requireResult } from '../tools/tool-result.js';
 import { Wait, type ToolResult } from '../tools/tool.js';
 
+const MAY_HAVE_ACTED = 'It had begun, and may have had an effect: check before you repeat it.';
+
 export function failure(content: string, errorKind: ToolErrorKind): Execution {
   return { content, errorKind, durationMs: 0 };
 }
@@ -46,7 +48,10 @@ export async function execute({ tool, input }: Prepared, context: ToolContext): 
     if (error instanceof ToolError && error.kind !== 'cancelled')
       return timed(failure(error.message, error.kind));
     if (context.signal.aborted) {
-      return timed(failure(`The call was cancelled: ${messageOf(context.signal.reason)}.`, 'cancelled'));
+      const caution = tool.isReadOnly(input) ? '' : ` ${MAY_HAVE_ACTED}`;
+      return timed(
+        failure(`The call was cancelled: ${messageOf(context.signal.reason)}.${caution}`, 'cancelled'),
+      );
     }
     if (error instanceof Wait) return error;
     return timed(failure(`${tool.name} failed: ${messageOf(error)}`, 'failed'));

@@ -18,7 +18,7 @@ import { findSession } from '../store/sessions.js';
 import { turnWithKey } from '../store/turn-lookups.js';
 import { checkToolNames } from '../tools/offered.js';
 import { LOCAL, type Caller } from './access/caller.js';
-import { claimantOf, requireOwnOrFree } from './access/ownership.js';
+import { claimantOf, ownKey, requireOwnOrFree } from './access/ownership.js';
 import { requireRoom } from './require-room.js';
 import type { Api } from './route.js';
 
@@ -61,8 +61,7 @@ export async function admitTurn(
     throw new InputError('A `loop` needs `calls` and a `session`.');
   if (outputSchema) checkOutputSchema(outputSchema);
   const { owner, confinement } = caller.agent ?? {};
-  // Keys are otherwise shared by all tokens, and one that was guessed would give another's turn.
-  const key = givenKey && (owner ? `${owner} ${givenKey}` : givenKey);
+  const key = givenKey && ownKey(caller, givenKey);
   await requireOwnOrFree(api.store.db, caller, sessionId);
   const session = sessionId === undefined ? undefined : await findSession(api.store.db, sessionId);
   if (session && (await findJob(api.store.db, session.rootId)))

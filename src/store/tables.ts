@@ -22,6 +22,7 @@ import type {
   LanesTable,
 } from './tables/jobs.js';
 import type { MetadataTable } from './tables/metadata.js';
+import type { McpCallsTable } from './tables/mcp-calls.js';
 import type { ContextsTable, Hold, ModelWaiter, ProviderState, UsageTable } from './tables/models.js';
 import type { OutboxTable } from './tables/outbox.js';
 import type { EventWaitsTable, OutsideEventsTable } from './tables/outside-events.js';
@@ -64,6 +65,7 @@ export interface Tables {
   journal: JournalTable;
   knownFiles: KnownFilesTable;
   lanes: LanesTable;
+  mcpCalls: McpCallsTable;
   messages: MessagesTable;
   metadata: MetadataTable;
   migrations: { version: number; appliedAt: number };

@@ -34,7 +34,7 @@ export function openCall(place: Place, facts: CallFacts, send: (need: Need) => v
       journal.intent = next;
     },
   };
-  const context: Omit<ToolContext, 'options' | 'commands' | 'task'> = {
+  const context: Omit<ToolContext, 'callKey' | 'options' | 'commands' | 'task'> = {
     ...place,
     ...given,
     signal: controller.signal,

@@ -64,12 +64,17 @@ export interface OutsideEvent {
 export interface ToolContext<Progress = unknown> extends Place {
   /** Aborted when the call is cancelled. Never aborted because a worker stops. */
   signal: AbortSignal;
-  /** The same on every attempt of this call, and different for every other call. Safe as a file name. */
+  /**
+   * The same on every attempt of this call, and when an MCP client repeats one that did not finish. Different for
+   * every other call. Safe as a file name.
+   */
   idempotencyKey: string;
   /** 1, and one more for each attempt that the tool's `retry` policy has asked for. A crash does not count. */
   attempt: number;
   /** The `env` of the turn's settings. */
   env: Readonly<Record<string, string>>;
+  /** @internal Names the call's row in the store. For a built-in tool it is also the `idempotencyKey`. */
+  callKey: string;
   /** Reaches the event log at once. */
   progress(update: Progress): void;
   /** The `pinned` value of the preview, if a person approved this call after seeing one. */

@@ -19,6 +19,12 @@ describe.each(['legacy', 'modern'])('under the %s protocol', (mode) => {
     expect((await tool('pid')).description).toBe('Version 2');
   });
 
+  test("the server is sent the call's idempotency key", async () => {
+    const { tool, session } = rig(node(OWN, mode));
+    const { data } = await (await tool('key')).call({}, session.context({ idempotencyKey: 't_1.0.0' }));
+    expect(data.content).toEqual([{ type: 'text', text: 't_1.0.0' }]);
+  });
+
   test('the timeout stands still while a person is asked, and otherwise holds', async () => {
     const { call, count } = rig({ ...node(OWN, mode), timeout: 60_000 });
     await call('pid');

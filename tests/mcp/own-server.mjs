@@ -13,6 +13,7 @@ let version = 1;
 const handlers = {
   pid: () => say(String(process.pid)),
   env: () => say(JSON.stringify(process.env)),
+  key: (_input, { mcpReq }) => say(mcpReq._meta['holdfast/idempotencyKey']),
   fail: () => ({ ...say('no such row'), isError: true }),
   brokenImage: () => ({
     content: [{ type: 'image', mimeType: 'image/png', data: btoa('\x89PNG\r\n\x1a\n') }],

@@ -13,7 +13,7 @@ test('a thousand callers from different terminals share one server and one paged
     Array.from({ length: 1000 }, (_, n) => call('pid', {}, { env: { ...access.env, PWD: `/tree/${n}` } })),
   );
   expect(new Set(pids).size).toBe(1);
-  expect(await report()).toMatchObject({ protocol: '2026-07-28', tools: { length: 9 } });
+  expect(await report()).toMatchObject({ protocol: '2026-07-28', tools: { length: 10 } });
   expect([count('start'), count('list')]).toEqual([1, 1]);
   expect(await call('pid', {}, { env: { ...access.env, AWS_PROFILE: 'other' } })).not.toBe(pids[0]);
 });

@@ -3,8 +3,9 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer, request as httpRequest } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join, resolve } from 'node:path';
+import type { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { execa } from 'execa';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import type { Finding } from '../../src/cli/doctor/finding.js';
 import type { CallView, JobView, ToolsView } from '../../src/client/index.js';
 import { builtFile } from '../../src/config/installation.js';
@@ -31,7 +32,7 @@ describe.each([
   ['http', 'auto'],
   ['http', 'legacy'],
 ] as const)('over %s, negotiating %s', (kind, era) => {
-  it('keeps one session, cancels when asked to, and goes on when the client is lost', async () => {
+  it('keeps one session, cancels when asked to, and goes on when the client times out or is lost', async () => {
     const cwd = world.service.project({ 'sub/a.txt': 'one\n' });
     const session = `${kind}-${era}`;
     const mcp = await open({ cwd, session, ...OPEN }, kind, era);
@@ -42,17 +43,31 @@ describe.each([
     expect(readFileSync(join(cwd, 'sub/a.txt'), 'utf8')).toBe('two\n');
 
     const stop = new AbortController();
-    const cancelled = mcp.call('Bash', gated('never'), stop.signal).catch(() => 'aborted');
+    const cancelled = mcp.call('Bash', gated('never'), { signal: stop.signal }).catch(() => 'aborted');
     await mcp.hears(/42nd/);
     stop.abort();
     expect(await cancelled).toBe('aborted');
+    // Such a client can only close its request, and that does not say why.
+    if (kind === 'http' && era === 'auto') {
+      expect(await mcp.call('CallCancel', { turn: (await latest(session)).turn })).toMatchObject({
+        text: expect.stringContaining('stays done'),
+        _meta: { 'holdfast/errorKind': 'cancelled' },
+      });
+    }
     await expect.poll(() => latest(session)).toMatchObject({ status: 'cancelled' });
 
-    const lost = await open(
-      { cwd, session, ...OPEN, ...(kind === 'http' && era === 'auto' && { onClose: 'continue' }) },
-      kind,
-      era,
-    );
+    await mcp.timeOut('Bash', gated('slow'), /42nd/);
+    writeFileSync(join(cwd, 'sub/slow'), '');
+    await world.client.turns.wait((await latest(session)).turn);
+    expect(await mcp.call('Bash', gated('slow'))).toMatchObject({
+      text: expect.stringMatching(/finished[^]*not run again/),
+      _meta: { 'holdfast/attached': true },
+    });
+    expect(readFileSync(join(cwd, 'sub/slow.log'), 'utf8')).toBe('ran\n');
+    await mcp.call('Bash', gated('slow'));
+    expect(readFileSync(join(cwd, 'sub/slow.log'), 'utf8')).toBe('ran\nran\n');
+
+    const lost = await open({ cwd, session, ...OPEN }, kind, era);
     const answer = lost.call('Bash', gated('gate')).catch(() => 'lost');
     await lost.hears(/42nd/);
     await lost.client.close();
@@ -65,6 +80,65 @@ describe.each([
       text: expect.stringContaining('finished'),
     });
   });
+});
+
+it('runs a call once for a client that kills the server and starts it again with no session', async () => {
+  const cwd = world.service.project();
+  const first = await open({ cwd, ...OPEN }, 'stdio');
+  const cut = first.call('Bash', gated('gate')).catch(() => 'cut');
+  await first.hears(/42nd/);
+  process.kill((first.transport as StdioClientTransport).pid!, 'SIGKILL');
+  expect(await cut).toBe('cut');
+  const second = await open({ cwd, ...OPEN }, 'stdio');
+  const answer = second.call('Bash', gated('gate'));
+  await second.hears(/42nd/);
+  writeFileSync(join(cwd, 'gate'), '');
+  expect((await answer).text).toContain('finished');
+  expect(readFileSync(join(cwd, 'gate.log'), 'utf8')).toBe('ran\n');
+});
+
+it.each(['stdio', 'http'] as const)(
+  'takes a timeout that crosses the answer over %s as a lost answer',
+  async (kind) => {
+    const cwd = world.service.project();
+    const mcp = await open({ cwd, ...OPEN }, kind, 'legacy');
+    const send = vi.spyOn(mcp.transport, 'send');
+    const input = { command: 'echo ran >> log' };
+    await mcp.call('Bash', input);
+    const { id: requestId } = send.mock.lastCall![0] as { id: number };
+    const params = { requestId, reason: 'timed out after 5.0s' };
+    await mcp.client.notification({ method: 'notifications/cancelled', params });
+    expect((await mcp.call('Bash', input))._meta).toMatchObject({ 'holdfast/attached': true });
+    expect(readFileSync(join(cwd, 'log'), 'utf8')).toBe('ran\n');
+  },
+);
+
+it("gives a cancelled call's repeat its idempotency key, and honours the client's own", async () => {
+  const customTools = [resolve('tests/server/refund-tool.mjs')];
+  const cwd = world.service.project({ '.holdfast/settings.json': JSON.stringify({ customTools }) });
+  const mcp = await open({ cwd, session: 'keys', trust: 'true', onClose: 'cancel', ...OPEN });
+  const keys = () => readFileSync(join(cwd, 'keys'), 'utf8').trim().split('\n');
+  const stop = new AbortController();
+  void mcp.call('Refund', {}, { signal: stop.signal }).catch(() => {});
+  await mcp.hears(/refunding/);
+  stop.abort();
+  const { results } = await world.client.turns.wait((await latest('keys')).turn);
+  expect(results).toMatchObject([
+    { errorKind: 'cancelled', content: expect.stringContaining('may have had an effect') },
+  ]);
+
+  writeFileSync(join(cwd, 'gate'), '');
+  expect((await mcp.call('Refund', {})).text).toMatch(/refunded[^]*may have had an effect/);
+  expect(keys()).toEqual([keys()[0], keys()[0]]);
+
+  for (const key of ['order-1', 'order-1', 'order-2'])
+    expect((await mcp.call('Refund', {}, { key })).text).toBe('refunded');
+  expect([keys().length, new Set(keys()).size]).toEqual([4, 3]);
+  expect((await mcp.call('Bash', { command: 'true' }, { key: 'order-1' })).text).toContain(
+    'a different call',
+  );
+  expect((await mcp.call('Refund', {}, { key: 7 })).text).toContain('holdfast/idempotencyKey');
+  expect(keys()).toHaveLength(4);
 });
 
 it('maps images, errors and hints', async () => {
@@ -111,12 +185,12 @@ it('accepts no tool that is denied or withheld, under any name', async () => {
   }
 });
 
-it('says that a call waits for a person, and passes on their denial', async () => {
+it('says that a call waits for a person, also after a timeout, and passes on their denial', async () => {
   const cwd = world.service.project();
   const mcp = await open({ cwd, session: 'asks' });
-  const answer = mcp.call('Bash', { command: 'touch made' });
-  await mcp.hears(/Waiting for a person/);
+  await mcp.timeOut('Bash', { command: 'touch made' }, /Waiting for a person/);
   const [approval] = await world.approvals('asks');
+  const answer = mcp.call('Bash', { command: 'touch made' });
   await mcp.hears(new RegExp(`holdfast approve ${approval!.id}`));
   await world.service.cli(['deny', approval!.id]);
   expect(await answer).toMatchObject({ isError: true, _meta: { 'holdfast/errorKind': 'denied' } });
@@ -286,6 +360,6 @@ it('answers a call over stdio through a restart of the API, and cancels none ove
   writeFileSync(join(cwd, 'gate'), '');
   expect((await answer).text).toContain('finished');
   const again = await open({ session: 'cut' });
-  expect((await again.call('CallResult', { turn: (await latest('cut')).turn })).text).toContain('finished');
+  expect((await again.call('Bash', gated('gate'))).text).toContain('finished');
   expect(readFileSync(join(cwd, 'gate.log'), 'utf8')).toBe('ran\nran\n');
 });

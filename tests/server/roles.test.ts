@@ -22,6 +22,7 @@ const EXPECTED: [readonly Who[], string][] = [
   [
     ['viewer', 'browser', 'approver', 'agent', 'operator'],
     `GET /v1/me, POST /v1/sign-out, GET /v1/events, GET /v1/turns/:id, GET /v1/tools/calls,
+     GET /v1/turn-keys,
      GET /v1/approvals, GET /v1/approvals/:id, GET /v1/grants,
      GET /v1/sessions, GET /v1/sessions/:id, GET /v1/sessions/:id/export, GET /v1/sessions/:id/transcript,
      GET /v1/sessions/:id/calls, GET /v1/sessions/:id/calls/:key,
@@ -40,6 +41,7 @@ const EXPECTED: [readonly Who[], string][] = [
   [
     ['agent', 'operator'],
     `POST /v1/turns, POST /v1/turns/:id/cancel, GET /v1/tools, POST /v1/tools/list, POST /v1/check, ALL /mcp,
+     POST /v1/mcp-calls, POST /v1/mcp-calls/delivery,
      POST /v1/sessions/:id/messages, POST /v1/sessions/:id/interrupt, POST /v1/sessions/:id/fork,
      DELETE /v1/sessions/:id, POST /v1/tasks/:id/stop, DELETE /v1/schedules/:id,
      POST /v1/client-calls/claim, POST /v1/client-calls/:id/result, POST /v1/sessions/:id/events,

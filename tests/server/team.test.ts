@@ -248,6 +248,7 @@ test('/openapi.json is valid, and every answer to a GET fits it and shows a view
   };
   const queries: Record<string, string> = {
     '/v1/tools': `?cwd=${cwd}`,
+    '/v1/turn-keys': '?key=none',
     '/v1/tools/calls': `?session=${session}`,
     '/v1/events': '?follow=false',
   };

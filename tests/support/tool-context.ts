@@ -27,6 +27,7 @@ export function toolSession(root: string) {
         idempotencyKey: key,
         attempt: 1,
         env: {},
+        callKey: key,
         caller: { session: 's', turn: 't' },
         progress: () => {},
         waitForEvent: () => Promise.reject(new Error('Only a running service has events')),

@@ -69,7 +69,7 @@ function mcpTool(descriptor: McpToolDescriptor, running: () => Running): Tool {
     async call(input, context) {
       const { scope, access } = await turnOf(running(), context);
       const elicit: NonNullable<McpAccess['elicit']> = (request) =>
-        askInInbox(running().service, scope, context.idempotencyKey, request);
+        askInInbox(running().service, scope, context.callKey, request);
       const config = configOf(access, server);
       const hasTimeout = (config.timeoutMs ?? millisecondsIn(access.env.MCP_TOOL_TIMEOUT)) !== undefined;
       if (hasTimeout || !context.options.moveToBackground)

@@ -53,7 +53,7 @@ export function addMcpCommands(program: Command): void {
 }
 
 async function serve(options: PermissionOptions & { session?: string; model?: string }): Promise<void> {
-  const [{ serveMcpOnStdio }, { newSession }] = await Promise.all([
+  const [{ serveMcpOnStdio }, { newSession, sessionFor }] = await Promise.all([
     import('../../server/mcp/stdio.js'),
     import('../../server/mcp/sessions.js'),
   ]);
@@ -67,7 +67,9 @@ async function serve(options: PermissionOptions & { session?: string; model?: st
       ? { cwd }
       : { cwd: cwd && requireDirectory(cwd, '--cwd'), env: shellEnvironment(process.env) }),
   };
-  serveMcpOnStdio({ scope, connect, tell }, readTuning().maxRequestBytes);
+  // A client that starts the server again gets a new session, and may still repeat a call of the old one.
+  const origin = options.session ?? sessionFor([cwd ?? process.cwd(), settingsFlags(options), options.model]);
+  serveMcpOnStdio({ scope, origin, connect, tell }, readTuning().maxRequestBytes);
 }
 
 async function settingsFor({ cwd, mcpConfig, trust }: McpOptions): Promise<Settings> {

@@ -13,6 +13,7 @@ import { LONGEST_TIMER_MS } from '../../config/longest-timer.js';
 import { ToolError } from '../../errors/tool-error.js';
 import type { McpAccess } from '../access.js';
 import { Deadline } from '../deadline.js';
+import { KEY_META } from '../key-meta.js';
 import { explain } from '../unavailable.js';
 import { fateOf, toUnavailable } from './failures.js';
 import type { Link } from './link.js';
@@ -80,10 +81,12 @@ export class Exchange implements OpenCall {
   }
 
   private async converse(tool: ListedTool): Promise<CallToolResult> {
+    const { input, idempotencyKey } = this.call;
+    const meta = idempotencyKey === undefined ? {} : { _meta: { [KEY_META]: idempotencyKey } };
     let carried = {};
     for (let round = 0; round < MOST_ROUNDS; round += 1) {
       this.deadline.signal.throwIfAborted();
-      const params: CallToolRequest['params'] = { name: tool.name, arguments: this.call.input, ...carried };
+      const params: CallToolRequest['params'] = { name: tool.name, arguments: input, ...meta, ...carried };
       const result: unknown = await this.link.client.callTool(params, {
         signal: this.deadline.signal,
         timeout: LONGEST_TIMER_MS,
@@ -126,6 +129,8 @@ export interface McpCall {
   tool: string;
   input: Record<string, unknown>;
   signal: AbortSignal;
+  /** Lets the server tell a repeat from a new call. */
+  idempotencyKey?: string;
   /** The call is refused unless the live tool has this fingerprint. */
   fingerprint?: string;
   /** Where to save audio and other binary content. Without it, such content is only named. */

@@ -47,6 +47,7 @@ export function toolFromDescriptor(
         input,
         fingerprint,
         signal: context.signal,
+        idempotencyKey: context.idempotencyKey,
         saveAs: join(context.outputs, context.idempotencyKey),
         progress: (update) => context.progress(update),
       });

@@ -29,3 +29,8 @@ export async function requireOwnOrFree(db: Db, caller: Caller, session: string |
     );
   }
 }
+
+/** A turn's key, as it is stored. Keys are otherwise shared by all tokens, and a guess would give another's turn. */
+export function ownKey({ agent }: Caller, key: string): string {
+  return agent ? `${agent.owner} ${key}` : key;
+}

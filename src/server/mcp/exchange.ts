@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { HoldfastClient, ToolsRequest, ToolsView } from '../../client/index.js';
 import { describeIssues } from '../../config/schema-errors.js';
 import { InputError } from '../../errors/input-error.js';
+import type { Delivery } from './delivery.js';
 import type { Progress } from './progress.js';
 
 /** Fixed by whoever configured the client. Nothing in a call can change it. */
@@ -18,8 +19,7 @@ export interface Exchange {
   tell(text: string): void;
   /** Aborted when nobody waits for the answer any more. */
   signal: AbortSignal;
-  /** Cancels the turn if the client called the request off, and leaves it if only the connection was lost. */
-  abandon(turn: string): Promise<void>;
+  delivery: Delivery;
 }
 
 export interface Offer {

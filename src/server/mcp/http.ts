@@ -1,18 +1,19 @@
 // Streamable HTTP. It keeps nothing between requests but the calls in flight, so a restart breaks no client.
 import { randomUUID } from 'node:crypto';
-import { createMcpHandler, type RequestId, type Server } from '@modelcontextprotocol/server';
+import { createMcpHandler, type Server } from '@modelcontextprotocol/server';
 import type { HoldfastClient } from '../../client/index.js';
 import { InputError } from '../../errors/input-error.js';
 import type { Caller } from '../access/caller.js';
 import type { Api } from '../route.js';
 import { readToolsQuery } from '../tools-query.js';
+import { endingFor, giveUp, type Reporter } from './delivery.js';
 import type { Scope } from './exchange.js';
 import { createMcpServer, type Connection } from './server.js';
-import { sessionFor } from './sessions.js';
+import { requestName, sessionFor } from './sessions.js';
 
 const CLIENT_HEADER = 'mcp-session-id';
 
-/** How to cancel each call that a client of the older protocol has in flight. */
+/** How to end each request that a client of the older protocol has in flight. */
 const inFlight = new Map<string, () => void>();
 
 /** Host, Origin and the token have been checked. */
@@ -23,19 +24,25 @@ export async function serveMcp(
   request: Request,
 ): Promise<Response> {
   const { scope, cancelsOnClose } = readUrl(request.url, caller);
+  const reporter: Reporter = { client, tell: (text) => api.log.debug({ session: scope.session }, text) };
+  const clientId = request.headers.get(CLIENT_HEADER) ?? randomUUID();
   const connection: Connection = {
     scope,
+    origin: scope.session,
+    clientId: `${caller.hash} ${clientId}`,
     connect: async () => client,
-    // Since 2026-07-28, closing the request is the only way to cancel it.
-    wasCancelled: () => cancelsOnClose,
-    tell: (text) => api.log.debug({ session: scope.session }, text),
+    tell: reporter.tell,
+    // The handler is done once it has handed its answer over, and the connection may break while that is written.
+    onCall: (name) => request.signal.addEventListener('abort', () => void giveUp(reporter, name, 'lost')),
   };
-  const clientId = request.headers.get(CLIENT_HEADER) ?? randomUUID();
   let isLegacy = false;
   const handler = createMcpHandler(
     ({ era }) => {
       isLegacy = era === 'legacy';
-      return isLegacy ? legacyServer(connection, `${caller.hash} ${clientId}`) : createMcpServer(connection);
+      // Since 2026-07-28 a client can only close a request, whether it cancels, times out or dies.
+      return isLegacy
+        ? legacyServer(connection, reporter)
+        : createMcpServer({ ...connection, clientId: randomUUID(), cancelsOnClose });
     },
     {
       maxRequestBodySize: api.tuning.maxRequestBytes,
@@ -49,7 +56,7 @@ export async function serveMcp(
 
 function readUrl(text: string, { agent }: Caller): { scope: Scope; cancelsOnClose: boolean } {
   const url = new URL(text);
-  const onClose = url.searchParams.get('onClose') ?? 'cancel';
+  const onClose = url.searchParams.get('onClose') ?? 'continue';
   if (onClose !== 'cancel' && onClose !== 'continue')
     throw new InputError('onClose must be cancel or continue.');
   url.searchParams.delete('onClose');
@@ -62,24 +69,22 @@ function readUrl(text: string, { agent }: Caller): { scope: Scope; cancelsOnClos
   };
 }
 
-/** Here a cancellation is a request of its own. Clients number their requests alike, so each is given an id. */
-function legacyServer(connection: Connection, clientId: string): Server {
-  const keyOf = (id: RequestId | undefined): string => JSON.stringify([clientId, id]);
-  const calls = new Map<RequestId, { cancelled: boolean }>();
+/** Here a cancellation is a request of its own. It may come after the answer, or to another replica. */
+function legacyServer(connection: Connection, reporter: Reporter): Server {
+  const calls: string[] = [];
   const server = createMcpServer({
     ...connection,
-    wasCancelled: ({ id }) => calls.get(id)?.cancelled === true,
-    onCall(id) {
-      calls.set(id, { cancelled: false });
-      inFlight.set(keyOf(id), () => {
-        calls.set(id, { cancelled: true });
-        void server.close();
-      });
+    onCall(request) {
+      connection.onCall?.(request);
+      calls.push(request);
+      inFlight.set(request, () => void server.close());
     },
   });
-  server.onclose = () => calls.forEach((_call, id) => inFlight.delete(keyOf(id)));
-  server.setNotificationHandler('notifications/cancelled', ({ params }) =>
-    inFlight.get(keyOf(params.requestId))?.(),
-  );
+  server.onclose = () => calls.forEach((request) => inFlight.delete(request));
+  server.setNotificationHandler('notifications/cancelled', ({ params }) => {
+    const request = requestName(connection.clientId, params.requestId);
+    inFlight.get(request)?.();
+    return giveUp(reporter, request, endingFor(params.reason));
+  });
   return server;
 }

@@ -37,13 +37,12 @@ function startOffer(fanOut: ToolView, { model }: Scope): Offer {
       const { client, scope, pool } = exchange;
       if (input.prompt !== undefined && !model)
         throw new InputError('This server was given no model, so a job cannot have a prompt. Give `run`.');
-      const calls = [{ name: fanOut.name, input }];
       const request = {
         ...scope,
         session: newJobSession(scope.session),
         cwd: pool.cwd,
         mode: pool.mode,
-        calls,
+        call: { name: fanOut.name, input },
       };
       const turn = await runTurn(request, exchange, ({ type }) => type === 'job.changed');
       const started = (await client.tools.calls({ session: turn.session })).calls[0]?.job;

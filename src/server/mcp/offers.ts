@@ -1,6 +1,6 @@
 import type { Tool as McpTool } from '@modelcontextprotocol/server';
 import type { ToolsView, ToolView } from '../../client/index.js';
-import { callResultOffer, runTurn } from './calls.js';
+import { callCancelOffer, callResultOffer, runTurn } from './calls.js';
 import { hints, type Offer, type Scope } from './exchange.js';
 import { jobOffers } from './jobs.js';
 import { resultOf } from './results.js';
@@ -9,14 +9,14 @@ import { resultOf } from './results.js';
 export function offersFrom({ tools }: ToolsView, scope: Scope): Offer[] {
   // FanOut would hold up the session for as long as its job runs, so it is offered as JobStart.
   const fanOut = tools.find(({ name }) => name === 'FanOut');
-  const own = [callResultOffer, ...(fanOut ? jobOffers(fanOut, scope) : [])];
+  const own = [callCancelOffer, callResultOffer, ...(fanOut ? jobOffers(fanOut, scope) : [])];
   const isOffered = ({ name, offeredIn }: ToolView): boolean =>
     offeredIn.includes('mcp') && !own.some(({ definition }) => definition.name === name);
   return [...tools.filter(isOffered).map(toolOffer), ...own];
 }
 
 function toolOffer(tool: ToolView): Offer {
-  const { name, description, input_schema } = tool;
+  const { name, description, input_schema, readOnly } = tool;
   return {
     definition: {
       name,
@@ -25,6 +25,6 @@ function toolOffer(tool: ToolView): Offer {
       annotations: hints(tool),
     },
     call: async (input, exchange) =>
-      resultOf(await runTurn({ ...exchange.scope, calls: [{ name, input }] }, exchange)),
+      resultOf(await runTurn({ ...exchange.scope, call: { name, input }, readOnly }, exchange)),
   };
 }

@@ -28,6 +28,16 @@ export function resultOf(turn: TurnView): CallToolResult {
   };
 }
 
+/** The note follows the result, whose first block stays where a program looks for it. */
+export function withNote(
+  result: CallToolResult,
+  note: string | undefined,
+  meta: Record<string, unknown>,
+): CallToolResult {
+  const content = note === undefined ? result.content : [...result.content, textBlock(note)];
+  return { ...result, content, _meta: { ...result._meta, ...meta } };
+}
+
 function blocksOf({ content }: ResultView): ContentBlock[] {
   if (typeof content === 'string') return [textBlock(content)];
   return content.map((block) =>

@@ -7,33 +7,41 @@ import {
   type CallToolRequestParams,
   type CallToolResult,
   type Implementation,
-  type RequestId,
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import type { HoldfastClient, ToolsRequest, ToolsView } from '../../client/index.js';
 import { installedVersion } from '../../config/installation.js';
+import { KEY_META } from '../../mcp/key-meta.js';
+import { identify, type ProcessIdentity } from '../../processes/identity.js';
+import { Delivery } from './delivery.js';
 import type { Offer, Scope } from './exchange.js';
 import { offersFrom } from './offers.js';
 import { Progress } from './progress.js';
 import { failure } from './results.js';
+import { requestName } from './sessions.js';
 
 /** What differs between the transports. */
 export interface Connection {
   scope: Scope;
+  /** The same for a client that comes back, even if its session is not. */
+  origin: string;
+  /** Tells this client's requests from another's with the same numbers. */
+  clientId: string;
   /** Asked only when there is work, so that a handshake starts no service. */
   connect(): Promise<HoldfastClient>;
-  /** Whether a request that was aborted was called off by the client, and not just cut off. */
-  wasCancelled(request: { id: RequestId; signal: AbortSignal }): boolean;
-  onCall?(id: RequestId): void;
+  /** A request that is closed stops its call. Otherwise only a `notifications/cancelled` does. */
+  cancelsOnClose?: boolean;
+  onCall?(request: string): void;
   /** For the person who runs the server. */
   tell(text: string): void;
 }
 
 const NAME = 'holdfast';
+const THIS_PROCESS = identify(process.pid) as ProcessIdentity;
 
 const INSTRUCTIONS = `Calls run one after another in one durable session, which remembers the directory and the files that were read.
 A call may wait for a person's approval. Only they can give it, and a denial is final.
-If an answer is lost, the call may still have run: ask CallResult before you repeat it.`;
+A call that times out goes on. Make the same call again, or ask CallResult, to get its result without running it twice. CallCancel stops it.`;
 
 export function createMcpServer(connection: Connection): Server {
   const server = new Server(
@@ -47,7 +55,6 @@ export function createMcpServer(connection: Connection): Server {
   });
   server.setRequestHandler('tools/call', async ({ params }, context) => {
     if (isHoldfast(server, context)) throw unknownTool(params.name);
-    connection.onCall?.(context.mcpReq.id);
     const progress = new Progress(reporter(context), (text) => connection.tell(text));
     try {
       return await answer(params, context, connection, progress);
@@ -67,31 +74,30 @@ async function answer(
   connection: Connection,
   progress: Progress,
 ): Promise<CallToolResult> {
-  const { scope } = connection;
+  const { scope, origin } = connection;
+  const request = requestName(connection.clientId, mcpReq.id);
+  const waiter = { request, session: scope.session, origin, process: THIS_PROCESS, askedAt: Date.now() };
+  connection.onCall?.(request);
   const client = await connection.connect();
   const findIn = (pool: ToolsView): Offer | undefined =>
     offersFrom(pool, scope).find(({ definition }) => definition.name === name);
   const pool = await listCatalog(connection, client, 'none');
   const offer = findIn(pool) ?? findIn(await listCatalog(connection, client, 'recent'));
   if (!offer) throw unknownTool(name);
-  const abandon = async (turn: string): Promise<void> => {
-    if (!connection.wasCancelled(mcpReq))
-      return connection.tell(`The client has gone, and its call goes on: holdfast wait ${turn}`);
-    try {
-      await (await connection.connect()).turns.cancel(turn);
-    } catch (error) {
-      connection.tell(`Could not cancel ${turn}: ${(error as Error).message}`);
-    }
-  };
-  return offer.call(input, {
-    client,
-    scope,
-    pool,
-    progress,
-    abandon,
-    tell: (text) => connection.tell(text),
-    signal: mcpReq.signal,
-  });
+  const { signal } = mcpReq;
+  const tell = (text: string): void => connection.tell(text);
+  const delivery = new Delivery({ client, tell }, waiter, signal, mcpReq._meta?.[KEY_META]);
+  const onAbort = (): void => delivery.fail(connection.cancelsOnClose ? 'cancelled' : 'lost');
+  signal.addEventListener('abort', onAbort);
+  try {
+    const result = await offer.call(input, { client, scope, pool, progress, delivery, tell, signal });
+    return await delivery.complete(result);
+  } catch (error) {
+    if (!signal.aborted) delivery.fail('lost');
+    throw error;
+  } finally {
+    signal.removeEventListener('abort', onAbort);
+  }
 }
 
 async function listCatalog(

@@ -1,4 +1,4 @@
-// The names of the sessions that MCP clients work in.
+// The names of the sessions that MCP clients work in, and of their requests.
 import { randomBytes } from 'node:crypto';
 import { digest } from '../../text/ids.js';
 
@@ -11,6 +11,11 @@ export function newSession(): string {
 /** HTTP has no connection to tie a session to, so the same directory and flags give the same session. */
 export function sessionFor(choices: object): string {
   return `mcp-${digest(JSON.stringify(choices)).slice(0, 12)}`;
+}
+
+/** Clients number their requests alike. */
+export function requestName(clientId: string, id: string | number | undefined): string {
+  return digest(JSON.stringify([clientId, id]));
 }
 
 export function jobSessionPrefix(session: string): string {

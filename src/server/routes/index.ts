@@ -18,6 +18,7 @@ import { jobPullRequestRoutes } from './job-pull-requests.js';
 import { jobRoutes } from './jobs.js';
 import { outsideEventRoutes } from './outside-events.js';
 import { projectRoutes } from './projects.js';
+import { mcpCallRoutes } from './mcp-calls.js';
 import { metricsRoutes } from './metrics.js';
 import { modelKeyRoutes } from './model-keys.js';
 import { scriptRoutes } from './scripts.js';
@@ -50,6 +51,7 @@ export const ROUTES: readonly Route[] = [
   ...toolRoutes,
   ...clientCallRoutes,
   ...outsideEventRoutes,
+  ...mcpCallRoutes,
   ...eventRoutes,
   ...projectRoutes,
   ...modelKeyRoutes,

@@ -1,12 +1,13 @@
 import { z } from 'zod';
-import { wait as waitMs } from '../../contract/basics.js';
+import { name, wait as waitMs } from '../../contract/basics.js';
 import { turnRequest, turnView, type TurnView } from '../../contract/turns.js';
 import { cancelTurn } from '../../lifecycle/cancel.js';
 import { submitTurn } from '../../lifecycle/submit.js';
 import { found } from '../../store/errors.js';
+import { turnWithKey } from '../../store/turn-lookups.js';
 import { findTurn } from '../../store/turns.js';
 import { limitFlags } from '../access/limits.js';
-import { requireOwnOrFree } from '../access/ownership.js';
+import { ownKey, requireOwn, requireOwnOrFree } from '../access/ownership.js';
 import { admitTurn } from '../admit.js';
 import { writerFor } from '../require-room.js';
 import { route, type Api, type Route } from '../route.js';
@@ -52,6 +53,20 @@ export const turnRoutes: Route[] = [
     handle: (api, request) => viewWhenEnded(api, request.params.id, request.query.wait),
   }),
   route({
+    id: 'findTurn',
+    method: 'GET',
+    path: '/v1/turn-keys',
+    summary: 'Get the turn that was submitted with a key, if there is one',
+    agents: 'scoped',
+    query: z.object({ key: name }),
+    response: z.object({ turn: turnView.optional() }),
+    async handle({ store: { db } }, { query: { key }, caller }) {
+      const turn = await turnWithKey(db, ownKey(caller, key));
+      if (turn) await requireOwn(db, caller, 'turn', turn.id);
+      return { turn: turn && (await viewTurn(db, turn)) };
+    },
+  }),
+  route({
     id: 'cancelTurn',
     method: 'POST',
     path: '/v1/turns/:id/cancel',
@@ -68,7 +83,7 @@ export const turnRoutes: Route[] = [
   }),
 ];
 
-async function viewWhenEnded({ store }: Api, id: string, timeoutMs: number): Promise<TurnView> {
+export async function viewWhenEnded({ store }: Api, id: string, timeoutMs: number): Promise<TurnView> {
   await awaitTurnEnd(store, id, timeoutMs);
   return viewTurn(store.db, found(await findTurn(store.db, id), 'turn', id));
 }

@@ -30,6 +30,7 @@ import { addCallDelays } from './028-call-delays.js';
 import { addPolicies } from './029-policies.js';
 import { createClientCalls } from './030-client-calls.js';
 import { createApprovalChannels } from './031-approval-channels.js';
+import { createMcpCalls } from './032-mcp-calls.js';
 
 type Migration = (db: Db) => Promise<void>;
 
@@ -66,6 +67,7 @@ const MIGRATIONS: readonly Migration[] = [
   addPolicies,
   createClientCalls,
   createApprovalChannels,
+  createMcpCalls,
 ];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. Returns those that it ran. */

@@ -72,6 +72,8 @@ export interface TurnRequest {
   passEnv?: readonly string[];
   /** The name of the job's step that it works on. */
   step?: string;
+  /** The turn whose one call this turn's repeats, and whose idempotency key it has. */
+  repeats?: string;
   /** Its calls are a job's own lines. They need no approval, though denials hold. */
   operator?: boolean;
   /** Its Bash calls are written in a job's file, and stop at their first failure. */
