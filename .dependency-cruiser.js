@@ -19,7 +19,7 @@ const LAYERS = [
     'telemetry',
   ],
   ['registry', 'activities', 'worker'],
-  ['client', 'server', 'cli', 'index.ts', 'tool-process'],
+  ['client', 'temporal', 'server', 'cli', 'index.ts', 'tool-process'],
 ].flat();
 
 const within = (names) => `^src/(${names.join('|')})(/|$)`;
@@ -37,7 +37,16 @@ export default {
       name: 'only-the-wiring-knows-temporal',
       severity: 'error',
       from: {
-        pathNot: within(['workflows', 'engine', 'activities', 'worker', 'server', 'cli', 'telemetry']),
+        pathNot: within([
+          'workflows',
+          'engine',
+          'activities',
+          'worker',
+          'server',
+          'cli',
+          'telemetry',
+          'temporal',
+        ]),
       },
       to: { path: 'node_modules/@temporalio/', dependencyTypesNot: ['type-only'] },
     },

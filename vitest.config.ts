@@ -27,6 +27,7 @@ const SYSTEM = [
   'tests/server/mcp',
   'tests/sessions/secrets',
   'tests/tasks/recovery',
+  'tests/temporal/workflow',
   'tests/web/{inbox,jobs-and-sessions,migration}',
   'tests/workflows/replacement',
 ].map((pattern) => `${pattern}.test.ts`);
