@@ -12,8 +12,12 @@ function nameOf(file: string | undefined): string {
   return isStdin(file) ? 'The input' : file;
 }
 
-/** Reads a file, or stdin, and stops as soon as it is past the limit. */
 export async function readInput(file: string | undefined): Promise<string> {
+  return decodeText(await readBytes(file));
+}
+
+/** Reads a file, or stdin, and stops as soon as it is past the limit. */
+export async function readBytes(file: string | undefined): Promise<Buffer> {
   if (file === undefined && process.stdin.isTTY) throw new InputError('Name a file, or pipe the input in.');
   const tuning = readTuning();
   const chunks: Buffer[] = [];
@@ -32,7 +36,7 @@ export async function readInput(file: string | undefined): Promise<string> {
     const why = { ENOENT: 'there is no such file', EISDIR: 'it is a directory' }[code ?? ''] ?? message;
     throw new InputError(`Cannot read ${nameOf(file)}: ${why}.`);
   }
-  return decodeText(Buffer.concat(chunks));
+  return Buffer.concat(chunks);
 }
 
 export async function readCallsInput(file: string | undefined): Promise<unknown[]> {

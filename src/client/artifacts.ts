@@ -1,4 +1,5 @@
 import type { ArtifactSummary, ArtifactView } from '../contract/artifacts.js';
+import { fromBase64 } from './base64.js';
 import { pathTo, type Transport } from './transport.js';
 
 export class Artifacts {
@@ -17,9 +18,6 @@ export class Artifacts {
 
   async get(id: string): Promise<ArtifactSummary & { content: Uint8Array<ArrayBuffer> }> {
     const view = await this.transport.json<ArtifactView>('GET', pathTo('artifacts', id));
-    const binary = atob(view.content);
-    const content = new Uint8Array(binary.length);
-    for (let at = 0; at < binary.length; at += 1) content[at] = binary.charCodeAt(at);
-    return { ...view, content };
+    return { ...view, content: fromBase64(view.content) };
   }
 }

@@ -103,6 +103,7 @@ export type {
   ScriptSummary,
   ScriptView,
 } from '../contract/scripts.js';
+export type { AttachmentRequest, AttachmentSummary, AttachmentView } from '../contract/attachments.js';
 export type { Metadata } from '../contract/metadata.js';
 export type { SessionDetail, SessionView } from '../contract/sessions.js';
 export type {

@@ -1,3 +1,4 @@
+import type { AttachmentRequest, AttachmentView } from '../contract/attachments.js';
 import type { Metadata } from '../contract/metadata.js';
 import type { OutsideEventView } from '../contract/outside-events.js';
 import type {
@@ -12,6 +13,7 @@ import type {
 } from '../contract/session-actions.js';
 import type { SessionDetail, SessionView } from '../contract/sessions.js';
 import type { CallDetail, CallSummary, TranscriptPage } from '../contract/transcript.js';
+import { fromBase64 } from './base64.js';
 import { pathTo, type Transport } from './transport.js';
 
 type SessionQuery = {
@@ -25,6 +27,12 @@ type SessionQuery = {
   after?: string;
   limit?: number;
 };
+
+interface MessageOptions {
+  attachments?: AttachmentRequest[];
+  /** Makes sending twice harmless. */
+  key?: string;
+}
 
 export class Sessions {
   constructor(private readonly transport: Transport) {}
@@ -63,14 +71,27 @@ export class Sessions {
     return this.transport.json('GET', pathTo('sessions', id, `calls/${encodeURIComponent(key)}`));
   }
 
+  /** A file that was attached to one of its messages. The transcript has the ids. */
+  async attachment(
+    id: string,
+    attachmentId: string,
+  ): Promise<Omit<AttachmentView, 'data'> & { content: Uint8Array<ArrayBuffer> }> {
+    const path = pathTo('sessions', id, `attachments/${encodeURIComponent(attachmentId)}`);
+    const { data, ...view } = await this.transport.json<AttachmentView>('GET', path);
+    return { ...view, content: fromBase64(data) };
+  }
+
   /** Resolves once the message is stored. The model reads it at its next step, or is started if it is idle. */
-  send(id: string, text: string, { key }: { key?: string } = {}): Promise<MessageReceiptView> {
-    return this.transport.keyed(pathTo('sessions', id, 'messages'), { body: { text, key } });
+  send(id: string, text: string, { key, attachments }: MessageOptions = {}): Promise<MessageReceiptView> {
+    return this.transport.keyed(pathTo('sessions', id, 'messages'), { body: { text, attachments, key } });
   }
 
   /** Resolves once the request is stored. With `text`, a new turn goes on when the interrupted one has ended. */
-  interrupt(id: string, { text, key }: { text?: string; key?: string } = {}): Promise<InterruptionView> {
-    return this.transport.keyed(pathTo('sessions', id, 'interrupt'), { body: { text, key } });
+  interrupt(
+    id: string,
+    { text, attachments, key }: MessageOptions & { text?: string } = {},
+  ): Promise<InterruptionView> {
+    return this.transport.keyed(pathTo('sessions', id, 'interrupt'), { body: { text, attachments, key } });
   }
 
   /** Resolves once the event is stored, for a custom tool that waits for it or is going to. */

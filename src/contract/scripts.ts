@@ -14,7 +14,17 @@ const concurrency = z
   .describe(`Agents and tool calls at once; ${DEFAULT_SCRIPT_CONCURRENCY} by default`);
 
 export const scriptRequest = turnRequest
-  .omit({ calls: true, prompt: true, session: true, keepGoing: true, clientTools: true, loop: true })
+  .omit({
+    calls: true,
+    prompt: true,
+    system: true,
+    appendSystem: true,
+    attachments: true,
+    session: true,
+    keepGoing: true,
+    clientTools: true,
+    loop: true,
+  })
   .extend({
     source: z.string().optional().describe("The script's text. Give this or `name`"),
     name: name.optional().describe('Of a saved script of the project, the user or a plugin'),

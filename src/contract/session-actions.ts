@@ -1,9 +1,12 @@
 import { z } from 'zod';
+import type { AttachmentBlock } from '../models/attachments.js';
 import type { Message } from '../models/messages.js';
 import type { Note } from '../store/tables/sessions.js';
 import type { TurnEnding, TurnStatus } from '../store/tables/turns.js';
 import type { ArtifactView } from './artifacts.js';
+import { attachments } from './attachments.js';
 import { name } from './basics.js';
+import type { Metadata } from './metadata.js';
 
 /** One line of an export. Environments and settings are left out, since they may hold secrets. */
 export type ExportRecord =
@@ -14,12 +17,20 @@ export type ExportRecord =
       label?: string;
       cwd: string;
       model?: string;
+      metadata?: Metadata;
       createdAt: string;
     }
-  | ({ type: 'turn'; id: string; number: number; status: TurnStatus; createdAt: string } & TurnEnding)
+  | ({
+      type: 'turn';
+      id: string;
+      number: number;
+      status: TurnStatus;
+      createdAt: string;
+      metadata?: Metadata;
+    } & TurnEnding)
   | { type: 'message'; turn: string; byPerson: boolean; message: Message }
   /** Sent, and not yet read. */
-  | { type: 'note'; sender: Note['sender']; text: string }
+  | { type: 'note'; sender: Note['sender']; text: string; attachments?: AttachmentBlock[] }
   | ({ type: 'artifact' } & ArtifactView)
   | { type: 'agent'; session: string; label?: string }
   /** An export without this line was cut short. */
@@ -36,13 +47,14 @@ const delivery = z
   .describe('For an open turn; in a turn started for it; or until the next turn, where no model has worked');
 const reader = z.string().optional().describe('The turn that is to read the message');
 
-export const messageRequest = z.strictObject({ text, key });
+export const messageRequest = z.strictObject({ text, attachments, key });
 
 export const messageReceiptView = z.object({ session: z.string(), delivery, turn: reader });
 export type MessageReceiptView = z.infer<typeof messageReceiptView>;
 
 export const interruptRequest = z.strictObject({
   text: text.optional().describe('A message to go on with'),
+  attachments,
   key,
 });
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { approvalView } from './approvals.js';
+import { attachmentSummary } from './attachments.js';
 import { resultView } from './turns.js';
 
 export const callSummary = z.object({
@@ -50,6 +51,7 @@ const transcriptEntry = z.object({
     .enum(['person', 'assistant', 'system'])
     .describe('`system` is a hook, a task, a job or another agent'),
   text: z.string(),
+  attachments: z.array(attachmentSummary).optional(),
   thinking: z.string().optional(),
   calls: z.array(transcriptCall),
 });

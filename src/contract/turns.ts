@@ -4,6 +4,7 @@ import { MODES } from '../config/settings.js';
 import type { ResultContent } from '../models/messages.js';
 import { errorKind } from '../tools/call.js';
 import { approvalView } from './approvals.js';
+import { attachments } from './attachments.js';
 import { absolutePath, name } from './basics.js';
 import { clientToolDeclarations } from './client-tools.js';
 import { placement } from './hosts.js';
@@ -11,6 +12,7 @@ import { callFormat, loopRequest } from './loop.js';
 import { metadata, metadataView } from './metadata.js';
 
 const rules = z.array(z.string()).optional();
+const systemText = z.string().max(100_000).optional();
 
 export const settingsFlags = {
   mode: z.enum(MODES).optional(),
@@ -28,6 +30,11 @@ export const settingsFlags = {
 export const turnRequest = z.strictObject({
   calls: z.unknown().optional().describe('Calls, tool_use blocks, tool_calls or an assistant message'),
   prompt: z.string().optional(),
+  system: systemText.describe(
+    "Replaces Holdfast's role in the system prompt. Later turns keep it; empty undoes it",
+  ),
+  appendSystem: systemText.describe('Ends the system prompt. Later turns keep it; empty undoes it'),
+  attachments,
   outputSchema: z
     .record(z.string(), z.unknown())
     .optional()

@@ -7,7 +7,7 @@ import { post } from '../store/outbox.js';
 import { getSession, type Session } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
 import type { Note } from '../store/tables/sessions.js';
-import { appendMessage, userText } from '../store/transcript.js';
+import { appendMessage, userMessage, userText } from '../store/transcript.js';
 import { lastModelTurn } from '../store/turn-lookups.js';
 import { isOpen, lastTurn, type Turn } from '../store/turns.js';
 import { newId } from '../text/ids.js';
@@ -19,7 +19,14 @@ import { addTurn } from './submit.js';
  */
 export async function sendNote(tx: Tx, session: Session, note: Note): Promise<string | undefined> {
   const { sender, text, wakes } = note;
-  await insertNote(tx, { sessionId: session.id, sender, wakes: wakes ? 1 : 0, text: toJson(text) });
+  const attachments = note.attachments && toJson(note.attachments);
+  await insertNote(tx, {
+    sessionId: session.id,
+    sender,
+    wakes: wakes ? 1 : 0,
+    text: toJson(text),
+    attachments,
+  });
   await emit(tx, { session }, { type: 'note.sent', sender, excerpt: text.slice(0, 1000).toWellFormed() });
   const last = await lastTurn(tx.db, session.id);
   // An item's agent works only while it has its lane, and reads its notes then.
@@ -48,7 +55,13 @@ const ENVIRONMENT_GONE =
 async function addTurnLike(tx: Tx, session: Session, like: Turn): Promise<string> {
   const earlier = fromJson(like.request);
   const id = newId('t');
-  const request = { ...earlier, prompt: '', cwd: undefined, flags: { ...earlier.flags, mode: undefined } };
+  const request = {
+    ...earlier,
+    prompt: '',
+    attachments: undefined,
+    cwd: undefined,
+    flags: { ...earlier.flags, mode: undefined },
+  };
   // An output is owed once.
   if (like.status === 'completed') delete request.outputSchema;
   const env = await findDocument(tx.db, like.environment);
@@ -75,11 +88,11 @@ export async function appendNotes(
   const waiting = screening ? await readNotes(tx.db, turn.sessionId) : [];
   const firstUnseen = waiting.findIndex(({ sender, text }) => sender === 'person' && !screening?.has(text));
   const late = firstUnseen < 0 ? 0 : waiting.length - firstUnseen;
-  for (const { sender, text } of await takeNotes(tx, turn.sessionId, Math.max(leave, late))) {
+  for (const { sender, text, attachments } of await takeNotes(tx, turn.sessionId, Math.max(leave, late))) {
     const { stop, block, context = [] } = (sender === 'person' && screening?.get(text)) || {};
     const rejection = stop ?? block;
     if (rejection === undefined) {
-      await appendMessage(tx, turn, userText([text]), { byPerson: sender === 'person' });
+      await appendMessage(tx, turn, userMessage([text], attachments), { byPerson: sender === 'person' });
       if (context.length > 0) await appendMessage(tx, turn, userText(context));
     } else {
       await appendMessage(tx, turn, userText([REJECTED]));

@@ -2,17 +2,19 @@ import type { Mode } from '../config/settings.js';
 import type { LoopRequest } from '../contract/loop.js';
 import { InputError } from '../errors/input-error.js';
 import { refuseIfRetired } from '../hosts/place.js';
+import type { AttachedFile } from '../models/attachments.js';
+import { saveAttachments } from '../store/attachments.js';
 import { addCalls } from '../store/calls.js';
 import { saveDocument } from '../store/documents.js';
 import { lastEventId } from '../store/events.js';
 import { fromJson, toJson } from '../store/json.js';
 import { post } from '../store/outbox.js';
 import { findSession, insertSession, updateSession } from '../store/sessions.js';
-import type { Tx } from '../store/store.js';
+import type { Db, Tx } from '../store/store.js';
 import type { Metadata } from '../store/tables/metadata.js';
 import { addSubmitter } from '../store/submitters.js';
 import type { TurnRequest } from '../store/tables/turns.js';
-import { turnWithKey } from '../store/turn-lookups.js';
+import { lastModelTurn, turnWithKey } from '../store/turn-lookups.js';
 import { firstOpenTurn, insertTurn, lastTurn, type Turn } from '../store/turns.js';
 import { digest, newId } from '../text/ids.js';
 import type { CallRequest } from '../tools/call.js';
@@ -34,6 +36,7 @@ export interface Submission {
   env: Record<string, string>;
   request: TurnRequest;
   calls: CallRequest[];
+  attachments?: AttachedFile[];
   /** Merged into the session's. */
   metadata?: Metadata;
 }
@@ -53,6 +56,7 @@ export async function submitTurn(tx: Tx, host: string, submission: Submission): 
     await updateSession(tx, sessionId, { owner: null });
   await labelSession(tx, sessionId, submission.metadata);
   await addSubmitter(tx, sessionId, submission.submitter);
+  const attachments = await saveAttachments(tx, sessionId, submission.attachments);
 
   const id = newId('t');
   const isFirst = await addTurn(tx, {
@@ -60,7 +64,7 @@ export async function submitTurn(tx: Tx, host: string, submission: Submission): 
     id,
     sessionId,
     idempotencyKey,
-    request: { ...request, fingerprint },
+    request: { ...request, attachments, fingerprint },
   });
   if (isFirst) await post(tx, session?.host ?? host, { action: 'start', workflow: 'turn', id });
   return id;
@@ -76,10 +80,17 @@ async function findEarlier(tx: Tx, submission: Submission): Promise<Partial<Reco
     calls,
     ...(request.outputSchema ? [request.outputSchema] : []),
     ...(request.clientTools ? [request.clientTools] : []),
+    ...promptExtras(submission),
   ];
   const fingerprint = digest(JSON.stringify(work));
   const earlier = await turnWithKey(tx.db, idempotencyKey);
   return { earlier: earlier && sameTurn(earlier, fingerprint), idempotencyKey, fingerprint };
+}
+
+/** Empty if there are none, so that the fingerprints of other turns stay as they were stored. */
+function promptExtras({ request: { system, appendSystem }, attachments = [] }: Submission): unknown[] {
+  const extras = [system, appendSystem, ...attachments.map(({ head }) => head.id)];
+  return extras.some((extra) => extra !== undefined) ? [extras] : [];
 }
 
 function sameTurn(earlier: Turn, fingerprint: string | undefined): string {
@@ -120,8 +131,16 @@ export async function addTurn(tx: Tx, turn: NewTurn): Promise<boolean> {
     createdAt: Date.now(),
     environment: await saveDocument(tx, turn.env),
     state: toJson({}),
-    request: toJson(turn.request),
+    request: toJson(last ? await withSystemKept(tx.db, sessionId, turn.request) : turn.request),
   });
   await addCalls(tx, id, 0, turn.calls);
   return isFirst;
+}
+
+/** A session's model keeps its system prompt until a turn gives another. */
+async function withSystemKept(db: Db, sessionId: string, request: TurnRequest): Promise<TurnRequest> {
+  const earlier = request.prompt === undefined ? undefined : await lastModelTurn(db, sessionId);
+  if (!earlier) return request;
+  const { system, appendSystem } = fromJson(earlier.request);
+  return { ...request, system: request.system ?? system, appendSystem: request.appendSystem ?? appendSystem };
 }

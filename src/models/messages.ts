@@ -1,4 +1,5 @@
 // The transcript's own format. It follows the Anthropic Messages API; other providers translate from it.
+import type { AttachmentBlock } from './attachments.js';
 
 export interface TextBlock {
   type: 'text';
@@ -13,14 +14,6 @@ export interface ImageBlock {
     data: string;
   };
 }
-
-/** A file that a person sent with a message. Each request turns it into what its model takes. */
-export type AttachmentBlock = { type: 'attachment'; name: string; bytes: number } & (
-  | { kind: 'text'; text: string }
-  | { kind: 'image'; source: ImageBlock['source'] }
-  /** `data` is base64. `text` is what could be extracted, for a model that takes no PDF. */
-  | { kind: 'pdf'; data: string; pages: number; text: string }
-);
 
 /** What a tool's result shows: a string, or blocks where there is an image. */
 export type ResultContent = string | (TextBlock | ImageBlock)[];
@@ -62,7 +55,7 @@ export interface NativeBlock {
 }
 
 export type AssistantBlock = TextBlock | ToolUseBlock | ThinkingBlock | NativeBlock;
-export type UserBlock = TextBlock | ImageBlock | ToolResultBlock;
+export type UserBlock = TextBlock | ImageBlock | ToolResultBlock | AttachmentBlock;
 
 export type Message =
   { role: 'user'; content: UserBlock[] } | { role: 'assistant'; content: AssistantBlock[] };
@@ -71,4 +64,8 @@ export type Message =
 export function textOf(content: string | readonly (UserBlock | AssistantBlock)[]): string {
   if (typeof content === 'string') return content;
   return content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n');
+}
+
+export function attachmentsIn(message: Message): AttachmentBlock[] {
+  return message.role === 'user' ? message.content.filter((block) => block.type === 'attachment') : [];
 }

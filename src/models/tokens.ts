@@ -4,7 +4,7 @@ import type { ModelRequest, Usage } from './model.js';
 
 export const BYTES_PER_TOKEN = 4;
 /** The APIs scale an image down to about this, whatever its bytes. */
-const IMAGE_TOKENS = 1600;
+export const IMAGE_TOKENS = 1600;
 /** A block's type, id and punctuation. */
 const FRAME_TOKENS = 25;
 
@@ -16,6 +16,7 @@ export function tokensIn(content: ResultContent | readonly (UserBlock | Assistan
 function tokensInBlock(block: UserBlock | AssistantBlock): number {
   if (block.type === 'image') return IMAGE_TOKENS;
   if (block.type === 'text') return tokensIn(block.text);
+  if (block.type === 'attachment') return block.tokens;
   if (block.type === 'native') return block.hiddenTokens ?? 0;
   if (block.type === 'tool_result') return tokensIn(block.content);
   return tokensIn(JSON.stringify(block.type === 'tool_use' ? block.input : block) ?? '');

@@ -22,12 +22,16 @@ export function sizeOf(content: ResultContent): number {
 
 export async function saveOutput(content: ResultContent, path: string): Promise<SavedOutput> {
   const text = textOf(content);
-  // Another attempt may be saving the same text while a reader has the path already.
+  await saveWhole(text, path);
+  return { path, bytes: Buffer.byteLength(text) };
+}
+
+export async function saveWhole(content: string | Buffer, path: string): Promise<void> {
+  // Another attempt may be saving the same content while a reader has the path already.
   const draft = `${path}.${newId('draft')}`;
   await mkdir(dirname(path), { recursive: true });
-  await writeFile(draft, text, { flush: true });
+  await writeFile(draft, content, { flush: true });
   await rename(draft, path);
-  return { path, bytes: Buffer.byteLength(text) };
 }
 
 /** Shows the start and the end, since commands tend to say last what went wrong. Images stay. */

@@ -62,6 +62,9 @@ async function startTurn(tx: Tx, schedule: Schedule): Promise<void> {
     cwd: schedule.workspace,
     flags: { ...made.flags, mode: REACH[current] < REACH[schedule.mode] ? current : schedule.mode },
     outputSchema: undefined,
+    attachments: undefined,
+    system: undefined,
+    appendSystem: undefined,
     fingerprint: undefined,
   };
   const id = newId('t');

@@ -10,6 +10,7 @@ import { inspectWorkspace, type Inspected, type Inspection } from '../hosts/insp
 import { askInTurn, candidatesFor, type Candidate } from '../hosts/place.js';
 import { askHost, GLANCE_MS, unlessAway } from '../hosts/requests.js';
 import type { Submission } from '../lifecycle/submit.js';
+import { readAttachments } from '../sessions/read-attachments.js';
 import { readCalls } from '../sessions/read-calls.js';
 import { placeOfWork } from '../store/agents.js';
 import { findJob } from '../store/jobs.js';
@@ -32,6 +33,9 @@ export async function admitTurn(
   const {
     calls,
     prompt,
+    system,
+    appendSystem,
+    attachments,
     outputSchema,
     model,
     fallbackModel,
@@ -59,6 +63,8 @@ export async function admitTurn(
   if (outputSchema && prompt === undefined) throw new InputError('An `outputSchema` needs a `prompt`.');
   if (loop && (calls === undefined || sessionId === undefined))
     throw new InputError('A `loop` needs `calls` and a `session`.');
+  if (prompt === undefined && (system ?? appendSystem ?? attachments) !== undefined)
+    throw new InputError('`system`, `appendSystem` and `attachments` need a `prompt`.');
   if (outputSchema) checkOutputSchema(outputSchema);
   const { owner, confinement } = caller.agent ?? {};
   const key = givenKey && ownKey(caller, givenKey);
@@ -79,6 +85,7 @@ export async function admitTurn(
   const named = flags.tools?.filter((name) => !declared.some((tool) => tool.name === name));
   checkToolNames(api.tools, named ?? []);
   const asked = calls === undefined ? [] : readCalls(calls, api.tuning);
+  const files = await readAttachments(attachments);
   // A request that is sent again must get its turn, whichever hosts are there by now.
   const earlier = key === undefined ? undefined : await turnWithKey(api.store.db, key);
   const candidates = await candidatesFor(
@@ -109,6 +116,8 @@ export async function admitTurn(
     env: stored ?? {},
     request: {
       prompt,
+      system,
+      appendSystem,
       outputSchema,
       model,
       fallbackModel,
@@ -123,6 +132,7 @@ export async function admitTurn(
       confinement,
     },
     calls: asked,
+    attachments: files,
     metadata,
   };
 }

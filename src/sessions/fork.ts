@@ -4,9 +4,10 @@ import { InputError } from '../errors/input-error.js';
 import { askHost, defineHostRequest } from '../hosts/requests.js';
 import { standingAfter, type Standing } from '../lifecycle/standing.js';
 import { createSession } from '../lifecycle/submit.js';
-import type { Message } from '../models/messages.js';
+import { attachmentsIn, type Message } from '../models/messages.js';
 import type { Service } from '../runtime/service.js';
 import { findWorktree } from '../store/agents.js';
+import { copyAttachments } from '../store/attachments.js';
 import { callsOfStep, insertCall } from '../store/calls.js';
 import { ConflictError, found } from '../store/errors.js';
 import { emit, lastEventId } from '../store/events.js';
@@ -160,8 +161,10 @@ async function copyMessages(
   for await (const row of messageRows(tx.db, original.id)) {
     const turnId = ids.get(row.turnId);
     if (turnId === undefined) return;
-    const message = outputs.repoint(toJson(withoutThinking(fromJson(row.message))));
+    const said = withoutThinking(fromJson(row.message));
+    const message = outputs.repoint(toJson(said));
     await insertMessage(tx, { ...row, sessionId, turnId, message });
+    await copyAttachments(tx, original.id, sessionId, attachmentsIn(said));
   }
 }
 

@@ -3,7 +3,9 @@ import { InputError } from '../errors/input-error.js';
 import { refuseIfRetired } from '../hosts/place.js';
 import { cancelTurn } from '../lifecycle/cancel.js';
 import { sendNote } from '../lifecycle/mailbox.js';
+import type { AttachedFile } from '../models/attachments.js';
 import { bootId } from '../processes/identity.js';
+import { saveAttachments } from '../store/attachments.js';
 import { findEntry, insertJournalEntry } from '../store/journal.js';
 import { fromJson, toJson } from '../store/json.js';
 import type { Session } from '../store/sessions.js';
@@ -24,39 +26,55 @@ export interface Interruption extends Partial<Delivery> {
   interrupted?: string;
 }
 
+interface Said {
+  text: string;
+  files: AttachedFile[];
+}
+
 /** Throws if the session's host can take no new work. It is not asked about a message that is sent again. */
 type Admit = (host: Session['host']) => void;
 
 export function sendMessage(
   tx: Tx,
   session: Session,
-  { text, key }: { text: string; key?: string },
+  { text, files, key }: Said & { key?: string },
   admit: Admit,
 ): Promise<Delivery> {
-  return onceForKey(tx, session, key, ['send', text], () => deliver(tx, session, text, admit));
+  return onceForKey(tx, session, key, ['send', text, ...idsOf(files)], () =>
+    deliver(tx, session, { text, files }, admit),
+  );
 }
 
 export function interruptSession(
   tx: Tx,
   session: Session,
-  { text, key }: { text?: string; key?: string },
+  { text, files, key }: { text?: string; files: AttachedFile[]; key?: string },
   admit: Admit,
 ): Promise<Interruption> {
-  return onceForKey(tx, session, key, ['interrupt', text], async () => {
+  if (text === undefined && files.length > 0) throw new InputError('Attachments need a `text` to go with.');
+  return onceForKey(tx, session, key, ['interrupt', text, ...idsOf(files)], async () => {
     const running = await firstOpenTurn(tx.db, session.id);
     if (running) await cancelTurn(tx, running, 'the user interrupted the turn');
-    return { interrupted: running?.id, ...(text !== undefined && (await deliver(tx, session, text, admit))) };
+    return {
+      interrupted: running?.id,
+      ...(text !== undefined && (await deliver(tx, session, { text, files }, admit))),
+    };
   });
 }
 
-async function deliver(tx: Tx, session: Session, text: string, admit: Admit): Promise<Delivery> {
+function idsOf(files: AttachedFile[]): string[] {
+  return files.map(({ head }) => head.id);
+}
+
+async function deliver(tx: Tx, session: Session, { text, files }: Said, admit: Admit): Promise<Delivery> {
   if (session.parentId !== null)
     throw new InputError(
       `${session.id} is a sub-agent; only its parent gives it work. Send to ${session.rootId}.`,
     );
   await refuseIfRetired(tx.db, session);
   admit(session.host);
-  const started = await sendNote(tx, session, { sender: 'person', text, wakes: true });
+  const attachments = await saveAttachments(tx, session.id, files);
+  const started = await sendNote(tx, session, { sender: 'person', text, attachments, wakes: true });
   if (started !== undefined) return { delivery: 'started', turn: started };
   const reader = await firstUncancelledTurn(tx.db, session.id);
   return reader ? { delivery: 'queued', turn: reader.id } : { delivery: 'waiting' };

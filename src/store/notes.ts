@@ -1,4 +1,5 @@
 // A session's mailbox: text for its model that arrives between steps. A note is removed as it enters the transcript.
+import { nameAll } from '../models/attachments.js';
 import { fromJson, toJson } from './json.js';
 import { allRows } from './precompiled.js';
 import { change, insertInto, selectOne } from './queries.js';
@@ -11,7 +12,17 @@ const notesOf = allRows((db, sessionId: string) =>
 
 export async function readNotes(db: Db, sessionId: string): Promise<Note[]> {
   const rows = await notesOf(db, sessionId);
-  return rows.map(({ sender, text, wakes }) => ({ sender, text: fromJson(text), wakes: wakes === 1 }));
+  return rows.map(({ sender, text, attachments, wakes }) => ({
+    sender,
+    text: fromJson(text),
+    attachments: fromJson(attachments),
+    wakes: wakes === 1,
+  }));
+}
+
+/** For a reader that takes only text. */
+export function noteAsText({ text, attachments }: Note): string {
+  return attachments ? `${text}\n\n[Attached, and not shown here: ${nameAll(attachments)}]` : text;
 }
 
 /** Takes them all, or all but the `leave` newest. */

@@ -1,4 +1,5 @@
 // A session's transcript only grows. A call's result is stored once, with the call, and joined in on reading.
+import type { Attachment } from '../models/attachments.js';
 import type { Message, ToolResultBlock } from '../models/messages.js';
 import { callsOfStep } from './calls.js';
 import { fromJson, toJson } from './json.js';
@@ -39,7 +40,13 @@ export async function appendMessage(
 }
 
 export function userText(texts: readonly string[]): Message {
-  return { role: 'user', content: texts.map((text) => ({ type: 'text', text })) };
+  return userMessage(texts);
+}
+
+/** The files come first, as the providers advise. */
+export function userMessage(texts: readonly string[], attachments: readonly Attachment[] = []): Message {
+  const files = attachments.map((head) => ({ type: 'attachment' as const, ...head }));
+  return { role: 'user', content: [...files, ...texts.map((text) => ({ type: 'text' as const, text }))] };
 }
 
 export interface Entry {

@@ -93,7 +93,7 @@ export const listOpenAmong = allRows((db, ids: string[]) => openAmong(db, ids).s
 export const turnOutcomes = selectMany((db, sessionId: string) =>
   db
     .selectFrom('turns')
-    .select(['id', 'position', 'status', 'createdAt', 'ending'])
+    .select(['id', 'position', 'status', 'createdAt', 'ending', 'metadataId'])
     .where('sessionId', '=', sessionId)
     .orderBy('position'),
 );

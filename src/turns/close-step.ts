@@ -14,10 +14,10 @@ import type { Runtime } from '../runtime/service.js';
 import { callsOfStep, updateCall, type Call } from '../store/calls.js';
 import { emit } from '../store/events.js';
 import { fromJson, toJson } from '../store/json.js';
-import { takeNotes } from '../store/notes.js';
+import { noteAsText, takeNotes } from '../store/notes.js';
 import { updateSession } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
-import { appendMessage, userText } from '../store/transcript.js';
+import { appendMessage, userMessage, userText } from '../store/transcript.js';
 import { getTurn } from '../store/turns.js';
 import type { CallResult } from '../tools/call.js';
 import { findTool } from '../tools/offered.js';
@@ -80,9 +80,10 @@ export async function closeStep(
     await yieldCalls(tx, scope, lastGroup);
     for (const { call, result } of shortened) await updateCall(tx, call.key, { result: toJson(result) });
     const notes = isExec ? await takeNotes(tx, turn.sessionId) : [];
-    const messages = [...extras, ...notes.map(({ text }) => text), ...(warning ? [warning] : [])];
+    const messages = [...extras, ...notes.map(noteAsText), ...(warning ? [warning] : [])];
     if (warning) await emit(tx, scope, { type: 'notice', text: `The model was warned: ${warning}` });
-    if (!typed) await appendMessage(tx, turn, userText(messages), { resultsOf: turn.step });
+    const files = notes.flatMap(({ attachments }) => attachments ?? []);
+    if (!typed) await appendMessage(tx, turn, userMessage(messages, files), { resultsOf: turn.step });
     else if (typed.errorKind === undefined)
       await appendMessage(tx, turn, userText([textOf(typed.content), ...messages]));
     const failure = typed?.errorKind ? textOf(typed.content) : tried?.error;

@@ -11,7 +11,7 @@ import { fireHooks } from '../pipeline/fire-hooks.js';
 import { requestOf, type TurnScope } from '../runtime/scope.js';
 import type { Runtime } from '../runtime/service.js';
 import { addCalls, callsOfStep } from '../store/calls.js';
-import { appendMessage, transcriptLength, userText } from '../store/transcript.js';
+import { appendMessage, transcriptLength, userMessage, userText } from '../store/transcript.js';
 import { screenNotes } from './screen-notes.js';
 import { momentOf, transition, type Phase } from './transition.js';
 
@@ -48,7 +48,9 @@ export const openTurn: Phase = async (runtime, scope, signal) => {
       if (input) await addCalls(tx, turn.id, turn.step, [{ id: 'skill', name: 'Skill', input }]);
       await appendEarlierNotes(tx, turn, screening);
       if (prompt)
-        await appendMessage(tx, turn, userText([prompt]), { byPerson: scope.session.parentId === null });
+        await appendMessage(tx, turn, userMessage([prompt], scope.request.attachments), {
+          byPerson: scope.session.parentId === null,
+        });
       if (context.length > 0) await appendMessage(tx, turn, userText(context));
     });
   }

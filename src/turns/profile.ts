@@ -16,7 +16,9 @@ import type { Tool } from '../tools/tool.js';
 import { messagesOf, type Conversation } from './context/conversation.js';
 import { firstInstructions, withLaterInstructions } from './instructions.js';
 import { describePreferences } from './preferences.js';
+import { withOwnSystem } from './system-prompt.js';
 
+/** One paragraph, which a turn's `system` replaces. */
 const ROLE = `You are a software agent that works in the user's project through tools.
 - Look before you change: search, then read. Make the smallest change that does the job, and check it.
 - Send independent calls together in one response; those that only read run in parallel.
@@ -28,7 +30,7 @@ const ROLE = `You are a software agent that works in the user's project through 
 export async function profileOf(service: Service, scope: TurnScope): Promise<Profile> {
   const offered = offeredTools(scope.tools, scope.settings).filter((tool) => !tool.givesOutput);
   const lasting = await withLaterInstructions(service, scope, await recordProfile(service, scope, offered));
-  const profile = askingForOutput(lasting, scope);
+  const profile = askingForOutput(withOwnSystem(lasting, scope.request), scope);
   const loaded = loadedTools(profile.tools, fromJson(scope.session.loadedTools) ?? [], offered);
   return loaded.length === 0
     ? profile

@@ -7,6 +7,7 @@ import { HoldfastClient } from '../../src/client/index.js';
 import { authorize } from '../../src/server/access/caller.js';
 import { route } from '../../src/server/route.js';
 import { ROUTES } from '../../src/server/routes/index.js';
+import { readAttachments } from '../../src/sessions/read-attachments.js';
 import { commitAll } from '../git/repository.js';
 import { bash, read, runningService, untilFile } from '../support/running-service.js';
 
@@ -14,6 +15,7 @@ const world = runningService();
 const FORBIDDEN = { status: 403, code: 'forbidden' };
 let url: string;
 let made = 0;
+const ATTACHED = { name: 'a.txt', text: 'a' };
 
 beforeAll(async () => void ({ url } = await world.service.endpoint()));
 
@@ -51,6 +53,7 @@ async function fill(client: HoldfastClient, cwd: string, session: string) {
   const clientTools = [{ name: 'Ask', description: 'a', inputSchema: { type: 'object' }, timeoutMs: 1 }];
   const { turn } = await client.turns.submit({ cwd, session, calls, clientTools });
   const [approval] = await world.approvals(session);
+  await client.sessions.send(session, 'See this.', { attachments: [ATTACHED] });
   return {
     sessions: session,
     turns: turn,
@@ -77,6 +80,7 @@ test('a route that says nothing of agents is closed to them', () => {
 test("every route shows it its own work, and nothing of anyone else's", async () => {
   const cwd = await trustedProject();
   const [agent, rival] = [await newAgent(), await newAgent()];
+  const [attached] = await readAttachments([ATTACHED]);
   const own = await fill(agent.client, cwd, 'own');
   const others = [await fill(world.client, cwd, 'persons'), await fill(rival.client, cwd, 'rivals')];
   const send = async (method: string, path: string) => {
@@ -89,6 +93,7 @@ test("every route shows it its own work, and nothing of anyone else's", async ()
       path
         .replace(':id', ids[path.split('/')[2] as keyof typeof own])
         .replace(/:position|:subject/, '1')
+        .replace('attachments/:key', `attachments/${attached!.head.id}`)
         .replace(':key', `${ids.turns}.0.0`);
     for (const ids of others) expect((await send(method, pathTo(ids))).status, `${agents} ${path}`).toBe(404);
     // Its job has no actions, which it may not ask for, and no repositories.

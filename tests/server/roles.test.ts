@@ -25,7 +25,7 @@ const EXPECTED: [readonly Who[], string][] = [
      GET /v1/turn-keys,
      GET /v1/approvals, GET /v1/approvals/:id, GET /v1/grants,
      GET /v1/sessions, GET /v1/sessions/:id, GET /v1/sessions/:id/export, GET /v1/sessions/:id/transcript,
-     GET /v1/sessions/:id/calls, GET /v1/sessions/:id/calls/:key,
+     GET /v1/sessions/:id/calls, GET /v1/sessions/:id/calls/:key, GET /v1/sessions/:id/attachments/:key,
      GET /v1/tasks, GET /v1/tasks/:id, GET /v1/tasks/:id/output, GET /v1/schedules, GET /v1/hosts,
      GET /v1/artifacts, GET /v1/artifacts/:id, GET /v1/artifacts/:id/content,
      GET /v1/client-calls, GET /v1/client-calls/:id,

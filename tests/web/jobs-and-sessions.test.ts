@@ -1,9 +1,10 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { describe, expect, it } from 'vitest';
 import { numbered, repository } from '../jobs/repository.js';
 import { accessibilityFaults, noBrowser, PHONE, runningBrowser } from '../support/browser.js';
+import { attach, png } from '../support/files-to-attach.js';
 import { bash, edit, read, runningService, untilFile } from '../support/running-service.js';
 
 const MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script><b>bold</b>';
@@ -74,6 +75,21 @@ describe.skipIf(noBrowser())('the console', () => {
     expect(await transcript.locator('img, script, b').count()).toBe(0);
     expect(await page.getByRole('button', { name: /^(Send|Interrupt)$/ }).count()).toBe(0);
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(PHONE.width);
+    expect(await accessibilityFaults(page)).toEqual([]);
+  });
+
+  it("shows a message's files and a session's labels", async () => {
+    const attachments = [attach('photo.png', await png()), { name: '<b>note</b>.txt', text: 'words' }];
+    const request = { model: world.model([{ text: 'ok' }]), prompt: 'Look.', metadata: { order: 'A-17' } };
+    const { session } = await world.turn({ ...request, cwd: world.service.project(), attachments });
+    const page = await browser.open(`#/sessions/${session}`, { viewport: PHONE });
+    await page.getByRole('img', { name: 'photo.png' }).waitFor();
+    await sees(page, 'order=A-17');
+    const [download] = await Promise.all([
+      page.waitForEvent('download'),
+      press(page, 'Download <b>note</b>.txt'),
+    ]);
+    expect(readFileSync(await download.path(), 'utf8')).toBe('words');
     expect(await accessibilityFaults(page)).toEqual([]);
   });
 

@@ -82,8 +82,10 @@ function backFrom(session: SessionDetail | undefined): { href: string; label: st
   return { href: linkTo('sessions'), label: 'Sessions' };
 }
 
-function Particulars({ session: { model, mode, usage, host, cwd } }: { session: SessionDetail }): VNode {
-  const text = [model, mode && `${mode} mode`, describeUsage(usage), host && `on ${host}`, cwd]
+function Particulars({ session }: { session: SessionDetail }): VNode {
+  const { model, mode, usage, host, cwd, metadata = {} } = session;
+  const labels = Object.entries(metadata).map(([key, value]) => `${key}=${value}`);
+  const text = [...labels, model, mode && `${mode} mode`, describeUsage(usage), host && `on ${host}`, cwd]
     .filter(Boolean)
     .join(' · ');
   return (

@@ -1,4 +1,4 @@
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import type { SessionDetail, TranscriptEntry, TranscriptPage } from '../../src/client/index.js';
 import { useAction } from '../data/action.js';
@@ -8,6 +8,7 @@ import { Button } from '../ui/button.js';
 import { isScrolledToEnd } from '../ui/output.js';
 import { Loaded } from '../ui/states.js';
 import { Prose, Text } from '../ui/text.js';
+import { AttachmentRow } from './attachments.js';
 import { CallRow } from './call-row.js';
 import { Composer } from './composer.js';
 import { useLiveTranscript } from './live-transcript.js';
@@ -114,7 +115,7 @@ interface EntryProps {
 
 /** The same element is given again while nothing has changed, which spares the work of comparing it. */
 function Entry({ session, entry, printed, ends }: EntryProps): VNode {
-  const { author, text, thinking, calls } = entry;
+  const { author, text, thinking, calls, attachments } = entry;
   return useMemo(
     () => (
       <>
@@ -132,7 +133,11 @@ function Entry({ session, entry, printed, ends }: EntryProps): VNode {
               by={author === 'person' ? 'Person' : 'To the model'}
               text={text}
               isAside={author === 'system'}
-            />
+            >
+              {attachments?.map((attachment, index) => (
+                <AttachmentRow key={index} session={session} attachment={attachment} />
+              ))}
+            </Said>
           ))}
         {calls.map((call) => (
           <CallRow key={call.key} session={session} call={call} printed={printed?.get(call.id)} />
@@ -144,11 +149,19 @@ function Entry({ session, entry, printed, ends }: EntryProps): VNode {
   );
 }
 
-function Said({ by, text, isAside }: { by: string; text: string; isAside?: boolean }): VNode {
+interface SaidProps {
+  by: string;
+  text: string;
+  isAside?: boolean;
+  children?: ComponentChildren;
+}
+
+function Said({ by, text, isAside, children }: SaidProps): VNode {
   return (
     <div class={isAside ? 'said aside' : 'said'}>
       <div class="muted small">{by}</div>
       <Prose value={text} lenient />
+      {children}
     </div>
   );
 }

@@ -3,6 +3,7 @@ import type { DecisionRequest } from '../../client/index.js';
 import { parseJson } from '../../config/json-text.js';
 import { readTuning } from '../../config/tuning.js';
 import { connect } from '../connect.js';
+import { withMetaFilter, type MetaOptions } from '../metadata-flag.js';
 import { personName } from '../person.js';
 import { readAnswers } from '../terminal/answers.js';
 import { printInbox } from '../terminal/inbox.js';
@@ -16,19 +17,18 @@ interface DecisionOptions extends Pick<
 }
 
 export function addApprovalCommands(program: Command): void {
-  program
-    .command('approvals')
+  withMetaFilter(program.command('approvals'))
     .description('list the requests that wait for a person, or show one')
     .argument('[id]', 'a request or a group')
     .option('--session <name>', 'only this session and its sub-agents')
-    .action(async (id: string | undefined, options: { session?: string }) => {
+    .action(async (id: string | undefined, { meta, ...options }: MetaOptions & { session?: string }) => {
       const client = await connect();
       const isRequest = id !== undefined && !id.startsWith('grp_');
       const approvals = isRequest
         ? [await client.approvals.get(id)]
-        : await client.approvals.list({ ...options, group: id });
+        : await client.approvals.list({ ...options, group: id, metadata: meta });
       if (wantsJson()) printJson({ approvals });
-      else printInbox(approvals, { ...options, inFull: id !== undefined });
+      else printInbox(approvals, { ...options, inFull: id !== undefined, ungrouped: meta !== undefined });
     });
 
   withDecisionOptions(program.command('approve'))

@@ -4,6 +4,7 @@ import { InputError } from '../../errors/input-error.js';
 import { connect, connectWithKeys } from '../connect.js';
 import type { ReportFormat } from '../jobs/inspect.js';
 import type { RunOptions } from '../jobs/submit.js';
+import { withMetaFilter, withMetaOption, type MetaOptions } from '../metadata-flag.js';
 import { addMendCommand } from './job-mend.js';
 import { addPublishCommand } from './job-publish.js';
 import { amount, positiveNumber } from '../numbers.js';
@@ -33,7 +34,7 @@ function addStartCommands(job: Command): void {
     .argument('[file]', 'where', 'job.yaml')
     .action(async (file: string) => (await import('../jobs/init.js')).initJob(file));
 
-  withStartOptions(job.command('run'))
+  withMetaOption(withStartOptions(job.command('run')))
     .description('run a job, and follow it to its end')
     .argument('<file>', 'a job file, YAML or JSON')
     .option('--dry-run', 'show the items and the first task, and start nothing')
@@ -85,10 +86,9 @@ function addControlCommands(job: Command): void {
 
 function addViewCommands(job: Command): void {
   const inspect = (): Promise<typeof import('../jobs/inspect.js')> => import('../jobs/inspect.js');
-  job
-    .command('list')
+  withMetaFilter(job.command('list'))
     .description('list the jobs')
-    .action(async () => (await inspect()).listJobs());
+    .action(async ({ meta }: MetaOptions) => (await inspect()).listJobs(meta));
 
   job
     .command('status')

@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import { connect, connectWithKeys } from '../connect.js';
 import { withPermissionOptions } from '../flags.js';
+import { withMetaFilter, withMetaOption, type MetaOptions } from '../metadata-flag.js';
 import { withModelOptions } from '../model-flags.js';
 import { amount, positiveNumber } from '../numbers.js';
 import type { AgentFilter } from '../scripts/inspect.js';
@@ -26,7 +27,7 @@ export function addScriptCommands(program: Command): void {
 }
 
 function addStartCommands(script: Command): void {
-  withPermissionOptions(withModelOptions(withStartOptions(script.command('run'))))
+  withPermissionOptions(withModelOptions(withStartOptions(withMetaOption(script.command('run')))))
     .description('run a script, follow it to its end, and print its result')
     .argument('<script>', 'a file, the name of a saved script, or - for stdin')
     .option('--pool <name>', 'run it on a host of this pool')
@@ -70,12 +71,11 @@ function addControlCommands(script: Command): void {
 }
 
 function addViewCommands(script: Command): void {
-  script
-    .command('list')
+  withMetaFilter(script.command('list'))
     .description('list the runs, the newest first')
     .option('--saved', 'list the scripts that can be run by name from here instead')
-    .action(async ({ saved }: { saved?: boolean }) =>
-      saved ? (await import('../scripts/saved.js')).listSaved() : (await inspect()).listRuns(),
+    .action(async ({ saved, meta }: MetaOptions & { saved?: boolean }) =>
+      saved ? (await import('../scripts/saved.js')).listSaved() : (await inspect()).listRuns(meta),
     );
 
   script

@@ -1,10 +1,12 @@
 import type { Command } from 'commander';
-import type { GcView, InterruptionView } from '../../client/index.js';
+import type { AttachmentRequest, GcView, InterruptionView } from '../../client/index.js';
 import { InputError } from '../../errors/input-error.js';
 import { countOf, formatCount } from '../../jobs/report/figures.js';
 import { parseAge } from '../age.js';
 import { connect } from '../connect.js';
 import { readInput } from '../input.js';
+import { withMetaFilter, type MetaOptions } from '../metadata-flag.js';
+import { readAttached, requireOneStdin, withAttachOption, type AttachOptions } from '../prompt-flags.js';
 import {
   drained,
   print,
@@ -17,16 +19,17 @@ import {
 } from '../terminal/output.js';
 import { treeRows } from '../terminal/session-tree.js';
 
+type MessageOptions = AttachOptions & { key?: string };
+
 const MOST_SIBLINGS = 20;
 
 export function addSessionCommands(program: Command): void {
   const sessions = program.command('sessions').description('list sessions, and what each waits for');
-  sessions
-    .command('list', { isDefault: true })
+  withMetaFilter(sessions.command('list', { isDefault: true }))
     .description('list sessions, each with its tree of agents')
     .option('--all', `list every agent, not only ${MOST_SIBLINGS} of each parent`)
-    .action(async (options: { all?: boolean }) => {
-      const listed = await (await connect()).sessions.list();
+    .action(async (options: MetaOptions & { all?: boolean }) => {
+      const listed = await (await connect()).sessions.list({ metadata: options.meta });
       listed.sort((a, b) => a.createdAt.localeCompare(b.createdAt));
       if (wantsJson()) return printJson({ sessions: listed });
       printTable(
@@ -41,28 +44,28 @@ export function addSessionCommands(program: Command): void {
 }
 
 function addSteering(program: Command): void {
-  program
-    .command('send')
+  withAttachOption(program.command('send'))
     .description("send a message to a session's model, whether it is working or idle")
     .argument('<session>')
     .argument('<text>', 'the message, or - to read it from stdin')
     .option('--key <key>', 'makes sending twice harmless')
-    .action(async (id: string, text: string, { key }: { key?: string }) => {
+    .action(async (id: string, text: string, options: MessageOptions) => {
+      const extras = await readExtras(text, options);
       const message = await readMessage(text);
-      const sent = await (await connect()).sessions.send(id, message, { key });
+      const sent = await (await connect()).sessions.send(id, message, extras);
       return wantsJson() ? printJson(sent) : showDelivery(sent);
     });
 
-  program
-    .command('interrupt')
+  withAttachOption(program.command('interrupt'))
     .description("cancel a session's running turn, and wait until it has stopped")
     .argument('<session>')
     .argument('[text]', 'a message to go on with, or - to read it from stdin')
     .option('--key <key>', 'makes interrupting twice harmless')
-    .action(async (id: string, text: string | undefined, { key }: { key?: string }) => {
+    .action(async (id: string, text: string | undefined, options: MessageOptions) => {
+      const extras = await readExtras(text, options);
       const message = text === undefined ? undefined : await readMessage(text);
       const client = await connect();
-      const done = await client.sessions.interrupt(id, { text: message, key });
+      const done = await client.sessions.interrupt(id, { text: message, ...extras });
       if (done.interrupted) await client.turns.wait(done.interrupted);
       if (wantsJson()) return printJson(done);
       tell(done.interrupted ? `Interrupted turn ${done.interrupted}.` : `Session ${id} was not running.`);
@@ -121,6 +124,14 @@ function addRemoving(program: Command, sessions: Command): void {
       freed.notices?.forEach(tell);
       printAnswer(freed, describeFreed(freed));
     });
+}
+
+async function readExtras(
+  text: string | undefined,
+  options: MessageOptions,
+): Promise<{ key?: string; attachments?: AttachmentRequest[] }> {
+  requireOneStdin(text, ...(options.attach ?? []));
+  return { key: options.key, attachments: await readAttached(options) };
 }
 
 async function readMessage(text: string): Promise<string> {

@@ -8,12 +8,14 @@ import { readCalls } from '../../sessions/read-calls.js';
 import { connect, connectWithKeys, isRemote } from '../connect.js';
 import { cwdOf, settingsFlags, withPermissionOptions, type PermissionOptions } from '../flags.js';
 import { readCallsInput, readInput } from '../input.js';
+import { withMetaOption, type MetaOptions } from '../metadata-flag.js';
 import { modelFlags, withModelOptions, type ModelOptions } from '../model-flags.js';
+import { readPromptFlags, requireOneStdin, withPromptOptions, type PromptOptions } from '../prompt-flags.js';
 import { watchHost } from '../terminal/hosts.js';
 import { tell, wantsJson } from '../terminal/output.js';
 import { exitCodeOf, printTurn } from '../terminal/turn.js';
 
-interface TurnOptions extends PermissionOptions, ModelOptions {
+interface TurnOptions extends PermissionOptions, ModelOptions, PromptOptions, MetaOptions {
   session?: string;
   pool?: string;
   host?: string;
@@ -37,17 +39,19 @@ export function addTurnCommands(program: Command): void {
       await submit({ calls }, options);
     });
 
-  withTurnOptions(withModelOptions(program.command('run')))
+  withTurnOptions(withModelOptions(withPromptOptions(program.command('run'))))
     .description('let a model work on a prompt, as one turn')
     .argument('<prompt>', 'what to do, or - to read it from stdin')
     .option('--output-schema <file>', 'a JSON Schema: print an answer that fits it, as JSON, or fail')
     .action(async (prompt: string, options: TurnOptions) => {
-      const flags = modelFlags(options);
-      if (options.outputSchema !== undefined) {
-        if (prompt === '-' && options.outputSchema === '-')
-          throw new InputError('The prompt and the output schema cannot both come from stdin.');
+      const { outputSchema, systemFile, appendSystemFile, attach = [] } = options;
+      if (prompt === '-' && outputSchema === '-')
+        throw new InputError('The prompt and the output schema cannot both come from stdin.');
+      requireOneStdin(prompt, outputSchema, systemFile, appendSystemFile, ...attach);
+      const flags = { ...modelFlags(options), ...(await readPromptFlags(options)) };
+      if (outputSchema !== undefined) {
         const { readOutputSchema } = await import('../output-schema.js');
-        flags.outputSchema = await readOutputSchema(options.outputSchema);
+        flags.outputSchema = await readOutputSchema(outputSchema);
       }
       await submit({ prompt: prompt === '-' ? await readInput('-') : prompt, ...flags }, options);
     });
@@ -73,7 +77,7 @@ export function addTurnCommands(program: Command): void {
 }
 
 function withTurnOptions(command: Command): Command {
-  return withPermissionOptions(command)
+  return withMetaOption(withPermissionOptions(command))
     .option('--session <name>', 'go on in this session, or start it')
     .option('--pool <name>', 'start a new session on a host of this pool')
     .option('--host <name>', 'start a new session on this host')
@@ -83,8 +87,16 @@ function withTurnOptions(command: Command): Command {
 }
 
 async function submit(work: Partial<TurnRequest>, options: TurnOptions): Promise<void> {
-  const { session, key, detach, keepGoing } = options;
-  const request = { ...work, ...settingsFlags(options), ...placeOf(options), session, keepGoing, key };
+  const { session, key, detach, keepGoing, meta: metadata } = options;
+  const request = {
+    ...work,
+    ...settingsFlags(options),
+    ...placeOf(options),
+    session,
+    keepGoing,
+    key,
+    metadata,
+  };
   const client = await connect();
   const isFollowedAtOnce = !wantsJson() && work.prompt !== undefined;
   const submitted = client.turns.submit(request, detach || isFollowedAtOnce ? undefined : QUICK_MS);

@@ -1,4 +1,5 @@
 import type { HoldfastClient, ItemView } from '../../client/index.js';
+import type { Metadata } from '../../contract/metadata.js';
 import { InputError } from '../../errors/input-error.js';
 import { csvReport, jsonReport } from '../../jobs/report/data.js';
 import { formatCount } from '../../jobs/report/figures.js';
@@ -9,9 +10,12 @@ import { colorDiff, colorsFor, printJson, printTable, tell, visible, wantsJson }
 
 export type ReportFormat = 'md' | 'markdown' | 'json' | 'csv';
 
-export async function listJobs(): Promise<void> {
-  const jobs = (await (await connect()).jobs.list()).sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+export async function listJobs(metadata?: Metadata): Promise<void> {
+  const jobs = (await (await connect()).jobs.list({ metadata })).sort((a, b) =>
+    a.createdAt.localeCompare(b.createdAt),
+  );
   if (wantsJson()) return printJson({ jobs });
+  if (jobs.length === 0 && metadata) return tell('No job has these labels.');
   if (jobs.length === 0) return tell('There are no jobs. "holdfast job init" writes a job file.');
   printTable(
     ['JOB', 'NAME', 'STATUS', 'SUCCEEDED', 'UNCHANGED', 'FAILED', 'STARTED', 'BRANCH'],

@@ -10,6 +10,7 @@ import type { ItemSource } from '../../jobs/file/schema.js';
 import { countOf } from '../../jobs/report/figures.js';
 import { countOfRepos } from '../../jobs/report/repos.js';
 import { connect, isRemote } from '../connect.js';
+import type { MetaOptions } from '../metadata-flag.js';
 import { printAnswer, tell } from '../terminal/output.js';
 import { printDryRun } from './dry-run.js';
 import { followJob } from './follow.js';
@@ -17,7 +18,7 @@ import { redoItems, wantsRedo, type RedoOptions } from './redo.js';
 import { forTrial } from './trial-items.js';
 import { checkTrialOptions, runTrial, trialSpec } from './trial.js';
 
-export interface RunOptions extends RedoOptions {
+export interface RunOptions extends RedoOptions, MetaOptions {
   dryRun?: boolean;
   try?: number;
   detach?: boolean;
@@ -39,7 +40,12 @@ export async function runJob(path: string, options: RunOptions): Promise<void> {
   if ((!isRemote() && spec.pool === undefined) || source.glob || source.command) await checkRepo(file);
   const items = await loadItems(file, { env: process.env, flags, notify: tell });
   if (trial) {
-    const request = { ...forTrial(trial, items, options.try), env: environment(), ...flags };
+    const request = {
+      ...forTrial(trial, items, options.try),
+      metadata: options.meta,
+      env: environment(),
+      ...flags,
+    };
     return runTrial(await connect(), request, items.length);
   }
   if (options.dryRun) {
@@ -47,7 +53,14 @@ export async function runJob(path: string, options: RunOptions): Promise<void> {
     return printDryRun(spec, items, isRemote() ? [] : await previewRedirects(spec, process.env, flags));
   }
   const client = await connect();
-  const job = await client.jobs.submit({ spec, items, key: options.key, env: environment(), ...flags });
+  const job = await client.jobs.submit({
+    spec,
+    items,
+    key: options.key,
+    metadata: options.meta,
+    env: environment(),
+    ...flags,
+  });
   await leaveOrFollow(client, job, options);
 }
 
@@ -61,7 +74,7 @@ async function runOverRepos(
   const listing = { env: process.env, flags, notify: tell };
   const loaded = await loadRepos(file, source, listing);
   const repos = loaded.repos.map(({ source: key, columns }) => ({ key, columns }));
-  const request = { spec: file.spec, repos, env: environment(), ...flags };
+  const request = { spec: file.spec, repos, metadata: options.meta, env: environment(), ...flags };
   if (options.try !== undefined) {
     const spec = { ...(await trialSpec(file)), canary: options.try };
     return runTrial(await connect(), { ...request, spec }, file.spec.items ? undefined : repos.length);

@@ -1,5 +1,6 @@
 // The commands that only read a run.
 import type { ScriptCallFilter, ScriptCallView, ScriptLogEntry } from '../../client/index.js';
+import type { Metadata } from '../../contract/metadata.js';
 import { describeSpend, formatCount } from '../../jobs/report/figures.js';
 import { clip } from '../../text/clip.js';
 import { connect } from '../connect.js';
@@ -10,9 +11,10 @@ import { describeEntry, describeRunSpend } from './wording.js';
 
 export type AgentFilter = Omit<ScriptCallFilter, 'kind'> & { all?: boolean };
 
-export async function listRuns(): Promise<void> {
-  const scripts = await (await connect()).scripts.list();
+export async function listRuns(metadata?: Metadata): Promise<void> {
+  const scripts = await (await connect()).scripts.list({ metadata });
   if (wantsJson()) return printJson({ scripts });
+  if (scripts.length === 0 && metadata) return print('No run has these labels.');
   if (scripts.length === 0) return print('No runs yet. Start one with: holdfast script run FILE');
   printTable(
     ['SCRIPT', 'NAME', 'STATUS', 'AGENTS', 'FAILED', 'SPENT', 'STARTED'],

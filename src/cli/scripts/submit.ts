@@ -12,6 +12,7 @@ import { placeOf } from '../commands/turns.js';
 import { connect, connectWithKeys, isRemote } from '../connect.js';
 import { settingsFlags, type PermissionOptions } from '../flags.js';
 import { readInput } from '../input.js';
+import type { MetaOptions } from '../metadata-flag.js';
 import { modelFlags, type ModelOptions } from '../model-flags.js';
 import { print, tell, wantsJson } from '../terminal/output.js';
 import { followScript } from './follow.js';
@@ -27,16 +28,21 @@ interface StartOptions {
 export type RunOptions = StartOptions &
   PermissionOptions &
   ModelOptions &
+  MetaOptions &
   Pick<ScriptRequest, 'pool' | 'host' | 'key'>;
 export type ResumeOptions = StartOptions & Pick<ScriptResumption, 'maxSteps' | 'maxTokens' | 'maxCost'>;
 
 export async function runScript(given: string, options: RunOptions): Promise<void> {
-  const { key, concurrency } = options;
+  const { key, concurrency, meta: metadata } = options;
   const args = await readArgs(options, given);
   const script = isFile(given) ? { source: await readSource(given) } : { name: given };
   const flags = { ...modelFlags(options), ...settingsFlags(options), ...placeOf(options) };
   const client = await connect();
-  await goOn(client, await client.scripts.submit({ ...flags, ...script, args, concurrency, key }), options);
+  await goOn(
+    client,
+    await client.scripts.submit({ ...flags, ...script, args, concurrency, key, metadata }),
+    options,
+  );
 }
 
 export async function resumeScript(

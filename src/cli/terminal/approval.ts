@@ -6,6 +6,7 @@ const CUT_DIFF = /^\\ The rest of this diff|… \[\d+ more characters\]$/m;
 /** The whole input is shown, since a summary could leave out the part that matters. */
 export function describeApproval(approval: ApprovalView, colors: Colors): string {
   const { id, kind, tool, cwd, lineage, diff, text, reason, suggestions, expiresAt } = approval;
+  const labels = Object.entries(approval.metadata ?? {}).map(([key, value]) => `${key}=${value}`);
   const lines = [
     // A plan or a question is its input, and a whole diff says all that the long fields do.
     ...(kind !== 'permission' && text !== undefined
@@ -14,6 +15,7 @@ export function describeApproval(approval: ApprovalView, colors: Colors): string
     ...(text === undefined ? [] : [visible(text)]),
     ...(diff === undefined ? [] : [colorDiff(visible(diff), colors).trimEnd()]),
     ...(approval.destructive ? [colors.red('It may delete or overwrite something for good.')] : []),
+    ...(labels.length > 0 ? [colors.dim(visible(`Labels: ${labels.join(', ')}`))] : []),
     colors.dim(visible(`In: ${cwd}`)),
     colors.dim(visible(`Why: ${reason}`)),
     ...describePolicies(approval).map(visible),

@@ -11,13 +11,15 @@ interface Listing {
   session?: string;
   /** Show every different call whole. */
   inFull: boolean;
+  /** The list was narrowed by metadata. A decision on a group would also reach requests that it left out. */
+  ungrouped?: boolean;
 }
 
 const SHOWN_OF_A_GROUP = 10;
 
 export function printInbox(approvals: ApprovalView[], listing: Listing): void {
   if (approvals.length === 0) return print('Nothing waits for a person.');
-  for (const members of gather(approvals, ({ group }) => group)) {
+  for (const members of gather(approvals, ({ id, group }) => (listing.ungrouped ? id : group))) {
     const calls = gather(members, ({ input, cwd, diff, text, policies }) =>
       JSON.stringify([input, cwd, diff, text, policies?.map(({ approvedBy }) => approvedBy)]),
     );

@@ -28,7 +28,11 @@ export function treeRows(sessions: readonly SessionView[], most: number): string
     return rest.length > 0 ? [...rows, [`${margin}└ ${rest.length} more`, '', '', '', tally(rest)]] : rows;
   }
 
-  return (children.get(undefined) ?? []).flatMap((root) => [rowOf(root, ''), ...below(root, '')]);
+  // A list that was narrowed may have an agent without its parent.
+  const listed = new Set<string | undefined>(sessions.map(({ id }) => id));
+  return sessions
+    .filter(({ parent }) => !listed.has(parent))
+    .flatMap((root) => [rowOf(root, ''), ...below(root, '')]);
 }
 
 function rowOf(session: SessionView, margin: string): string[] {

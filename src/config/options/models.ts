@@ -71,6 +71,7 @@ const traits = z.strictObject({
   outputLimit: count.optional(),
   thinking: z.array(z.enum(['off', 'adaptive', 'budget'])).optional(),
   efforts: z.array(effortSchema).optional(),
+  readsPdf: z.boolean().optional(),
 });
 
 // A new option must be optional, with no default: the settings that are stored with open turns do not have it.

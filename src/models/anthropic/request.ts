@@ -1,7 +1,7 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
 import type { AssistantBlock } from '../messages.js';
 import type { ModelRequest } from '../model.js';
-import { callsOf, type Exchange, NO_CONTENT } from '../request/exchange.js';
+import { callsOf, type Exchange, NO_CONTENT, type Said } from '../request/exchange.js';
 import { carryImages, withoutImages } from '../request/result-images.js';
 import { repairTools } from '../request/tools.js';
 import { createTranslator } from '../request/transcript.js';
@@ -36,12 +36,17 @@ function translate({ assistant, results, said }: Exchange): Turn[] {
     result.is_error ? { ...result, content: withoutImages(result) } : result,
   );
   const images = results.filter(({ is_error }) => is_error).flatMap(carryImages);
-  const user: Turn = { role: 'user', content: [...answers, ...images, ...said] };
+  const user: Turn = { role: 'user', content: [...answers, ...images, ...said.map(translateSaid)] };
   if (!assistant) return [user];
   const content = assistant.flatMap(translateBlock);
   const last = content.at(-1)?.type;
   if (last !== 'text' && last !== 'tool_use') content.push({ type: 'text', text: NO_CONTENT });
   return [{ role: 'assistant', content }, user];
+}
+
+function translateSaid(block: Said): Anthropic.ContentBlockParam {
+  if (block.type !== 'pdf') return block;
+  return { type: 'document', source: { type: 'base64', media_type: 'application/pdf', data: block.data } };
 }
 
 function translateBlock(block: AssistantBlock): Anthropic.ContentBlockParam[] {

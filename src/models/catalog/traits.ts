@@ -5,6 +5,7 @@ import type { Endpoint } from '../endpoint.js';
 import { parseModelName } from '../model-name.js';
 import { catalogEntry, knownAs } from './entries.js';
 import { familyTraits, type Traits } from './families.js';
+import { takesPdf } from './pdf.js';
 
 export interface ModelTraits extends Traits {
   window: number;
@@ -12,6 +13,8 @@ export interface ModelTraits extends Traits {
   outputTokens: number;
   /** What it may have after it has been cut off. */
   mostOutputTokens: number;
+  /** Otherwise it gets the text of an attached PDF. */
+  readsPdf: boolean;
 }
 
 const UNKNOWN = { window: 200_000, outputTokens: 16_000, mostOutputTokens: 64_000 };
@@ -19,8 +22,9 @@ const UNKNOWN = { window: 200_000, outputTokens: 16_000, mostOutputTokens: 64_00
 const USUAL_OUTPUT_TOKENS = 32_000;
 
 export async function traitsOf(endpoint: Endpoint, options: Options, model: string): Promise<ModelTraits> {
-  const { sameAs: _sameAs, ...chosen } = options.modelTraits?.[model] ?? {};
-  const family = familyTraits(parseModelName(knownAs(options, model)).name);
+  const { sameAs: _sameAs, readsPdf, ...chosen } = options.modelTraits?.[model] ?? {};
+  const known = parseModelName(knownAs(options, model)).name;
+  const family = familyTraits(known);
   const sources = [chosen, await listedTraits(endpoint, model), family];
   const first = <Name extends keyof Traits>(name: Name): Traits[Name] =>
     sources.map((source: Traits) => source[name]).find((value) => value !== undefined);
@@ -42,6 +46,7 @@ export async function traitsOf(endpoint: Endpoint, options: Options, model: stri
     mostOutputTokens: outputLimit ?? Math.max(outputTokens, UNKNOWN.mostOutputTokens),
     thinking: first('thinking'),
     efforts: first('efforts'),
+    readsPdf: readsPdf ?? takesPdf(endpoint, known),
   };
 }
 

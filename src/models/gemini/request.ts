@@ -7,7 +7,7 @@ import {
 } from '@google/genai';
 import { textOf, type AssistantBlock } from '../messages.js';
 import type { ModelRequest } from '../model.js';
-import { type Exchange, nativeOf, NO_CONTENT, type Result, type Shown } from '../request/exchange.js';
+import { type Exchange, nativeOf, NO_CONTENT, type Result, type Said } from '../request/exchange.js';
 import { carryImages, withoutImages } from '../request/result-images.js';
 import { repairTools } from '../request/tools.js';
 import { createTranslator } from '../request/transcript.js';
@@ -79,7 +79,8 @@ function translateResult(result: Result): Record<string, string> {
   return { [result.is_error ? 'error' : 'output']: textOf(withoutImages(result)) };
 }
 
-function translateShown(block: Shown): Part {
+function translateShown(block: Said): Part {
+  if (block.type === 'pdf') return { inlineData: { mimeType: 'application/pdf', data: block.data } };
   if (block.type === 'text') return { text: block.text };
   const { media_type: mimeType, data } = block.source;
   if (mimeType === 'image/gif') return { text: '[An image was left out: this model takes no GIF.]' };

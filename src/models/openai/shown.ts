@@ -1,5 +1,6 @@
 // What both of OpenAI's APIs do with results and images.
 import { textOf, type ImageBlock } from '../messages.js';
+import type { PdfBlock } from '../request/attachments.js';
 import type { Result } from '../request/exchange.js';
 import { withoutImages } from '../request/result-images.js';
 
@@ -9,6 +10,11 @@ export const MAX_NAME_LENGTH = 64;
 export function resultText(result: Result): string {
   const text = textOf(withoutImages(result));
   return result.is_error && !text.startsWith('Error: ') ? `Error: ${text}` : text;
+}
+
+/** The API goes by the name's extension. */
+export function pdfFile({ name, data }: PdfBlock): { filename: string; file_data: string } {
+  return { filename: `${name.replace(/\.pdf$/i, '')}.pdf`, file_data: `data:application/pdf;base64,${data}` };
 }
 
 export function imageUrl({ source }: ImageBlock): string {

@@ -9,10 +9,12 @@ import type {
   ToolUseBlock,
   UserBlock,
 } from '../messages.js';
+import { showAttachment, type PdfBlock } from './attachments.js';
 import { repairImage } from './images.js';
 import { aliasOf } from './names.js';
 
 export type Shown = TextBlock | ImageBlock;
+export type Said = Shown | PdfBlock;
 export type Result = Omit<ToolResultBlock, 'content'> & { content: Shown[] };
 
 /** What the assistant said and what came back, in a state that any API accepts. */
@@ -22,7 +24,7 @@ export interface Exchange {
   /** One for each call, in their order, and none empty. */
   results: Result[];
   /** The rest of the user's side. It is empty only if there are results. */
-  said: Shown[];
+  said: Said[];
 }
 
 export const NO_CONTENT = '(no content)';
@@ -63,7 +65,9 @@ export function repairExchange(
     } else if (block.type === 'text') assistant.push(...repairText(block.text));
     else assistant.push(block);
   }
-  const said = heard.flatMap(repairUserBlock);
+  const said = heard.flatMap((block): Said[] =>
+    block.type === 'attachment' ? showAttachment(block) : repairUserBlock(block),
+  );
   const opens = messages[0]?.role !== 'assistant';
   // Current models refuse a transcript that ends with the assistant's words.
   if (said.length + results.length === 0) said.push(...repairText(opens ? OPENING : GO_ON));
@@ -89,7 +93,7 @@ function repairContent({ content }: ToolResultBlock): Shown[] {
   return typeof content === 'string' ? repairText(content) : content.flatMap(repairUserBlock);
 }
 
-function repairUserBlock(block: UserBlock): Shown[] {
+function repairUserBlock(block: Shown | ToolResultBlock): Shown[] {
   if (block.type === 'text') return repairText(block.text);
   if (block.type === 'image') return [repairImage(block)];
   // A result without its call can only be sent as text, which must not pass for the user's own.

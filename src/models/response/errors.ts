@@ -32,7 +32,7 @@ const SPENT_LABEL = /insufficient_quota|spend_limit|billing|not_billable/;
 const SPENT_MESSAGE = /credit balance|(spend(ing)?|usage) (limit|cap)|insufficient (balance|credits)/i;
 const FULL_LABEL = /context_length_exceeded|exceed_context_size|request_too_large/;
 const FULL_MESSAGE =
-  /(prompt|input) is too long|context (length|window|size|limit)|maximum model length|too much media|many-image|input token count.*exceeds/i;
+  /(prompt|input) is too long|context (length|window|size|limit)|maximum model length|too much media|maximum of \d+ PDF pages|many-image|input token count.*exceeds/i;
 /** Google says 400 for a bad key. */
 const BAD_KEY = /API_KEY_INVALID|API key (not valid|expired)/;
 const UNKNOWN_MODEL =

@@ -16,6 +16,7 @@ import { deleteSession } from '../../sessions/delete.js';
 import { exportSession } from '../../sessions/export.js';
 import { forkSession } from '../../sessions/fork.js';
 import { collectGarbage } from '../../sessions/gc.js';
+import { readAttachments } from '../../sessions/read-attachments.js';
 import { interruptSession, sendMessage } from '../../sessions/steer.js';
 import { audit } from '../../store/audit.js';
 import { found } from '../../store/errors.js';
@@ -37,11 +38,12 @@ export const sessionActionRoutes: Route[] = [
     body: messageRequest,
     response: messageReceiptView,
     keyed: true,
-    handle(api, { params: { id }, body: { text, key }, caller, once }) {
+    async handle(api, { params: { id }, body: { text, attachments, key }, caller, once }) {
+      const files = await readAttachments(attachments);
       const write = writerFor(api, once, key);
       return write(async (tx) => ({
         session: id,
-        ...(await sendMessage(tx, await steered(tx, id, caller), { text, key }, (host) =>
+        ...(await sendMessage(tx, await steered(tx, id, caller), { text, files, key }, (host) =>
           requireRoom(api, host),
         )),
       }));
@@ -56,14 +58,15 @@ export const sessionActionRoutes: Route[] = [
     body: interruptRequest,
     response: interruptionView,
     keyed: true,
-    handle(api, { params: { id }, body: { text, key }, caller, once }) {
+    async handle(api, { params: { id }, body: { text, attachments, key }, caller, once }) {
+      const files = await readAttachments(attachments);
       const write = writerFor(api, once, key);
       return write(async (tx) => ({
         session: id,
         ...(await interruptSession(
           tx,
           await (text === undefined ? named(tx.db, id, caller) : steered(tx, id, caller)),
-          { text, key },
+          { text, files, key },
           (host) => requireRoom(api, host),
         )),
       }));

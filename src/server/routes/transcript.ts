@@ -1,6 +1,9 @@
 import { z } from 'zod';
+import { attachmentView } from '../../contract/attachments.js';
 import { byId, name, next, pageBy, paged } from '../../contract/basics.js';
 import { callDetail, callSummary, transcriptPage, type CallSummary } from '../../contract/transcript.js';
+import { bytesOf, mediaTypeOf } from '../../models/attachments.js';
+import { findAttachment } from '../../store/attachments.js';
 import { findCall } from '../../store/calls.js';
 import { found } from '../../store/errors.js';
 import { fromJson } from '../../store/json.js';
@@ -9,7 +12,7 @@ import { findSession } from '../../store/sessions.js';
 import { findTurnOfCall } from '../../store/turn-lookups.js';
 import { route, type Route } from '../route.js';
 import { viewCalls } from '../sessions/calls.js';
-import { readPage } from '../sessions/transcript.js';
+import { readPage, viewAttachment } from '../sessions/transcript.js';
 
 const position = z.coerce.number().int().min(0).optional();
 
@@ -59,6 +62,23 @@ export const transcriptRoutes: Route[] = [
       const call = found(turn && (await findCall(db, key)), 'call', key);
       const [view] = (await viewCalls(db, [call])) as [CallSummary];
       return { ...view, input: fromJson(call.input).input, content: fromJson(call.result)?.content };
+    },
+  }),
+  route({
+    id: 'getAttachment',
+    method: 'GET',
+    path: '/v1/sessions/:id/attachments/:key',
+    summary: 'Get a file that was attached to a message, by its id',
+    agents: 'session',
+    params: byId.extend({ key: name }),
+    response: attachmentView,
+    async handle({ store: { db } }, { params: { id, key } }) {
+      const { head, content } = found(await findAttachment(db, id, key), 'attachment', key);
+      return {
+        ...viewAttachment(head),
+        mediaType: mediaTypeOf(content),
+        data: bytesOf(content).toString('base64'),
+      };
     },
   }),
 ];

@@ -1,17 +1,19 @@
 // A page of a transcript as a person reads it: each call beside its result, and long values cut short.
+import type { AttachmentSummary } from '../../contract/attachments.js';
 import type {
   CallSummary,
   TranscriptCall,
   TranscriptEntry,
   TranscriptPage,
 } from '../../contract/transcript.js';
-import { textOf, type Message } from '../../models/messages.js';
+import type { Attachment } from '../../models/attachments.js';
+import { attachmentsIn, textOf, type Message } from '../../models/messages.js';
 import { inBatches } from '../../store/batches.js';
 import { callsAmong } from '../../store/call-lookups.js';
 import type { Call } from '../../store/calls.js';
 import { lastEventId } from '../../store/events.js';
 import { fromJson } from '../../store/json.js';
-import { readNotes } from '../../store/notes.js';
+import { noteAsText, readNotes } from '../../store/notes.js';
 import type { Db } from '../../store/store.js';
 import type { MessagesTable } from '../../store/tables/sessions.js';
 import { messagesFrom, transcriptLength } from '../../store/transcript.js';
@@ -66,7 +68,7 @@ export async function readPage(db: Db, sessionId: string, span: Span): Promise<T
     length,
     turns: turns.map(viewEnding),
     draft,
-    unread: notes.filter(({ sender }) => sender === 'person').map(({ text }) => text),
+    unread: notes.filter(({ sender }) => sender === 'person').map(noteAsText),
     lastEvent,
   };
 }
@@ -97,7 +99,9 @@ function withContent(view: CallSummary, call: Call, live: string): TranscriptCal
   };
 }
 
-function viewMessage(row: MessagesTable, { role, content }: Message): Omit<TranscriptEntry, 'calls'> {
+function viewMessage(row: MessagesTable, message: Message): Omit<TranscriptEntry, 'calls'> {
+  const { role, content } = message;
+  const attachments = attachmentsIn(message).map(viewAttachment);
   const thoughts = content.flatMap((block) =>
     block.type === 'thinking' ? block.thinking : block.type === 'reasoning' ? block.text : [],
   );
@@ -106,8 +110,13 @@ function viewMessage(row: MessagesTable, { role, content }: Message): Omit<Trans
     turn: row.turnId,
     author: role === 'assistant' ? role : row.byPerson ? 'person' : 'system',
     text: textOf(content),
+    attachments: attachments.length > 0 ? attachments : undefined,
     thinking: thoughts.join('\n') || undefined,
   };
+}
+
+export function viewAttachment({ id, name, kind, bytes, pages }: Attachment): AttachmentSummary {
+  return { id, name, kind, bytes, pages };
 }
 
 function viewEnding({ id, status, ending }: Turn): TranscriptPage['turns'][number] {

@@ -31,6 +31,7 @@ import { addPolicies } from './029-policies.js';
 import { createClientCalls } from './030-client-calls.js';
 import { createApprovalChannels } from './031-approval-channels.js';
 import { createMcpCalls } from './032-mcp-calls.js';
+import { keepAttachmentsBySession } from './033-attachments.js';
 
 type Migration = (db: Db) => Promise<void>;
 
@@ -68,6 +69,7 @@ const MIGRATIONS: readonly Migration[] = [
   createClientCalls,
   createApprovalChannels,
   createMcpCalls,
+  keepAttachmentsBySession,
 ];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. Returns those that it ran. */

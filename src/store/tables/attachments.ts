@@ -1,8 +1,10 @@
-import type { AttachmentBlock } from '../../models/messages.js';
+import type { Attachment, StoredContent } from '../../models/attachments.js';
 import type { Json } from '../json.js';
 
-/** A turn's attachments, until they enter the transcript. They are not in the turn's row, which every step reads. */
+/** Turns, notes and messages hold only an attachment's head, since they are read far more often than its content. */
 export interface AttachmentsTable {
-  turnId: string;
-  blocks: Json<AttachmentBlock[]>;
+  sessionId: string;
+  id: string;
+  head: Json<Attachment>;
+  content: Json<StoredContent>;
 }

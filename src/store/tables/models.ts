@@ -10,6 +10,8 @@ export interface View {
   start: number;
   /** Stands for the messages before `start`. */
   summary?: string;
+  /** The latest of the attachments that came before `start`. */
+  attached?: { id: string; name: string }[];
   /** Large results before this position are references. */
   referencesBefore: number;
   /** Ranges of positions, each without its end, whose thinking blocks no longer fit what comes before them. */

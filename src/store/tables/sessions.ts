@@ -2,7 +2,8 @@ import type { Generated } from 'kysely';
 import type { Mode } from '../../config/settings.js';
 import type { Snapshot } from '../../config/turn-settings.js';
 import type { InstructionRecord } from '../../instructions/compose.js';
-import type { AttachmentBlock, Message } from '../../models/messages.js';
+import type { Attachment } from '../../models/attachments.js';
+import type { Message } from '../../models/messages.js';
 import type { Listing } from '../../tools/deferred-listing.js';
 import type { DocumentHash, Json } from '../json.js';
 
@@ -85,6 +86,7 @@ export interface MessagesTable {
 export interface Note {
   sender: 'person' | 'task' | 'agent';
   text: string;
+  attachments?: Attachment[];
   /** Start a turn for it if the model is idle. */
   wakes: boolean;
 }
@@ -95,5 +97,5 @@ export interface NotesTable {
   sender: Note['sender'];
   wakes: number;
   text: Json<string>;
-  attachments: Json<AttachmentBlock[]> | null;
+  attachments: Json<Attachment[]> | null;
 }

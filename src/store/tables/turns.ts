@@ -2,6 +2,7 @@ import type { Generated } from 'kysely';
 import type { Confinement } from '../../config/confinement.js';
 import type { Effort, Thinking } from '../../config/options/models.js';
 import type { Settings, SettingsFlags } from '../../config/settings.js';
+import type { Attachment } from '../../models/attachments.js';
 import type { ModelErrorKind } from '../../models/model.js';
 import type { DocumentHash, Json } from '../json.js';
 import type { ClientTools } from './client-calls.js';
@@ -38,6 +39,10 @@ export const CALL_FORMATS = ['anthropic', 'chat', 'responses'] as const;
 export interface TurnRequest {
   /** Absent for a turn of calls; empty for one that was started to read the session's notes. */
   prompt?: string;
+  attachments?: Attachment[];
+  /** As given, or as the session's turn before had them. Empty for Holdfast's own. */
+  system?: string;
+  appendSystem?: string;
   model?: string;
   /** Takes over for the rest of the turn when `model` is overloaded, keeps failing or refuses. */
   fallbackModel?: string;

@@ -1,22 +1,26 @@
 // The transcript as the view shows it. Only that part is ever in memory, and a step reads only what is new.
 import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
-import type { Message } from '../../models/messages.js';
-import { tokensIn } from '../../models/tokens.js';
+import { attachmentsIn, type Message } from '../../models/messages.js';
+import { BYTES_PER_TOKEN, tokensIn } from '../../models/tokens.js';
 import { isLarge, referenceTo } from '../../pipeline/references.js';
 import type { TurnScope } from '../../runtime/scope.js';
+import { withAttachments } from '../../store/attachments.js';
 import { findView } from '../../store/models.js';
 import type { Db } from '../../store/store.js';
 import type { View } from '../../store/tables/models.js';
 import { readEntries, transcriptLength, userText, type Entry } from '../../store/transcript.js';
+import { withPdfsAsText } from './attachments.js';
 
 const CACHE_TOKENS = 16_000_000;
 const PAGE = 16;
 
 export interface Shown extends Entry {
   tokens: number;
-  /** How many of them are in large results. */
+  /** How many of them are in large results and attachments. */
   largeTokens: number;
+  /** Of the attachments whose content it holds. An image takes far more memory than its tokens suggest. */
+  attachedBytes: number;
 }
 
 export interface Conversation {
@@ -37,14 +41,15 @@ export interface Conversation {
 const cache = new LRUCache<string, Conversation>({
   max: 500,
   maxSize: CACHE_TOKENS,
-  sizeCalculation: ({ tokens }) => tokens + 1,
+  sizeCalculation: ({ tokens, entries }) =>
+    entries.reduce((sum, { attachedBytes }) => sum + Math.ceil(attachedBytes / BYTES_PER_TOKEN), tokens + 1),
 });
 
 /** Reads on until it has everything, or more than `mostTokens` with something that could be reduced. */
 export async function conversationOf(
   db: Db,
   scope: TurnScope,
-  binding: string,
+  { binding, readsPdf }: { binding: string; readsPdf: boolean },
   mostTokens: number,
 ): Promise<Conversation> {
   const { session, outputs } = scope;
@@ -52,7 +57,7 @@ export async function conversationOf(
   const stored = await findView(db, session.id);
   const view = stored?.binding === binding ? stored : rebind(stored, binding, length);
   // A name can be used again after its session is deleted.
-  const key = `${session.createdAt}/${session.id}`;
+  const key = `${session.createdAt}/${session.id}/${readsPdf}`;
   const { summary, entries: kept } = applyView(cache.get(key), view, outputs);
   const entries = [...kept];
   const next = (): number => (entries.at(-1)?.position ?? view.start - 1) + 1;
@@ -60,7 +65,10 @@ export async function conversationOf(
   while (next() < length && (tokens <= mostTokens || entries.length < PAGE)) {
     const page = await readEntries(db, session.id, next(), PAGE);
     if (page.length === 0) throw new Error(`The transcript of ${session.id} ends before position ${next()}`);
-    for (const entry of page) entries.push(measure(entry, project(entry, view, outputs)));
+    for (const entry of page) {
+      const message = await withAttachments(db, session.id, project(entry, view, outputs));
+      entries.push(measure(entry, readsPdf ? message : withPdfsAsText(message)));
+    }
     tokens = sizeOf({ summary, entries });
   }
   const conversation = {
@@ -123,5 +131,9 @@ function project({ message, position }: Entry, view: View, outputs: string): Mes
 
 function measure(entry: Entry, message: Message): Shown {
   const largeTokens = message.role === 'user' ? tokensIn(message.content.filter(isLarge)) : 0;
-  return { ...entry, message, tokens: tokensIn(message.content), largeTokens };
+  const attachedBytes = attachmentsIn(message).reduce(
+    (sum, { content, bytes }) => sum + (content?.form === 'reference' ? 0 : bytes),
+    0,
+  );
+  return { ...entry, message, tokens: tokensIn(message.content), largeTokens, attachedBytes };
 }

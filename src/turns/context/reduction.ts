@@ -45,7 +45,11 @@ export function planReduction(conversation: Conversation, bounds: Bounds): Reduc
   return referToAll(conversation, entries);
 }
 
-function referToAll({ view, length }: Conversation, entries: readonly Shown[]): Reduction | undefined {
+/** Sets aside all that is large, up to the last of `entries`. */
+export function referToAll(
+  { view, length }: Conversation,
+  entries: readonly Shown[],
+): Extract<Reduction, { how: 'references' }> | undefined {
   const large = entries.filter(({ largeTokens }) => largeTokens > 0);
   const [first, last] = [large[0], large.at(-1)];
   if (!first || !last) return undefined;

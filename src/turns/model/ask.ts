@@ -8,6 +8,7 @@ import type { Profile } from '../../store/tables/sessions.js';
 import { isAtVersion } from '../../store/turns.js';
 import { digest } from '../../text/ids.js';
 import type { Parked } from '../../workflows/protocol.js';
+import { describeLosses } from '../context/attachments.js';
 import { conversationOf } from '../context/conversation.js';
 import { planReduction } from '../context/reduction.js';
 import { allowanceOf } from '../context/window.js';
@@ -44,13 +45,16 @@ export const askModel: Phase = async (runtime, scope, signal) => {
   const unheard = news.filter((text) => !state.notices?.includes(text));
   if (state.waitingForKey === undefined && unheard.length === 0)
     return takeStep(runtime, scope, target, signal);
-  await runtime.store.write(async (tx) => {
+  return announce(runtime, scope, unheard);
+};
+
+async function announce({ store }: Runtime, scope: TurnScope, unheard: string[]): Promise<undefined> {
+  await store.write(async (tx) => {
     if (!(await isAtVersion(tx.db, scope.turn))) return;
-    const notices = [...(state.notices ?? []), ...unheard];
+    const notices = [...(scope.state.notices ?? []), ...unheard];
     await goOn(tx, scope, { notices, waitingForKey: undefined }, unheard.join('\n'));
   });
-  return undefined;
-};
+}
 
 async function takeStep(
   runtime: Runtime,
@@ -64,8 +68,11 @@ async function takeStep(
   const usual = allowanceOf(target.traits, state, fixedTokens);
   const { refused = false, fits = usual } = state.overflow ?? {};
   const allowance = Math.min(usual, fits);
-  const binding = digest(`${target.model} ${toolsDigest}`);
-  const conversation = await conversationOf(runtime.store.db, scope, binding, usual);
+  // Thinking is signed together with the system prompt too.
+  const { system = '', appendSystem = '' } = scope.request;
+  const binding = digest(`${target.model} ${toolsDigest}${system}${appendSystem && `\0${appendSystem}`}`);
+  const { readsPdf } = target.traits;
+  const conversation = await conversationOf(runtime.store.db, scope, { binding, readsPdf }, usual);
   const step = { ...target, profile, fixedTokens, conversation, allowance, signal };
 
   const reduction = planReduction(conversation, {
@@ -74,6 +81,10 @@ async function takeStep(
     resultBudget: settings.options.resultBudgetTokens,
   });
   if (reduction) return reduceContext(runtime, scope, step, reduction);
+  const losses = describeLosses(conversation.entries, target).filter(
+    (text) => !state.notices?.includes(text),
+  );
+  if (losses.length > 0) return announce(runtime, scope, losses);
   if (!refused && conversation.isComplete) return requestResponse(runtime, scope, step);
   const advice =
     'Nothing more can be set aside or summarised: send less at once, or use a model with a larger window.';

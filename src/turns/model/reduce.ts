@@ -12,6 +12,7 @@ import type { Tx } from '../../store/store.js';
 import type { View } from '../../store/tables/models.js';
 import { isAtVersion } from '../../store/turns.js';
 import type { Parked } from '../../workflows/protocol.js';
+import { describeSetAside } from '../context/attachments.js';
 import { applyView, sizeOf, type Shown } from '../context/conversation.js';
 import type { Reduction } from '../context/reduction.js';
 import { requestSummary, summarizedView } from '../context/summary.js';
@@ -87,17 +88,25 @@ async function recordView(
 ): Promise<void> {
   const { state, session, outputs } = scope;
   const tokensOf = (size: number): number => Math.round((fixedTokens + size) * densityOf(state));
-  const after = sizeOf(applyView(conversation, view, outputs));
+  const visible = applyView(conversation, view, outputs);
+  const after = sizeOf(visible);
+  const notice = describeSetAside(conversation.entries, visible.entries);
   // Once there is only the summary and the latest exchange, the server is asked again before that goes too.
   const fits =
     how === 'summary' && after <= conversation.tokens && view.start < conversation.length - 2
       ? state.overflow?.fits
       : undefined;
-  await goOn(tx, scope, {
-    retry: undefined,
-    summaryTokens: undefined,
-    overflow: state.overflow && { ...state.overflow, refused: false, fits },
-  });
+  await goOn(
+    tx,
+    scope,
+    {
+      retry: undefined,
+      summaryTokens: undefined,
+      overflow: state.overflow && { ...state.overflow, refused: false, fits },
+      notices: notice ? [...(state.notices ?? []), notice] : state.notices,
+    },
+    notice,
+  );
   await saveView(tx, session.id, view);
   await emit(tx, scope, {
     type: 'context.reduced',

@@ -2,8 +2,9 @@
 import type { Demand } from '../../budgets/budget.js';
 import { ESTIMATE_MARGIN } from '../../budgets/metered.js';
 import { finishTurn } from '../../lifecycle/finish.js';
+import { nameAll } from '../../models/attachments.js';
 import { textOf } from '../../models/messages.js';
-import { ModelError, StaleThinkingError, type ModelResponse } from '../../models/model.js';
+import { ModelError, StaleThinkingError, UnknownModelError, type ModelResponse } from '../../models/model.js';
 import { inputOf } from '../../models/tokens.js';
 import { EarlyCalls } from '../../pipeline/early/calls.js';
 import type { Target } from '../../runtime/models.js';
@@ -19,7 +20,9 @@ import type { TurnState } from '../../store/tables/turns.js';
 import { appendMessage } from '../../store/transcript.js';
 import { advanceVersion, getTurn } from '../../store/turns.js';
 import type { Parked } from '../../workflows/protocol.js';
+import { unseenAttachments } from '../context/attachments.js';
 import type { Conversation } from '../context/conversation.js';
+import { referToAll } from '../context/reduction.js';
 import { densityOf } from '../context/window.js';
 import { withArrivals } from '../profile.js';
 import { attemptRequest } from './attempt.js';
@@ -80,6 +83,8 @@ export async function requestResponse(
       await live.discard(tx, error.message);
       if (error instanceof StaleThinkingError && hasThinking(conversation))
         return dropThinking(tx, scope, conversation);
+      if (error.kind === 'invalid' && !(error instanceof UnknownModelError))
+        return recordFailure(tx, scope, await setSuspectsAside(tx, scope, conversation, error));
       return error.kind === 'context_full' ? shrink(tx, scope, step, error) : recordFailure(tx, scope, error);
     },
   }).catch((error: unknown) => {
@@ -108,6 +113,21 @@ async function dropThinking(tx: Tx, scope: TurnScope, { view, length }: Conversa
   await saveView(tx, scope.session.id, { ...view, refusedBefore: length });
   const notice = "The provider refused the model's earlier thinking, so it is left out from here on.";
   await goOn(tx, scope, {}, notice);
+}
+
+/** An image or a PDF that the provider refuses would otherwise fail every later turn of the session too. */
+async function setSuspectsAside(
+  tx: Tx,
+  scope: TurnScope,
+  conversation: Conversation,
+  error: ModelError,
+): Promise<ModelError> {
+  const suspects = unseenAttachments(conversation.entries).filter(({ content }) => content?.form !== 'text');
+  const reduction = suspects.length > 0 ? referToAll(conversation, conversation.entries) : undefined;
+  if (!reduction) return error;
+  await saveView(tx, scope.session.id, reduction.view);
+  const advice = `The model may not take ${nameAll(suspects)}. Later turns get only a path, so attach again what another model should see.`;
+  return new ModelError('invalid', `${error.message}\n${advice}`);
 }
 
 function outputLimit({ state }: TurnScope, { traits }: Step): number {

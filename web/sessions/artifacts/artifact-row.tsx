@@ -9,13 +9,13 @@ import { Button } from '../../ui/button.js';
 import { plural } from '../../ui/format.js';
 import { Icon } from '../../ui/icon.js';
 import { Markdown } from '../../ui/markdown.js';
+import { saveFile } from '../../ui/save-file.js';
 import { Loaded } from '../../ui/states.js';
 import { Text } from '../../ui/text.js';
 import { Time } from '../../ui/time.js';
 import { Picture } from './picture.js';
 
 const SHOWN_BYTES = 200_000;
-const LINK_KEPT_MS = 60_000;
 
 interface Props {
   artifact: ArtifactSummary;
@@ -90,10 +90,6 @@ function Content({ artifact: { id, kind, name, title } }: { artifact: ArtifactSu
   );
 }
 
-/** The link has the console's origin, so it gets a type that no browser shows. */
 async function download(client: HoldfastClient, { id, name }: ArtifactSummary): Promise<void> {
-  const { content } = await client.artifacts.get(id);
-  const href = URL.createObjectURL(new Blob([content], { type: 'application/octet-stream' }));
-  Object.assign(document.createElement('a'), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), LINK_KEPT_MS);
+  saveFile(name, (await client.artifacts.get(id)).content);
 }

@@ -4,11 +4,11 @@ import type { Endpoint } from '../../endpoint.js';
 import { SKIP_SIGNATURE } from '../../gemini/signature.js';
 import { textOf, type AssistantBlock } from '../../messages.js';
 import type { ModelRequest } from '../../model.js';
-import { callsOf, nativeOf, NO_CONTENT, type Exchange, type Shown } from '../../request/exchange.js';
+import { callsOf, nativeOf, NO_CONTENT, type Exchange, type Said } from '../../request/exchange.js';
 import { carryImages } from '../../request/result-images.js';
 import { repairTools } from '../../request/tools.js';
 import { createTranslator } from '../../request/transcript.js';
-import { imageUrl, MAX_NAME_LENGTH, resultText } from '../shown.js';
+import { imageUrl, MAX_NAME_LENGTH, pdfFile, resultText } from '../shown.js';
 
 type ChatMessage = OpenAI.ChatCompletionMessageParam;
 
@@ -110,12 +110,13 @@ function translateAssistant(blocks: AssistantBlock[], target: Target): ChatMessa
   return { role: 'assistant', content, ...fields, tool_calls };
 }
 
-function translateUser(blocks: Shown[]): ChatMessage {
+function translateUser(blocks: Said[]): ChatMessage {
   // Servers for text-only models may not take a list of parts.
   if (blocks.every((block) => block.type === 'text')) return { role: 'user', content: textOf(blocks) };
   return { role: 'user', content: blocks.map(translatePart) };
 }
 
-function translatePart(block: Shown): OpenAI.ChatCompletionContentPart {
+function translatePart(block: Said): OpenAI.ChatCompletionContentPart {
+  if (block.type === 'pdf') return { type: 'file', file: pdfFile(block) };
   return block.type === 'text' ? block : { type: 'image_url', image_url: { url: imageUrl(block) } };
 }

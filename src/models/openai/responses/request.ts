@@ -2,11 +2,11 @@ import type { OpenAI } from 'openai';
 import { wellFormed } from '../../../text/json.js';
 import type { AssistantBlock } from '../../messages.js';
 import type { ModelRequest } from '../../model.js';
-import { callsOf, nativeOf, type Exchange, type Shown } from '../../request/exchange.js';
+import { callsOf, nativeOf, type Exchange, type Said } from '../../request/exchange.js';
 import { carryImages } from '../../request/result-images.js';
 import { repairTools } from '../../request/tools.js';
 import { createTranslator } from '../../request/transcript.js';
-import { imageUrl, MAX_NAME_LENGTH, resultText } from '../shown.js';
+import { imageUrl, MAX_NAME_LENGTH, pdfFile, resultText } from '../shown.js';
 
 type Item = OpenAI.Responses.ResponseInputItem;
 
@@ -70,7 +70,8 @@ function translateBlock(block: AssistantBlock): Item[] {
   ];
 }
 
-function translatePart(block: Shown): OpenAI.Responses.ResponseInputContent {
+function translatePart(block: Said): OpenAI.Responses.ResponseInputContent {
+  if (block.type === 'pdf') return { type: 'input_file', ...pdfFile(block) };
   if (block.type === 'text') return { type: 'input_text', text: block.text };
   return { type: 'input_image', image_url: imageUrl(block), detail: 'auto' };
 }

@@ -17,6 +17,15 @@ const image = z.strictObject({
   source: z.strictObject({ type: z.literal('base64'), media_type: z.string(), data: z.string() }),
   cache_control,
 });
+const document = z.strictObject({
+  type: z.literal('document'),
+  source: z.strictObject({
+    type: z.literal('base64'),
+    media_type: z.literal('application/pdf'),
+    data: z.base64().startsWith('JVBERi'),
+  }),
+  cache_control,
+});
 const result = z.strictObject({
   type: z.literal('tool_result'),
   tool_use_id: id,
@@ -49,7 +58,7 @@ function blocksOf<Block extends z.ZodType>(block: Block) {
 const message = z.discriminatedUnion('role', [
   z.strictObject({
     role: z.literal('user'),
-    content: blocksOf(z.discriminatedUnion('type', [text, image, result])),
+    content: blocksOf(z.discriminatedUnion('type', [text, image, document, result])),
   }),
   z.strictObject({
     role: z.literal('assistant'),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { EFFORTS } from '../openai/models.js';
+import { PDF_FILE } from '../openai/pdf-file.js';
 
 const name = z.string().regex(/^[a-zA-Z0-9_-]{1,64}$/);
 const id = z.string().min(1).max(40);
@@ -8,6 +9,7 @@ const image = z.strictObject({
   type: z.literal('image_url'),
   image_url: z.strictObject({ url: z.string() }),
 });
+const file = z.strictObject({ type: z.literal('file'), file: z.strictObject(PDF_FILE) });
 const call = z.strictObject({
   id,
   type: z.literal('function'),
@@ -19,7 +21,7 @@ const message = z.discriminatedUnion('role', [
   z.strictObject({ role: z.enum(['system', 'developer']), content: z.string() }),
   z.strictObject({
     role: z.literal('user'),
-    content: z.union([z.string().min(1), z.array(z.discriminatedUnion('type', [text, image])).min(1)]),
+    content: z.union([z.string().min(1), z.array(z.discriminatedUnion('type', [text, image, file])).min(1)]),
   }),
   z.strictObject({
     role: z.literal('assistant'),

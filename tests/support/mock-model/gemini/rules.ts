@@ -80,7 +80,8 @@ function checkParts({ parts }: GeminiContent, index: number, model: GeminiModel 
     if (model?.budget && nested.length > 0)
       reject('Multimodal function responses are not supported for this model.');
     for (const { inlineData } of [part, ...nested])
-      if (inlineData) checkImage(`contents.${index}`, inlineData.mimeType, inlineData.data, 20);
+      if (inlineData && !isPdf(inlineData))
+        checkImage(`contents.${index}`, inlineData.mimeType, inlineData.data, 20);
   }
 }
 
@@ -96,4 +97,8 @@ function checkSignatures(contents: GeminiContent[], insists: boolean): void {
       else checkSignature(part.thoughtSignature);
     }
   }
+}
+
+function isPdf({ mimeType, data }: { mimeType: string; data: string }): boolean {
+  return mimeType === 'application/pdf' && data.startsWith('JVBERi');
 }

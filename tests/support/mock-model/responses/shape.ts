@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { EFFORTS } from '../openai/models.js';
+import { PDF_FILE } from '../openai/pdf-file.js';
 
 const name = z.string().regex(/^[a-zA-Z0-9_-]{1,64}$/);
 const call_id = z.string().min(1).max(64);
@@ -12,6 +13,7 @@ const inputContent = z.union([
   z.array(
     z.discriminatedUnion('type', [
       z.strictObject({ type: z.literal('input_text'), text: z.string() }),
+      z.strictObject({ type: z.literal('input_file'), ...PDF_FILE }),
       z.strictObject({
         type: z.literal('input_image'),
         image_url: z.string(),
