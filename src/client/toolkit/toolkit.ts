@@ -2,7 +2,7 @@
 import type { CallFormat } from '../../contract/loop.js';
 import type { ToolsRequest } from '../../contract/tools.js';
 import type { TurnRequest, TurnView } from '../../contract/turns.js';
-import { parseObject } from '../../text/json.js';
+import { nestsWithin, parseObject } from '../../text/json.js';
 import { HoldfastError } from '../error.js';
 import { randomKey } from '../platform.js';
 import { strictForm } from '../strict-schema.js';
@@ -19,7 +19,7 @@ import { readResponse, type FormatOf, type ModelCall, type ModelResponse } from 
 import type { Replies } from './reply.js';
 
 /** Where the calls run, and under which rules. Name a `session` to go on with it after a restart. */
-export interface ToolkitOptions extends Omit<ToolsRequest, 'external'>, Pick<TurnRequest, 'metadata'> {
+export interface ToolkitOptions extends Omit<ToolsRequest, 'external'> {
   /** Gets each notice once: a rule that is invalid, a tool that did not load. By default they go to `console.warn`. */
   onNotice?: (text: string) => void;
 }
@@ -58,9 +58,11 @@ export interface Toolkit {
 
 /** A turn that ends this quickly is answered by the request that submits it. */
 const QUICK_MS = 1000;
+/** Far deeper than any tool's input, and far from what overflows the stack of `JSON.stringify`. */
+const MOST_LEVELS = 500;
 
 export async function openToolkit(transport: Transport, options: ToolkitOptions): Promise<Toolkit> {
-  const { onNotice = warn, metadata, session = `loop-${randomKey().slice(0, 12)}`, ...settings } = options;
+  const { onNotice = warn, session = `loop-${randomKey().slice(0, 12)}`, ...settings } = options;
   const listed = await new Tools(transport).list({ ...settings, session });
   const definitions = listed.tools
     .filter(({ offeredIn }) => offeredIn.includes('toolkit'))
@@ -72,13 +74,15 @@ export async function openToolkit(transport: Transport, options: ToolkitOptions)
   const tell = eachOnce(onNotice);
   tell(listed.notices);
 
-  // These two tell a later response from one that is handed over again, when nothing in the response does.
+  // These tell a later response from one that is handed over again, when nothing in the response does.
   let received: string | undefined;
+  const delivered = new Set<string>();
   const handedOver = new WeakMap<object, { sent: string; turn: string }>();
   const observer: Observer = {
     saw: ({ notices }) => tell(notices),
     delivering(turn) {
-      if (turn.session === session) received = turn.turn;
+      if (turn.session === session && !delivered.has(turn.turn)) received = turn.turn;
+      delivered.add(turn.turn);
     },
   };
 
@@ -94,9 +98,8 @@ export async function openToolkit(transport: Transport, options: ToolkitOptions)
     const body: TurnRequest = {
       ...settings,
       session,
-      metadata,
       calls: calls.map((call) => asRequest(call, definitions)),
-      key: key?.toString(),
+      key: typeof key === 'number' ? String(key) : key,
       loop: { format: first.format, response: id, received },
     };
     const sent = JSON.stringify([body.key, body.calls]);
@@ -128,10 +131,11 @@ export async function openToolkit(transport: Transport, options: ToolkitOptions)
   };
 }
 
-/** JSON that is no object goes to the service as it was written, and fails only its own call. */
+/** JSON that is no object, or too deep, goes to the service as it was written, and fails only its own call. */
 function asRequest({ format, id, name, input, json }: ModelCall, definitions: ToolDefinition[]): object {
   const parsed = json === undefined ? input : parseObject(json);
-  if (parsed === undefined) return { id, function: { name, arguments: json } };
+  if (json !== undefined && !(parsed && nestsWithin(parsed, MOST_LEVELS)))
+    return { id, function: { name, arguments: json } };
   // Whether the definitions were strict is not known here: another process may have asked the model.
   const schema = format !== 'anthropic' && definitions.find((tool) => tool.name === name)?.input_schema;
   const restored = schema ? strictForm(schema).restore(parsed) : parsed;
