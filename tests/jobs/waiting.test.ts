@@ -15,10 +15,12 @@ import { fillLane, openLanes } from '../../src/jobs/lanes.js';
 import { leaveLane, stepLane } from '../../src/jobs/run-item/step.js';
 import { submitJob } from '../../src/jobs/submit.js';
 import { addTurn } from '../../src/lifecycle/submit.js';
+import { tallyColumns } from '../../src/lifecycle/tally.js';
 import type { TurnScope } from '../../src/runtime/scope.js';
 import type { Service } from '../../src/runtime/service.js';
-import { pendingHeads, settleApproval, wakeCalls } from '../../src/store/approvals.js';
+import { pendingHeads, settleApproval, updateApproval, wakeCalls } from '../../src/store/approvals.js';
 import { callsOfStep } from '../../src/store/calls.js';
+import { readEvents } from '../../src/store/events.js';
 import { findItem, freshState, itemClaim, updateItem } from '../../src/store/items.js';
 import { getJob, updateJob } from '../../src/store/jobs.js';
 import { insertJournalEntry } from '../../src/store/journal.js';
@@ -199,4 +201,29 @@ it("an item's time does not run out while its sub-agent waits for a person", asy
   expect(await isStoppedWhenDue()).toBe(false);
   await store.write(({ db }) => db.deleteFrom('approvals').execute());
   expect(await isStoppedWhenDue()).toBe(true);
+});
+
+it("the job keeps a waiting item's reminders without giving it a lane, and sends those that it missed as one", async () => {
+  const { store, job, turn, ask } = await runningItem();
+  await ask(turn);
+  const hour = 3_600_000;
+  const createdAt = Date.now() - 3 * hour;
+  const policies = [
+    { from: 'platform', approvedBy: [], remindAfter: ['1h', '2h', '1d'] },
+    {
+      from: 'security',
+      approvedBy: ['security-1'],
+      remindAfter: '1h',
+      escalate: { after: '2h', to: 'leads' },
+    },
+  ];
+  await store.write(async (tx) => {
+    await updateApproval(tx, 'a', { createdAt, ...tallyColumns({ policies }, createdAt) });
+    await updateItem(tx, ITEM, { status: 'waiting' });
+  });
+  await store.write((tx) => keepTime(tx, job, false));
+  expect(Math.round((await store.write((tx) => keepTime(tx, job, false)))! / hour)).toBe(21);
+  const types = ['approval.reminded', 'approval.escalated'];
+  expect(await readEvents(store.db, { types, after: 0, limit: 9 })).toMatchObject([{ groups: ['platform'] }]);
+  expect((await findItem(store.db, ITEM))?.status).toBe('waiting');
 });

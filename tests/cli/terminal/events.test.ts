@@ -212,3 +212,21 @@ test('nothing is written while an approval is being asked about', () => {
   see(settled('q'));
   expect(shown.text).toMatch(/● Bash a\napproval p .*\napproval q /);
 });
+
+test('a request under a policy is announced, and the person at the terminal is not asked', () => {
+  const shown = terminal();
+  const ask = vi.fn();
+  const told = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+  const wanted = {
+    id: 'p',
+    group: 'g',
+    tool: 'Bash',
+    reason: 'Why.',
+    stillNeeded: '2 approvals from platform',
+  };
+  new ApprovalsWatch(shown.screen, { ask, withdraw() {} }).open(wanted);
+  const text = told.mock.calls.join('');
+  told.mockRestore();
+  expect(text).toContain('Waiting for 2 approvals from platform');
+  expect(ask).not.toHaveBeenCalled();
+});

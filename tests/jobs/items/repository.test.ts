@@ -67,6 +67,13 @@ describe('a command', () => {
     await expect(list({ command: 'sleep 600 | cat' }, { timeout: '100ms' })).rejects.toThrow(/timeout/);
   });
 
+  it('does not run if a policy would ask about it', async () => {
+    const approvalPolicies = [{ match: 'Bash(touch *)', from: 'platform' }];
+    const managed = join(scratch({ 'managed.json': JSON.stringify({ approvalPolicies }) }), 'managed.json');
+    const listing = list({ command: 'echo a && touch ran' }, {}, { HOLDFAST_MANAGED_SETTINGS: managed });
+    await expect(listing).rejects.toThrow(/did not run.*1 approval from platform/);
+  });
+
   it('does not run if a rule denies it', async () => {
     const listing = list({ command: 'echo a && touch ran' }, { permissions: { deny: ['Bash(touch *)'] } });
     await expect(listing).rejects.toThrow(/denied/);
