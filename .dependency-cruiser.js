@@ -19,7 +19,7 @@ const LAYERS = [
     'telemetry',
   ],
   ['registry', 'activities', 'worker'],
-  ['client', 'temporal', 'server', 'cli', 'index.ts', 'tool-process'],
+  ['client', 'adapters', 'temporal', 'server', 'cli', 'index.ts', 'tool-process'],
 ].flat();
 
 const within = (names) => `^src/(${names.join('|')})(/|$)`;
