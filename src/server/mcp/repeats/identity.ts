@@ -4,6 +4,7 @@ import { digest } from '../../../text/ids.js';
 import { isObject } from '../../../text/json.js';
 import type { Tool } from '../../../tools/tool.js';
 import type { Caller } from '../../access/caller.js';
+import { claimantOf } from '../../access/ownership.js';
 
 export interface Identity {
   identity: string;
@@ -33,10 +34,10 @@ export function identifyCall(
 }
 
 /** It differs from one token to the next, and not with the order of an object's fields. */
-export function digestFor({ agent, name }: Caller, value: unknown): string {
+export function digestFor(caller: Caller, value: unknown): string {
   const inOrder = (_key: string, inner: unknown): unknown =>
     isObject(inner)
       ? Object.fromEntries(Object.entries(inner).sort(([one], [other]) => (one < other ? -1 : 1)))
       : inner;
-  return digest(JSON.stringify([agent?.owner ?? name, value], inOrder));
+  return digest(JSON.stringify([claimantOf(caller), value], inOrder));
 }
