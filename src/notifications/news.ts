@@ -25,6 +25,7 @@ export const SOURCES: Record<NotificationType, HoldfastEvent['type']> = {
   'script.paused': 'script.changed',
   'script.finished': 'script.changed',
   'turn.finished': 'turn.finished',
+  'client.waiting': 'client.waiting',
   // Its deliveries are queued together with the event.
   'feedback.sent': 'feedback.sent',
 };
@@ -61,6 +62,10 @@ async function describe(
   if (event.type === 'turn.finished' && turn !== undefined && worthy.has(turn)) {
     const data = { session, turn, status: event.status, reason: short(event.error ?? event.stopped) };
     return { type: 'turn.finished', timestamp, data };
+  }
+  if (event.type === 'client.waiting' && turn !== undefined) {
+    const { clientCall: call, tool, deadline } = event;
+    return { type: 'client.waiting', timestamp, data: { call, tool, session, turn, deadline } };
   }
   if (event.type === 'script.changed') return describeRun(db, event);
   if (event.type !== 'job.changed' || event.status === 'running') return undefined;

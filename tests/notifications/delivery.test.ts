@@ -60,6 +60,7 @@ async function setUp(location = newStoreLocation(scratch())) {
 
   return {
     store,
+    scope,
     open,
     deliveries: () => store.db.selectFrom('deliveries').selectAll().orderBy('position').execute(),
     ask: (count = 1, group = 'grp_1', input?: object) =>
@@ -137,6 +138,15 @@ it('shows nothing of a command once the secrets that would be masked in it are e
   const bodies = await flush();
   expect(bodies).toMatchObject([{ data: { status: 'approved' } }]);
   expect(JSON.stringify(bodies)).not.toContain('hush');
+});
+
+it("names a client's call by the id that claims it", async () => {
+  const { store, hook, scope } = await setUp();
+  const [usual, asking] = [await hook(), await hook(['client.waiting'])];
+  const waits = { tool: 'Refund', deadline: '2026-03-02T09:14:07.120Z' };
+  await store.write((tx) => emit(tx, scope, { type: 'client.waiting', call: 'c', clientCall: 'cc_1', ...waits }));
+  expect(await usual.flush()).toEqual([]);
+  expect(await asking.flush()).toMatchObject([{ data: { call: 'cc_1', turn: scope.turn.id, ...waits } }]);
 });
 
 describe('like requests', () => {

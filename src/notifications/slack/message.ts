@@ -1,6 +1,7 @@
 // A notification in Slack's Block Kit.
 import type { Notification } from '../../store/tables/webhooks.js';
 import { plural } from '../../text/clip.js';
+import { describeTime } from '../wording.js';
 import { buttonsFor, wordsForRequest } from './request.js';
 import { escaped, piecesOf, plainText, type Words } from './text.js';
 
@@ -61,6 +62,13 @@ function wordsFor({ type, data }: Notification): Words {
         title: `Turn ${data.status}`,
         main: `Session ${data.session}`,
         details: [data.reason],
+        link: 'Open the session',
+      };
+    case 'client.waiting':
+      return {
+        title: 'A call waits for its client',
+        main: `${data.tool}, in session ${data.session}`,
+        details: [`Its deadline is ${describeTime(data.deadline)}`],
         link: 'Open the session',
       };
     case 'feedback.sent':

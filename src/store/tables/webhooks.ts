@@ -22,7 +22,7 @@ export const APPROVAL_NOTIFICATIONS = [
   'approval.settled',
 ] as const;
 
-export const NOTIFICATION_TYPES = [...USUAL_NOTIFICATIONS, 'approval.settled', 'feedback.sent'] as const;
+export const NOTIFICATION_TYPES = [...USUAL_NOTIFICATIONS, 'approval.settled', 'client.waiting', 'feedback.sent'] as const;
 
 export type NotificationType = (typeof NOTIFICATION_TYPES)[number];
 
@@ -116,6 +116,7 @@ export type Notification = {
   | { type: 'approval.settled'; data: ApprovalSettled }
   | { type: 'job.paused' | 'job.finished'; data: JobNews }
   | { type: 'script.paused' | 'script.finished'; data: ScriptNews }
+  | { type: 'client.waiting'; data: Record<'call' | 'tool' | 'session' | 'turn' | 'deadline', string> }
   | { type: 'turn.finished'; data: TurnNews }
   | { type: 'feedback.sent'; data: { title: string; details: string; session: string; approvedBy: string } }
   | { type: 'webhook.test'; data: { webhook: string } }
