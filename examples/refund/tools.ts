@@ -9,7 +9,7 @@ export const issueRefund = buildTool({
   summary: ({ order, amount }) => `${amount} for order ${order}`,
   checkPermissions: ({ amount }) =>
     amount <= 500
-      ? { behavior: 'allow' }
+      ? { behavior: 'allow', reason: 'A refund of up to 500 needs nobody.' }
       : {
           behavior: 'ask',
           reason: 'A refund above 500 needs two people from finance.',

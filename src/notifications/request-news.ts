@@ -25,7 +25,11 @@ export async function requestNews(
 ): Promise<Notification | undefined> {
   const told = subjectOf(event, firsts);
   const row = told && (await findApproval(db, told.approval));
-  if (!row || (group !== undefined && !(told.groups ?? audienceOf(row)).includes(group))) return undefined;
+  if (!row) return undefined;
+  // The log may be read late, and a group that a request has escalated to since was not asked when it was opened.
+  const asked =
+    event.type === 'approval.opened' ? fromJson(row.tally)?.policies.map(({ from }) => from) : told.groups;
+  if (group !== undefined && !(asked ?? audienceOf(row)).includes(group)) return undefined;
   // A request that has ended since wants nobody any more. Its ending is an event of its own.
   if (event.type !== 'approval.settled' && row.status !== 'pending') return undefined;
   return describeRequest(db, row, { asking: told.asking, timestamp: event.at, showsInput: input });

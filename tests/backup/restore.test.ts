@@ -90,12 +90,16 @@ test('over a running service: what ran since is not run again, what did not goes
     await client.tokens.create({ name: 'kept', role: 'viewer' }),
     await client.tokens.create({ name: 'revoked', role: 'viewer' }),
   ];
+  await client.tokens.create({ name: 'on-call', role: 'approver' });
+  for (const user of ['U001', 'U002']) await client.slackUsers.add({ user, approver: 'on-call' });
+  const [link] = await client.approvalLinks.create(waits.approval);
   await client.projects.trust({ dir: cwd });
   const folder = await backUp(service);
   expect(statSync(folder).mode & 0o777).toBe(0o700);
 
   await approve(client, ran);
   await client.tokens.revoke('revoked');
+  await client.slackUsers.remove('U002');
   await client.projects.distrust({ dir: cwd });
   writeFileSync(join(cwd, 'go-1'), '');
   await expect.poll(() => lines(cwd, 'item-2')).toBe(1);
@@ -114,6 +118,10 @@ test('over a running service: what ran since is not run again, what did not goes
     results: [{ content: 'ran\n' }],
   });
   expect((await client.approvals.list()).map(({ id }) => id)).toEqual([waits.approval]);
+  expect(await client.slackUsers.list()).toMatchObject([{ user: 'U001' }]);
+  expect((await fetch(`${(await service.endpoint()).url}/decide${new URL(link!.url).search}`)).status).toBe(
+    404,
+  );
   expect((await approve(client, waits)).status).toBe('completed');
   writeFileSync(join(cwd, 'end'), '');
   expect((await client.turns.wait(slow.turn)).results).toMatchObject([{ content: 'done\n' }]);
@@ -136,9 +144,14 @@ test('over a running service: what ran since is not run again, what did not goes
   expect((await client.audit.list()).map(({ action }) => action)).toEqual([
     'token.created',
     'token.created',
+    'token.created',
+    'slack_user.added',
+    'slack_user.added',
+    'link.made',
     'project.trusted',
     'approval.approved',
     'token.revoked',
+    'slack_user.removed',
     'project.distrusted',
     'approval.withdrawn',
     'store.restored',

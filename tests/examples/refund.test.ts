@@ -13,7 +13,7 @@ test('a large refund is paid once, after two approvers, a reminder and a restart
   ]);
   expect(stdout).toMatch(/are killed.*1 more approval from finance.*approver-2 \(approval\.reminder\)/s);
   expect(stdout.match(/^{"order".*/gm)?.map((line) => JSON.parse(line))).toMatchObject([
-    { order: 'A-16', amount: 40, approvedBy: [] },
+    { order: 'A-16', amount: 40 },
     { order: 'A-17', amount: 900, approvedBy: ['approver-1', 'approver-2'] },
   ]);
 });

@@ -235,7 +235,10 @@ describe('links', () => {
 
 describe('a webhook', () => {
   it("for a group hears of each of that group's requests, of its reminders, and of an escalation to it", async () => {
-    const [finance, leads] = [await hook({ group: 'finance' }), await hook({ group: 'leads', links: true })];
+    const [finance, leads] = [
+      await hook({ group: 'finance' }),
+      await hook({ group: 'leads', links: true, events: ['approval.wanted', 'approval.escalated'] }),
+    ];
     await ask('touch unrelated', null);
     const one = await ask('touch a');
     const like = await ask('touch b', {}, { cwd: one.cwd });

@@ -144,7 +144,9 @@ it("names a client's call by the id that claims it", async () => {
   const { store, hook, scope } = await setUp();
   const [usual, asking] = [await hook(), await hook(['client.waiting'])];
   const waits = { tool: 'Refund', deadline: '2026-03-02T09:14:07.120Z' };
-  await store.write((tx) => emit(tx, scope, { type: 'client.waiting', call: 'c', clientCall: 'cc_1', ...waits }));
+  await store.write((tx) =>
+    emit(tx, scope, { type: 'client.waiting', call: 'c', clientCall: 'cc_1', ...waits }),
+  );
   expect(await usual.flush()).toEqual([]);
   expect(await asking.flush()).toMatchObject([{ data: { call: 'cc_1', turn: scope.turn.id, ...waits } }]);
 });

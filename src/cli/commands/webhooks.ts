@@ -4,14 +4,14 @@ import { InputError } from '../../errors/input-error.js';
 import { NOTIFICATION_TYPES } from '../../store/tables/webhooks.js';
 import { connect } from '../connect.js';
 import { readInput } from '../input.js';
+import { withMetaOption } from '../metadata-flag.js';
 import { positiveNumber } from '../numbers.js';
 import { print, printAnswer, printJson, printTable, tell, wantsJson } from '../terminal/output.js';
 
 export function addWebhookCommands(program: Command): void {
   const webhooks = program.command('webhooks').description('send notifications to Slack, or to any URL');
   webhooks.command('list', { isDefault: true }).description('list webhooks').action(listWebhooks);
-  webhooks
-    .command('add')
+  withMetaOption(webhooks.command('add'), 'only work that has this label')
     .description('add a webhook, and show its secret once')
     .argument('<url>', 'where to send; "-" reads it from stdin, which keeps it out of the shell\'s history')
     .option(

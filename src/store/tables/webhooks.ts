@@ -22,7 +22,12 @@ export const APPROVAL_NOTIFICATIONS = [
   'approval.settled',
 ] as const;
 
-export const NOTIFICATION_TYPES = [...USUAL_NOTIFICATIONS, 'approval.settled', 'client.waiting', 'feedback.sent'] as const;
+export const NOTIFICATION_TYPES = [
+  ...USUAL_NOTIFICATIONS,
+  'approval.settled',
+  'client.waiting',
+  'feedback.sent',
+] as const;
 
 export type NotificationType = (typeof NOTIFICATION_TYPES)[number];
 
