@@ -118,7 +118,9 @@ describe("Slack's buttons", () => {
     await world.client.slackUsers.add({ user: 'U004', approver: 'leaver' });
     await world.client.tokens.revoke('leaver');
     await addApprover('leaver', 'finance');
-    onTestFinished(async () => void (await world.client.tokens.revoke('leaver')));
+    onTestFinished(async () => {
+      await world.client.tokens.revoke('leaver');
+    });
     for (const user of ['U999', 'U003', 'U004']) {
       const replies = await press(user, deny!);
       expect(replies).toMatchObject([{ response_type: 'ephemeral' }]);
