@@ -175,6 +175,10 @@ describe('attachments', () => {
       error: expect.stringMatching(/No images.*"photo.png"/s),
     });
     expect(await world.turn(request)).toMatchObject({ status: 'completed', text: 'ok' });
+    // A fork starts from the whole transcript, where the image is no longer the latest message.
+    const { session } = await world.client.sessions.fork('blind');
+    for (const status of ['failed', 'completed'])
+      expect(await world.turn({ ...request, session })).toMatchObject({ status });
   });
 });
 

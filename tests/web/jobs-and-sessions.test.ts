@@ -78,10 +78,14 @@ describe.skipIf(noBrowser())('the console', () => {
     expect(await accessibilityFaults(page)).toEqual([]);
   });
 
-  it("shows a message's files and a session's labels", async () => {
+  it("shows a message's files, and the labels of a session and its request", async () => {
     const attachments = [attach('photo.png', await png()), { name: '<b>note</b>.txt', text: 'words' }];
-    const request = { model: world.model([{ text: 'ok' }]), prompt: 'Look.', metadata: { order: 'A-17' } };
-    const { session } = await world.turn({ ...request, cwd: world.service.project(), attachments });
+    const request = {
+      model: world.model([{ calls: [bash('touch a')] }]),
+      prompt: 'Look.',
+      metadata: { order: 'A-17' },
+    };
+    const { session } = await world.submit({ ...request, cwd: world.service.project(), attachments });
     const page = await browser.open(`#/sessions/${session}`, { viewport: PHONE });
     await page.getByRole('img', { name: 'photo.png' }).waitFor();
     await sees(page, 'order=A-17');
@@ -91,6 +95,9 @@ describe.skipIf(noBrowser())('the console', () => {
     ]);
     expect(readFileSync(await download.path(), 'utf8')).toBe('words');
     expect(await accessibilityFaults(page)).toEqual([]);
+    await world.approvals(session);
+    await (await browser.open('#/inbox')).getByText('order=A-17', { exact: true }).waitFor();
+    await world.client.sessions.delete(session, { force: true });
   });
 
   it("shows all of an open call's output, also where it looks like a diff", async () => {

@@ -1,6 +1,7 @@
 import type { RefObject, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { ApprovalView } from '../../src/client/index.js';
+import { listLabels } from '../../src/text/labels.js';
 import { useMe, useSeesOnlyInbox } from '../data/identity.js';
 import { linkTo } from '../shell/route.js';
 import { Notice } from '../ui/badge.js';
@@ -96,7 +97,11 @@ export function RequestCard({ request: loaded, reach, verdicts, onNext }: Props)
   );
 }
 
-function Facts({ request: { reason, cwd, expiresAt, editedBy } }: { request: ApprovalView }): VNode {
+function Facts({
+  request: { reason, cwd, expiresAt, editedBy, metadata },
+}: {
+  request: ApprovalView;
+}): VNode {
   return (
     <dl class="request-facts">
       <dt>Why</dt>
@@ -109,6 +114,14 @@ function Facts({ request: { reason, cwd, expiresAt, editedBy } }: { request: App
           <Text value={cwd} />
         </code>
       </dd>
+      {metadata && (
+        <>
+          <dt>Labels</dt>
+          <dd>
+            <Text value={listLabels(metadata).join(', ')} />
+          </dd>
+        </>
+      )}
       {editedBy && (
         <>
           <dt>Edited by</dt>

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { SessionDetail } from '../../src/client/index.js';
+import { listLabels } from '../../src/text/labels.js';
 import { useAction } from '../data/action.js';
 import { useCan, useMe } from '../data/identity.js';
 import { useResource } from '../data/resource.js';
@@ -83,9 +84,15 @@ function backFrom(session: SessionDetail | undefined): { href: string; label: st
 }
 
 function Particulars({ session }: { session: SessionDetail }): VNode {
-  const { model, mode, usage, host, cwd, metadata = {} } = session;
-  const labels = Object.entries(metadata).map(([key, value]) => `${key}=${value}`);
-  const text = [...labels, model, mode && `${mode} mode`, describeUsage(usage), host && `on ${host}`, cwd]
+  const { model, mode, usage, host, cwd, metadata } = session;
+  const text = [
+    ...listLabels(metadata),
+    model,
+    mode && `${mode} mode`,
+    describeUsage(usage),
+    host && `on ${host}`,
+    cwd,
+  ]
     .filter(Boolean)
     .join(' · ');
   return (

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { WebhookDeliveryView, WebhookRequest, WebhookView } from '../../client/index.js';
 import { InputError } from '../../errors/input-error.js';
 import { NOTIFICATION_TYPES } from '../../store/tables/webhooks.js';
+import { listLabels } from '../../text/labels.js';
 import { connect } from '../connect.js';
 import { readInput } from '../input.js';
 import { withMetaOption } from '../metadata-flag.js';
@@ -79,7 +80,7 @@ async function listWebhooks(): Promise<void> {
 function optionsOf(webhook: WebhookView): string {
   return [
     ...(webhook.group === undefined ? [] : [`group ${webhook.group}`]),
-    ...Object.entries(webhook.metadata ?? {}).map(([name, value]) => `${name}=${value}`),
+    ...listLabels(webhook.metadata),
     ...(['input', 'links', 'buttons'] as const).filter((option) => webhook[option]),
   ].join(', ');
 }

@@ -1,4 +1,5 @@
 import type { ApprovalView } from '../../client/index.js';
+import { listLabels } from '../../text/labels.js';
 import { colorDiff, indent, visible, type Colors } from './output.js';
 
 const CUT_DIFF = /^\\ The rest of this diff|… \[\d+ more characters\]$/m;
@@ -6,7 +7,7 @@ const CUT_DIFF = /^\\ The rest of this diff|… \[\d+ more characters\]$/m;
 /** The whole input is shown, since a summary could leave out the part that matters. */
 export function describeApproval(approval: ApprovalView, colors: Colors): string {
   const { id, kind, tool, cwd, lineage, diff, text, reason, suggestions, expiresAt } = approval;
-  const labels = Object.entries(approval.metadata ?? {}).map(([key, value]) => `${key}=${value}`);
+  const labels = listLabels(approval.metadata);
   const lines = [
     // A plan or a question is its input, and a whole diff says all that the long fields do.
     ...(kind !== 'permission' && text !== undefined

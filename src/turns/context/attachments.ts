@@ -15,12 +15,18 @@ export function withPdfsAsText(message: Message): Message {
   return { role: 'user', content };
 }
 
-/** Those that came after the model's latest response, and have not been set aside. */
-export function unseenAttachments(entries: readonly Entry[]): AttachmentBlock[] {
+/** Those that have not been set aside. */
+export function shownAttachments(entries: readonly Entry[]): AttachmentBlock[] {
   return entries
-    .slice(entries.findLastIndex(({ message }) => message.role === 'assistant') + 1)
     .flatMap(({ message }) => attachmentsIn(message))
     .filter(({ content }) => content?.form !== 'reference');
+}
+
+/** Those that came after the model's latest response. */
+function unseenAttachments(entries: readonly Entry[]): AttachmentBlock[] {
+  return shownAttachments(
+    entries.slice(entries.findLastIndex(({ message }) => message.role === 'assistant') + 1),
+  );
 }
 
 /** About the files that this model is about to be sent for the first time. */

@@ -20,7 +20,7 @@ import type { TurnState } from '../../store/tables/turns.js';
 import { appendMessage } from '../../store/transcript.js';
 import { advanceVersion, getTurn } from '../../store/turns.js';
 import type { Parked } from '../../workflows/protocol.js';
-import { unseenAttachments } from '../context/attachments.js';
+import { shownAttachments } from '../context/attachments.js';
 import type { Conversation } from '../context/conversation.js';
 import { referToAll } from '../context/reduction.js';
 import { densityOf } from '../context/window.js';
@@ -122,7 +122,7 @@ async function setSuspectsAside(
   conversation: Conversation,
   error: ModelError,
 ): Promise<ModelError> {
-  const suspects = unseenAttachments(conversation.entries).filter(({ content }) => content?.form !== 'text');
+  const suspects = shownAttachments(conversation.entries).filter(({ content }) => content?.form !== 'text');
   const reduction = suspects.length > 0 ? referToAll(conversation, conversation.entries) : undefined;
   if (!reduction) return error;
   await saveView(tx, scope.session.id, reduction.view);
