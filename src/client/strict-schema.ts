@@ -37,6 +37,9 @@ const LIMITS =
   /^(default|format|pattern|multipleOf|uniqueItems|(min|max)(imum|Length|Items)|exclusiveM(in|ax)imum)$/;
 const INEXPRESSIBLE = ['allOf', 'if', 'dependentSchemas', 'patternProperties', 'prefixItems'];
 
+const ANNOTATIONS = ['title', 'description', 'default', 'examples'];
+const JSON_KEY = 'written_as_json';
+
 class NotStrict extends Error {}
 
 export function strictForm(original: Schema): StrictForm {
@@ -61,6 +64,7 @@ function branchesOf(node: unknown, outer: Place): Branch[] {
   if (outer.budget.schemas < 0) throw new NotStrict();
   const place = { ...outer, around: [...outer.around, node] };
   if (typeof node.$ref === 'string') return branchesOf(resolve(node.$ref, place.root), place);
+  if (Object.keys(node).every((keyword) => ANNOTATIONS.includes(keyword))) return anyValueBranches();
   const union = node.anyOf ?? node.oneOf;
   if (Array.isArray(union) && node.type === undefined && node.properties === undefined)
     return unambiguous(union.flatMap((part) => branchesOf(part, place)));
@@ -129,7 +133,9 @@ function objectBranch(node: Schema, place: Place): Branch {
       const kept = Object.entries(value).filter(
         ([key, part]) => part !== null || !fields.get(key)?.nullIsAbsent,
       );
-      return Object.fromEntries(kept.map(([key, part]) => [key, fields.get(key)?.restore(part) ?? part]));
+      return Object.fromEntries(
+        kept.map(([key, part]) => [key, fields.has(key) ? fields.get(key)?.restore(part) : part]),
+      );
     },
   };
 }
@@ -150,15 +156,33 @@ function textBranch(node: Schema, type: string): Branch & { isJson: true } {
     isJson: true,
     schema: { type: 'string', description },
     fits: (value) => typeof value === 'string' || hasType(value, type),
-    restore(value) {
-      try {
-        return typeof value === 'string' ? (JSON.parse(value) as unknown) : value;
-      } catch {
-        // The service then tells the model that this field has the wrong type.
-        return value;
-      }
-    },
+    restore: parsed,
   };
+}
+
+/** A plain string is one of the values, so an object or an array is written under a key that marks it as JSON. */
+function anyValueBranches(): Branch[] {
+  const text = { type: 'string', description: 'A JSON object or array, written out as a string' };
+  const marked: Branch = {
+    schema: {
+      type: 'object',
+      properties: { [JSON_KEY]: text },
+      required: [JSON_KEY],
+      additionalProperties: false,
+    },
+    fits: (value) => typeof value === 'object' && value !== null,
+    restore: (value) => (isObject(value) && JSON_KEY in value ? parsed(value[JSON_KEY]) : value),
+  };
+  return [...['string', 'number', 'boolean', 'null'].map((type) => scalarBranch({}, type)), marked];
+}
+
+function parsed(value: unknown): unknown {
+  try {
+    return typeof value === 'string' ? (JSON.parse(value) as unknown) : value;
+  } catch {
+    // It stays a string. Where that is the wrong type, the service tells the model.
+    return value;
+  }
 }
 
 function joined(branches: Branch[], node: unknown, root: Schema): Branch {

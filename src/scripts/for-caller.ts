@@ -82,6 +82,7 @@ async function resumeFor(
   await addDescendant(tx, caller.turn, id);
   const settings = await saveDocument(tx, caller.settings);
   await updateTurn(tx, run.turnId, { parentCall: caller.call, settings });
-  const { args = fromJson((await getScriptTexts(tx.db, id)).input).args } = program;
+  // A model in strict mode writes null for what it leaves out.
+  const args = program.args ?? fromJson((await getScriptTexts(tx.db, id)).input).args;
   await resumeScript(tx, run, { program: { ...program, args }, concurrency, env });
 }

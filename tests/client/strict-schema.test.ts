@@ -21,6 +21,8 @@ test.each<[string, z.ZodType, unknown, unknown]>([
   ['a null that is meant', z.string().nullable().optional(), null, null],
   ['fields in a list', z.array(z.object({ a: z.int().optional() })), [{ a: null }, { a: 0 }], [{}, { a: 0 }]],
   ['a record', z.record(z.string(), z.unknown()), '{"a":null}', { a: null }],
+  ['any value, as an object', z.unknown(), { written_as_json: '{"a":1}' }, { a: 1 }],
+  ['any value, as a string', z.unknown(), '{"a":1}', '{"a":1}'],
   ['a tuple', z.tuple([z.int(), z.string()]), '[1,"a"]', [1, 'a']],
   ['a string that looks like JSON', z.string(), '{"a":1}', '{"a":1}'],
   [
@@ -52,7 +54,6 @@ const doubling = Object.fromEntries(
 
 test.each<[string, Record<string, unknown>]>([
   ['any keys', { type: 'object' }],
-  ['any value', { properties: { a: {} } }],
   ['a string or a record', { properties: { a: { anyOf: [{ type: 'string' }, { type: 'object' }] } } }],
   ['a reference to itself', { properties: { a: { $ref: '#/properties/a' } } }],
   [
