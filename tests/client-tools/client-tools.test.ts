@@ -1,12 +1,19 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import sharp from 'sharp';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { HoldfastClient, type ClientTool, type TurnRequest } from '../../src/client/index.js';
+import { defaultWire } from '../../src/client/transport.js';
+import { listToolWorkers } from '../../src/catalog/custom/tool-workers.js';
+import { abandonTurn } from '../../src/tasks/abandon.js';
 import { missing } from '../support/programs.js';
+import { startReceiver } from '../support/receiver.js';
 import { runningService } from '../support/running-service.js';
+import { withStoreOf } from '../support/store.js';
 
 const world = runningService();
 const CONFLICT = { status: 409, code: 'conflict' };
@@ -126,6 +133,16 @@ describe('a call to a client tool', () => {
     expect(next.messages).toEqual([expect.stringContaining('has since succeeded')]);
   });
 
+  it('cannot be claimed once its turn is given up, as by a restore', async () => {
+    const { turn } = await world.submit(request());
+    const { id } = await offered(turn);
+    await withStoreOf(world.service, (store) =>
+      store.write((tx) => abandonTurn(tx, turn, 'its host is gone')),
+    );
+    expect(await world.client.clientCalls.claim({ call: id })).toEqual({});
+    expect((await world.client.clientCalls.get(id)).status).toBe('not_run');
+  });
+
   it("is handed out again after a lapsed claim, with recovery 'repeat'", async () => {
     const { turn } = await world.submit(request({ recovery: 'repeat', claimTimeoutMs: 1 }));
     const [first, second] = [await claim(turn), await claim(turn)];
@@ -148,6 +165,28 @@ describe('a call to a client tool', () => {
     await expect(agent.clientCalls.complete(call!.id, forged)).rejects.toMatchObject({ status: 404 });
     await shop.clientCalls.complete(call!.id, { content: 'real' });
     expect(await resultsOf(turn)).toMatchObject([{ content: 'real' }]);
+  });
+
+  it('waits for its policy in any mode, and is then announced by a webhook that has no input', async () => {
+    const receiver = await startReceiver();
+    const hook = await world.client.webhooks.add({ url: receiver.url, events: ['client.waiting'] });
+    onTestFinished(async () => void (await world.client.webhooks.remove(hook.id), receiver.close()));
+    const approver = await clientFor('finance-1', { role: 'approver', groups: ['finance'] });
+    const settings = { approvalPolicies: [{ match: 'Refund', from: 'finance' }] };
+    const cwd = world.service.project({ 's.json': JSON.stringify(settings) });
+    const flags = { cwd, settingsFile: join(cwd, 's.json'), mode: 'bypassPermissions' } as const;
+    const { turn, session } = await world.submit(request({}, flags));
+    const [approval] = await world.approvals(session);
+    expect(await world.client.clientCalls.list({ turn })).toEqual([]);
+    await approver.approvals.decide(approval!.id, { behavior: 'allow' });
+
+    await expect
+      .poll(receiver.bodies)
+      .toMatchObject([{ type: 'client.waiting', data: { tool: 'Refund', session, turn } }]);
+    expect(JSON.stringify(receiver.bodies())).not.toContain('cents');
+    const { call } = await world.client.clientCalls.claim({ call: receiver.bodies()[0].data.call });
+    expect(call!.approvedBy).toEqual(['finance-1']);
+    await world.client.clientCalls.complete(call!.id, { content: 'done' });
   });
 
   it('gives a model only images that its API takes', async () => {
@@ -226,6 +265,36 @@ describe('clientTools', () => {
       expect.stringMatching(/^Refund ran, so do not repeat.*BigInt/),
       expect.stringMatching(/^Refund ran, so do not repeat.*content/),
     ]);
+  });
+
+  it('runs a call once though answers are lost, and finishes it after a stop', async () => {
+    const lost = new Set<string>();
+    const wire: typeof defaultWire = async (url, sent) => {
+      const reply = await defaultWire(url, sent);
+      if (sent.method !== 'POST' || lost.has(url.pathname)) return reply;
+      lost.add(url.pathname);
+      throw Object.assign(new Error('cut'), { code: 'ECONNRESET' });
+    };
+    const client = new HoldfastClient({ ...(await world.service.endpoint()), wire });
+    const { turn, session } = await world.submit(request());
+    const stop = new AbortController();
+    let runs = 0;
+    const call = () => (stop.abort(), `run ${++runs}`);
+    await client.clientTools.serve([tool({ call })], { session, signal: stop.signal });
+    expect([await resultsOf(turn), runs, lost.size]).toMatchObject([[{ content: 'run 1' }], 1, 2]);
+  });
+
+  it('renews the claim of a call that is still running', async () => {
+    const keys: string[] = [];
+    const wire: typeof defaultWire = (url, sent) => {
+      if (url.pathname.endsWith('/claim')) keys.push(JSON.parse(sent.body!).key);
+      return defaultWire(url, sent);
+    };
+    const client = new HoldfastClient({ ...(await world.service.endpoint()), wire });
+    const call = () => expect.poll(() => keys.length).toBeGreaterThan(2);
+    const slow = tool({ recovery: 'repeat', claimTimeoutMs: 60, call });
+    const ended = await client.clientTools.run({ ...place(), calls: [refund()] }, [slow], { concurrency: 1 });
+    expect([ended.results[0]!.isError, new Set(keys).size]).toEqual([false, 1]);
   });
 
   it('tells a running call of a cancel', async () => {
@@ -314,6 +383,25 @@ describe('waitForEvent', () => {
       false,
     ]);
     await sessions.delete(session);
+  });
+
+  it("parks a program's own tool too: the one on the page", async () => {
+    const page = readFileSync('docs/custom-tools.md', 'utf8').split(/^```\w*$/m);
+    const source = `${page.find((block) => block.includes("name: 'AwaitPayment'"))}
+      await (await import('holdfast/worker')).startWorker({ tools: [awaitPayment] });`;
+    const { home, env } = world.service;
+    const program = spawn(process.execPath, ['--input-type=module', '-e', source], { env, stdio: 'ignore' });
+    onTestFinished(async () => void (program.kill('SIGTERM') && (await once(program, 'exit'))));
+    await expect.poll(() => listToolWorkers(home, env)).toMatchObject([{ status: 'running' }]);
+    const calls = [{ name: 'AwaitPayment', input: { invoice: 'inv-7' } }];
+    const { turn, session } = await world.submit({
+      cwd: world.service.project(),
+      calls,
+      allow: ['AwaitPayment'],
+    });
+    await parked(session, 'event paid:inv-7');
+    await world.client.sessions.sendEvent(session, 'paid:inv-7', { cents: 1250 });
+    expect(await resultsOf(turn)).toMatchObject([{ content: '{"cents":1250}' }]);
   });
 
   it('times out, refuses misuse, and ends at a cancel without taking an event', async () => {
