@@ -170,7 +170,10 @@ describe('a call to a client tool', () => {
   it('waits for its policy in any mode, and is then announced by a webhook that has no input', async () => {
     const receiver = await startReceiver();
     const hook = await world.client.webhooks.add({ url: receiver.url, events: ['client.waiting'] });
-    onTestFinished(async () => void (await world.client.webhooks.remove(hook.id), receiver.close()));
+    onTestFinished(async () => {
+      receiver.close();
+      await world.client.webhooks.remove(hook.id);
+    });
     const approver = await clientFor('finance-1', { role: 'approver', groups: ['finance'] });
     const settings = { approvalPolicies: [{ match: 'Refund', from: 'finance' }] };
     const cwd = world.service.project({ 's.json': JSON.stringify(settings) });
@@ -291,10 +294,13 @@ describe('clientTools', () => {
       return defaultWire(url, sent);
     };
     const client = new HoldfastClient({ ...(await world.service.endpoint()), wire });
-    const call = () => expect.poll(() => keys.length).toBeGreaterThan(2);
+    const call = async () => {
+      await expect.poll(() => keys.length).toBeGreaterThan(2);
+      return 'done';
+    };
     const slow = tool({ recovery: 'repeat', claimTimeoutMs: 60, call });
     const ended = await client.clientTools.run({ ...place(), calls: [refund()] }, [slow], { concurrency: 1 });
-    expect([ended.results[0]!.isError, new Set(keys).size]).toEqual([false, 1]);
+    expect([ended.results[0]!.content, new Set(keys).size]).toEqual(['done', 1]);
   });
 
   it('tells a running call of a cancel', async () => {
@@ -391,7 +397,9 @@ describe('waitForEvent', () => {
       await (await import('holdfast/worker')).startWorker({ tools: [awaitPayment] });`;
     const { home, env } = world.service;
     const program = spawn(process.execPath, ['--input-type=module', '-e', source], { env, stdio: 'ignore' });
-    onTestFinished(async () => void (program.kill('SIGTERM') && (await once(program, 'exit'))));
+    onTestFinished(async () => {
+      if (program.kill('SIGTERM')) await once(program, 'exit');
+    });
     await expect.poll(() => listToolWorkers(home, env)).toMatchObject([{ status: 'running' }]);
     const calls = [{ name: 'AwaitPayment', input: { invoice: 'inv-7' } }];
     const { turn, session } = await world.submit({

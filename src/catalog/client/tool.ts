@@ -55,8 +55,7 @@ function clientTool(store: Store, tool: ClientTool, submitter: string): Tool {
     usesStore: true,
     // It reads a cancel from the store, in the transaction that says whether the call was claimed.
     onCancel: 'finish',
-    async call(given, { idempotencyKey, approvedBy }) {
-      const key = idempotencyKey;
+    async call(given, { callKey: key, idempotencyKey, approvedBy }) {
       const details = { input: given as Record<string, unknown>, idempotencyKey, approvedBy };
       const standing = await asMachinery(
         store.write((tx) => offerClientCall(tx, { key, submitter, tool, details })),
