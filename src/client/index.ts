@@ -13,6 +13,7 @@ import { Jobs } from './jobs.js';
 import { McpCalls } from './mcp-calls.js';
 import { ModelKeys } from './model-keys.js';
 import { Projects } from './projects.js';
+import { Rewinds } from './rewinds.js';
 import { Scripts } from './scripts.js';
 import { Sessions } from './sessions.js';
 import { Tasks } from './tasks.js';
@@ -105,6 +106,17 @@ export type {
 } from '../contract/scripts.js';
 export type { AttachmentRequest, AttachmentSummary, AttachmentView } from '../contract/attachments.js';
 export type { Metadata } from '../contract/metadata.js';
+export type {
+  ChangedFile,
+  ChangesPage,
+  RestorationView,
+  RewindPoint,
+  RewindPointsView,
+  RewindRequest,
+  RewindView,
+  UndoRequest,
+  UndoView,
+} from '../contract/rewinds.js';
 export type { SessionDetail, SessionView } from '../contract/sessions.js';
 export type {
   CallDetail,
@@ -145,6 +157,7 @@ export class HoldfastClient {
   readonly grants: Grants;
   readonly sessions: Sessions;
   readonly tasks: Tasks;
+  readonly rewinds: Rewinds;
   readonly artifacts: Artifacts;
   readonly clientTools: ClientTools;
   readonly clientCalls: ClientCalls;
@@ -178,6 +191,7 @@ export class HoldfastClient {
     this.approvals = new Approvals(this.#transport);
     this.grants = new Grants(this.#transport);
     this.tasks = new Tasks(this.#transport);
+    this.rewinds = new Rewinds(this.#transport);
     this.artifacts = new Artifacts(this.#transport);
     this.clientTools = new ClientTools(this.#transport);
     this.clientCalls = new ClientCalls(this.#transport);
