@@ -1,6 +1,7 @@
 import { HoldfastError } from '../../src/client/index.js';
 import { toast } from '../ui/toast.js';
 import { api, clientFor, messageOf, token, wasRefused } from './client.js';
+import { forgetInEveryTab } from './tab-memory.js';
 
 /** Takes a sign-in code, and keeps only the browser's own token, which expires. */
 export async function signInWithCode(code: string): Promise<void> {
@@ -19,6 +20,7 @@ export async function signInWithToken(named: string): Promise<void> {
 export async function signOut(): Promise<void> {
   const client = api();
   token.set(undefined);
+  forgetInEveryTab();
   try {
     await client.auth.signOut();
   } catch (error) {

@@ -6,9 +6,11 @@ import { followEvents } from '../data/events.js';
 import { Identity } from '../data/identity.js';
 import { useResource } from '../data/resource.js';
 import { signInWithCode } from '../data/sign-in.js';
+import { claimTab } from '../data/tab-memory.js';
 import { Failure, Loading } from '../ui/states.js';
 import { Toasts } from '../ui/toast.js';
-import { linkTo, navigate, useRoute } from './route.js';
+import { setQuery } from './query.js';
+import { useRoute } from './route.js';
 import { SignInPage } from './sign-in-page.js';
 import { Workspace } from './workspace.js';
 
@@ -35,14 +37,13 @@ export function App(): VNode {
 
 /** Takes the code of `#/inbox?code=…` out of the address and the history, and signs in with it. */
 function useSignInLink(): Link {
-  const { section, id, query } = useRoute();
-  const code = query.get('code');
+  const code = useRoute().query.get('code');
   const [link, setLink] = useState<Link>({ state: 'none' });
   useLayoutEffect(() => token.watch(() => setLink({ state: 'none' })), []);
   useLayoutEffect(() => {
     if (code === null) return;
     setLink({ state: 'exchanging' });
-    navigate(linkTo(section, id), { replace: true });
+    setQuery({ code: undefined });
     signInWithCode(code).catch((error: unknown) =>
       setLink({ state: 'failed', fault: `This link did not sign you in. ${messageOf(error)}` }),
     );
@@ -52,7 +53,11 @@ function useSignInLink(): Link {
 
 function SignedIn(): VNode {
   useEffect(followEvents, []);
-  const me = useResource((client) => client.auth.me(), []);
+  const me = useResource(async (client) => {
+    const found = await client.auth.me();
+    claimTab(found.name);
+    return found;
+  }, []);
   if (me.state === 'ready')
     return (
       <Identity.Provider value={me.value}>

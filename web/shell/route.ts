@@ -28,7 +28,16 @@ export function useRoute(): Route {
   return useCell(route);
 }
 
-export function linkTo(section: string, id?: string, query?: Record<string, string>): string {
+export function currentRoute(): Route {
+  // The browser tells of a followed link a moment after the address has changed.
+  return parse();
+}
+
+export function linkTo(
+  section: string,
+  id?: string,
+  query?: Record<string, string> | URLSearchParams,
+): string {
   const search = new URLSearchParams(query).toString();
   return `#/${section}${id === undefined ? '' : `/${encodeURIComponent(id)}`}${search && `?${search}`}`;
 }

@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { Cell } from '../data/cell.js';
+import { asLastLeft } from '../shell/last-visit.js';
 import { Icon } from './icon.js';
 import { Text } from './text.js';
 
@@ -24,7 +25,7 @@ export function Page({ title, badge, subtitle, back, actions, children }: Props)
       <div class="page-head">
         <div>
           {back && (
-            <a class="back" href={back.href}>
+            <a class="back" href={asLastLeft(back.href)}>
               <Icon name="left" />
               {back.label}
             </a>

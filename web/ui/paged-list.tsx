@@ -6,6 +6,8 @@ const LISTED = 10;
 interface Props<T> {
   of: readonly T[];
   keyOf: (entry: T) => string;
+  /** What its page is called in the address. */
+  name?: string;
   /** Said if there are none. */
   empty?: string;
   /** Gives an `li`. */
@@ -13,9 +15,9 @@ interface Props<T> {
 }
 
 /** A list that has been loaded whole, a page at a time. */
-export function PagedList<T>({ of, keyOf, empty, children }: Props<T>): VNode {
-  const paging = usePaging();
-  const from = Number(paging.after ?? 0);
+export function PagedList<T>({ of, keyOf, name, empty, children }: Props<T>): VNode {
+  const paging = usePaging(name);
+  const from = Math.max(0, Math.trunc(Number(paging.after)) || 0);
   const shown = of.slice(from, from + LISTED);
   return (
     <div>

@@ -1,5 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { setQuery } from '../shell/query.js';
+import { useRoute } from '../shell/route.js';
 import { Button } from './button.js';
 import './lists.css';
 
@@ -10,8 +12,13 @@ export interface Paging {
   back(): void;
 }
 
-export function usePaging(): Paging {
-  const [cursors, setCursors] = useState<string[]>([]);
+/** With a `name`, the page is kept in the address under it. Only a list inside a dialog goes without. */
+export function usePaging(name?: string): Paging {
+  const [own, setOwn] = useState<string[]>([]);
+  const { query } = useRoute();
+  const cursors = name === undefined ? own : query.getAll(name);
+  const setCursors = (next: string[]): void =>
+    name === undefined ? setOwn(next) : setQuery({ [name]: next });
   return {
     after: cursors.at(-1),
     forward: (next) => setCursors([...cursors, next]),
