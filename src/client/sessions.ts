@@ -16,17 +16,30 @@ import type { CallDetail, CallSummary, TranscriptPage } from '../contract/transc
 import { fromBase64 } from './base64.js';
 import { pathTo, type Transport } from './transport.js';
 
-type SessionQuery = {
+type SessionFilter = {
+  /** Words that must all be in a session's name, title or transcript. */
+  search?: string;
+  /** Only those whose workspace is this folder. */
+  cwd?: string;
+  /** Leave out sub-agents and jobs' items. */
+  top?: boolean;
+  /** Only those below this root, at any depth. */
+  root?: string;
+  /** Only those that have been given a prompt. */
+  prompted?: boolean;
+  /** Only those that this token has submitted work to. */
+  mine?: boolean;
   /** Leave out sub-agents, jobs and their items. */
   roots?: boolean;
   /** Only those directly below this session. */
   parent?: string;
   /** Only those that have all of these labels. */
   metadata?: Metadata;
-  order?: 'id' | 'oldest' | 'newest';
-  after?: string;
-  limit?: number;
+  /** `active` puts the latest active first. */
+  order?: 'id' | 'oldest' | 'newest' | 'active';
 };
+
+type SessionQuery = SessionFilter & { after?: string; limit?: number };
 
 interface MessageOptions {
   attachments?: AttachmentRequest[];
@@ -37,7 +50,7 @@ interface MessageOptions {
 export class Sessions {
   constructor(private readonly transport: Transport) {}
 
-  list(filter: { metadata?: Metadata } = {}): Promise<SessionView[]> {
+  list(filter: SessionFilter = {}): Promise<SessionView[]> {
     return this.transport.list('/v1/sessions', 'sessions', filter);
   }
 
@@ -48,6 +61,16 @@ export class Sessions {
 
   get(id: string): Promise<SessionDetail> {
     return this.transport.json('GET', pathTo('sessions', id));
+  }
+
+  /** The conversation in this folder that was last active, of those that this token has worked in. */
+  async latest(cwd: string): Promise<SessionView | undefined> {
+    const filter = { cwd, roots: true, prompted: true, mine: true };
+    return (await this.page({ ...filter, order: 'active', limit: 1 })).sessions[0];
+  }
+
+  rename(id: string, title: string): Promise<SessionDetail> {
+    return this.transport.json('POST', pathTo('sessions', id, 'title'), { body: { title } });
   }
 
   /** A page of the transcript; by default, its end. */

@@ -2,7 +2,7 @@ import { queuedCalls } from '../store/call-lookups.js';
 import { emit, type Origin } from '../store/events.js';
 import { fromJson, toJson } from '../store/json.js';
 import { post, wakeWaiters } from '../store/outbox.js';
-import { getSession } from '../store/sessions.js';
+import { getSession, updateSession } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
 import type { FinalStatus, TurnEnding, TurnState } from '../store/tables/turns.js';
 import { advanceVersion, firstOpenTurn, getTurn, type Turn } from '../store/turns.js';
@@ -29,6 +29,7 @@ export async function finishTurn(
   const changes = { status, ending: toJson(ending), finishedAt: Date.now(), state: state && toJson(state) };
   if (!(await advanceVersion(tx, turn, changes))) return false;
   tx.maySyncLater = false;
+  await updateSession(tx, turn.sessionId, { lastActiveAt: changes.finishedAt });
   const session = await getSession(tx.db, turn.sessionId);
   await cancelQueuedCalls(tx, { session, turn }, turn, ending.error ?? 'its turn has ended');
   await emit(tx, { session, turn }, { type: 'turn.finished', status, ...ending });

@@ -134,6 +134,7 @@ export async function addTurn(tx: Tx, turn: NewTurn): Promise<boolean> {
     request: toJson(last ? await withSystemKept(tx.db, sessionId, turn.request) : turn.request),
   });
   await addCalls(tx, id, 0, turn.calls);
+  await updateSession(tx, sessionId, { lastActiveAt: Date.now() });
   return isFirst;
 }
 

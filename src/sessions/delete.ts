@@ -14,6 +14,7 @@ import { documentsOfJobs } from '../store/jobs.js';
 import { journalKeys, removeJournalEntries } from '../store/journal.js';
 import { fromJson } from '../store/json.js';
 import { scriptsInTree } from '../store/scripts.js';
+import { purgeIndex } from '../store/search/purge.js';
 import {
   deleteTree,
   findOpenJobInTree,
@@ -72,6 +73,7 @@ async function removeSession(
     await rm(sessionFolder(home, id), GONE);
     return removed;
   });
+  await purgeIndex(store);
   const keptWorktrees = await removeRemains.run(service, remainsOn(service.host, { sessions, turnIds }));
   return { deleted: sessions.map((one) => one.id), keptWorktrees };
 }

@@ -14,6 +14,7 @@ import { emit, lastEventId } from '../store/events.js';
 import { fromJson, toJson } from '../store/json.js';
 import { metadataOf, saveMetadata } from '../store/metadata.js';
 import { isOwnedBy } from '../store/owners.js';
+import { setTitle } from '../store/search/indexing.js';
 import { copyKnownFiles, findSession, updateSession, type Session } from '../store/sessions.js';
 import type { Db, Tx } from '../store/store.js';
 import { insertMessage, messageRows } from '../store/transcript.js';
@@ -76,6 +77,7 @@ function copySession(
     const outputs = new ForkedOutputs(home, from, name, ids);
     for (const turn of kept) await copyCalls(tx, turn, ids.get(turn.id) as string, outputs);
     await copyMessages(tx, original, name, ids, outputs);
+    await setTitle(tx, name, fromJson(original.title));
     await copyArtifacts(tx, from, name, ids);
     // Only the present state of these is kept. Without them, the model has to read a file before it edits it.
     if (isCurrent) await copyKnownFiles(tx, from, name);

@@ -1,11 +1,13 @@
 // The API's lists. Each returns one row more than `limit`, if there is one, to show that another page follows.
-import { sql, type SelectQueryBuilder, type SqlBool } from 'kysely';
+import { sql, type RawBuilder, type SelectQueryBuilder, type SqlBool } from 'kysely';
+import type { Phrase } from '../text/search-terms.js';
 import { isFor } from './approvals.js';
 import { toJson } from './json.js';
 import { isMerged } from './merged-items.js';
 import { idsWithMetadata } from './metadata.js';
 import { rootsOwnedBy, sessionsOwnedBy } from './owners.js';
 import { selectMany } from './queries.js';
+import { hasPhrase } from './search/matching.js';
 import type { Tables } from './tables.js';
 import type { ItemStatus } from './tables/items.js';
 import type { Metadata } from './tables/metadata.js';
@@ -25,14 +27,17 @@ interface Scoped extends Page {
 }
 
 type Order = 'id' | 'oldest' | 'newest';
+/** Only sessions know when they were last active. */
+type SessionOrder = Order | 'active';
 
 /** Sorts a list, and starts it after the cursor. */
 function inOrder<Table extends 'jobs' | 'sessions' | 'grants', Row>(
   query: SelectQueryBuilder<Tables, Table, Row>,
-  { order: by, after }: { order: Order; after?: string },
+  { order: by, after }: { order: SessionOrder; after?: string },
 ): SelectQueryBuilder<Tables, Table, Row> {
-  const columns = (by === 'id' ? ['id'] : ['createdAt', 'id']).map((name) => sql.ref(name));
-  const isFalling = by === 'newest';
+  const time = by === 'active' ? 'lastActiveAt' : 'createdAt';
+  const columns = (by === 'id' ? ['id'] : [time, 'id']).map((name) => sql.ref(name));
+  const isFalling = by === 'newest' || by === 'active';
   const sorted = columns.reduce((it, column) => it.orderBy(column, isFalling ? 'desc' : 'asc'), query);
   if (after === undefined) return sorted;
   const id = after.slice(after.indexOf('.') + 1);
@@ -139,26 +144,46 @@ export const itemsPage = selectMany(
   },
 );
 
-export const sessionsPage = selectMany(
-  (
-    db,
-    { limit, parent, roots, owner, ...asked }: Scoped & { order: Order; parent?: string; roots: boolean },
-  ) => {
-    let sessions = db.selectFrom('sessions').selectAll();
-    if (owner !== undefined) sessions = sessions.where('rootId', 'in', rootsOwnedBy(db, owner));
-    if (asked.metadata)
-      sessions = sessions.where('id', 'in', idsWithMetadata(db, 'sessions', asked.metadata));
-    if (parent !== undefined) sessions = sessions.where('parentId', '=', parent);
-    if (roots) {
-      sessions = sessions
-        .where('parentId', 'is', null)
-        .whereRef('id', '=', 'rootId')
-        .where('id', 'not in', db.selectFrom('jobs').select('id'))
-        .where('id', 'not in', db.selectFrom('scripts').select('id'));
-    }
-    return inOrder(sessions, asked).limit(limit + 1);
-  },
-);
+interface SessionFilter extends Scoped {
+  order: SessionOrder;
+  parent?: string;
+  root?: string;
+  cwd?: string;
+  top?: boolean;
+  roots?: boolean;
+  prompted?: boolean;
+  /** A token's name. */
+  submitter?: string;
+  phrases?: Phrase[];
+}
+
+export const sessionsPage = selectMany((db, asked: SessionFilter) => {
+  const { owner, metadata, parent, root, cwd, submitter, phrases = [] } = asked;
+  let sessions = db.selectFrom('sessions').selectAll();
+  if (owner !== undefined) sessions = sessions.where('rootId', 'in', rootsOwnedBy(db, owner));
+  if (metadata) sessions = sessions.where('id', 'in', idsWithMetadata(db, 'sessions', metadata));
+  if (parent !== undefined) sessions = sessions.where('parentId', '=', parent);
+  if (root !== undefined) sessions = sessions.where('rootId', '=', root).where('id', '!=', root);
+  if (cwd !== undefined) sessions = sessions.where('workspace', '=', cwd.replace(/(?<=.)\/$/, ''));
+  if (asked.top || asked.roots) sessions = sessions.whereRef('id', '=', 'rootId');
+  if (asked.roots) {
+    sessions = sessions
+      .where('id', 'not in', db.selectFrom('jobs').select('id'))
+      .where('id', 'not in', db.selectFrom('scripts').select('id'));
+  }
+  if (asked.prompted) sessions = sessions.where(HAS_PROMPT);
+  if (submitter !== undefined) sessions = sessions.where(hasSubmitter(submitter));
+  for (const phrase of phrases) sessions = sessions.where(hasPhrase(db, phrase));
+  return inOrder(sessions, asked).limit(asked.limit + 1);
+});
+
+/** Inside a JSON string these quotes would be escaped, so this finds only the key. */
+const HAS_PROMPT = sql<SqlBool>`exists (select 1 from turns where session_id = sessions.id and request like '%"prompt":%')`;
+
+/** Sessions that are older than the record of submitters count as anyone's, unless an agent's token owns them. */
+function hasSubmitter(name: string): RawBuilder<SqlBool> {
+  return sql<SqlBool>`coalesce(replace(submitters, ${toJson(name)}, '') != submitters, owner is null)`;
+}
 
 export const tasksPage = selectMany((db, { limit, after = '', session, owner }: Scoped) => {
   let tasks = db

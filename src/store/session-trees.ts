@@ -1,5 +1,6 @@
 // A root session with all that is below it.
 import { deleteBy, listBy, selectFirst, selectMany } from './queries.js';
+import type { Session } from './sessions.js';
 import type { Db } from './store.js';
 
 export const countChildren = selectMany((db, ids: string[]) =>
@@ -53,3 +54,35 @@ export const turnsOfTree = selectMany((db, rootId: string) =>
 );
 
 export const childrenOf = listBy('sessions', 'parentId', 'createdAt');
+
+/** In the trees of these roots: a session for each running task, and each agent that has a running turn. */
+export async function workUnderWay(
+  db: Db,
+  rootIds: string[],
+): Promise<Record<'tasks' | 'agents', Pick<Session, 'id' | 'parentId' | 'rootId'>[]>> {
+  const trees = db
+    .selectFrom('sessions')
+    .select(['sessions.id', 'sessions.parentId', 'sessions.rootId'])
+    .where('sessions.rootId', 'in', rootIds);
+  const running = db.selectFrom('turns').select('sessionId').where('status', '=', 'running');
+  return {
+    tasks: await trees
+      .innerJoin('tasks', 'tasks.sessionId', 'sessions.id')
+      .where('tasks.status', '=', 'running')
+      .execute(),
+    agents: await trees.whereRef('id', '!=', 'rootId').where('id', 'in', running).execute(),
+  };
+}
+
+export const costsOf = selectMany((db, ids: string[]) =>
+  db
+    .selectFrom('usage')
+    .select(({ fn }) => [
+      'sessionId',
+      fn.sum<number>('nanos').as('nanos'),
+      fn.sum<number>('requests').as('requests'),
+      fn.sum<number>('unpriced').as('unpriced'),
+    ])
+    .where('sessionId', 'in', ids)
+    .groupBy('sessionId'),
+);

@@ -56,7 +56,11 @@ export async function rememberFiles(tx: Tx, sessionId: string, files: Record<str
 export const insertSession = changeRows((db, session: Insertable<SessionsTable>) =>
   db
     .insertInto('sessions')
-    .values({ ...session, metadataId: inheritedMetadata(db, session, session.parentId) }),
+    .values({
+      ...session,
+      lastActiveAt: session.createdAt,
+      metadataId: inheritedMetadata(db, session, session.parentId),
+    }),
 );
 
 export const countClassifierBlock = change((db, id: string) =>

@@ -28,7 +28,13 @@ import type { OutboxTable } from './tables/outbox.js';
 import type { EventWaitsTable, OutsideEventsTable } from './tables/outside-events.js';
 import type { PartsTable } from './tables/parts.js';
 import type { ScriptCallsTable, ScriptLogTable, ScriptsTable, ScriptTextsTable } from './tables/scripts.js';
-import type { KnownFilesTable, MessagesTable, NotesTable, SessionsTable } from './tables/sessions.js';
+import type {
+  KnownFilesTable,
+  MessagesTable,
+  NotesTable,
+  SearchTextsTable,
+  SessionsTable,
+} from './tables/sessions.js';
 import type { Schedule, Task, TaskRead } from './tables/tasks.js';
 import type { ReceiptsTable, SharedTaskRow, TaskLink, Team } from './tables/teams.js';
 import type { KeyedRequest, SignIn, Token } from './tables/tokens.js';
@@ -83,6 +89,7 @@ export interface Tables {
   scriptLog: ScriptLogTable;
   scriptTexts: ScriptTextsTable;
   scripts: ScriptsTable;
+  searchTexts: SearchTextsTable;
   secretKeys: SecretKeysTable;
   sessions: SessionsTable;
   sharedTasks: SharedTaskRow;

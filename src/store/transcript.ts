@@ -4,6 +4,7 @@ import type { Message, ToolResultBlock } from '../models/messages.js';
 import { callsOfStep } from './calls.js';
 import { fromJson, toJson } from './json.js';
 import { allRows, changeRows, firstRow } from './precompiled.js';
+import { indexMessage } from './search/indexing.js';
 import type { Db, Tx } from './store.js';
 import type { MessagesTable } from './tables/sessions.js';
 import type { Turn } from './turns.js';
@@ -21,7 +22,12 @@ export async function transcriptLength(db: Db, sessionId: string): Promise<numbe
   return ((await lastMessage(db, sessionId))?.position ?? -1) + 1;
 }
 
-export const insertMessage = changeRows((db, row: MessagesTable) => db.insertInto('messages').values(row));
+const insertRow = changeRows((db, row: MessagesTable) => db.insertInto('messages').values(row));
+
+export async function insertMessage(tx: Tx, row: MessagesTable): Promise<void> {
+  await insertRow(tx, row);
+  await indexMessage(tx, row);
+}
 
 export async function appendMessage(
   tx: Tx,

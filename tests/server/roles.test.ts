@@ -43,7 +43,7 @@ const EXPECTED: [readonly Who[], string][] = [
     `POST /v1/turns, POST /v1/turns/:id/cancel, GET /v1/tools, POST /v1/tools/list, POST /v1/check, ALL /mcp,
      POST /v1/mcp-calls, POST /v1/mcp-calls/delivery,
      POST /v1/sessions/:id/messages, POST /v1/sessions/:id/interrupt, POST /v1/sessions/:id/fork,
-     DELETE /v1/sessions/:id, POST /v1/tasks/:id/stop, DELETE /v1/schedules/:id,
+     POST /v1/sessions/:id/title, DELETE /v1/sessions/:id, POST /v1/tasks/:id/stop, DELETE /v1/schedules/:id,
      POST /v1/client-calls/claim, POST /v1/client-calls/:id/result, POST /v1/sessions/:id/events,
      POST /v1/jobs/:id/pause, POST /v1/jobs/:id/resume, POST /v1/jobs/:id/change, POST /v1/jobs/:id/cancel,
      POST /v1/jobs/:id/retry, POST /v1/scripts, POST /v1/scripts/:id/cancel`,

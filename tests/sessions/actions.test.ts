@@ -15,7 +15,7 @@ const mode = 'bypassPermissions';
 /** The journal also holds one lock for each repository, which belongs to no session. */
 const TABLES = ON_POSTGRES
   ? "select tablename as name from pg_tables where schemaname = 'public'"
-  : "select name from sqlite_master where type = 'table' and name <> 'sqlite_sequence'";
+  : "select name from sqlite_master where type = 'table' and name not in ('sqlite_sequence', 'search_index_config', 'search_index_data')";
 const NOT_A_LOCK = "where key not like 'git%'";
 const BIG = bash('seq 1 20000');
 const savedPath = (text: unknown) => /saved at: (\S+)/.exec(String(text))?.[1] ?? 'nothing was saved';

@@ -32,6 +32,7 @@ import { createClientCalls } from './030-client-calls.js';
 import { createApprovalChannels } from './031-approval-channels.js';
 import { createMcpCalls } from './032-mcp-calls.js';
 import { keepAttachmentsBySession } from './033-attachments.js';
+import { createSearch } from './034-search.js';
 
 type Migration = (db: Db) => Promise<void>;
 
@@ -70,6 +71,7 @@ const MIGRATIONS: readonly Migration[] = [
   createApprovalChannels,
   createMcpCalls,
   keepAttachmentsBySession,
+  createSearch,
 ];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. Returns those that it ran. */

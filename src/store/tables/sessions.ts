@@ -24,6 +24,8 @@ export interface SessionsTable {
   owner: string | null;
   /** Of a root: the names of the tokens that have submitted work to it, or steered that work. */
   submitters: Json<string[]> | null;
+  /** From the first thing that a person said in it, unless it was renamed. */
+  title: Json<string> | null;
   /** What a sub-agent is called in a lineage. */
   label: Json<string> | null;
   /** What other agents call a sub-agent. Unique under a root. */
@@ -46,6 +48,17 @@ export interface SessionsTable {
   classifierBlocks: Generated<number>;
   classifierStreak: Generated<number>;
   createdAt: number;
+  /** When a turn last was submitted or ended, or a root's transcript last grew. */
+  lastActiveAt: Generated<number>;
+}
+
+/** The store's full-text index is over `terms`. Rows are added and deleted, never changed. */
+export interface SearchTextsTable {
+  id: Generated<number>;
+  sessionId: string;
+  /** Of a message, or `HEADING`. */
+  position: number;
+  terms: string;
 }
 
 export interface KnownFilesTable {
