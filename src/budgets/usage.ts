@@ -5,9 +5,11 @@ import type { TurnScope } from '../runtime/scope.js';
 import { report } from '../store/facts.js';
 import { addJobSpending } from '../store/job-spending.js';
 import { addTotals } from '../store/models.js';
+import { addSpending } from '../store/spending.js';
 import type { Tx } from '../store/store.js';
 import { accountsOf } from './accounts.js';
 import { amountSpent } from './budget.js';
+import { payerOf } from './payer.js';
 
 /** Charges one request to its turn, and to everything above it. */
 export async function recordUsage(
@@ -27,6 +29,7 @@ export async function recordUsage(
     estimated: Number(estimated),
   };
   for (const account of await accountsOf(tx.db, scope)) await addTotals(tx, account, totals);
+  await addSpending(tx, await payerOf(tx.db, scope, model), totals);
   report(() => ({ kind: 'usage', model, usage, nanos: rates && totals.nanos }), tx);
   if (scope.request.job !== undefined) await addJobSpending(tx, scope.request.job, amountSpent(totals));
 }

@@ -23,6 +23,7 @@ import { addDoctorCommands } from './commands/doctor.js';
 import { addTurnCommands } from './commands/turns.js';
 import { addWebhookCommands } from './commands/webhooks.js';
 import { addUiCommand } from './commands/ui.js';
+import { addUsageCommand } from './commands/usage.js';
 import { enableJson } from './terminal/output.js';
 
 export function createProgram(): Command {
@@ -41,6 +42,7 @@ export function createProgram(): Command {
   addUiCommand(program);
   addSessionCommands(program);
   addLogCommands(program);
+  addUsageCommand(program);
   addTaskCommands(program);
   addArtifactCommands(program);
   addOutsideCommands(program);

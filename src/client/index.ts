@@ -21,6 +21,7 @@ import { openToolkit, type Toolkit, type ToolkitOptions } from './toolkit/toolki
 import { Tools } from './tools.js';
 import { Transport, type ClientOptions } from './transport.js';
 import { Turns } from './turns.js';
+import { Usage } from './usage.js';
 import { Webhooks } from './webhooks.js';
 
 export type {
@@ -133,6 +134,13 @@ export type {
   WebhookTestView,
   WebhookView,
 } from '../contract/webhooks.js';
+export type {
+  UsageQuery,
+  UsageReportView,
+  UsageRowView,
+  UsageSplit,
+  UsageSumView,
+} from '../contract/usage.js';
 export type { AuditEntryView, AuditQuery } from '../contract/audit.js';
 export type {
   CheckRequest,
@@ -171,6 +179,7 @@ export class HoldfastClient {
   readonly approvalLinks: ApprovalLinks;
   readonly slackUsers: SlackUsers;
   readonly audit: Audit;
+  readonly usage: Usage;
   readonly projects: Projects;
   readonly modelKeys: ModelKeys;
   readonly mcpCalls: McpCalls;
@@ -184,6 +193,7 @@ export class HoldfastClient {
     this.approvalLinks = new ApprovalLinks(this.#transport);
     this.slackUsers = new SlackUsers(this.#transport);
     this.audit = new Audit(this.#transport);
+    this.usage = new Usage(this.#transport);
     this.projects = new Projects(this.#transport);
     this.modelKeys = new ModelKeys(this.#transport);
     this.mcpCalls = new McpCalls(this.#transport);

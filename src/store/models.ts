@@ -17,7 +17,7 @@ const NOTHING: Totals = {
   unpriced: 0,
   estimated: 0,
 };
-const COUNTS = Object.keys(NOTHING) as (keyof Totals)[];
+export const COUNTS = Object.keys(NOTHING) as (keyof Totals)[];
 
 const findContext = firstRow((db, sessionId: string) =>
   db.selectFrom('contexts').select('view').where('sessionId', '=', sessionId),

@@ -35,6 +35,8 @@ import type {
   SearchTextsTable,
   SessionsTable,
 } from './tables/sessions.js';
+import type { KnownFilesTable, MessagesTable, NotesTable, SessionsTable } from './tables/sessions.js';
+import type { SpendingTable } from './tables/spending.js';
 import type { Schedule, Task, TaskRead } from './tables/tasks.js';
 import type { ReceiptsTable, SharedTaskRow, TaskLink, Team } from './tables/teams.js';
 import type { KeyedRequest, SignIn, Token } from './tables/tokens.js';
@@ -95,6 +97,7 @@ export interface Tables {
   sharedTasks: SharedTaskRow;
   signIns: SignIn;
   slackUsers: SlackUser;
+  spending: SpendingTable;
   taskLinks: TaskLink;
   taskReads: TaskRead;
   tasks: Task;

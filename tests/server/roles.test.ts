@@ -17,7 +17,7 @@ const EXPECTED: [readonly Who[], string][] = [
   [
     ['viewer', 'browser', 'approver', 'operator'],
     `GET /v1/audit, GET /v1/audit/export, GET /v1/trusted, GET /v1/approval-groups, GET /v1/approval-groups/:id,
-     GET /v1/status, GET /metrics`,
+     GET /v1/status, GET /v1/usage, GET /metrics`,
   ],
   [
     ['viewer', 'browser', 'approver', 'agent', 'operator'],

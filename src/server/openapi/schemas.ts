@@ -15,6 +15,7 @@ import * as tasks from '../../contract/tasks.js';
 import * as tools from '../../contract/tools.js';
 import * as transcript from '../../contract/transcript.js';
 import * as turns from '../../contract/turns.js';
+import * as usage from '../../contract/usage.js';
 import * as webhooks from '../../contract/webhooks.js';
 import * as events from '../../store/tables/events.js';
 import { errorView } from '../refusal.js';
@@ -35,6 +36,7 @@ const MODULES: object[] = [
   tools,
   transcript,
   turns,
+  usage,
   webhooks,
   { errorView },
 ];

@@ -28,6 +28,7 @@ import { taskRoutes } from './tasks.js';
 import { toolRoutes } from './tools.js';
 import { transcriptRoutes } from './transcript.js';
 import { turnRoutes } from './turns.js';
+import { usageRoutes } from './usage.js';
 import { webhookRoutes } from './webhooks.js';
 
 export const ROUTES: readonly Route[] = [
@@ -58,6 +59,7 @@ export const ROUTES: readonly Route[] = [
   ...hostRoutes,
   ...accessRoutes,
   ...auditRoutes,
+  ...usageRoutes,
   ...webhookRoutes,
   ...approvalChannelRoutes,
   ...metricsRoutes,

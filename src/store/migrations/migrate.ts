@@ -33,6 +33,7 @@ import { createApprovalChannels } from './031-approval-channels.js';
 import { createMcpCalls } from './032-mcp-calls.js';
 import { keepAttachmentsBySession } from './033-attachments.js';
 import { createSearch } from './034-search.js';
+import { createSpending } from './035-spending.js';
 
 type Migration = (db: Db) => Promise<void>;
 
@@ -72,6 +73,7 @@ const MIGRATIONS: readonly Migration[] = [
   createMcpCalls,
   keepAttachmentsBySession,
   createSearch,
+  createSpending,
 ];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. Returns those that it ran. */
