@@ -10,6 +10,7 @@ import { SessionsPage } from './sessions/sessions-page.js';
 import { linkTo, useRoute } from './shell/route.js';
 import { Page } from './ui/page.js';
 import { Empty } from './ui/states.js';
+import { UsagePage } from './usage/usage-page.js';
 
 export function CurrentPage(): VNode {
   const { section, id, query } = useRoute();
@@ -30,6 +31,8 @@ export function CurrentPage(): VNode {
       return id === undefined ? <ScriptsPage /> : <ScriptPage key={id} id={id} />;
     case 'sessions':
       return id === undefined ? <SessionsPage /> : <SessionPage key={id} id={id} />;
+    case 'usage':
+      return <UsagePage />;
     default:
       return (
         <Page title="Not found">

@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect } from 'preact/hooks';
 import type { ScriptCallFilter, ScriptCallView, ScriptCounts, ScriptView } from '../../src/client/index.js';
 import { useResource } from '../data/resource.js';
+import { useQueryValue } from '../shell/query.js';
 import { linkTo } from '../shell/route.js';
 import { Badge } from '../ui/badge.js';
 import { Filters } from '../ui/filters.js';
@@ -21,8 +22,9 @@ interface Props {
 }
 
 export function Calls({ run, phase, counts }: Props): VNode {
-  const [status, setStatus] = useState<CallStatus>();
-  const [withOthers, setWithOthers] = useState(false);
+  const [status, setStatus] = useQueryValue<CallStatus>('status', { oneOf: CALL_STATUSES, resets: ['page'] });
+  const [calls, setCalls] = useQueryValue('calls', { oneOf: ['all'], resets: ['page'] });
+  const withOthers = calls === 'all';
   const filter: ScriptCallFilter = { phase, status, kind: withOthers ? undefined : 'agent' };
   return (
     <section class="card script-calls" aria-label="Agents">
@@ -37,7 +39,11 @@ export function Calls({ run, phase, counts }: Props): VNode {
           onChoose={setStatus}
         />
         <label class="tick muted small">
-          <input type="checkbox" checked={withOthers} onChange={() => setWithOthers(!withOthers)} />
+          <input
+            type="checkbox"
+            checked={withOthers}
+            onChange={() => setCalls(withOthers ? undefined : 'all')}
+          />
           Other calls too
         </label>
       </div>
@@ -47,7 +53,7 @@ export function Calls({ run, phase, counts }: Props): VNode {
 }
 
 function CallList({ run, filter }: { run: ScriptView; filter: ScriptCallFilter }): VNode {
-  const paging = usePaging();
+  const paging = usePaging('page');
   const { after } = paging;
   const page = useResource(
     (client) => client.scripts.calls(run.script, { ...filter, after, limit: LISTED }),

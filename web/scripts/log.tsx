@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import type { ScriptLogEntry, ScriptView } from '../../src/client/index.js';
 import { useResource } from '../data/resource.js';
+import { useQueryValue } from '../shell/query.js';
 import { Button } from '../ui/button.js';
 import { isScrolledToEnd } from '../ui/output.js';
 import { Loaded } from '../ui/states.js';
@@ -12,7 +13,9 @@ const clock = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
 
 /** The end of the log, which it follows, or else one earlier page. */
 export function Log({ run }: { run: ScriptView }): VNode {
-  const [after, setAfter] = useState<number>();
+  const [place, setPlace] = useQueryValue('log');
+  const after = place !== undefined && /^\d{1,9}$/.test(place) ? Number(place) : undefined;
+  const setAfter = (position: number | undefined): void => setPlace(position?.toString());
   const page = useResource(
     (client) => client.scripts.log(run.script, { after, last: after === undefined, limit: LISTED }),
     [after],

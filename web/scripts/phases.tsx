@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { ScriptPhaseView, ScriptView } from '../../src/client/index.js';
 import { clip } from '../../src/text/clip.js';
 import type { Resource } from '../data/resource.js';
-import { linkTo, navigate } from '../shell/route.js';
+import { setQuery } from '../shell/query.js';
 import { Badge } from '../ui/badge.js';
 import { describeUsage } from '../ui/measures.js';
 import { PagedList } from '../ui/paged-list.js';
@@ -20,7 +20,7 @@ interface Props {
 
 export function Phases({ run, phases, chosen }: Props): VNode {
   const choose = (phase: string): void =>
-    navigate(linkTo('scripts', run.script, phase === chosen ? {} : { phase }), { replace: true });
+    setQuery({ phase: phase === chosen ? undefined : phase, page: undefined });
   return (
     <section class="card script-phases" aria-label="Phases">
       <div class="panel-head">
@@ -28,7 +28,12 @@ export function Phases({ run, phases, chosen }: Props): VNode {
       </div>
       <Loaded resource={phases}>
         {(all) => (
-          <PagedList of={all} keyOf={({ title }) => title} empty="The script has named no phases.">
+          <PagedList
+            of={all}
+            name="phases"
+            keyOf={({ title }) => title}
+            empty="The script has named no phases."
+          >
             {({ title, detail, counts, usage }) => (
               <li>
                 <button type="button" aria-pressed={title === chosen} onClick={() => choose(title)}>

@@ -14,7 +14,7 @@ import { describeProgress, describeSpend, isUnderWay, mayConcernRuns, toneOf } f
 import './scripts.css';
 
 export function ScriptsPage(): VNode {
-  const paging = usePaging();
+  const paging = usePaging('page');
   const { after } = paging;
   const page = useResource((client) => client.scripts.page({ after, limit: 25 }), [after], {
     refreshOn: mayConcernRuns,

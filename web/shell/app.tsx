@@ -8,7 +8,6 @@ import { useResource } from '../data/resource.js';
 import { signInWithCode } from '../data/sign-in.js';
 import { claimTab } from '../data/tab-memory.js';
 import { Failure, Loading } from '../ui/states.js';
-import { Toasts } from '../ui/toast.js';
 import { setQuery } from './query.js';
 import { useRoute } from './route.js';
 import { SignInPage } from './sign-in-page.js';
@@ -19,20 +18,14 @@ type Link = { state: 'none' | 'exchanging' } | { state: 'failed'; fault: string 
 export function App(): VNode {
   const secret = useCell(token);
   const link = useSignInLink();
-  let screen = <SignInPage linkFault={link.state === 'failed' ? link.fault : undefined} />;
   if (link.state === 'exchanging')
-    screen = (
+    return (
       <main class="sign-in">
         <Loading />
       </main>
     );
-  else if (secret !== undefined) screen = <SignedIn key={secret} />;
-  return (
-    <>
-      {screen}
-      <Toasts />
-    </>
-  );
+  if (secret !== undefined) return <SignedIn key={secret} />;
+  return <SignInPage linkFault={link.state === 'failed' ? link.fault : undefined} />;
 }
 
 /** Takes the code of `#/inbox?code=…` out of the address and the history, and signs in with it. */

@@ -7,6 +7,8 @@ import { Button } from '../ui/button.js';
 import { formatCount } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
 import { Text } from '../ui/text.js';
+import { Toasts } from '../ui/toast.js';
+import { asLastLeft } from './last-visit.js';
 import { linkTo, useRoute } from './route.js';
 import { theme, THEMES } from './theme.js';
 import './layout.css';
@@ -16,6 +18,7 @@ const SECTIONS = [
   ['jobs', 'Jobs'],
   ['scripts', 'Scripts'],
   ['sessions', 'Sessions'],
+  ['usage', 'Usage'],
 ] as const;
 
 export function Layout({ waiting, children }: { waiting: number; children: ComponentChildren }): VNode {
@@ -32,16 +35,24 @@ export function Layout({ waiting, children }: { waiting: number; children: Compo
           </a>
           <nav aria-label="Sections">
             {sections.map(([id, label]) => (
-              <a key={id} href={linkTo(id)} aria-current={id === section ? 'page' : undefined}>
+              <a
+                key={id}
+                href={id === section || id === 'inbox' ? linkTo(id) : asLastLeft(linkTo(id))}
+                aria-current={id === section ? 'page' : undefined}
+              >
                 {label}
                 {id === 'inbox' && waiting > 0 && <span class="top-count">{formatCount(waiting)}</span>}
               </a>
             ))}
           </nav>
           <span class="top-me muted">
-            <Text value={name} /> · {role}
+            <strong>
+              <Text value={name} />
+            </strong>{' '}
+            · {role}
             {groups.length > 0 && <Text value={` · ${groups.join(', ')}`} />}
           </span>
+          <Toasts />
           <ThemeSwitch />
           <Button variant="quiet" icon="leave" label="Sign out" onClick={() => void signOut()} />
         </div>

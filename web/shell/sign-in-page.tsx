@@ -7,6 +7,7 @@ import { signInWithToken } from '../data/sign-in.js';
 import { Notice } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { Icon } from '../ui/icon.js';
+import { Toasts } from '../ui/toast.js';
 
 /** The address is left as it is, so the person lands where they were going. */
 export function SignInPage({ linkFault }: { linkFault?: string }): VNode {
@@ -51,6 +52,7 @@ export function SignInPage({ linkFault }: { linkFault?: string }): VNode {
           An operator makes one with <code>holdfast tokens create</code>.
         </p>
       </form>
+      <Toasts />
     </main>
   );
 }
