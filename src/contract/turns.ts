@@ -125,6 +125,10 @@ export const turnView = z.object({
     .string()
     .optional()
     .describe("Present while the worker lacks the model's key; says what to do"),
+  retrying: z
+    .object({ error: z.string(), failures: z.int(), nextTryAt: z.string() })
+    .optional()
+    .describe('Present from a failed request to the model until the next answer'),
   text: z.string().optional().describe("The model's last words"),
   wantsOutput: z.boolean().optional().describe('Present if it has an `outputSchema`'),
   output: z.unknown().optional().describe('Of a completed turn with an `outputSchema`'),

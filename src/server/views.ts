@@ -1,6 +1,7 @@
 // From the store's rows to what the API shows.
 import { viewUsage } from '../budgets/view-usage.js';
 import type { ApprovalView, GrantView } from '../contract/approvals.js';
+import type { TranscriptPage } from '../contract/transcript.js';
 import type { ResultView, TurnView } from '../contract/turns.js';
 import { explainAbsence } from '../hosts/labels.js';
 import { outputOf } from '../lifecycle/output.js';
@@ -43,6 +44,7 @@ export async function viewTurn(db: Db, turn: Turn): Promise<TurnView> {
     status: turn.status === 'queued' ? 'running' : turn.status,
     model: kind === 'run' && turn.phase !== 'new' ? (answeredBy ?? request.model) : undefined,
     waitingForKey: isOpen(turn) ? waitingForKey : undefined,
+    retrying: viewRetry(turn),
     text: kind === 'run' ? (text ?? '') : undefined,
     wantsOutput: request.outputSchema && true,
     output: outputOf(turn),
@@ -53,6 +55,21 @@ export async function viewTurn(db: Db, turn: Turn): Promise<TurnView> {
     usage: viewUsage(await totalsOf(db, turn.id)),
     ...fromJson(turn.ending),
   };
+}
+
+function viewRetry(turn: Turn): TurnView['retrying'] {
+  const { retry, speaking } = fromJson(turn.state);
+  if (!retry?.last || speaking || !isOpen(turn)) return undefined;
+  const { error, nextTryAt } = retry.last;
+  return { error, failures: retry.failures + retry.busy, nextTryAt: isoTime(nextTryAt) };
+}
+
+export async function viewDelay(db: Db, turn: Turn): Promise<TranscriptPage['delay']> {
+  if (!isOpen(turn)) return undefined;
+  const reason = (await viewHostOf(db, turn)).hostAway ?? fromJson(turn.state).waitingForKey;
+  if (reason !== undefined) return { reason };
+  const retry = viewRetry(turn);
+  return retry && { reason: retry.error, nextTryAt: retry.nextTryAt };
 }
 
 async function viewHostOf(db: Db, turn: Turn): Promise<Pick<TurnView, 'host' | 'hostAway'>> {

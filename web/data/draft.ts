@@ -13,3 +13,8 @@ export function useDraft<T>(key: string, blank: T): [T, (next: T | ((now: T) => 
   }
   return [useCell(cell) ?? blank, set];
 }
+
+/** For a draft that another page is going to show. */
+export function setDraft(key: string, value: unknown): void {
+  tabCell(`draft.${key}`).set(value);
+}

@@ -6,6 +6,7 @@ import { useMe, useSeesOnlyInbox } from '../data/identity.js';
 import { linkTo } from '../shell/route.js';
 import { Notice } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
+import { Markdown } from '../ui/markdown.js';
 import { Code, Prose, Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
 import { Actions } from './actions.js';
@@ -60,6 +61,8 @@ export function RequestCard({ request: loaded, reach, verdicts, onNext }: Props)
           <Questions request={request} drafts={drafts} onChange={mayApprove ? setDrafts : undefined} />
         ) : request.text === undefined ? null : request.tool === 'Workflow' ? (
           <Code value={request.text} />
+        ) : request.kind === 'plan' ? (
+          <Markdown value={request.text} as="plan" />
         ) : (
           <Prose value={request.text} />
         )}

@@ -1,14 +1,14 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { SessionDetail, SessionView } from '../../src/client/index.js';
 import { useResource } from '../data/resource.js';
-import { linkTo } from '../shell/route.js';
+import { setQuery } from '../shell/query.js';
+import { linkTo, useRoute } from '../shell/route.js';
 import { Button } from '../ui/button.js';
 import { plural } from '../ui/format.js';
 import { Pager, usePaging } from '../ui/pager.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
-import { changesState, SessionBadge } from './status.js';
+import { changesState, SessionBadge, titleOf } from './status.js';
 
 /** The sessions above this one, and those below it. A level is loaded when it is opened, a page at a time. */
 export function AgentTree({ session }: { session: SessionDetail }): VNode {
@@ -41,9 +41,13 @@ export function AgentTree({ session }: { session: SessionDetail }): VNode {
 }
 
 function Agent({ session, isCurrent = false }: { session: SessionView; isCurrent?: boolean }): VNode {
-  const [isOpen, setOpen] = useState(isCurrent);
   const { id, agents } = session;
-  const name = <Text value={session.label ?? id} />;
+  // The address names the levels that differ from the default, so that they are open again on the way back.
+  const toggled = useRoute().query.getAll('toggled');
+  const isOpen = isCurrent !== toggled.includes(id);
+  const toggle = (): void =>
+    setQuery({ toggled: toggled.includes(id) ? toggled.filter((one) => one !== id) : [...toggled, id] });
+  const name = <Text value={titleOf(session)} />;
   return (
     <li>
       <div class="agent">
@@ -55,7 +59,7 @@ function Agent({ session, isCurrent = false }: { session: SessionView; isCurrent
           </a>
         )}
         {agents > 0 && (
-          <Button variant="quiet" onClick={() => setOpen(!isOpen)}>
+          <Button variant="quiet" onClick={toggle}>
             {isOpen ? 'Hide' : 'Show'} {plural(agents, 'agent')}
           </Button>
         )}
@@ -67,7 +71,7 @@ function Agent({ session, isCurrent = false }: { session: SessionView; isCurrent
 }
 
 function Level({ parent }: { parent: string }): VNode {
-  const paging = usePaging();
+  const paging = usePaging(`below-${parent}`);
   const { after } = paging;
   const page = useResource(
     (client) => client.sessions.page({ parent, order: 'oldest', after, limit: 50 }),

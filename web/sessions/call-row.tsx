@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import type { CallDetail, TranscriptCall } from '../../src/client/index.js';
 import { endOf } from '../../src/text/clip.js';
 import { useAction } from '../data/action.js';
@@ -8,7 +8,9 @@ import { Notice } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { Diff } from '../ui/diff.js';
 import { Icon } from '../ui/icon.js';
+import { Markdown } from '../ui/markdown.js';
 import { Output } from '../ui/output.js';
+import { Picture } from './artifacts/picture.js';
 import { CallName, CallOutcome } from './call-words.js';
 
 const LIVE_CHARS = 20_000;
@@ -46,6 +48,7 @@ export function CallRow({
       </button>
       <div class="call-body">
         {isOpen && input !== undefined && <Output label="Input" value={describeInput(input)} />}
+        {!isOpen && call.tool === 'ExitPlanMode' && <Plan input={input} />}
         {status === 'waiting' && (
           <Notice tone="warning">
             It waits for a person. <a href={linkTo('inbox')}>Open the inbox</a>
@@ -58,6 +61,7 @@ export function CallRow({
           ) : (
             <Output label="Output" value={output} follow={isRunning} />
           ))}
+        {isOpen && <Images content={whole?.content} />}
         {(isOpen || showsOutput) && call.clipped && !whole && (
           <div>
             <Button
@@ -75,6 +79,30 @@ export function CallRow({
         )}
       </div>
     </div>
+  );
+}
+
+function Plan({ input }: { input: unknown }): VNode | null {
+  const plan = (input as { plan?: unknown } | undefined)?.plan;
+  return typeof plan === 'string' ? <Markdown value={plan} as="plan" /> : null;
+}
+
+function Images({ content }: { content: CallDetail['content'] }): VNode {
+  const images = useMemo(
+    () =>
+      (Array.isArray(content) ? content : []).flatMap((block) =>
+        block.type === 'image'
+          ? [Uint8Array.from(atob(block.source.data), (byte) => byte.charCodeAt(0))]
+          : [],
+      ),
+    [content],
+  );
+  return (
+    <>
+      {images.map((bytes, index) => (
+        <Picture key={index} content={bytes} label="An image in the result" />
+      ))}
+    </>
   );
 }
 

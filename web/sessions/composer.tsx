@@ -1,18 +1,19 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { SessionDetail } from '../../src/client/index.js';
 import { useAction } from '../data/action.js';
+import { setDraft, useDraft } from '../data/draft.js';
 import { Button } from '../ui/button.js';
 import { toast } from '../ui/toast.js';
+import { hasOpenTurn } from './status.js';
 
-export function Composer({
-  session: { id, status },
-  onSent,
-}: {
-  session: SessionDetail;
-  onSent: () => void;
-}): VNode {
-  const [text, setText] = useState('');
+/** Puts a text in a session's composer, for the person to edit and send. */
+export function draftMessage(session: string, text: string): void {
+  setDraft(`message ${session}`, text);
+}
+
+export function Composer({ session, onSent }: { session: SessionDetail; onSent: () => void }): VNode {
+  const { id } = session;
+  const [text, setText] = useDraft(`message ${id}`, '');
   const { busy, run } = useAction();
   const isEmpty = text.trim() === '';
   function send(): void {
@@ -31,7 +32,7 @@ export function Composer({
       <textarea
         aria-label="Message"
         rows={1}
-        placeholder={status === 'idle' ? 'Send a message' : 'Send a message for its next step'}
+        placeholder={hasOpenTurn(session) ? 'Send a message for its next step' : 'Send a message'}
         value={text}
         onInput={({ currentTarget }) => setText(currentTarget.value)}
         onKeyDown={(event) => {

@@ -4,9 +4,10 @@ import { listLabels } from '../../src/text/labels.js';
 import { useAction } from '../data/action.js';
 import { useCan, useMe } from '../data/identity.js';
 import { useResource } from '../data/resource.js';
+import { linkWith, useQueryValue } from '../shell/query.js';
 import { linkTo, useRoute } from '../shell/route.js';
 import { Button } from '../ui/button.js';
-import { formatCount } from '../ui/format.js';
+import { formatCount, plural } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
 import { describeUsage } from '../ui/measures.js';
 import { Page } from '../ui/page.js';
@@ -16,7 +17,10 @@ import { toast } from '../ui/toast.js';
 import { AgentTree } from './agent-tree.js';
 import { Artifacts } from './artifacts/artifacts.js';
 import { Directory } from './call-words.js';
-import { isStep, SessionBadge } from './status.js';
+import { Changes } from './changes.js';
+import { RenameDialog } from './rename-dialog.js';
+import { RewindControls } from './rewind/rewind.js';
+import { hasOpenTurn, isStep, SessionBadge, titleOf } from './status.js';
 import { Tasks } from './tasks.js';
 import { Timeline } from './timeline.js';
 import { Transcript } from './transcript.js';
@@ -26,6 +30,7 @@ const VIEWS = [
   { name: 'transcript', label: 'Transcript', View: Transcript },
   { name: 'timeline', label: 'Timeline', View: Timeline },
   { name: 'agents', label: 'Agents', View: AgentTree },
+  { name: 'changes', label: 'Changes', View: Changes },
   { name: 'tasks', label: 'Tasks', View: Tasks },
   { name: 'artifacts', label: 'Artifacts', View: Artifacts },
 ] as const;
@@ -40,20 +45,20 @@ export function SessionPage({ id }: { id: string }): VNode {
   const current = VIEWS.find(({ name }) => name === asked) ?? VIEWS[session?.job === id ? 2 : 0];
   return (
     <Page
-      title={session?.label ?? id}
+      title={session ? titleOf(session) : id}
       back={backFrom(session)}
       badge={session && session.job !== id && <SessionBadge session={session} />}
       subtitle={session && <Particulars session={session} />}
-      actions={session && <Actions session={session} />}
+      actions={session && <Actions session={session} onRenamed={resource.reload} />}
     >
       <Loaded resource={resource}>
         {(shown) => (
           <>
             <nav class="tabs" aria-label="Views of the session">
-              {VIEWS.map(({ name, label }) => (
+              {VIEWS.filter(({ name }) => name !== 'changes' || isOwn(shown)).map(({ name, label }) => (
                 <a
                   key={name}
-                  href={linkTo('sessions', id, { view: name })}
+                  href={linkWith({ view: name })}
                   aria-current={name === current.name ? 'page' : undefined}
                 >
                   {label}{' '}
@@ -75,6 +80,11 @@ export function SessionPage({ id }: { id: string }): VNode {
   );
 }
 
+/** A person's own, as against a sub-agent's or a job's. */
+function isOwn({ parent, job }: SessionDetail): boolean {
+  return parent === undefined && job === undefined;
+}
+
 function backFrom(session: SessionDetail | undefined): { href: string; label: string } {
   if (session?.job !== undefined && [session.id, session.parent].includes(session.job))
     return { href: linkTo('jobs', session.job), label: 'Job' };
@@ -84,8 +94,11 @@ function backFrom(session: SessionDetail | undefined): { href: string; label: st
 }
 
 function Particulars({ session }: { session: SessionDetail }): VNode {
-  const { model, mode, usage, host, cwd, metadata } = session;
+  const { id, title, background, model, mode, usage, host, cwd, metadata } = session;
   const text = [
+    background?.tasks && `${plural(background.tasks, 'task')} running`,
+    background?.agents && `${plural(background.agents, 'agent')} running`,
+    title && id,
     ...listLabels(metadata),
     model,
     mode && `${mode} mode`,
@@ -102,7 +115,10 @@ function Particulars({ session }: { session: SessionDetail }): VNode {
   );
 }
 
-function Actions({ session: { id, status, workflow } }: { session: SessionDetail }): VNode {
+function Actions({ session, onRenamed }: { session: SessionDetail; onRenamed: () => void }): VNode {
+  const { id, workflow } = session;
+  const [dialog, setDialog] = useQueryValue('dialog', { oneOf: ['rename'] });
+  const isOperator = useCan('operator');
   const { temporalUi } = useMe();
   const { busy, run } = useAction();
   const interrupt = (): void =>
@@ -112,7 +128,16 @@ function Actions({ session: { id, status, workflow } }: { session: SessionDetail
     });
   return (
     <>
-      {useCan('operator') && status !== 'idle' && (
+      {isOperator && isOwn(session) && (
+        <>
+          <Button onClick={() => setDialog('rename')}>Rename</Button>
+          {dialog && (
+            <RenameDialog session={session} onRenamed={onRenamed} onClose={() => setDialog(undefined)} />
+          )}
+          {!hasOpenTurn(session) && <RewindControls session={session} />}
+        </>
+      )}
+      {isOperator && hasOpenTurn(session) && (
         <Button variant="danger" disabled={busy} onClick={interrupt}>
           Interrupt
         </Button>

@@ -2,14 +2,28 @@ import type { VNode } from 'preact';
 import type { HoldfastEvent, SessionView } from '../../src/client/index.js';
 import { Badge, type Tone } from '../ui/badge.js';
 
-const TONES: Record<string, Tone> = { running: 'accent', waiting: 'warning', failed: 'danger' };
+const TONES: Record<string, Tone> = {
+  running: 'accent',
+  background: 'accent',
+  waiting: 'warning',
+  failed: 'danger',
+};
 
 export function SessionBadge({ session }: { session: SessionView }): VNode {
   const { status, outcome } = session;
   // Only a wait for a person is worth a warning: one for agents or a timer is work going on.
   const busy = waitsForPerson(session) ? 'waiting' : 'running';
-  const word = status !== 'idle' ? busy : outcome === 'completed' ? 'idle' : (outcome ?? 'idle');
+  const resting = outcome === 'completed' ? 'idle' : (outcome ?? 'idle');
+  const word = status === 'idle' ? resting : status === 'background' && busy === 'running' ? status : busy;
   return <Badge tone={TONES[word]}>{word}</Badge>;
+}
+
+export function titleOf({ title, label, id }: SessionView): string {
+  return title ?? label ?? id;
+}
+
+export function hasOpenTurn({ status }: SessionView): boolean {
+  return status === 'running' || status === 'waiting';
 }
 
 function waitsForPerson({ waitingFor }: SessionView): boolean {
@@ -18,7 +32,7 @@ function waitsForPerson({ waitingFor }: SessionView): boolean {
 
 /** Whether an event may have changed the state of the session that it belongs to. */
 export function changesState({ type }: HoldfastEvent): boolean {
-  return /^(turn|approval|agent)\./.test(type);
+  return /^(turn|approval|agent|task)\./.test(type);
 }
 
 /** Whether an event is more than a piece of running text or output. */

@@ -25,7 +25,7 @@ interface Span {
 }
 
 export function Timeline({ session: { id, status } }: { session: SessionDetail }): VNode {
-  const paging = usePaging();
+  const paging = usePaging('calls');
   const { after } = paging;
   const page = useResource((client) => client.sessions.calls(id, { after, limit: 100 }), [id, after], {
     refreshOn: (event) => event.session === id && isStep(event),

@@ -5,9 +5,11 @@ import { useAction } from '../data/action.js';
 import { useCan } from '../data/identity.js';
 import { Notice } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
+import { Markdown } from '../ui/markdown.js';
 import { isScrolledToEnd } from '../ui/output.js';
 import { Loaded } from '../ui/states.js';
 import { Prose, Text } from '../ui/text.js';
+import { Activity } from './activity.js';
 import { AttachmentRow } from './attachments.js';
 import { CallRow } from './call-row.js';
 import { Composer } from './composer.js';
@@ -59,11 +61,11 @@ export function Transcript({ session }: { session: SessionDetail }): VNode {
                 )}
                 {page.length === 0 && <p class="panel-note">Nothing has been said yet.</p>}
                 <Entries session={session.id} page={page} printed={printed} />
-                {draft && <Prose value={draft} lenient />}
+                {draft && <Markdown value={draft} as="answer" />}
                 {page.unread.map((text, index) => (
                   <Said key={index} by="Sent, not yet read" text={text} />
                 ))}
-                {session.status === 'running' && <p class="working muted small">Working…</p>}
+                <Activity session={session} page={page} />
               </div>
             </div>
             {canSend && (
@@ -127,7 +129,7 @@ function Entry({ session, entry, printed, ends }: EntryProps): VNode {
         )}
         {text &&
           (author === 'assistant' ? (
-            <Prose value={text} lenient />
+            <Markdown value={text} as="answer" />
           ) : (
             <Said
               by={author === 'person' ? 'Person' : 'To the model'}

@@ -20,6 +20,7 @@ import { messagesFrom, transcriptLength } from '../../store/transcript.js';
 import { turnsAmong } from '../../store/turn-lookups.js';
 import { firstOpenTurn, lastTurn, type Turn } from '../../store/turns.js';
 import { endOf, startOf } from '../../text/clip.js';
+import { viewDelay } from '../views.js';
 import { viewCalls } from './calls.js';
 import { underWay } from './under-way.js';
 
@@ -68,6 +69,7 @@ export async function readPage(db: Db, sessionId: string, span: Span): Promise<T
     length,
     turns: turns.map(viewEnding),
     draft,
+    delay: latest && (await viewDelay(db, latest)),
     unread: notes.filter(({ sender }) => sender === 'person').map(noteAsText),
     lastEvent,
   };

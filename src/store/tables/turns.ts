@@ -104,7 +104,7 @@ export interface TurnState {
   /** The limit on a summary's output, after one was cut off. */
   summaryTokens?: number;
   /** Since the last response: how many requests failed, how many found the provider busy, and when to try again. */
-  retry?: { failures: number; busy: number; notBefore?: number };
+  retry?: { failures: number; busy: number; notBefore?: number; last?: { error: string; nextTryAt: number } };
   /** Words of a response that is not yet stored are in the event log. */
   speaking?: boolean;
   /** The server's count of the latest request's input, beside Holdfast's estimate of it. */

@@ -46,9 +46,10 @@ export async function recordFailure(tx: Tx, scope: TurnScope, error: ModelError)
   if (!mayRetry) return fail(tx, scope, error);
   // A busy provider holds back all sessions alike, so only another failure needs a time of this turn's own.
   const pauseMs = pauseAfter(error, isBusy(error) ? busy : failures);
+  const last = { error: error.message, nextTryAt: Date.now() + pauseMs };
   const retry = isBusy(error)
-    ? { failures, busy: busy + 1 }
-    : { failures: failures + 1, busy, notBefore: Date.now() + pauseMs };
+    ? { failures, busy: busy + 1, last }
+    : { failures: failures + 1, busy, notBefore: last.nextTryAt, last };
   return goOn(tx, scope, { retry }, `${error.message} Trying again in ${(pauseMs / 1000).toFixed(1)} s.`);
 }
 

@@ -1,15 +1,14 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import { useResource } from '../../data/resource.js';
-import { Button } from '../../ui/button.js';
+import { Pager, usePaging } from '../../ui/pager.js';
 import { Empty, Loaded } from '../../ui/states.js';
 import { ArtifactRow } from './artifact-row.js';
 
 const PAGE = 50;
 
 export function Artifacts({ session: { id } }: { session: { id: string } }): VNode {
-  const [cursors, setCursors] = useState<string[]>([]);
-  const after = cursors.at(-1);
+  const paging = usePaging('artifacts');
+  const { after } = paging;
   const page = useResource(
     (client) => client.artifacts.page({ session: id, limit: PAGE, after }),
     [id, after],
@@ -25,23 +24,18 @@ export function Artifacts({ session: { id } }: { session: { id: string } }): VNo
             Reports and files that the session and its agents attach are shown here.
           </Empty>
         ) : (
-          <div class="stack">
-            <div class="card">
-              <ul class="rows plain-list">
-                {artifacts.map((artifact, index) => (
-                  <ArtifactRow
-                    key={artifact.id}
-                    artifact={artifact}
-                    isBelow={artifact.session !== id}
-                    startsOpen={index === 0}
-                  />
-                ))}
-              </ul>
-            </div>
-            <div class="row">
-              {after !== undefined && <Button onClick={() => setCursors(cursors.slice(0, -1))}>Newer</Button>}
-              {next !== undefined && <Button onClick={() => setCursors([...cursors, next])}>Older</Button>}
-            </div>
+          <div class="card">
+            <ul class="rows plain-list">
+              {artifacts.map((artifact, index) => (
+                <ArtifactRow
+                  key={artifact.id}
+                  artifact={artifact}
+                  isBelow={artifact.session !== id}
+                  startsOpen={index === 0}
+                />
+              ))}
+            </ul>
+            <Pager paging={paging} next={next} words={['Newer', 'Older']} />
           </div>
         )
       }
