@@ -33,7 +33,7 @@ const SYSTEM = [
   'tests/sessions/secrets',
   'tests/tasks/recovery',
   'tests/temporal/workflow',
-  'tests/web/{shell,inbox,jobs-and-sessions,migration}',
+  'tests/web/*',
   'tests/workflows/replacement',
 ].map((pattern) => `${pattern}.test.ts`);
 
