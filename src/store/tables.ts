@@ -35,7 +35,6 @@ import type {
   SearchTextsTable,
   SessionsTable,
 } from './tables/sessions.js';
-import type { KnownFilesTable, MessagesTable, NotesTable, SessionsTable } from './tables/sessions.js';
 import type { SpendingTable } from './tables/spending.js';
 import type { Schedule, Task, TaskRead } from './tables/tasks.js';
 import type { ReceiptsTable, SharedTaskRow, TaskLink, Team } from './tables/teams.js';

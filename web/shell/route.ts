@@ -24,6 +24,12 @@ function decode(part: string): string {
   }
 }
 
+/** Unlike a component, `watcher` also hears of an address that is left before it has been drawn. */
+export function watchRoute(watcher: (route: Route) => void): () => void {
+  watcher(route.value);
+  return route.watch(watcher);
+}
+
 export function useRoute(): Route {
   return useCell(route);
 }
