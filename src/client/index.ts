@@ -77,6 +77,7 @@ export type { MendRequest, MendResult } from '../contract/job-mend.js';
 export type { PartFollowingView, PullRequestsView } from '../contract/part-following.js';
 export type { PartView, PublishRequest, PublishResult } from '../contract/parts.js';
 export type { ActionView } from '../contract/job-actions.js';
+export type { JobDrift } from '../contract/job-drift.js';
 export type { RepoBundle, RepoCounts, RepoView } from '../contract/job-repos.js';
 export type { RebuildSummary, RedoRequest, RevertRequest } from '../contract/job-rebuild.js';
 export type { SyncRequest, SyncResult } from '../contract/job-sync.js';

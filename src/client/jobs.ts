@@ -1,4 +1,5 @@
 import type { ActionView } from '../contract/job-actions.js';
+import type { JobDrift } from '../contract/job-drift.js';
 import type { LogEntry, LogPage, LogSubject } from '../contract/job-logs.js';
 import type { RepoBundle, RepoView } from '../contract/job-repos.js';
 import type { RedoRequest, RevertRequest } from '../contract/job-rebuild.js';
@@ -113,6 +114,11 @@ export class Jobs {
     return this.transport.json('GET', pathTo('jobs', id, 'failures'));
   }
 
+  /** The changes to its job file and its base that a retry would run without. */
+  drift(id: string): Promise<JobDrift> {
+    return this.transport.json('GET', pathTo('jobs', id, 'drift'));
+  }
+
   /** What an item landed, or else the work that was kept of it. Empty if there is none. */
   async diff(id: string, position: number): Promise<string> {
     return (await this.transport.json<{ diff: string }>('GET', pathTo('jobs', id, `items/${position}/diff`)))
@@ -213,7 +219,7 @@ export class Jobs {
     return this.transport.keyed(pathTo('jobs', id, 'redo'), { body: request });
   }
 
-  /** Runs the failed items again, and any that a cancellation left unbegun. */
+  /** Runs the failed and cancelled items again, and any that a cancellation left unbegun. */
   retry(id: string, request: RetryRequest = {}): Promise<JobView> {
     return this.transport.keyed(pathTo('jobs', id, 'retry'), { body: request });
   }

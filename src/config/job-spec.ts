@@ -20,6 +20,13 @@ const globs = z.array(line.max(1000)).max(1000).optional();
 export const jobSpec = z.strictObject({
   name: line.max(200),
   repo: z.string().regex(/^\/[^\0]*$/, 'must be an absolute path'),
+  file: z
+    .strictObject({
+      path: z.string().regex(/^\/[^\0]{0,4096}$/, 'must be an absolute path'),
+      digest: line.max(100),
+    })
+    .optional()
+    .describe('The job file that this was read from, to tell when it has been edited'),
   items: storedSource.optional().describe('Where the items came from, to list them again'),
   task: jobTask.optional().describe('A job has either this or `steps`'),
   steps: z.array(jobStep).min(1).max(MAX_STEPS).optional().describe('Done in order for each item'),

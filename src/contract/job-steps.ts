@@ -2,7 +2,7 @@ import { z } from 'zod';
 
 export const stepCount = z.object({
   name: z.string(),
-  running: z.number().describe('Items that are at this step, those that wait included'),
+  running: z.number().describe('Items that are at this step, those that wait for a person included'),
   passed: z.number().describe('Items that are past it, whatever became of them later'),
   failed: z
     .number()

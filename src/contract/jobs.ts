@@ -3,6 +3,7 @@ import { jobItem, jobSpec, MAX_CONCURRENCY } from '../config/job-spec.js';
 import { absolutePath, name, next } from './basics.js';
 import { stepCount } from './job-steps.js';
 import { actionView } from './job-actions.js';
+import { JOB_LOGS } from './job-logs.js';
 import { repoCounts } from './job-repos.js';
 import { metadata, metadataView } from './metadata.js';
 
@@ -32,6 +33,12 @@ export type JobRequest = z.input<typeof jobRequest>;
 export const retryRequest = z.strictObject({
   spec: jobSpec.optional().describe('An edited job. Its repository, isolation and branch must be the same'),
   env,
+  resume: z
+    .boolean()
+    .optional()
+    .describe(
+      'Whether a paused job goes on. By default it does, unless `pause` paused it, or its budget did and there is no `spec`',
+    ),
 });
 export type RetryRequest = z.input<typeof retryRequest>;
 
@@ -60,10 +67,11 @@ export const jobView = z.object({
   counts: z.object({
     total: z.number(),
     pending: z.number().describe('Not begun; in a cancelled job, never to be'),
-    running: z.number().describe('Begun and not finished, those that wait included'),
+    running: z.number().describe('Begun and not finished, those that wait or are parked included'),
     succeeded: z.number(),
     unchanged: z.number().describe('Ended well, with nothing to change'),
     failed: z.number(),
+    cancelled: z.number().describe('Begun, and stopped by a cancellation'),
     reverted: z.number().describe('Taken off the branch by a person'),
     blocked: z.number().describe('Not begun, since an item that they depend on failed or was reverted'),
   }),
@@ -73,8 +81,13 @@ export const jobView = z.object({
     .optional()
     .describe('Absent until it starts. `bisecting`: it failed, and the item that broke it is being sought'),
   waiting: z.number().describe('Of the running items, those that wait for a person'),
+  parked: z
+    .number()
+    .describe('Of the running items, those that wait for the job to be resumed, or for a lane'),
   approvals: z.number().describe('Requests in the inbox'),
   concurrency: z.number(),
+  budget: z.object({ maxTokens: z.number().optional(), maxCost: z.number().optional() }).optional(),
+  logs: z.array(z.enum(JOB_LOGS)).optional().describe('Its own commands, each of which has a log'),
   repo: z.string().describe('Empty in a job with `repos`'),
   repos: repoCounts.optional().describe("A repository's items are counted once it has been opened"),
   branch: z.string().optional(),
@@ -105,10 +118,12 @@ export const ITEM_STATUSES = [
   'pending',
   'running',
   'waiting',
+  'parked',
   'succeeded',
   'unchanged',
   'reverted',
   'failed',
+  'cancelled',
   'blocked',
 ] as const;
 
@@ -185,7 +200,7 @@ export const itemStates = z.object({
   states: z
     .string()
     .describe(
-      'A letter for each item: pending, running, waiting, succeeded, unchanged, failed or blocked; x for reverted',
+      'A letter for each item: pending, running, waiting, succeeded, unchanged, failed, cancelled or blocked; x for reverted, and z for parked',
     ),
   merged: z
     .object({

@@ -1,8 +1,11 @@
 // What a person can do to a job.
+import { amountSpent } from '../budgets/budget.js';
+import { budgetInReason, raisedReason, spentReason } from '../budgets/job-account.js';
 import type { JobSpec } from '../config/job-spec.js';
 import { InputError } from '../errors/input-error.js';
 import { refuseIfRetired } from '../hosts/place.js';
 import { pauseJob, setStatus } from '../lifecycle/job-status.js';
+import { NANOS } from '../models/prices.js';
 import { loadDocument } from '../store/documents.js';
 import { ConflictError } from '../store/errors.js';
 import {
@@ -18,6 +21,7 @@ import {
 } from '../store/items.js';
 import { isUnderWay, nextGeneration, updateJob, type Job } from '../store/jobs.js';
 import { fromJson, toJson } from '../store/json.js';
+import { totalsOf } from '../store/models.js';
 import { wakeItem, wakeJob } from '../store/outbox.js';
 import type { Tx } from '../store/store.js';
 import { checkPrices } from './check-spec.js';
@@ -34,6 +38,7 @@ function requireUnderWay(job: Job): void {
   if (job.cancelling) throw new ConflictError(`Job ${job.id} is being cancelled.`);
 }
 
+const BY_PERSON = 'A person paused it.';
 const BY_AGENT = "It was paused by an agent's token";
 
 export function pausedByAgent(token: string): string {
@@ -43,7 +48,7 @@ export function pausedByAgent(token: string): string {
 /** An agent may resume a job that an agent paused, so a later pause by a person replaces that reason. */
 export async function pauseByHand(tx: Tx, job: Job, agent?: string): Promise<void> {
   requireUnderWay(job);
-  const reason = agent === undefined ? 'A person paused it.' : pausedByAgent(agent);
+  const reason = agent === undefined ? BY_PERSON : pausedByAgent(agent);
   if (fromJson(job.reason)?.startsWith(BY_AGENT)) await setStatus(tx, job, 'paused', reason);
   else await pauseJob(tx, job.id, reason);
 }
@@ -53,7 +58,22 @@ export async function changeJob(tx: Tx, job: Job, limits: JobLimits): Promise<vo
   const spec = { ...fromJson(job.spec), ...limits };
   if (limits.maxCost !== undefined) checkPrices(spec, await loadDocument(tx.db, job.settings));
   await updateJob(tx, job.id, { spec: toJson(spec), concurrency: spec.concurrency });
+  await restateBudget(tx, job, spec);
   await wakeJob(tx, job);
+}
+
+/** A job that its budget has paused must not go on saying that the old figure is spent. `job` has the old spec. */
+async function restateBudget(tx: Tx, job: Job, spec: JobSpec): Promise<void> {
+  const limit = job.status === 'paused' ? budgetInReason(fromJson(job.reason)) : undefined;
+  if (!limit) return;
+  const [before = 0, now] = [fromJson(job.spec)[limit], spec[limit]];
+  if (now === before) return;
+  const { tokens, nanos } = amountSpent(await totalsOf(tx.db, job.id));
+  const spent = limit === 'maxCost' ? nanos / NANOS : tokens;
+  const wasSpent = fromJson(job.reason) === spentReason(limit, before);
+  const hasRoom = now === undefined || now > Math.max(spent, wasSpent ? before : 0);
+  // The status is the same, so nobody is notified again.
+  await updateJob(tx, job.id, { reason: toJson((hasRoom ? raisedReason : spentReason)(limit, now)) });
 }
 
 /** The count for `maxFailureRate` starts afresh, and a canary that was denied counts as passed. */
@@ -94,8 +114,20 @@ export function requireRetriable(job: Job, { revision }: Renewal): void {
   if (isUnderWay(job)) requireUnderWay(job);
 }
 
-/** Runs the failed items again. Items that succeeded are never touched. */
-export async function retryJob(tx: Tx, job: Job, renewal: Renewal = {}): Promise<void> {
+/**
+ * A retry is the answer to a pause for failures, so it ends that. It is no answer to a pause by hand, or to a spent
+ * budget, unless it brings an edited job. `resume` is what the caller has asked for, if anything.
+ */
+export function staysPaused(job: Job, { revision }: Renewal, resume?: boolean): boolean {
+  const reason = job.status === 'paused' ? fromJson(job.reason) : fromJson(job.rebuild)?.pausedFor;
+  if (reason === undefined) return false;
+  if (resume !== undefined) return !resume;
+  if (reason === BY_PERSON || reason.startsWith(BY_AGENT)) return true;
+  return budgetInReason(reason) !== undefined && !revision;
+}
+
+/** Runs the failed and cancelled items again. Items that succeeded are never touched. */
+export async function retryJob(tx: Tx, job: Job, renewal: Renewal = {}, resume?: boolean): Promise<void> {
   const { revision } = renewal;
   requireRetriable(job, renewal);
   if (job.pool === null) await refuseIfRetired(tx.db, job);
@@ -106,8 +138,9 @@ export async function retryJob(tx: Tx, job: Job, renewal: Renewal = {}): Promise
   ) {
     throw new ConflictError(`Job ${job.id} has no failed items.`);
   }
+  const isHeld = staysPaused(job, renewal, resume);
   await renewJob(tx, job, renewal);
-  await forgetPause(tx, job);
+  if (!isHeld) await forgetPause(tx, job);
   for (const { id, version, state } of failed) {
     const fresh = toJson(retriedState(fromJson(state)));
     await updateItem(tx, id, {
@@ -129,5 +162,7 @@ export async function retryJob(tx: Tx, job: Job, renewal: Renewal = {}): Promise
   const canary = itemId(job.id, CANARY_POSITION);
   if ((await findItem(tx.db, canary))?.status === 'failed') await deleteItem(tx, canary);
   await updateJob(tx, job.id, { cancelling: 0, outcomes: '' });
-  await setStatus(tx, job, 'running');
+  if (!isHeld) return setStatus(tx, job, 'running');
+  if (revision) await restateBudget(tx, job, revision.spec);
+  await wakeJob(tx, job);
 }

@@ -79,6 +79,7 @@ async function summarize(db: Db, job: Job): Promise<string> {
     .map(viewItem);
   return [
     `Job ${job.id} is ${status}: ${counts.succeeded} of ${counts.total} items succeeded, ${counts.unchanged} changed nothing, and ${counts.failed} failed.`,
+    counts.cancelled > 0 && `Cancelled while they ran: ${counts.cancelled}.`,
     reason,
     branch &&
       counts.succeeded > 0 &&

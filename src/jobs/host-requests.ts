@@ -20,6 +20,7 @@ import { ConflictError } from '../store/errors.js';
 import { getJob } from '../store/jobs.js';
 import type { JobPlace } from '../store/tables/jobs.js';
 import { checkPrices } from './check-spec.js';
+import { findDrift } from './drift.js';
 import { planRedirects } from './environment/redirects.js';
 import { requirePassed } from './environment/require-passed.js';
 import { branchNamed } from './git/followed.js';
@@ -169,6 +170,7 @@ export const JOB_HOST_REQUESTS = [
   rereadJobSettings,
   replanRedirects,
   showItemDiff,
+  findDrift,
   readRepoBundle,
   readLiveOutput,
   readSavedOutput,

@@ -1,5 +1,6 @@
 import { stepsOf } from '../config/job-steps.js';
 import type { StepCount } from '../contract/job-steps.js';
+import type { ShownStatus } from '../store/item-status.js';
 import { countItemsByStep } from '../store/item-steps.js';
 import type { Job } from '../store/jobs.js';
 import { fromJson } from '../store/json.js';
@@ -10,15 +11,12 @@ export async function countBySteps(db: Db, job: Job, ended: number): Promise<Ste
   const spec = fromJson(job.spec);
   if (!spec.steps) return undefined;
   const rows = await countItemsByStep(db, job.id);
-  const sum = (isCounted: (step: number, isFailed: boolean) => boolean): number =>
-    rows.reduce(
-      (total, { step, status, count }) => total + (step && isCounted(step, status === 'failed') ? count : 0),
-      0,
-    );
+  const sum = (isCounted: (step: number, status: ShownStatus) => boolean): number =>
+    rows.reduce((total, { step, shown, count }) => total + (step && isCounted(step, shown) ? count : 0), 0);
   return stepsOf(spec).map(({ name }, index) => ({
     name,
-    running: sum((step, isFailed) => step === index + 1 && !isFailed),
+    running: sum((step, status) => step === index + 1 && (status === 'running' || status === 'waiting')),
     passed: ended + sum((step) => step > index + 1),
-    failed: sum((step, isFailed) => step === index + 1 && isFailed),
+    failed: sum((step, status) => step === index + 1 && status === 'failed'),
   }));
 }

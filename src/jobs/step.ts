@@ -12,6 +12,7 @@ import {
   insertItem,
   itemId,
 } from '../store/items.js';
+import { countCancelledItems } from '../store/job-progress.js';
 import { findJob, getJob, isUnderWay, jobWorkflow, nextGeneration, type Job } from '../store/jobs.js';
 import { removeEntry, underClaim } from '../store/journal.js';
 import { fromJson, toJson } from '../store/json.js';
@@ -127,12 +128,16 @@ async function tidy(service: Service, job: Job): Promise<void> {
 }
 
 async function finish(tx: Tx, job: Job): Promise<JobOutcome> {
-  const failed = await countItems(tx.db, job.id, 'failed');
+  const cancelled = await countCancelledItems(tx.db, job.id);
+  const failed = (await countItems(tx.db, job.id, 'failed')) - cancelled;
   const blocked = await countItems(tx.db, job.id, 'blocked');
   const final = await findItem(tx.db, itemId(job.id, FINAL_POSITION));
   const unverified = final && fromJson(final.state).failure;
   const reasons = [
     ...(failed > 0 ? [`${failed} of ${job.total} items failed.`] : []),
+    ...(cancelled > 0
+      ? [`${cancelled} of ${job.total} items ${cancelled === 1 ? 'was' : 'were'} cancelled.`]
+      : []),
     ...(blocked > 0
       ? [`${blocked} ${blocked === 1 ? 'is' : 'are'} blocked by items that have not landed.`]
       : []),

@@ -1,10 +1,12 @@
 import { amountSpent } from '../budgets/budget.js';
+import { JOB_LOGS } from '../contract/job-logs.js';
 import type { ItemView, JobView } from '../contract/jobs.js';
 import { NANOS } from '../models/prices.js';
 import { countPending } from '../store/approval-groups.js';
+import { shownStatusOf } from '../store/item-status.js';
 import { itemSession, type Item } from '../store/items.js';
 import { latestActions, openActions } from '../store/job-actions.js';
-import { countBegunItems, worstFinalVerify } from '../store/job-progress.js';
+import { countBegunItems, countCancelledItems, worstFinalVerify } from '../store/job-progress.js';
 import { isParent } from '../store/job-repos.js';
 import type { Job } from '../store/jobs.js';
 import { fromJson } from '../store/json.js';
@@ -22,12 +24,15 @@ import { countRepos } from './repos/views.js';
 import { viewRepeat } from './sync/view.js';
 
 export async function viewJob(db: Db, job: Job): Promise<JobView> {
-  const { name, repo, remote, trial, finalVerify } = fromJson(job.spec);
+  const spec = fromJson(job.spec);
+  const { name, repo, remote, trial, finalVerify, maxTokens, maxCost } = spec;
   const rows = await countBegunItems(db, job.id);
   const counts = Object.fromEntries(rows.map(({ status, count }) => [status, count]));
   const { running = 0, waiting = 0, ready = 0, succeeded = 0, unchanged = 0, failed = 0 } = counts;
   const { blocked = 0, reverted = 0 } = counts;
   const begun = running + waiting + ready;
+  const cancelled = failed > 0 ? await countCancelledItems(db, job.id) : 0;
+  const logs = JOB_LOGS.filter((command) => spec[command] !== undefined);
   const totals = await totalsOf(db, job.id);
   const { rootId } = (await findSession(db, job.id)) ?? { rootId: job.id };
   return {
@@ -42,7 +47,8 @@ export async function viewJob(db: Db, job: Job): Promise<JobView> {
       running: begun,
       succeeded,
       unchanged,
-      failed,
+      failed: failed - cancelled,
+      cancelled,
       blocked,
       reverted,
     },
@@ -52,8 +58,11 @@ export async function viewJob(db: Db, job: Job): Promise<JobView> {
         ? await viewFinalVerify(db, job)
         : undefined,
     waiting,
+    parked: ready,
     approvals: await countPending(db, { rootId }),
     concurrency: job.concurrency,
+    budget: (maxTokens ?? maxCost) ? { maxTokens, maxCost } : undefined,
+    logs: logs.length > 0 ? logs : undefined,
     repo: isParent(job) ? '' : repo,
     repos: isParent(job) ? await countRepos(db, job) : undefined,
     pool: job.pool ?? undefined,
@@ -102,7 +111,7 @@ export function viewItem(item: Item): ItemView {
   return {
     position,
     key: fromJson(key),
-    status: status === 'ready' ? 'running' : status === 'held' ? 'pending' : status,
+    status: shownStatusOf(status, state),
     blockedBy: status === 'blocked' ? fromJson(item.blockedBy) : undefined,
     step: state.steps?.current?.name,
     gone: state.gone && true,

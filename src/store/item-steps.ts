@@ -1,3 +1,4 @@
+import { SHOWN_STATUS } from './item-status.js';
 import { OPEN_STATUSES } from './items.js';
 import { jobsOfWhole } from './job-repos.js';
 import { selectMany } from './queries.js';
@@ -6,9 +7,9 @@ import { selectMany } from './queries.js';
 export const countItemsByStep = selectMany((db, jobId: string) =>
   db
     .selectFrom('items')
-    .select(({ fn }) => ['step', 'status', fn.countAll<number>().as('count')])
+    .select(({ fn }) => ['step', SHOWN_STATUS.as('shown'), fn.countAll<number>().as('count')])
     .where('jobId', 'in', jobsOfWhole(db, jobId))
     .where('status', 'in', [...OPEN_STATUSES, 'failed' as const])
     .where('position', '>', 0)
-    .groupBy(['step', 'status']),
+    .groupBy(['step', 'shown']),
 );

@@ -1,5 +1,6 @@
 // Sums over the items and the spending of jobs, made in the database since a job may have a million items.
 import { sql, type RawBuilder, type SelectQueryBuilder } from 'kysely';
+import { isShownAs, SHOWN_STATUS } from './item-status.js';
 import { ENDED_STATUSES, FINAL_POSITION, OPEN_STATUSES } from './items.js';
 import { jobsOfWhole } from './job-repos.js';
 import { selectFirst, selectMany } from './queries.js';
@@ -25,6 +26,18 @@ export const countBegunItems = selectMany((db, jobId: string) =>
   begunByStatus(db).where('jobId', 'in', jobsOfWhole(db, jobId)),
 );
 
+/** They are among the `failed` of `countBegunItems`, which an index answers alone. This reads each failed item. */
+export async function countCancelledItems(db: Db, jobId: string): Promise<number> {
+  const { count } = await db
+    .selectFrom('items')
+    .select(({ fn }) => fn.countAll<number>().as('count'))
+    .where('jobId', 'in', jobsOfWhole(db, jobId))
+    .where(isShownAs('cancelled'))
+    .where('position', '>', 0)
+    .executeTakeFirstOrThrow();
+  return count;
+}
+
 export async function countEndedItems(
   db: Db,
   job: { id: string; total: number },
@@ -35,7 +48,8 @@ export async function countEndedItems(
     unchanged = 0,
     failed = 0,
   } = Object.fromEntries(rows.map((it) => [it.status, it.count]));
-  return { total: job.total, succeeded, unchanged, failed };
+  const cancelled = failed > 0 ? await countCancelledItems(db, job.id) : 0;
+  return { total: job.total, succeeded, unchanged, failed: failed - cancelled };
 }
 
 /** The job's own, or that of one of its repositories: one that failed, if any did. */
@@ -67,6 +81,7 @@ export const finishedByInterval = selectMany((db, jobId: string, intervalMs: num
     ])
     .where('jobId', 'in', jobsOfWhole(db, jobId))
     .where('status', 'in', ENDED_STATUSES)
+    .where(({ not }) => not(isShownAs('cancelled')))
     .where('position', '>', 0)
     .groupBy(['start', 'status']),
 );
@@ -86,7 +101,7 @@ export const spentByInterval = selectMany((db, jobId: string, intervalMs: number
 export const begunItemsBetween = selectMany((db, jobId: string, after: number, last: number) =>
   db
     .selectFrom('items')
-    .select(['position', 'status'])
+    .select(['position', SHOWN_STATUS.as('shown')])
     .where('jobId', '=', jobId)
     .where('status', 'in', BEGUN)
     .where('position', '>', after)
@@ -98,7 +113,7 @@ export const firstFailedItems = selectMany((db, jobId: string, most: number) =>
     .selectFrom('items')
     .selectAll()
     .where('jobId', '=', jobId)
-    .where('status', '=', 'failed')
+    .where(isShownAs('failed'))
     .where('position', '>', 0)
     .orderBy('position')
     .limit(most),

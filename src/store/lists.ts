@@ -2,6 +2,7 @@
 import { sql, type RawBuilder, type SelectQueryBuilder, type SqlBool } from 'kysely';
 import type { Phrase } from '../text/search-terms.js';
 import { isFor } from './approvals.js';
+import { isShownAs, type ShownStatus } from './item-status.js';
 import { toJson } from './json.js';
 import { isMerged } from './merged-items.js';
 import { idsWithMetadata } from './metadata.js';
@@ -9,7 +10,6 @@ import { rootsOwnedBy, sessionsOwnedBy } from './owners.js';
 import { selectMany } from './queries.js';
 import { hasPhrase } from './search/matching.js';
 import type { Tables } from './tables.js';
-import type { ItemStatus } from './tables/items.js';
 import type { Metadata } from './tables/metadata.js';
 import type { Delivery } from './webhooks.js';
 
@@ -124,20 +124,18 @@ export const jobsPage = selectMany((db, { limit, owner, metadata, ...asked }: Sc
   return inOrder(submitted, asked).limit(limit + 1);
 });
 
-export const SHOWN_AS: Partial<Record<ItemStatus, ItemStatus[]>> = { running: ['ready'], pending: ['held'] };
-
 export const itemsPage = selectMany(
   (
     db,
     id: string,
-    { limit, after, status, key, merged }: Page & { status?: ItemStatus; key?: string; merged?: boolean },
+    { limit, after, status, key, merged }: Page & { status?: ShownStatus; key?: string; merged?: boolean },
   ) => {
     let items = db
       .selectFrom('items')
       .selectAll()
       .where('jobId', '=', id)
       .where('position', '>', Number(after ?? 0));
-    if (status) items = items.where('status', 'in', [status, ...(SHOWN_AS[status] ?? [])]);
+    if (status) items = items.where(isShownAs(status));
     if (key !== undefined) items = items.where('key', '=', toJson(key));
     if (merged !== undefined) items = items.where(isMerged(merged));
     return items.orderBy('position').limit(limit + 1);

@@ -1,5 +1,6 @@
 // The items of a job with `repos`. They belong to its members, and have a second position and name in the whole.
 import { sql, type SelectQueryBuilder } from 'kysely';
+import { isShownAs, SHOWN_STATUS, type ShownStatus } from './item-status.js';
 import type { Item } from './items.js';
 import { changeMember, memberOf } from './job-repos.js';
 import { getJob, updateJob, type Job } from './jobs.js';
@@ -55,6 +56,7 @@ export interface RepoItemFilter {
   after?: number;
   most: number;
   statuses?: ItemStatus[];
+  shownAs?: ShownStatus;
   merged?: boolean;
   /** One member's item, by its own key. */
   named?: { jobId: string; key: string };
@@ -62,12 +64,13 @@ export interface RepoItemFilter {
 
 /** `positionInWhole` orders them. */
 export const itemsOfRepos = selectMany((db, parentId: string, filter: RepoItemFilter) => {
-  const { after = 0, most, statuses, merged, named } = filter;
+  const { after = 0, most, statuses, shownAs, merged, named } = filter;
   let items = numbered(db, parentId)
     .selectAll('items')
     .select('repoItems.position as positionInWhole')
     .where('repoItems.position', '>', after);
   if (statuses) items = items.where('status', 'in', statuses);
+  if (shownAs) items = items.where(isShownAs(shownAs));
   if (merged !== undefined) items = items.where(isMerged(merged));
   if (named) items = items.where('jobId', '=', named.jobId).where('key', '=', toJson(named.key));
   return items.orderBy('repoItems.position').limit(most);
@@ -77,7 +80,7 @@ export type RepoItem = Item & { positionInWhole: number };
 
 export const repoItemsBetween = selectMany((db, parentId: string, after: number, last: number) =>
   numbered(db, parentId)
-    .select(['repoItems.position', 'status'])
+    .select(['repoItems.position', SHOWN_STATUS.as('shown')])
     .where('status', 'not in', ['pending', 'held'])
     .where('repoItems.position', '>', after)
     .where('repoItems.position', '<=', last),

@@ -31,7 +31,7 @@ export type Observation =
   | ({ kind: 'decision' } & Pick<Decision, 'behavior' | 'by'> & Period)
   | ({ kind: 'wait'; status: ApprovalStatus } & Period)
   | ({ kind: 'hook' } & Pick<HookRun, 'event' | 'type' | 'status'> & Period)
-  | { kind: 'item'; status: 'succeeded' | 'unchanged' | 'failed' };
+  | { kind: 'item'; status: 'succeeded' | 'unchanged' | 'failed' | 'cancelled' };
 
 /** What is known of a call that has not ended. */
 interface Story {

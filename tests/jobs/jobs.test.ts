@@ -388,9 +388,9 @@ describe('control', () => {
     expect(await world.client.jobs.wait(id)).toMatchObject({
       status: 'cancelled',
       approvals: 0,
-      counts: { failed: 2, pending: 2 },
+      counts: { failed: 0, cancelled: 2, pending: 2 },
     });
-    const kept = await world.client.jobs.items(id, { status: 'failed' });
+    const kept = await world.client.jobs.items(id, { status: 'cancelled' });
     expect(kept.map(({ patch }) => git('show', `${patch}:half`))).toEqual(['f00', 'f01']);
   });
 });

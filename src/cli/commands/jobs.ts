@@ -54,6 +54,7 @@ function addStartCommands(job: Command): void {
     .description('run the failed items again, and follow the job to its end')
     .argument('<id>')
     .argument('[file]', 'an edited job file; its items are not read')
+    .option('--resume', 'let a paused job go on, whatever paused it')
     .action(async (id: string, file: string | undefined, options: RunOptions) =>
       (await import('../jobs/submit.js')).retryJob(id, file, options),
     );

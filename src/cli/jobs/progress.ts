@@ -83,19 +83,22 @@ function writeLines(stream: NodeJS.WriteStream, rateOf: RateOf, now: () => numbe
 }
 
 function describeProgress(job: JobView, rate: number | undefined): string[] {
-  const { total, unchanged, failed, running } = job.counts;
+  const { total, unchanged, failed, cancelled } = job.counts;
+  const running = job.counts.running - job.waiting - job.parked;
   const left = total - doneIn(job);
   const lastStep = describeFinalVerify(job)?.replace(/^/, 'finalVerify ') ?? 'finishing';
-  const isMoving = rate !== undefined && running > job.waiting;
+  const isMoving = rate !== undefined && running > 0;
   const reposLeft = job.repos ? job.repos.pending + job.repos.running : 0;
   return [
     job.repos && `${formatCount(job.repos.total - reposLeft)}/${formatCount(job.repos.total)} repositories`,
     `${formatCount(doneIn(job))}/${formatCount(total)}`,
     unchanged > 0 && `${formatCount(unchanged)} unchanged`,
     failed > 0 && `${formatCount(failed)} failed`,
+    cancelled > 0 && `${formatCount(cancelled)} cancelled`,
     job.counts.blocked > 0 && `${formatCount(job.counts.blocked)} blocked`,
-    left + reposLeft === 0 ? lastStep : `${formatCount(running - job.waiting)} running`,
+    left + reposLeft === 0 ? lastStep : `${formatCount(running)} running`,
     job.waiting > 0 && `${formatCount(job.waiting)} waiting`,
+    job.parked > 0 && `${formatCount(job.parked)} parked`,
     isMoving && (rate >= 1 ? `${rate.toFixed(1)}/s` : `${(rate * 60).toFixed(1)}/min`),
     isMoving && !job.repos?.pending && `${formatDuration((left / rate) * 1000)} left`,
     describeSpend(job),
@@ -108,11 +111,11 @@ function describeApprovals({ job, approvals }: JobView): string {
 
 function barOf(job: JobView, width: number, colors: Colors): string {
   // The items of many repositories are counted only as each is opened.
-  const { total, unchanged, failed } = job.repos ?? job.counts;
+  const { total, unchanged, failed, cancelled } = job.repos ?? job.counts;
   const done = job.repos ? total - job.repos.pending - job.repos.running : doneIn(job);
   const filled = Math.floor((done / total) * width);
   const red = Math.min(filled, Math.ceil(((failed + (job.repos ? 0 : job.counts.blocked)) / total) * width));
-  const grey = Math.min(filled - red, Math.ceil((unchanged / total) * width));
+  const grey = Math.min(filled - red, Math.ceil(((unchanged + cancelled) / total) * width));
   return (
     colors.green('█'.repeat(filled - red - grey)) +
     '▒'.repeat(grey) +
@@ -126,5 +129,7 @@ function cut(text: string, width: number): string[] {
 }
 
 function doneIn({ counts }: JobView): number {
-  return counts.succeeded + counts.unchanged + counts.reverted + counts.failed + counts.blocked;
+  return (
+    counts.succeeded + counts.unchanged + counts.reverted + counts.failed + counts.cancelled + counts.blocked
+  );
 }

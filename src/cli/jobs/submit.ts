@@ -11,7 +11,8 @@ import { countOf } from '../../jobs/report/figures.js';
 import { countOfRepos } from '../../jobs/report/repos.js';
 import { connect, isRemote } from '../connect.js';
 import type { MetaOptions } from '../metadata-flag.js';
-import { printAnswer, tell } from '../terminal/output.js';
+import { printAnswer, tell, visible } from '../terminal/output.js';
+import { describeDrift } from './drift.js';
 import { printDryRun } from './dry-run.js';
 import { followJob } from './follow.js';
 import { redoItems, wantsRedo, type RedoOptions } from './redo.js';
@@ -27,6 +28,7 @@ export interface RunOptions extends RedoOptions, MetaOptions {
   settings?: string;
   concurrency?: number;
   model?: string;
+  resume?: boolean;
 }
 
 export async function runJob(path: string, options: RunOptions): Promise<void> {
@@ -91,9 +93,15 @@ export async function retryJob(id: string, path: string | undefined, options: Ru
     );
   const file = path === undefined ? undefined : await readWithOptions(path, options);
   const spec = file?.repos ? { ...file.spec, repoColumns: [] } : file?.spec;
-  if (wantsRedo(options)) return redoItems(id, spec, options);
+  if (wantsRedo(options) && options.resume)
+    throw new InputError(`--resume is for the failed items. After a redo, run: holdfast job resume ${id}`);
   const client = await connect();
-  await leaveOrFollow(client, await client.jobs.retry(id, { spec, env: environment() }), options);
+  const drift = await client.jobs.drift(id);
+  for (const line of describeDrift(id, file ? { ...drift, file: undefined } : drift)) tell(visible(line));
+  if (wantsRedo(options)) return redoItems(id, spec, options);
+  const job = await client.jobs.retry(id, { spec, env: environment(), resume: options.resume });
+  if (job.status === 'paused') tell('The job stays paused. Its items run again when it is resumed.');
+  await leaveOrFollow(client, job, options);
 }
 
 async function readWithOptions(path: string, options: RunOptions): Promise<JobFile> {

@@ -1,7 +1,13 @@
 // Where a job stands, where its work is, and what needs a person.
 import type { ActionView, HoldfastClient, ItemView, JobView } from '../../client/index.js';
 import { groupFailures } from '../../jobs/report/failures.js';
-import { countOf, describeCounts, describeFinalVerify, describeSpend } from '../../jobs/report/figures.js';
+import {
+  countOf,
+  describeBudget,
+  describeCounts,
+  describeFinalVerify,
+  describeSpend,
+} from '../../jobs/report/figures.js';
 import { describeRepeat } from '../../jobs/report/repeat.js';
 import { describeCause, describeStepCount } from '../../jobs/report/steps.js';
 import { describeFailedRepos, describeRepos } from '../../jobs/report/repos.js';
@@ -35,6 +41,7 @@ export async function printJob(client: HoldfastClient, job: JobView): Promise<vo
       : `${job.concurrency} at a time`,
     describeRepeat(job),
     describeSpend(job)?.replace(/^/, 'Spent '),
+    describeBudget(job)?.replace(/^/, 'Budget: '),
     ...(job.actions ?? []).map(describeAction),
   ];
   for (const fact of facts) if (fact) print(indent(plain(fact)));
@@ -100,7 +107,7 @@ function nextSteps({ job, status, counts, approvals, trial, repos }: JobView): s
     [
       status === 'paused' && counts.failed > 0 && !trial,
       'To go on, with the failed items too',
-      `job retry ${job} [EDITED_FILE]`,
+      `job retry ${job} [EDITED_FILE] --resume`,
     ],
     [status === 'running', 'To follow it', `job wait ${job}`],
   ];

@@ -8,6 +8,7 @@ import { readTuning } from '../../config/tuning.js';
 import { InputError } from '../../errors/input-error.js';
 import { startOf } from '../../text/clip.js';
 import { parseDuration } from '../../text/duration.js';
+import { digest } from '../../text/ids.js';
 import { nearNames } from '../../text/near-names.js';
 import { toStoredSource } from '../sources/stored.js';
 import { describeUnseenSpend } from '../environment/outside-tools.js';
@@ -47,7 +48,8 @@ const KINDS: Record<string, string> = {
 
 /** @throws {InputError} with the line and the key of what is wrong. */
 export async function readJobFile(path: string, env: Environment, notify: Notify): Promise<JobFile> {
-  const document = new JobDocument(path, await readTextFile(path, readTuning(env), notify));
+  const text = await readTextFile(path, readTuning(env), notify);
+  const document = new JobDocument(path, text);
   if (!isMap(document.root))
     throw new InputError(
       `${path} is not a job, which has \`items\` and \`task\`. "holdfast job init" writes one.`,
@@ -85,6 +87,7 @@ export async function readJobFile(path: string, env: Environment, notify: Notify
   const spec = jobSpec.safeParse({
     ...written,
     ...shared,
+    file: { path: resolve(path), digest: digest(text) },
     items: items && toStoredSource(source, document, { withList: repos !== undefined }),
   });
   if (!spec.success) throw new InputError(`${path}: ${z.prettifyError(spec.error)}`);

@@ -40,7 +40,13 @@ const timeout = z.string().refine((written) => parseDuration(written) !== undefi
   error: ({ input }) => `needs a time with its unit, such as 90s, 30m or 2h; got ${String(input)}`,
 });
 
-const NOT_WRITTEN = { timeoutMs: true, trial: true, repoColumns: true, baseBranch: true } as const;
+const NOT_WRITTEN = {
+  file: true,
+  timeoutMs: true,
+  trial: true,
+  repoColumns: true,
+  baseBranch: true,
+} as const;
 
 export const jobFile = jobSpec.omit(NOT_WRITTEN).extend({
   name: shape.name.optional(),

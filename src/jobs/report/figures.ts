@@ -9,13 +9,15 @@ export function countOf(count: number, noun: string): string {
 }
 
 /** `990 of 1,000 succeeded, 4 failed, 6 not begun` */
-export function describeCounts({ counts, waiting }: JobView): string {
+export function describeCounts({ counts, waiting, parked }: JobView): string {
   const others = {
     unchanged: counts.unchanged,
     reverted: counts.reverted,
     failed: counts.failed,
+    cancelled: counts.cancelled,
     blocked: counts.blocked,
-    running: counts.running - waiting,
+    running: counts.running - waiting - parked,
+    parked,
     'waiting for a person': waiting,
     'not begun': counts.pending,
   };
@@ -50,6 +52,15 @@ export function describeSpend({
         ? `${Math.round(tokens / 1e3)}k`
         : `${(tokens / 1e6).toFixed(1)}M`;
   return `${short} tokens${cost === undefined ? '' : ` (cost ${cost.toFixed(2)})`}`;
+}
+
+/** `40,000 tokens, cost 5` */
+export function describeBudget({ budget }: JobView): string | undefined {
+  const limits = [
+    budget?.maxTokens && `${formatCount(budget.maxTokens)} tokens`,
+    budget?.maxCost && `cost ${budget.maxCost}`,
+  ];
+  return limits.filter(Boolean).join(', ') || undefined;
 }
 
 export function describeFinalVerify({ finalVerify }: JobView): string | undefined {

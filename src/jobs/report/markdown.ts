@@ -49,6 +49,9 @@ export function markdownReport(
       ...(group.cause === groups[index - 1]?.cause ? [] : [headCause(group, groups)]),
       ...describeGroup(job, group),
     ]),
+    ...listSome('Cancelled', items, ({ status, patch }) =>
+      status === 'cancelled' ? (patch ? `its work is kept at ${span(patch)}` : '') : undefined,
+    ),
     ...listSome('Blocked', items, ({ blockedBy }) => blockedBy && `needs ${span(blockedBy)}`),
     ...(groups.length > 0 ? [`To run the failed items again: ${span(`holdfast job retry ${job.job}`)}`] : []),
     ...describeRedos(items),

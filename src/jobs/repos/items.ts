@@ -1,10 +1,10 @@
 // A job's items as its doors show them. Those of a job with `repos` are its members', named after their repository.
 import { found } from '../../store/errors.js';
+import type { ShownStatus } from '../../store/item-status.js';
 import { findItem, hasItems, itemId, type Item } from '../../store/items.js';
 import { findRepoByName, isParent, reposUnderWay } from '../../store/job-repos.js';
 import { getJob, type Job } from '../../store/jobs.js';
 import { fromJson, toJson } from '../../store/json.js';
-import { SHOWN_AS } from '../../store/lists.js';
 import {
   findNumber,
   itemsOfRepos,
@@ -14,7 +14,6 @@ import {
   type RepoItemFilter,
 } from '../../store/repo-items.js';
 import type { Db, Tx } from '../../store/store.js';
-import type { ItemStatus } from '../../store/tables/items.js';
 import { MAX_REPOS } from './names.js';
 
 /** The rows have the position and the key that the item has in the whole job. */
@@ -38,10 +37,9 @@ export function shownItemsPage(
     status,
     key,
     merged,
-  }: { limit: number; after?: string; status?: ItemStatus; key?: string; merged?: boolean },
+  }: { limit: number; after?: string; status?: ShownStatus; key?: string; merged?: boolean },
 ): Promise<Item[]> {
-  const statuses = status && [status, ...(SHOWN_AS[status] ?? [])];
-  return shownItems(db, parent, { most: limit + 1, after: Number(after ?? 0), statuses, key, merged });
+  return shownItems(db, parent, { most: limit + 1, after: Number(after ?? 0), shownAs: status, key, merged });
 }
 
 async function asShown(db: Db, items: readonly RepoItem[]): Promise<Item[]> {

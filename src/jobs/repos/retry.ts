@@ -10,13 +10,13 @@ import {
   findItem,
   itemId,
 } from '../../store/items.js';
-import { changeMember, reposOf } from '../../store/job-repos.js';
+import { changeMember, pauseRepos, reposOf } from '../../store/job-repos.js';
 import { getJob, isUnderWay, updateJob, type Job } from '../../store/jobs.js';
 import type { Db, Tx } from '../../store/store.js';
-import { requireRetriable, retryJob } from '../control.js';
+import { requireRetriable, retryJob, staysPaused } from '../control.js';
 import { renewJob, type Renewal } from '../renew.js';
 
-export async function retryRepos(tx: Tx, job: Job, renewal: Renewal): Promise<void> {
+export async function retryRepos(tx: Tx, job: Job, renewal: Renewal, resume?: boolean): Promise<void> {
   const { db } = tx;
   requireRetriable(job, renewal);
   if (job.status === 'completed') throw new ConflictError(`Job ${job.id} has no failed items.`);
@@ -26,15 +26,17 @@ export async function retryRepos(tx: Tx, job: Job, renewal: Renewal): Promise<vo
   const canary = itemId(job.id, CANARY_POSITION);
   if ((await findItem(db, canary))?.status === 'failed') await deleteItem(tx, canary);
   await updateJob(tx, job.id, { cancelling: 0, outcomes: '' });
-  await setStatus(tx, job, 'running');
+  const isHeld = staysPaused(job, renewal, resume);
+  if (!isHeld) await setStatus(tx, job, 'running');
   const parent = await getJob(db, job.id);
   for (const member of await reposOf(db, job.id)) {
     if (!(await needsRetry(db, member))) continue;
     await lendDocuments(tx, parent, member);
     await updateJob(tx, member.id, { fault: null });
     await changeMember(tx, member.id, { isStopped: undefined });
-    await retryJob(tx, await getJob(db, member.id));
+    await retryJob(tx, await getJob(db, member.id), {}, true);
   }
+  if (isHeld && job.status === 'paused') await pauseRepos(tx, job.id);
 }
 
 /** One that is being stopped, or is in its `finalVerify`, is left for the next retry. */

@@ -139,7 +139,7 @@ async function finish(
         job: whole.job.id,
         position: whole.position,
         key: startOf(whole.key, 200).toWellFormed(),
-        status,
+        status: failure?.cause === 'cancelled' ? 'cancelled' : status,
         cause: failure?.cause,
       });
     if (!(await afterReplay(tx, job, item))) await passOn(tx, job, item, failure !== undefined);

@@ -7,7 +7,6 @@ import { hasWorkLeft } from '../../store/job-sync.js';
 import { getJob } from '../../store/jobs.js';
 import { fromJson } from '../../store/json.js';
 import type { Db } from '../../store/store.js';
-import type { ItemStatus } from '../../store/tables/items.js';
 import { endAction } from '../actions/moves.js';
 import { requestAction } from '../actions/queue.js';
 import { readBranch } from '../git/stage.js';
@@ -70,7 +69,7 @@ async function judgeNew(
 ): Promise<{ failed: string[]; waiting: number }> {
   if (added.new.count === 0) return { failed: [], waiting: 0 };
   const statuses = (await begunItemsBetween(db, job.id, added.after, job.total)).map(
-    ({ status }): ItemStatus | undefined => status,
+    ({ shown }): string | undefined => shown,
   );
   for (const position of added.returned)
     statuses.push((await findItem(db, itemId(job.id, position)))?.status);

@@ -1,7 +1,9 @@
 // How a job is doing as a whole, in answers that stay small however many items it has.
 import { z } from 'zod';
 import { byId } from '../../contract/basics.js';
+import { jobDrift } from '../../contract/job-drift.js';
 import { itemStates, itemView, jobFailures, jobHistory } from '../../contract/jobs.js';
+import { driftOf } from '../../jobs/drift.js';
 import { historyOf } from '../../jobs/history.js';
 import { CAUSES, groupFailures } from '../../jobs/report/failures.js';
 import { itemAt, shownItems } from '../../jobs/repos/items.js';
@@ -18,6 +20,8 @@ const MOST_STATES = 100_000;
 const MOST_GROUPED = 1000;
 const MOST_GROUPS = 50;
 const EXAMPLES = 5;
+/** For the statuses whose first letter is taken. */
+const OWN_LETTERS: Record<string, string> = { reverted: 'x', parked: 'z' };
 
 export const jobProgressRoutes: Route[] = [
   route({
@@ -37,9 +41,8 @@ export const jobProgressRoutes: Route[] = [
       const last = Math.min(total, after + limit);
       const begun = await (isParent(job) ? repoItemsBetween : begunItemsBetween)(db, id, after, last);
       const letters = Buffer.alloc(Math.max(0, last - after), 'p');
-      // `ready` is shown as `running`, which has the same letter.
-      for (const { position, status } of begun)
-        letters[position - after - 1] = (status === 'reverted' ? 'x' : status).charCodeAt(0);
+      for (const { position, shown } of begun)
+        letters[position - after - 1] = (OWN_LETTERS[shown] ?? shown).charCodeAt(0);
       return {
         first: after + 1,
         states: letters.toString(),
@@ -71,7 +74,7 @@ export const jobProgressRoutes: Route[] = [
     async handle({ store: { db } }, { params: { id } }) {
       const job = found(await findJob(db, id), 'job', id);
       const failed = isParent(job)
-        ? await shownItems(db, job, { statuses: ['failed'], most: MOST_GROUPED })
+        ? await shownItems(db, job, { shownAs: 'failed', most: MOST_GROUPED })
         : await firstFailedItems(db, id, MOST_GROUPED);
       const groups = groupFailures(failed.map(viewItem))
         .slice(0, MOST_GROUPS)
@@ -86,6 +89,16 @@ export const jobProgressRoutes: Route[] = [
       const total = failed.length < MOST_GROUPED ? failed.length : (await viewJob(db, job)).counts.failed;
       return { groups, omitted: groups.reduce((left, { count }) => left - count, total) };
     },
+  }),
+  route({
+    id: 'getJobDrift',
+    method: 'GET',
+    path: '/v1/jobs/:id/drift',
+    summary: "Get the changes to a job's file and base that a retry would run without",
+    agents: 'job',
+    response: jobDrift,
+    handle: async (api, { params: { id } }) =>
+      driftOf(api, found(await findJob(api.store.db, id), 'job', id)),
   }),
   route({
     id: 'getItem',

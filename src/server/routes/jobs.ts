@@ -187,7 +187,7 @@ export const jobRoutes: Route[] = [
     const renewal = await prepareRenewal(api, before, given, caller);
     return async (tx, job) => {
       await addSubmitter(tx, job.id, caller.name);
-      await (isParent(job) ? retryRepos : retryJob)(tx, job, renewal);
+      await (isParent(job) ? retryRepos : retryJob)(tx, job, renewal, given.resume);
     };
   }),
 ];

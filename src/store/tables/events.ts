@@ -99,7 +99,7 @@ export const eventView = z.discriminatedUnion('type', [
     job: text,
     position: count,
     key: text,
-    status: z.enum(['succeeded', 'unchanged', 'failed']),
+    status: z.enum(['succeeded', 'unchanged', 'failed', 'cancelled']),
     cause: maybe,
   }),
   // Its attempt went down with its host, and another host is to make a new one.
