@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { JobView } from '../../src/client/index.js';
 import { useResource } from '../data/resource.js';
-import { linkTo } from '../shell/route.js';
+import { linkWith } from '../shell/query.js';
 import { Badge } from '../ui/badge.js';
 import { formatCount, plural } from '../ui/format.js';
 import { Loaded } from '../ui/states.js';
@@ -39,7 +39,7 @@ export function Failures({ job: { job, counts } }: { job: JobView }): VNode {
                 )}
                 <div class="row small">
                   {examples.map(({ position, key }) => (
-                    <a key={position} class="ellipsis" href={linkTo('jobs', job, { item: String(position) })}>
+                    <a key={position} class="target mono" href={linkWith({ item: String(position) })}>
                       <Text value={key} />
                     </a>
                   ))}

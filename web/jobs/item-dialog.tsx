@@ -13,6 +13,7 @@ import { Output } from '../ui/output.js';
 import { Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 import { ItemControls } from './actions/item-controls.js';
+import { ItemLog } from './log/item-log.js';
 import { ITEM_TONES, statusOf } from './states.js';
 
 export function ItemDialog({
@@ -79,7 +80,7 @@ function ItemDetail({ job, item }: { job: JobView; item: ItemView }): VNode {
       )}
       {failure && (
         <>
-          <h3>Why it failed ({failure.cause})</h3>
+          <h3>{status === 'cancelled' ? 'Why it stopped' : `Why it failed (${failure.cause})`}</h3>
           <Output label="Error" value={failure.detail} />
         </>
       )}
@@ -103,6 +104,7 @@ function ItemDetail({ job, item }: { job: JobView; item: ItemView }): VNode {
       ) : (
         status === 'unchanged' && <p class="muted">It changed nothing.</p>
       )}
+      <ItemLog job={job.job} item={item} />
     </>
   );
 }

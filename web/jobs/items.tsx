@@ -16,7 +16,7 @@ import { countsOf, ITEM_STATUSES, lettersOf, statusOf, type ItemStatus } from '.
 const MAPPED = 20_000;
 const LISTED = 10;
 /** Most jobs never have these, so they are offered only where some item does. */
-const RARE: ItemStatus[] = ['merged', 'reverted', 'blocked'];
+const RARE: ItemStatus[] = ['merged', 'reverted', 'cancelled', 'blocked', 'parked'];
 
 /** The map and the list both follow the job: they look again whenever it has been loaded. */
 export function Items({ job, selected }: { job: JobView; selected: number }): VNode {

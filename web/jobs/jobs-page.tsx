@@ -15,7 +15,7 @@ import { JOB_TONES } from './states.js';
 import './jobs.css';
 
 export function JobsPage(): VNode {
-  const paging = usePaging();
+  const paging = usePaging('page');
   const { after } = paging;
   const page = useResource((client) => client.jobs.page({ order: 'newest', after, limit: 25 }), [after], {
     refreshOn: ({ type }) => /^(job|item|approval)\.|^turn\.started/.test(type),
@@ -51,7 +51,10 @@ function JobRow({ job }: { job: JobView }): VNode {
     describeProgress(job),
     failed > 0 && `${formatCount(failed)} failed`,
     job.repos && job.repos.failed > 0 && `${formatCount(job.repos.failed)} of its repositories failed`,
+    job.counts.cancelled > 0 && `${formatCount(job.counts.cancelled)} cancelled`,
     job.waiting > 0 && `${formatCount(job.waiting)} waiting`,
+    job.parked > 0 && `${formatCount(job.parked)} parked`,
+    job.finalVerify && job.finalVerify !== 'passed' && `final check ${job.finalVerify}`,
   ];
   return (
     <li>

@@ -55,6 +55,13 @@ export function drawMark(context: CanvasRenderingContext2D, status: ItemStatus, 
       context.lineTo(side, side);
       context.lineTo(0, side);
       return context.fill();
+    case 'parked':
+      for (const x of [side * 0.1, side * 0.6]) context.rect(x, 0, side * 0.3, side);
+      return context.fill();
+    case 'cancelled':
+      context.fillStyle = tokenValue('--neutral');
+      context.rect(side / 5, side / 5, side * 0.6, side * 0.6);
+      return context.fill();
     case 'blocked':
       context.rect(edge, edge, side - 2 * edge, side - 2 * edge);
       return context.stroke();

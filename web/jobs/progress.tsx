@@ -21,6 +21,10 @@ export function ProgressBar({ job }: { job: JobView }): VNode {
   );
 }
 
-export function describeProgress({ counts }: JobView): string {
-  return `${formatCount(counts.succeeded + counts.unchanged + counts.reverted + counts.failed)} of ${formatCount(counts.total)}`;
+export function finishedIn({ counts }: JobView): number {
+  return counts.succeeded + counts.unchanged + counts.reverted + counts.failed;
+}
+
+export function describeProgress(job: JobView): string {
+  return `${formatCount(finishedIn(job))} of ${formatCount(job.counts.total)}`;
 }

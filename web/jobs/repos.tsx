@@ -1,13 +1,16 @@
 import type { VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect } from 'preact/hooks';
 import type { JobView, RepoCounts, RepoView } from '../../src/client/index.js';
 import { useResource } from '../data/resource.js';
+import { linkWith, useQueryValue } from '../shell/query.js';
 import { Badge, type Tone } from '../ui/badge.js';
 import { Filters } from '../ui/filters.js';
 import { formatCount, plural } from '../ui/format.js';
 import { PagedList } from '../ui/paged-list.js';
+import { SearchBox } from '../ui/search-box.js';
 import { Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
+import { readReason } from './reason.js';
 import { Remarks } from './remarks.js';
 
 type RepoStatus = RepoView['status'];
@@ -24,8 +27,8 @@ const TONES: Record<RepoStatus, Tone> = {
 const STATUSES = Object.keys(TONES) as RepoStatus[];
 
 export function Repos({ job, counts }: { job: JobView; counts: RepoCounts }): VNode {
-  const [status, setStatus] = useState<RepoStatus>();
-  const [sought, setSought] = useState('');
+  const [status, setStatus] = useQueryValue('repos', { oneOf: STATUSES, resets: ['repos-page'] });
+  const [sought = '', setSought] = useQueryValue('repo', { resets: ['repos-page'] });
   // All are loaded at once, so a long list is loaded less often.
   const repos = useResource((client) => client.jobs.repos(job.job), [job.job], {
     pauseMs: 500 + 10 * counts.total,
@@ -40,24 +43,17 @@ export function Repos({ job, counts }: { job: JobView; counts: RepoCounts }): VN
       <div class="panel-head">
         <h2>Repositories</h2>
         <Filters counts={STATUSES.map((one) => [one, counts[one]])} chosen={status} onChoose={setStatus} />
-        <input
-          type="search"
-          aria-label="Find a repository"
-          placeholder="Find by name or cause"
-          maxLength={200}
-          value={sought}
-          onInput={({ currentTarget }) => setSought(currentTarget.value)}
-        />
+        <SearchBox label="Find a repository" value={sought} onSearch={setSought} />
       </div>
       <Loaded resource={repos}>
         {(all) => (
           <PagedList
-            key={`${status} ${words}`}
+            name="repos-page"
             of={all.filter(matches).sort((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status))}
             keyOf={(repo) => repo.job}
             empty="No repository matches."
           >
-            {(repo) => <RepoRow repo={repo} />}
+            {(repo) => <RepoRow repo={repo} logs={job.logs} />}
           </PagedList>
         )}
       </Loaded>
@@ -66,10 +62,13 @@ export function Repos({ job, counts }: { job: JobView; counts: RepoCounts }): VN
 }
 
 function RepoRow({
-  repo: { name, source, status, reason, notices = [], counts },
+  repo: { name, source, job, status, reason, notices = [], counts },
+  logs = [],
 }: {
   repo: RepoView;
+  logs: JobView['logs'];
 }): VNode {
+  const { headline, detail } = readReason(reason ?? '');
   return (
     <li>
       <div class="row">
@@ -84,11 +83,17 @@ function RepoRow({
             {counts.failed > 0 && `, ${formatCount(counts.failed)} failed`}
           </span>
         )}
+        {status !== 'pending' &&
+          logs.map((log) => (
+            <a key={log} class="target small" href={linkWith({ log, of: job })}>
+              Log of {log === 'setup' ? 'setup' : 'the final check'}
+            </a>
+          ))}
       </div>
       <span class="muted mono">
         <Text value={source} />
       </span>
-      <Remarks notes={reason ? [reason, ...notices] : notices} />
+      <Remarks notes={reason ? [`${headline}\n${detail}`.trim(), ...notices] : notices} />
     </li>
   );
 }

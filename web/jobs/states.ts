@@ -11,8 +11,10 @@ export const ITEM_TONES: Record<ItemStatus, Tone> = {
   unchanged: 'neutral',
   reverted: 'neutral',
   failed: 'danger',
+  cancelled: 'neutral',
   blocked: 'warning',
   waiting: 'warning',
+  parked: 'warning',
   running: 'accent',
   pending: 'neutral',
 };
@@ -39,7 +41,7 @@ export function lettersOf({ first, states, merged }: ItemStates): string {
 }
 
 export function letterOf(status: ItemStatus): string {
-  return status === 'reverted' ? 'x' : status.charAt(0);
+  return status === 'reverted' ? 'x' : status === 'parked' ? 'z' : status.charAt(0);
 }
 
 export function statusOfLetter(letter: string | undefined): ItemStatus {
@@ -47,13 +49,14 @@ export function statusOfLetter(letter: string | undefined): ItemStatus {
 }
 
 /** Unlike the job's own counts, these do not overlap. */
-export function countsOf({ counts, waiting }: JobView, merged = 0): Record<ItemStatus, number> {
+export function countsOf({ counts, waiting, parked }: JobView, merged = 0): Record<ItemStatus, number> {
   return {
     ...counts,
     merged,
     succeeded: Math.max(0, counts.succeeded - merged),
     waiting,
-    running: counts.running - waiting,
+    parked,
+    running: counts.running - waiting - parked,
   };
 }
 

@@ -10,9 +10,10 @@ import { PagedList } from '../../ui/paged-list.js';
 import { Loaded } from '../../ui/states.js';
 import { Prose, Text } from '../../ui/text.js';
 import { Time } from '../../ui/time.js';
+import { Log } from '../log/log.js';
 import { ProgressBar } from '../progress.js';
 import { Remarks } from '../remarks.js';
-import { ActionLog } from './action-log.js';
+import { linkToAction } from './asking.js';
 import { PublishedParts } from './published-parts.js';
 import { ACTION_TONES, describeAction, nameAction, useFollowedAction } from './status.js';
 
@@ -82,13 +83,22 @@ function ActionDetail({ job, action }: { job: JobView; action: ActionView }): VN
         </>
       )}
       {kind === 'publish' && parts && <PublishedParts parts={parts} isDryRun={dryRun} />}
-      {repos && <InRepos job={job.job} repos={repos} />}
-      {!isOfAllRepos && <ActionLog action={action} />}
+      {repos && <InRepos repos={repos} />}
+      {!isOfAllRepos && (
+        <Log
+          job={action.job}
+          subject={`action${action.number}`}
+          isOpen={finishedAt === undefined}
+          // An action that has handed over to items runs again later.
+          version={status}
+          empty="It ran no command and no agent of its own."
+        />
+      )}
     </>
   );
 }
 
-function InRepos({ job, repos }: { job: string; repos: InRepo[] }): VNode {
+function InRepos({ repos }: { repos: InRepo[] }): VNode {
   const isFailed = ({ status }: InRepo): number => Number(status === 'failed');
   return (
     <>
@@ -101,7 +111,11 @@ function InRepos({ job, repos }: { job: string; repos: InRepo[] }): VNode {
                 <Text value={repo} />
               </strong>
               <Badge tone={ACTION_TONES[status]}>{status}</Badge>
-              {action && <a href={linkTo('jobs', job, { action, of })}>Summary and log</a>}
+              {action && (
+                <a class="target" href={linkToAction(action, of)}>
+                  Summary and log
+                </a>
+              )}
             </div>
             <Remarks notes={[summary]} />
           </li>

@@ -2,16 +2,16 @@ import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { JobView } from '../../../src/client/index.js';
 import { useResource } from '../../data/resource.js';
-import { linkTo } from '../../shell/route.js';
 import { Badge } from '../../ui/badge.js';
 import { Pager, usePaging } from '../../ui/pager.js';
 import { Loaded } from '../../ui/states.js';
 import { Text } from '../../ui/text.js';
 import { Time } from '../../ui/time.js';
+import { linkToAction } from './asking.js';
 import { ACTION_TONES, describeAction, nameAction } from './status.js';
 
 export function ActionList({ job }: { job: JobView }): VNode {
-  const paging = usePaging();
+  const paging = usePaging('actions-page');
   const { after } = paging;
   const page = useResource(
     (client) => client.jobs.actionsPage(job.job, { after, limit: 5 }),
@@ -29,7 +29,7 @@ export function ActionList({ job }: { job: JobView }): VNode {
             <ul class="rows action-rows plain-list">
               {actions.map((action) => (
                 <li key={action.action}>
-                  <a class="row-link" href={linkTo('jobs', job.job, { action: action.action })}>
+                  <a class="row-link" href={linkToAction(action.action)}>
                     <span class="row-main">
                       <strong class="ellipsis">
                         {action.number}. {nameAction(action)}

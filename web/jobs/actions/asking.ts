@@ -2,7 +2,8 @@ import { useState } from 'preact/hooks';
 import type { ActionView, HoldfastClient, JobView } from '../../../src/client/index.js';
 import { useAction } from '../../data/action.js';
 import { messageOf } from '../../data/client.js';
-import { linkTo, navigate } from '../../shell/route.js';
+import { linkWith } from '../../shell/query.js';
+import { navigate } from '../../shell/route.js';
 
 export type Request = (jobs: HoldfastClient['jobs']) => Promise<ActionView>;
 
@@ -28,8 +29,13 @@ export function useAsking(onAsked: (action: ActionView) => void): Asking {
   };
 }
 
-export function showAction({ job, action }: ActionView): void {
-  navigate(linkTo('jobs', job, { action }));
+/** On the job's page, in place of any other dialog. `of` is the repository whose action it is. */
+export function linkToAction(action: string, of?: string): string {
+  return linkWith({ action, of, item: undefined, log: undefined });
+}
+
+export function showAction({ action }: ActionView): void {
+  navigate(linkToAction(action));
 }
 
 /** Every action works on the job's branch. */

@@ -48,7 +48,7 @@ export function ActionForm({ title, submit, request, onClose, children }: Props)
   );
 }
 
-export function Refusal({ of: { refusal } }: { of: Asking }): VNode | null {
+export function Refusal({ of: { refusal } }: { of: Pick<Asking, 'refusal'> }): VNode | null {
   if (refusal === undefined) return null;
   return (
     <Notice tone="danger">

@@ -7,7 +7,7 @@ import { Button } from '../../ui/button.js';
 import { showAction, takesActions, useAsking } from './asking.js';
 import { DropCommits, droppedCommits, fieldsOf, Refusal } from './form.js';
 
-const REDOABLE: ItemView['status'][] = ['succeeded', 'unchanged', 'reverted', 'failed'];
+const REDOABLE: ItemView['status'][] = ['succeeded', 'unchanged', 'reverted', 'failed', 'cancelled'];
 const WARNINGS = {
   Revert:
     'Its change leaves the branch. Items that depend on it are blocked, and those that conflict are redone.',

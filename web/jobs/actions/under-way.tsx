@@ -2,12 +2,12 @@ import type { VNode } from 'preact';
 import type { JobView } from '../../../src/client/index.js';
 import { useAction } from '../../data/action.js';
 import { useCan } from '../../data/identity.js';
-import { linkTo } from '../../shell/route.js';
 import { Notice } from '../../ui/badge.js';
 import { Button } from '../../ui/button.js';
 import { formatDuration } from '../../ui/measures.js';
 import { Time } from '../../ui/time.js';
 import { toast } from '../../ui/toast.js';
+import { linkToAction } from './asking.js';
 import { nameAction } from './status.js';
 
 /** The action that the job is busy with or that last failed, and a sync that repeats. */
@@ -24,7 +24,7 @@ export function UnderWay({ job, onChange }: { job: JobView; onChange: () => void
     <>
       {action && action.status !== 'succeeded' && (
         <Notice tone={action.status === 'failed' ? 'warning' : 'accent'}>
-          <a href={linkTo('jobs', job.job, { action: action.action })}>
+          <a href={linkToAction(action.action)}>
             {nameAction(action)} (action {action.number})
           </a>{' '}
           {action.status === 'failed' ? 'has' : 'is'} {action.status}.

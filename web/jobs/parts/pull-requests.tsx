@@ -5,6 +5,7 @@ import { useAction } from '../../data/action.js';
 import { useCan } from '../../data/identity.js';
 import { usePulse } from '../../data/pulse.js';
 import { useResource } from '../../data/resource.js';
+import { useQueryValue } from '../../shell/query.js';
 import { Button } from '../../ui/button.js';
 import { Filters } from '../../ui/filters.js';
 import { formatCount } from '../../ui/format.js';
@@ -14,7 +15,7 @@ import { Time } from '../../ui/time.js';
 import { MendDialog } from '../actions/mend-dialog.js';
 import { BurnDown } from './burn-down.js';
 import { PartRow } from './part-row.js';
-import { matches, PART_FILTERS, urgencyOf, type PartFilter } from './standing.js';
+import { matches, PART_FILTERS, urgencyOf } from './standing.js';
 
 const CHECK_WAIT_MS = 10_000;
 
@@ -49,7 +50,7 @@ interface Props {
 }
 
 function Parts({ job, parts, whole: { counts, checkedAt }, onChange }: Props): VNode {
-  const [filter, setFilter] = useState<PartFilter>();
+  const [filter, setFilter] = useQueryValue('parts', { oneOf: PART_FILTERS, resets: ['parts-page'] });
   const [mending, setMending] = useState<{ part?: string }>();
   const { busy, run } = useAction();
   const isOperator = useCan('operator');
@@ -87,7 +88,7 @@ function Parts({ job, parts, whole: { counts, checkedAt }, onChange }: Props): V
         )}
       </div>
       <PagedList
-        key={filter}
+        name="parts-page"
         of={parts
           .filter((part) => !filter || matches(part, filter))
           .sort((a, b) => urgencyOf(b) - urgencyOf(a))}

@@ -1,0 +1,91 @@
+import type { VNode } from 'preact';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { useAction } from '../../data/action.js';
+import { Badge, Notice } from '../../ui/badge.js';
+import { Button } from '../../ui/button.js';
+import { formatCount } from '../../ui/format.js';
+import { isScrolledToEnd } from '../../ui/output.js';
+import { saveFile } from '../../ui/save-file.js';
+import { Text } from '../../ui/text.js';
+import { logAsText, type Block } from './blocks.js';
+import { MOST_CHARS, useLog, type LogSource } from './follow.js';
+import './log.css';
+
+/** The blocks that fill the box when it is scrolled to its end. The browser lays out the others as they come in sight. */
+const LAST_BLOCKS = 2;
+
+/** A log from its first line, and as it grows. Give it a `key`, if it may turn to another. */
+export function Log({ empty, ...source }: LogSource & { empty: string }): VNode {
+  const { blocks, state, error, reload } = useLog(source);
+  const { busy, run } = useAction();
+  const { job, subject, isOpen } = source;
+  const download = (): void =>
+    run(async ({ jobs }) => {
+      const text = new Blob(await logAsText(jobs.log(job, subject)));
+      saveFile(`${job}-${subject}.log`, new Uint8Array(await text.arrayBuffer()));
+    });
+  return (
+    <>
+      <div class="row spread">
+        <div class="row">
+          <h3>Log</h3>
+          {isOpen && state === 'reading' && <Badge tone="accent">live</Badge>}
+        </div>
+        {blocks.length > 0 && (
+          <Button disabled={busy} onClick={download}>
+            Download
+          </Button>
+        )}
+      </div>
+      {Boolean(blocks[0]?.number) && (
+        <Notice>These are its last {formatCount(MOST_CHARS)} characters. The download has all of it.</Notice>
+      )}
+      {blocks.length > 0 && <Blocks blocks={blocks} />}
+      {blocks.length === 0 && state !== 'failed' && (
+        <p class="muted">{state === 'ended' ? empty : isOpen ? 'Nothing yet.' : 'Loading…'}</p>
+      )}
+      {error !== undefined && (
+        <Notice tone="warning">
+          <div class="row spread">
+            <span>
+              The log could not be read to its end. <Text value={error} lenient />
+            </span>
+            <Button onClick={reload}>Try again</Button>
+          </div>
+        </Notice>
+      )}
+    </>
+  );
+}
+
+/** Its end stays in sight until the person scrolls up. */
+function Blocks({ blocks }: { blocks: Block[] }): VNode {
+  const box = useRef<HTMLDivElement>(null);
+  const isAtEnd = useRef(true);
+  useLayoutEffect(() => {
+    if (isAtEnd.current) box.current?.scrollTo(0, box.current.scrollHeight);
+  }, [blocks]);
+  return (
+    <div
+      ref={box}
+      class="job-log"
+      role="group"
+      aria-label="Log"
+      tabIndex={0}
+      onScroll={({ currentTarget }) => (isAtEnd.current = isScrolledToEnd(currentTarget))}
+    >
+      {blocks.map((block, at) => (
+        <BlockText key={block.number} {...block} isEarlier={at < blocks.length - LAST_BLOCKS} />
+      ))}
+    </div>
+  );
+}
+
+function BlockText({ kind, text, isEarlier }: Block & { isEarlier: boolean }): VNode {
+  const content = useMemo(() => <Text value={text} lenient />, [text]);
+  return (
+    <pre class="code" data-kind={kind} data-lazy={(isEarlier && text.length > 2000) || undefined}>
+      {content}
+    </pre>
+  );
+}
