@@ -1,5 +1,6 @@
 // Refuses what the worker would refuse, while the person can still try again.
 import { fillForm } from '../catalog/mcp/form.js';
+import { quorumOf } from '../config/approval-policy.js';
 import { checkMode, parseMode } from '../config/mode.js';
 import { InputError } from '../errors/input-error.js';
 import { prepareCall } from '../pipeline/prepare.js';
@@ -7,6 +8,7 @@ import { requestOf, type CallScope } from '../runtime/scope.js';
 import type { Service } from '../runtime/service.js';
 import type { Approval } from '../store/approvals.js';
 import { fromJson } from '../store/json.js';
+import type { PolicyCount } from '../store/tables/approvals.js';
 import { findTool } from '../tools/offered.js';
 import { denialOnHost, hasPolicyOnHost } from './host-requests.js';
 
@@ -25,6 +27,8 @@ export interface Checked {
   notices: string[];
   /** The input is changed, and a policy may ask about it. */
   mayNeedPolicy?: boolean;
+  /** The settings have gained a policy since the request opened, so its approval will not release the call. */
+  isAskedAgain?: boolean;
 }
 
 export async function checkAllowance(
@@ -54,7 +58,8 @@ export async function checkAllowance(
   }
   const tool = findTool(scope.tools, request.tool);
   // Only the worker has a custom tool. It checks a changed input, and deny rules, in any case.
-  if (!tool || tool.isStandIn) return { answers, notices: [], mayNeedPolicy: input !== undefined };
+  if (!tool || (tool.isStandIn && input !== undefined))
+    return { answers, notices: [], mayNeedPolicy: input !== undefined };
   const unanswered = tool.checkAnswers?.(request.input, answers ?? {});
   if (unanswered) throw new InputError(unanswered);
   const prepared = input === undefined ? undefined : await prepareCall(requestOf(scope.call, input), scope);
@@ -62,18 +67,23 @@ export async function checkAllowance(
   const judged = { tool: tool.name, input: (prepared ?? request).input };
   const [denial, hasPolicy] = await Promise.all([
     denialOnHost(service, scope, judged),
-    approval.tally !== null || hasPolicyOnHost(service, scope, judged),
+    (prepared && approval.tally !== null) ||
+      hasPolicyOnHost(service, scope, { ...judged, met: asIfMet(approval) }),
   ]);
   if (prepared && denial) throw new InputError(`The changed input is denied. ${denial}`);
   if (prepared) return { answers, notices: [], mayNeedPolicy: hasPolicy !== false };
   if (denial) return { answers, notices: [`${approval.id} will be denied all the same. ${denial}`] };
-  const isAskedAgain = hasPolicy && approval.tally === null;
-  return {
-    answers,
-    notices: isAskedAgain
-      ? [`A policy was added while ${approval.id} waited, so a new request follows it.`]
-      : [],
-  };
+  if (!hasPolicy) return { answers, notices: [] };
+  const notice = `A policy was added while ${approval.id} waited, so a new request follows it.`;
+  return { answers, notices: [notice], isAskedAgain: true };
+}
+
+/** The request's own policies, as they will stand when it is approved. */
+function asIfMet({ tally }: Approval): PolicyCount[] | undefined {
+  return fromJson(tally)?.policies.map((policy) => ({
+    ...policy,
+    approvedBy: Array.from({ length: quorumOf(policy) }, () => 'someone'),
+  }));
 }
 
 function usableMode(text: string, { settings }: CallScope): string {

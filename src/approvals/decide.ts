@@ -12,7 +12,7 @@ import { fromJson } from '../store/json.js';
 import type { Tx } from '../store/store.js';
 import { checkAllowance, type Allowance, type Checked } from './allowance.js';
 import type { Decider } from './deciders.js';
-import { followEdit } from './edit.js';
+import { followAnswer } from './follow-answer.js';
 import { checkGrantable, planGrant } from './grant.js';
 import { saveOnHost } from './host-requests.js';
 import { selectRequests, whatHappened, type Reach } from './selection.js';
@@ -48,7 +48,7 @@ export async function decideApproval(
   const { first, targets, isGroup } = await selectRequests(store.db, id, decider, decision);
   vet?.(fromJson(first.request).suggestions);
   const scope = await loadCallScope(service, await getCall(store.db, first.callKey));
-  const { answers, notices, mayNeedPolicy }: Checked =
+  const { answers, notices, mayNeedPolicy, isAskedAgain }: Checked =
     behavior === 'allow'
       ? await checkAllowance(service, scope, { approval: first, isGroup }, decision)
       : { notices: [] };
@@ -66,7 +66,9 @@ export async function decideApproval(
     return { settled, released: await commitGrant(tx, plan, decider.signature ?? decider.name) };
   });
   if (!stored) throw await whatHappened(store.db, id, decider);
-  const outcome = status === 'edited' ? await followEdit(store, first) : stored.settled;
+  const isReplaced =
+    status === 'edited' || (isAskedAgain && stored.settled.decided.length > 0 && targets.length === 1);
+  const outcome = isReplaced ? await followAnswer(store, first, status === 'edited') : stored.settled;
   const saved = decision.save ? await saveOnHost(service, scope, granted) : { notices: [] };
   return {
     ...outcome,

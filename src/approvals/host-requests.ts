@@ -14,23 +14,26 @@ import { denialNow, policiesNow } from '../pipeline/verdict.js';
 import type { CallScope } from '../runtime/scope.js';
 import type { Service } from '../runtime/service.js';
 import { findCall } from '../store/calls.js';
+import type { PolicyCount } from '../store/tables/approvals.js';
 import { findTool } from '../tools/offered.js';
 
 interface Judged {
   tool: string;
   input: unknown;
+  /** Policies that need not be reported. */
+  met?: PolicyCount[];
 }
 
 type Question = Judged & { callKey: string };
 type Judging = HostRequest<Question, string | undefined>;
 
 /** A request that answers with the reason of whatever `judge` finds. */
-function defineJudging(kind: string, judge: typeof denialNow): Judging {
-  return defineHostRequest(kind, async (service, { callKey, tool: name, input }: Question) => {
+function defineJudging(kind: string, judge: typeof policiesNow): Judging {
+  return defineHostRequest(kind, async (service, { callKey, tool: name, input, met }: Question) => {
     const call = await findCall(service.store.db, callKey);
     const scope = call && (await loadCallScope(service, call));
     const tool = scope && findTool(scope.tools, name);
-    return tool && (await judge(service, scope, { tool, input }))?.reason;
+    return tool && (await judge(service, scope, { tool, input }, met))?.reason;
   });
 }
 

@@ -3,6 +3,7 @@
 import { endJob } from '../jobs/hosts/lose.js';
 import { abandonScript } from '../lifecycle/scripts.js';
 import { storeResult } from '../lifecycle/settle.js';
+import { retractVotes } from '../lifecycle/votes.js';
 import { interrupted } from '../pipeline/execute.js';
 import type { CommandEnd } from '../processes/command.js';
 import { deleteSchedule } from '../schedules/records.js';
@@ -69,7 +70,10 @@ export async function settleRestored(tx: Tx, { replaced, resume, source }: Knowl
   ))
     if (later ? (await progressOf(later, root)) !== (await progressOf(db, root)) : !resume) moved.add(root);
 
-  if (replaced) for (const entry of await copyLaterAudit(tx, replaced)) await repeatRevocation(tx, entry);
+  for (const entry of replaced ? await copyLaterAudit(tx, replaced) : []) {
+    await repeatRevocation(tx, entry);
+    if (entry.action === 'token.revoked') await retractVotes(tx, entry.subject);
+  }
   if (later) await raiseEventSequence(tx, await eventSequence(later));
   await endWork(tx, within(open, moved), moved, later);
   if (later) await copyItemSuccesses(tx, later);

@@ -1,12 +1,14 @@
 // A job creates its items' turns inside a transaction, which cannot wait for MCP servers to list their tools. So the
 // external tools of such a turn are recorded later, when it opens.
 import type { Environment } from '../config/home.js';
+import type { CatalogSnapshot } from '../runtime/catalog-record.js';
 import type { Service } from '../runtime/service.js';
 import { loadDocument, saveDocument } from '../store/documents.js';
 import { emit } from '../store/events.js';
 import { fromJson } from '../store/json.js';
 import { getSession } from '../store/sessions.js';
 import { getTurn, updateTurn, type Turn } from '../store/turns.js';
+import { findIdleGuards, otherToolsOf } from './check-guards.js';
 import { lacksRecord, withExternalTools } from './record.js';
 import { sourcesOf } from './sources.js';
 
@@ -17,7 +19,7 @@ export async function ensureRecord(service: Service, turn: Turn, env: Environmen
   if (!sources || turn.phase !== 'opening' || turn.settings === null) return turn;
   const fixed = await loadDocument(store.db, turn.settings);
   if (!lacksRecord(fixed) || fromJson(turn.request).operator) return turn;
-  const settings = await withExternalTools(sources, fixed, env);
+  const settings = closeExposed(service, await withExternalTools(sources, fixed, env));
   return store.write(async (tx) => {
     const current = await getTurn(tx.db, turn.id);
     if (current.settings !== turn.settings) return { ...turn, settings: current.settings };
@@ -28,4 +30,16 @@ export async function ensureRecord(service: Service, turn: Turn, env: Environmen
       await emit(tx, { session, turn }, { type: 'notice', text });
     return { ...turn, settings: hash };
   });
+}
+
+/** It is too late to refuse the turn, so a tool whose policy has a mistake is denied. */
+function closeExposed(service: Service, settings: CatalogSnapshot): CatalogSnapshot {
+  const idle = findIdleGuards(settings, otherToolsOf(service));
+  const denials = idle.flatMap(({ rule: { source }, exposes }) =>
+    exposes === undefined ? [] : { text: exposes, behavior: 'deny' as const, source },
+  );
+  const news = idle
+    .map(({ message, exposes }) => (exposes ? `${message} Meanwhile ${exposes} is denied.` : message))
+    .filter((text) => !settings.notices.includes(text));
+  return { ...settings, rules: [...settings.rules, ...denials], notices: [...settings.notices, ...news] };
 }

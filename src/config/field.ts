@@ -61,6 +61,12 @@ export class Field {
     return [...new Set(this.properties().map(([key]) => key))];
   }
 
+  /** A key that is written twice in this object, if there is one. */
+  repeatedKey(): string | undefined {
+    const keys = this.properties().map(([key]) => key);
+    return keys.find((key, at) => keys.indexOf(key) !== at);
+  }
+
   get(key: string): Field {
     const nodes = this.properties().flatMap(([name, node]) => (name === key ? [node] : []));
     return new Field(this.document, this.name ? `${this.name}.${key}` : key, nodes);

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { JobSpec } from '../config/job-spec.js';
+import { checkGuards, otherToolsOf } from '../catalog/check-guards.js';
 import { loadSettings } from '../config/load-settings.js';
 import { requireDirectory } from '../config/require-directory.js';
 import type { SettingsFlags } from '../config/settings.js';
@@ -84,7 +85,7 @@ export function readProjectSettings(service: Service, { id, spec, flags, shell }
     { ...flags, mode: spec.mode },
     submittedOrOwn(shell.env, service.env),
   );
-  return withAgentTypes(loadSettings(request), request);
+  return checkGuards(withAgentTypes(loadSettings(request), request), otherToolsOf(service));
 }
 
 /** Makes the job's branch, unless the job is to be refused. */

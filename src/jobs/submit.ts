@@ -8,6 +8,7 @@ import { labelSession } from '../lifecycle/metadata.js';
 import type { Shell } from '../models/keys/pins.js';
 import type { Service } from '../runtime/service.js';
 import { saveDocument } from '../store/documents.js';
+import { emit } from '../store/events.js';
 import { findJob, getJob, insertJob, updateJob, type Job } from '../store/jobs.js';
 import { fromJson, toJson } from '../store/json.js';
 import { insertSession, type Session } from '../store/sessions.js';
@@ -132,4 +133,7 @@ async function createJob(
     place: toJson(place),
     spec: toJson(spec),
   });
+  // Said once here, since its items' turns say nothing of the settings. A caller's turn has said it already.
+  if (!caller && settings.notices.length > 0)
+    await emit(tx, { session: { id, rootId: id } }, { type: 'notice', text: settings.notices.join('\n') });
 }

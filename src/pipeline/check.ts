@@ -1,5 +1,6 @@
 // `holdfast check`: steps 1 to 5 and 7, with no service, no store, no hook and no tool.
 import { z } from 'zod';
+import { checkGuards } from '../catalog/check-guards.js';
 import { listToolWorkers } from '../catalog/custom/tool-workers.js';
 import { sessionFolder, type Environment, type Home } from '../config/home.js';
 import { loadSettings } from '../config/load-settings.js';
@@ -35,7 +36,8 @@ export async function checkCalls(
   const { cwd, flags, env } = request;
   checkToolNames(tools, flags.tools ?? []);
   const whence = { cwd, flags, env, holdfastHome: home.root };
-  const settings = withAgentTypes(loadSettings(whence), whence);
+  const workers = listToolWorkers(home, env);
+  const settings = checkGuards(withAgentTypes(loadSettings(whence), whence), { own: tools, workers });
   const mode = flags.mode ?? settings.defaultMode ?? 'default';
   const outputs = sessionFolder(home, 'check');
   const place = placeOf(home, { session: { cwd, workspace: cwd }, settings, mode, outputs }, env);
@@ -52,7 +54,7 @@ export async function checkCalls(
     }
   }
   const isUnknown = request.calls.some(({ name }) => !findTool(tools, name) && !name.startsWith('mcp__'));
-  const hasCustom = settings.options.customTools.length > 0 || listToolWorkers(home, env).length > 0;
+  const hasCustom = settings.options.customTools.length > 0 || workers.length > 0;
   const unloaded = isUnknown && hasCustom ? [CUSTOM_TOOLS_UNKNOWN] : [];
   return { decisions, notices: [...settings.notices, ...unloaded] };
 }

@@ -1,3 +1,4 @@
+import { checkGuards, otherToolsOf } from '../catalog/check-guards.js';
 import { lacksRecord, withExternalTools } from '../catalog/record.js';
 import { sourcesOf } from '../catalog/sources.js';
 import { requireWithin } from '../config/confinement.js';
@@ -87,11 +88,13 @@ async function chooseModels(
 
 export async function readSnapshot(service: Service, turn: Turn, workspace: string): Promise<Snapshot> {
   const env = await submitterEnvironment(service, turn);
-  const request = settingsRequest(service, workspace, fromJson(turn.request).flags, env);
+  const { flags, clientTools } = fromJson(turn.request);
+  const request = settingsRequest(service, workspace, flags, env);
   let settings = withAgentTypes(loadSettings(request), request);
   if ((await feedbackWebhooks(service.store.db)).length > 0) settings = { ...settings, takesFeedback: true };
   const sources = sourcesOf(service);
-  return sources && lacksRecord(settings) ? withExternalTools(sources, settings, env) : settings;
+  if (sources && lacksRecord(settings)) settings = await withExternalTools(sources, settings, env);
+  return checkGuards(settings, otherToolsOf(service, clientTools));
 }
 
 /** A session in a worktree stays there when it is given the directory that it came from. */

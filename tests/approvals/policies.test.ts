@@ -7,7 +7,7 @@ import {
   type TokenRequest,
   type TurnRequest,
 } from '../../src/client/index.js';
-import { bash, runningService } from '../support/running-service.js';
+import { bash, finishItem, runningService } from '../support/running-service.js';
 
 const world = runningService();
 const allow = { behavior: 'allow' } as const;
@@ -249,6 +249,64 @@ test('a policy that is added while a call waits holds for it', async () => {
   await expect
     .poll(() => world.client.approvals.list({ session: it.session }))
     .toMatchObject([{ replaces: it.id, policies: [{ approvedBy: ['platform-op'], needed: 1 }] }]);
+});
+
+test('a quorum that is raised while a call waits is not answered with "approved"', async () => {
+  const cwd = projectWith([{ ...DEPLOY, quorum: 1 }]);
+  const it = await park(cwd);
+  writeFileSync(join(cwd, '.claude/settings.json'), JSON.stringify({ approvalPolicies: [DEPLOY] }));
+  expect(await vote('platform-1', it.id)).toMatchObject({
+    decided: [],
+    waiting: [{ stillNeeded: '1 more approval from platform' }],
+  });
+});
+
+test('a misspelt tool is reported in a deny rule, and stops the work in a policy', async () => {
+  const meant = expect.stringContaining('no tool named Bsh here. Did you mean Bash?');
+  const spec = (repo: string) => ({ name: 'j', repo, isolation: 'none', task: { run: 'true' } }) as const;
+  const lax = projectWith([], { permissions: { deny: ['Bsh(rm *)'] } });
+  const notices: string[] = [];
+  const toolkit = await world.client.toolkit({ cwd: lax, onNotice: (text) => notices.push(text) });
+  await toolkit.run([{ type: 'tool_use', id: 'a', ...bash('ls') }]);
+  expect(notices).toEqual([meant]);
+  const { job } = await world.client.jobs.submit({ spec: spec(lax), items: [{ key: 'a' }] });
+  expect(await world.events(job)).toContainEqual(expect.objectContaining({ type: 'notice', text: meant }));
+
+  const cwd = projectWith([{ ...DEPLOY, match: 'Bsh(touch *)' }]);
+  expect(await world.turn({ cwd, calls: [bash('touch deployed')], allow: ['Bash'] })).toMatchObject({
+    status: 'failed',
+    error: meant,
+  });
+  await expect(world.client.jobs.submit({ spec: spec(cwd), items: [{ key: 'a' }] })).rejects.toMatchObject({
+    message: meant,
+  });
+});
+
+test("a job's agent is denied a custom tool whose policy misspells it", async () => {
+  const tool = `import { buildTool, z } from 'holdfast';
+    export const refund = buildTool({ name: 'Refund', description: 'Refunds.', input: z.object({}), call: async () => ({ data: 'paid' }) });`;
+  const repo = projectWith(
+    [{ ...DEPLOY, match: 'Refnd' }],
+    { customTools: ['./refund.ts'] },
+    { 'refund.ts': tool },
+  );
+  const model = world.model([
+    { calls: [{ name: 'Refund', input: {} }] },
+    { calls: [finishItem('gave_up')] },
+    { text: 'No.' },
+  ]);
+  const spec = {
+    name: 'j',
+    repo,
+    model,
+    isolation: 'none',
+    mode: 'bypassPermissions',
+    task: { prompt: 'Refund.' },
+  } as const;
+  const { job } = await world.client.jobs.submit({ spec, items: [{ key: 'a' }], trust: true });
+  await world.client.jobs.wait(job);
+  expect(JSON.stringify(await world.events(job))).toContain('Meanwhile Refund is denied');
+  expect(JSON.stringify(world.requestsTo(model))).not.toContain('"paid"');
 });
 
 test('a policy that is added while a call waits also holds when a grant covers that call', async () => {

@@ -92,13 +92,20 @@ test('over a running service: what ran since is not run again, what did not goes
   ];
   await client.tokens.create({ name: 'on-call', role: 'approver' });
   for (const user of ['U001', 'U002']) await client.slackUsers.add({ user, approver: 'on-call' });
+  const approvalPolicies = [{ match: 'Bash', from: 'finance', quorum: 2 }];
+  const guarded = service.project({ '.claude/settings.json': JSON.stringify({ approvalPolicies }) });
+  const voted = await park(client, guarded, 'voted');
+  const { token } = await client.tokens.create({ name: 'stolen', role: 'approver', groups: ['finance'] });
+  await new HoldfastClient({ ...(await service.endpoint()), token }).approvals.decide(voted.approval, {
+    behavior: 'allow',
+  });
   const [link] = await client.approvalLinks.create(waits.approval);
   await client.projects.trust({ dir: cwd });
   const folder = await backUp(service);
   expect(statSync(folder).mode & 0o777).toBe(0o700);
 
   await approve(client, ran);
-  await client.tokens.revoke('revoked');
+  for (const name of ['revoked', 'stolen']) await client.tokens.revoke(name);
   await client.slackUsers.remove('U002');
   await client.projects.distrust({ dir: cwd });
   writeFileSync(join(cwd, 'go-1'), '');
@@ -110,14 +117,15 @@ test('over a running service: what ran since is not run again, what did not goes
 
   const done = await restore(service, folder);
   expect(done).toMatchObject({ compared: true, ended: { jobs: [job] } });
-  expect(done.kept?.turns.toSorted()).toEqual([slow.turn, waits.turn].sort());
+  expect(done.kept?.turns.toSorted()).toEqual([slow.turn, waits.turn, voted.turn].sort());
   expect((await service.status()).workers).toHaveLength(1);
   client = await connect(service);
   expect(await client.turns.get(ran.turn)).toMatchObject({
     status: 'cancelled',
     results: [{ content: 'ran\n' }],
   });
-  expect((await client.approvals.list()).map(({ id }) => id)).toEqual([waits.approval]);
+  expect((await client.approvals.list()).map(({ id }) => id)).toEqual([waits.approval, voted.approval]);
+  expect((await client.approvals.get(voted.approval)).stillNeeded).toBe('2 approvals from finance');
   expect(await client.slackUsers.list()).toMatchObject([{ user: 'U001' }]);
   expect((await fetch(`${(await service.endpoint()).url}/decide${new URL(link!.url).search}`)).status).toBe(
     404,
@@ -147,9 +155,12 @@ test('over a running service: what ran since is not run again, what did not goes
     'token.created',
     'slack_user.added',
     'slack_user.added',
+    'token.created',
+    'approval.voted',
     'link.made',
     'project.trusted',
     'approval.approved',
+    'token.revoked',
     'token.revoked',
     'slack_user.removed',
     'project.distrusted',

@@ -23,7 +23,7 @@ test('the policies of all files add up, in an untrusted project and under manage
   expect(notices).toEqual([]);
 });
 
-test.each<[object, RegExp]>([
+test.each<[object | string, RegExp]>([
   [having({ qourum: 2 }), /did you mean `quorum`/],
   [having({ quorum: 0 }), /quorum/],
   [having({ quorum: 21 }), /quorum/],
@@ -31,6 +31,11 @@ test.each<[object, RegExp]>([
   [having({ from: 'Platform Team' }), /small letters/],
   [having({ match: [] }), /match/],
   [having({ match: 'Bash(terraform' }), /invalid rule/],
+  [having({ match: 'Bash(terraform apply *), Bash(rm *)' }), /own entry/],
+  [having({ match: 'Bash(terraform\u200b apply *)' }), /U\+200B/],
+  [having({ match: 'Bash(command:terraform *)' }), /value alone/],
+  ['{"approvalPolicies":[{"match":"Bash","match":"Edit","from":"a"}]}', /`match` twice/],
+  [{ policies: [policy] }, /list named approvalPolicies/],
   [having({ remindAfter: '90' }), /duration/],
   [having({ remindAfter: ['1h', 60] }), /duration/],
   [having({ expireAfter: '400d' }), /at most 365 days/],

@@ -130,7 +130,7 @@ test('a number, switch or mode that can mean only one thing is understood', () =
 
 test('text in an older encoding draws a notice', () => {
   const content = Buffer.from('{"permissions": {"deny": ["Read(données)"]}}', 'latin1');
-  expect(world({ [USER]: content }).load().notices).toEqual(saying(':1:37: this is not UTF-8'));
+  expect(world({ [USER]: content }).load().notices).toEqual(saying(':1:37: this is not UTF-8', 'U+FFFD'));
 });
 
 test("auto mode's sentences add up under either name for deny", () => {

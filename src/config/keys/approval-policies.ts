@@ -44,10 +44,13 @@ function readPolicy(item: Field): z.infer<typeof written> {
     const issues = describeIssues(error, item.raw, Object.keys(written.shape));
     return item.refuse(`${item.name} is invalid (${issues.join('; ')})`);
   }
+  const repeated = item.repeatedKey();
+  if (repeated) item.refuse(`${item.name} has \`${repeated}\` twice, and only the last would hold`);
   for (const rule of [data.match].flat()) {
     const { error: fault, warnings } = checkRule(rule, 'deny');
-    if (fault) item.refuse(`${item.name} has the invalid rule ${JSON.stringify(rule)}: ${fault}`);
-    for (const warning of warnings) item.note(`${item.name}, rule ${JSON.stringify(rule)}: ${warning}`);
+    // A rule that does not match what it seems to would let those calls through.
+    const problem = fault ?? warnings[0];
+    if (problem) item.refuse(`${item.name} has the invalid rule ${JSON.stringify(rule)}: ${problem}`);
   }
   for (const late of listTooLate(data))
     item.note(`${item.name} expires after ${data.expireAfter}, so nothing happens after ${late}.`);
@@ -63,8 +66,17 @@ function refuseStrayKeys(root: Field): void {
   for (const section of [root, root.get('permissions')]) {
     for (const key of section.keys()) {
       const field = section.get(key);
-      if (field.name !== KEY && /^approvals?[\s_-]?polic/i.test(key) && typeof field.raw === 'object')
+      if (field.name === KEY) continue;
+      const { raw } = field;
+      if (
+        (/^approvals?[\s_-]?polic/i.test(key) && typeof raw === 'object') ||
+        [raw].flat().some(isLikePolicy)
+      )
         field.refuse(`${field.name} is not read. Write policies in a list named ${KEY}, at the top level`);
     }
   }
+}
+
+function isLikePolicy(value: unknown): boolean {
+  return typeof value === 'object' && value !== null && 'match' in value && 'from' in value;
 }

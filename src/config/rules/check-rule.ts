@@ -1,3 +1,4 @@
+import { nameCharacters } from '../../text/hidden-characters.js';
 import type { Behavior } from '../settings.js';
 import { isWellFormedGlob } from './glob.js';
 import { familyOf, isTooWideToAllow, leadsFamily, parseParameter, parseRule } from './parse-rule.js';
@@ -22,7 +23,18 @@ export function checkRule(text: string, behavior: Behavior): { error?: string; w
       warnings: [],
     };
   }
-  return { warnings: listWarnings(tool, specifier, behavior).filter((warning) => warning !== false) };
+  const warnings = [...listPastingFaults(specifier), ...listWarnings(tool, specifier, behavior)];
+  return { warnings: warnings.filter((warning) => warning !== false) };
+}
+
+function listPastingFaults(specifier: string): (string | false)[] {
+  const unseen = /[\p{Cf}\uFFFD]/u.exec(specifier)?.[0];
+  return [
+    unseen !== undefined &&
+      `it has the invisible or garbled character ${nameCharacters(unseen)}; type it anew`,
+    /^[^(]*\)[\s,;|]+[\w*.-]+\(/.test(specifier) &&
+      'it is read as one rule; write each as its own entry of a list',
+  ];
 }
 
 function isDomainSpecifier(specifier: string, behavior: Behavior): boolean {

@@ -8,24 +8,28 @@ import type { Store } from '../store/store.js';
 import { watchStore } from '../store/watch.js';
 import { waitingOf, type Outcome } from './settle.js';
 
-/** What became of a request that has just been ended as `edited`. */
-export async function followEdit(store: Store, { id, callKey }: Approval): Promise<Outcome> {
+/** What became of a request that has just been ended as `edited`, or approved although a newer policy asks. */
+export async function followAnswer(
+  store: Store,
+  { id, callKey }: Approval,
+  isEdit: boolean,
+): Promise<Outcome> {
   const nothing: Outcome = { decided: [], waiting: [], notices: [] };
   const look = async (): Promise<Outcome | undefined> => {
     const call = await getCall(store.db, callKey);
     const latest = await latestApproval(store.db, callKey);
     if (latest && latest.id !== id && latest.tally !== null) {
       const decided = latest.status === 'approved' ? [latest.id] : [];
-      return { ...nothing, replaced: id, decided, waiting: waitingOf(latest) };
+      return { ...nothing, replaced: isEdit ? id : undefined, decided, waiting: waitingOf(latest) };
     }
     if (call.permit !== null) return { ...nothing, decided: [id] };
     const content = fromJson(call.result)?.content;
     if (content === undefined) return undefined;
     return {
       ...nothing,
-      notices: [`The changed call did not run. ${typeof content === 'string' ? content : ''}`],
+      notices: [`The call did not run. ${typeof content === 'string' ? content : ''}`],
     };
   };
-  const unknown = `The change to ${id} is stored, and no worker has judged it yet. It will run, unless a policy asks again.`;
+  const unknown = `The answer to ${id} is stored, and no worker has judged it yet. It will run, unless a policy asks again.`;
   return (await watchStore(store, look, { timeoutMs: 2 * GLANCE_MS })) ?? { ...nothing, notices: [unknown] };
 }
