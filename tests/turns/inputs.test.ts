@@ -182,6 +182,20 @@ describe('attachments', () => {
   });
 });
 
+test("a model that takes only text goes on without a tool's image, and another model gets it", async () => {
+  const blind = world.model(({ body, step }) => {
+    if (JSON.stringify(body).includes('image/png')) return { status: 400, message: 'Only text.' };
+    return step < 2 ? { calls: [read(`${step}.png`)] } : { text: 'ok' };
+  });
+  const cwd = world.service.project({ '0.png': await png(), '1.png': await png() });
+  const request = { cwd, session: 'text-only', prompt: 'Look.' };
+  const notices = [expect.stringContaining('Only text.')];
+  expect(await world.turn({ ...request, model: blind })).toMatchObject({ text: 'ok', notices });
+  const sighted = agreeable();
+  await world.turn({ ...request, model: sighted });
+  expect(lastBody(sighted)).toContain('image/png');
+});
+
 describe('metadata', () => {
   const ids = (listed: { id: string }[]) => listed.map(({ id }) => id);
 

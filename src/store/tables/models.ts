@@ -18,6 +18,8 @@ export interface View {
   unsigned: [number, number][];
   /** The provider has refused the reasoning that came before this position, whatever its form. */
   refusedBefore?: number;
+  /** This model has refused a request with the images in results before this position. */
+  imagesRefusedBefore?: number;
 }
 
 export interface Totals extends Usage {

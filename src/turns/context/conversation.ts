@@ -11,6 +11,7 @@ import type { Db } from '../../store/store.js';
 import type { View } from '../../store/tables/models.js';
 import { readEntries, transcriptLength, userText, type Entry } from '../../store/transcript.js';
 import { withPdfsAsText } from './attachments.js';
+import { withoutResultImages } from './result-images.js';
 
 const CACHE_TOKENS = 16_000_000;
 const PAGE = 16;
@@ -86,7 +87,7 @@ export async function conversationOf(
 
 /** Providers refuse thinking blocks that were signed for another model, tool list or session, so those are left out. */
 function rebind(view: View | undefined, binding: string, length: number): View {
-  return { start: 0, referencesBefore: 0, ...view, binding, unsigned: [[0, length]] };
+  return { start: 0, referencesBefore: 0, ...view, binding, unsigned: [[0, length]], imagesRefusedBefore: 0 };
 }
 
 type Visible = Pick<Conversation, 'summary' | 'entries'>;
@@ -122,7 +123,8 @@ function project({ message, position }: Entry, view: View, outputs: string): Mes
     );
     return content.length === message.content.length ? message : { role: 'assistant', content };
   }
-  if (position >= view.referencesBefore || !message.content.some(isLarge)) return message;
+  if (position >= view.referencesBefore || !message.content.some(isLarge))
+    return position < (view.imagesRefusedBefore ?? 0) ? withoutResultImages(message) : message;
   const content = message.content.map((block, index) =>
     isLarge(block) ? referenceTo(block, outputs, position, index) : block,
   );

@@ -23,6 +23,7 @@ import type { Parked } from '../../workflows/protocol.js';
 import { shownAttachments } from '../context/attachments.js';
 import type { Conversation } from '../context/conversation.js';
 import { referToAll } from '../context/reduction.js';
+import { hasResultImages } from '../context/result-images.js';
 import { densityOf } from '../context/window.js';
 import { withArrivals } from '../profile.js';
 import { attemptRequest } from './attempt.js';
@@ -84,7 +85,9 @@ export async function requestResponse(
       if (error instanceof StaleThinkingError && hasThinking(conversation))
         return dropThinking(tx, scope, conversation);
       if (error.kind === 'invalid' && !(error instanceof UnknownModelError))
-        return recordFailure(tx, scope, await setSuspectsAside(tx, scope, conversation, error));
+        return conversation.entries.some(({ message }) => hasResultImages(message))
+          ? dropResultImages(tx, scope, conversation, error)
+          : recordFailure(tx, scope, await setSuspectsAside(tx, scope, conversation, error));
       return error.kind === 'context_full' ? shrink(tx, scope, step, error) : recordFailure(tx, scope, error);
     },
   }).catch((error: unknown) => {
@@ -113,6 +116,18 @@ async function dropThinking(tx: Tx, scope: TurnScope, { view, length }: Conversa
   await saveView(tx, scope.session.id, { ...view, refusedBefore: length });
   const notice = "The provider refused the model's earlier thinking, so it is left out from here on.";
   await goOn(tx, scope, {}, notice);
+}
+
+/** Providers word this refusal in many ways, so only a try without the images shows whether they were its cause. */
+async function dropResultImages(
+  tx: Tx,
+  scope: TurnScope,
+  { view, length }: Conversation,
+  error: ModelError,
+): Promise<void> {
+  await saveView(tx, scope.session.id, { ...view, imagesRefusedBefore: length, unsigned: [[0, length]] });
+  const notice = `The model is asked again without the images in its tools' results, after a refusal: ${error.message}`;
+  await goOn(tx, scope, { notices: [...new Set([...(scope.state.notices ?? []), notice])] }, notice);
 }
 
 /** An image or a PDF that the provider refuses would otherwise fail every later turn of the session too. */
