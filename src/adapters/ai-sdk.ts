@@ -1,8 +1,11 @@
 // `holdfast/ai-sdk`: the tools for Vercel's AI SDK. Only the service can tell whether a call needs a person, so
 // `needsApproval` submits it, and `execute` hands over its result.
-import { jsonSchema, type ModelMessage, type Tool, type ToolApprovalResponse } from 'ai';
+import { jsonSchema, type LanguageModel, type ModelMessage, type Tool, type ToolApprovalResponse } from 'ai';
 import { TurnStoppedError, type HoldfastClient } from '../client/index.js';
+import { parseObject } from '../text/json.js';
 import { readHistory, type History } from './ai-sdk-history.js';
+import { withImagesItTakes } from './ai-sdk-images.js';
+import { watchResponses, type WholeResponse } from './ai-sdk-response.js';
 import { flagged, textOf, type AdapterOptions, type Call, type ToolOutput } from './call.js';
 import { openConversation, requireSession, type Conversation, type OfferedTool } from './conversation.js';
 
@@ -16,8 +19,11 @@ export interface AiSdkOptions extends AdapterOptions {
 /** Spread both into the options of `generateText`, `streamText` or `ToolLoopAgent`. */
 export interface AiSdkTools {
   tools: Record<string, Tool<unknown, ToolOutput>>;
-  /** Passes rejections on, and throws if a hook has stopped the agent. Call it from a `prepareStep` of your own. */
-  prepareStep(step: { messages: ModelMessage[] }): Promise<undefined>;
+  /**
+   * Passes rejections on, throws if a hook has stopped the agent, and returns the model in a form that shows the
+   * tools its whole response. In a `prepareStep` of your own, call it and return its `model`.
+   */
+  prepareStep(step: { messages: ModelMessage[]; model: LanguageModel }): Promise<{ model: LanguageModel }>;
 }
 
 const LEFT_TO_INBOX = 'Left to the Holdfast inbox';
@@ -32,7 +38,7 @@ export async function holdfastTools(client: HoldfastClient, options: AiSdkOption
   const run = new Run(await openConversation(client, options));
   return {
     tools: Object.fromEntries(run.conversation.tools.map((tool) => [tool.name, toolFor(tool, run)])),
-    prepareStep: ({ messages }) => run.beforeModel(messages),
+    prepareStep: async ({ messages, model }) => ({ model: await run.beforeModel(messages, model) }),
   };
 }
 
@@ -63,6 +69,10 @@ class Run {
   /** By the step's messages. `needsApproval` is not given the signal. */
   readonly signals: WeakMap<object, AbortSignal | undefined> = new WeakMap();
   readonly #histories = new WeakMap<object, History>();
+  /** By the step's messages. */
+  readonly #responses = new WeakMap<object, Promise<WholeResponse>>();
+  /** The calls of runs that came to their end here. A later run may lack them, but has not lost them. */
+  readonly #concluded = new Set<string>();
   /** The SDK shows the model whatever `execute` throws, and goes on. So this is thrown before the next request. */
   #failure: Error | undefined;
 
@@ -71,11 +81,15 @@ class Run {
   async needsApproval(id: string, name: string, input: unknown, messages: ModelMessage[]): Promise<boolean> {
     // On a resume the SDK asks again, and takes a no for a denial.
     if (this.#history(messages).open.has(id)) return true;
+    const response = await this.#responses.get(messages);
+    if (response?.isComplete === false) return false;
     const call = this.#call(id, name, input, messages);
     const { conversation } = this;
+    if (this.#history(messages).current.size === 0) this.#expectAll(response, messages);
     const progress = await conversation.order.run(0, () =>
       conversation.advance(call, this.signals.get(messages)),
     );
+    this.#history(messages).current.add(id);
     return progress.state !== 'ended';
   }
 
@@ -103,13 +117,33 @@ class Run {
     }
   }
 
-  async beforeModel(messages: ModelMessage[]): Promise<undefined> {
+  async beforeModel(messages: ModelMessage[], model: LanguageModel): Promise<LanguageModel> {
     const failure = this.#failure;
     this.#failure = undefined;
     // After a new message it belongs to a run that has ended anyway.
     if (failure && messages.at(-1)?.role === 'tool') throw failure;
     await this.#passOnRejections(messages);
-    return undefined;
+    const fitted = this.conversation.images === undefined ? withImagesItTakes(model) : model;
+    return watchResponses(fitted, (response) =>
+      this.#responses.set(
+        messages,
+        response.then((whole) => this.#noteEnd(whole, messages)),
+      ),
+    );
+  }
+
+  #noteEnd(response: WholeResponse, messages: ModelMessage[]): WholeResponse {
+    if (response.isComplete && response.calls.length === 0)
+      for (const id of this.#history(messages).uses.keys()) this.#concluded.add(id);
+    return response;
+  }
+
+  #expectAll(response: WholeResponse | undefined, messages: ModelMessage[]): void {
+    for (const { toolCallId, toolName, input } of response?.calls ?? []) {
+      const parsed = parseObject(input);
+      // The SDK refuses a call that is not JSON, and goes on with the others.
+      if (parsed) this.conversation.reads.expect(this.#call(toolCallId, toolName, parsed, messages));
+    }
   }
 
   async #passOnRejections(messages: ModelMessage[]): Promise<void> {
@@ -126,7 +160,6 @@ class Run {
   #call(id: string, name: string, given: unknown, messages: ModelMessage[]): Call {
     const { uses, open, current } = this.#history(messages);
     const tool = this.conversation.tools.find((offered) => offered.name === name);
-    current.add(id);
     return {
       id,
       name,
@@ -134,7 +167,8 @@ class Run {
       response: messages,
       // On a resume the messages have this call too.
       repeat: String((uses.get(id) ?? 0) - (open.has(id) ? 1 : 0)),
-      knows: (other) => uses.has(other) || current.has(other),
+      isNew: !open.has(id),
+      knows: (other) => uses.has(other) || current.has(other) || this.#concluded.has(other),
     };
   }
 

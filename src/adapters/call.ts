@@ -4,6 +4,8 @@ import type { ApprovalView, ResultView, ToolkitOptions, TurnView } from '../clie
 export interface AdapterOptions extends ToolkitOptions {
   /** Gives each tool a schema for OpenAI's strict mode, where its input allows. */
   strict?: boolean;
+  /** Whether the model gets a result's images. By default it does, unless its API is known to take none there. */
+  images?: boolean;
 }
 
 export interface Call {
@@ -14,6 +16,8 @@ export interface Call {
   response: object;
   /** Tells it from an earlier call with the same id and input, and is the same after a resume. */
   repeat: string;
+  /** Set where the framework can tell that the model has just made it, and that the run is not being resumed. */
+  isNew?: boolean;
   /** Whether the conversation has the call with this id. */
   knows(id: string): boolean;
 }
@@ -40,6 +44,11 @@ export interface Waiting {
   request: ApprovalView;
 }
 
+export const NO_IMAGE = {
+  type: 'text',
+  text: "[An image was left out: you cannot be shown one in a tool's result.]",
+} as const;
+
 export function outputOf({ results: [result], messages, error }: TurnView, notes: string[]): ToolOutput {
   if (!result) return notStarted(`its turn ended first: ${error}`);
   const { content, isError, errorKind } = result;
@@ -51,6 +60,11 @@ export function outputOf({ results: [result], messages, error }: TurnView, notes
 export function notStarted(reason: string): ToolOutput {
   const text = `This call was not started, because ${reason}.`;
   return { content: [{ type: 'text', text }], isError: true, errorKind: 'cancelled' };
+}
+
+/** A request with an image that the API refuses would be refused for the rest of the conversation. */
+export function withoutImages(output: ToolOutput): ToolOutput {
+  return { ...output, content: output.content.map((block) => (block.type === 'text' ? block : NO_IMAGE)) };
 }
 
 function hasImages({ content }: ToolOutput): boolean {

@@ -1,5 +1,6 @@
 // A framework's conversation, as a session. Frameworks hand over calls one by one, and may drop any of them at a
-// pause. So each call is a turn of its own, and is submitted only once those before it have ended.
+// pause. So each call is a turn of its own, and is submitted only once those before it have ended. Only
+// reads that follow each other share one.
 import {
   HoldfastError,
   type ApprovalView,
@@ -7,6 +8,7 @@ import {
   type HoldfastClient,
   type PendingCalls,
   type Toolkit,
+  type TurnView,
 } from '../client/index.js';
 import { strictForm, type StrictForm } from '../client/strict-schema.js';
 import { Answers } from './answers.js';
@@ -14,14 +16,17 @@ import { CallOrder } from './call-order.js';
 import {
   notStarted,
   outputOf,
+  withoutImages,
   type AdapterOptions,
   type Call,
   type Ended,
   type ToolOutput,
   type Waiting,
 } from './call.js';
-import { EarlierCalls } from './earlier-calls.js';
+import { EarlierCalls, firstOfEachTurn } from './earlier-calls.js';
+import { describeTakeOver } from './lost-calls.js';
 import { throughOutage } from './outage.js';
+import { SharedReads } from './shared-reads.js';
 
 export interface OfferedTool extends StrictForm {
   name: string;
@@ -39,6 +44,8 @@ interface Response {
   ended: Map<string, Ended>;
   failedCommand?: string;
   isStopped?: boolean;
+  /** The call whose result tells of lost calls. The model wrote the others without knowing of them too. */
+  reportedIn?: string;
 }
 
 const NEVER_RAN: ToolOutput['errorKind'][] = ['invalid_input', 'blocked', 'denied', 'cancelled'];
@@ -47,7 +54,7 @@ export async function openConversation(
   client: HoldfastClient,
   options: AdapterOptions,
 ): Promise<Conversation> {
-  const { strict, onNotice = (text) => console.warn(`Holdfast: ${text}`), ...settings } = options;
+  const { strict, images, onNotice = (text) => console.warn(`Holdfast: ${text}`), ...settings } = options;
   const toolkit = await client.toolkit({ ...settings, onNotice });
   const listed = await client.tools.list({ ...settings, session: toolkit.session, external: 'recent' });
   const tools = toolkit.definitions.map(({ name, description, input_schema: schema }): OfferedTool => ({
@@ -56,7 +63,7 @@ export async function openConversation(
     readOnly: listed.tools.some((tool) => tool.name === name && tool.readOnly),
     ...(strict ? strictForm(schema) : { strict: false, schema, restore: (input) => input }),
   }));
-  return new Conversation(client, toolkit, tools, onNotice);
+  return new Conversation(client, toolkit, tools, onNotice, images);
 }
 
 /** Without one, a run that is resumed in another process would find none of its calls, and make them again. */
@@ -72,6 +79,7 @@ export class Conversation {
   readonly order: CallOrder = new CallOrder();
   readonly earlier: EarlierCalls;
   readonly answers: Answers;
+  readonly reads: SharedReads;
   readonly #responses = new WeakMap<object, Response>();
 
   constructor(
@@ -79,8 +87,12 @@ export class Conversation {
     private readonly toolkit: Toolkit,
     readonly tools: OfferedTool[],
     readonly tell: (notice: string) => void,
+    /** The user's word on whether the model takes images in a result. */
+    readonly images?: boolean,
   ) {
-    this.earlier = new EarlierCalls(client, toolkit.session);
+    const onlyReads = (name: string): boolean => this.#onlyReads(name);
+    this.earlier = new EarlierCalls(client, toolkit.session, onlyReads);
+    this.reads = new SharedReads(toolkit, this.earlier, onlyReads);
     this.answers = new Answers(client, toolkit, this.earlier, tell);
   }
 
@@ -117,19 +129,12 @@ export class Conversation {
     const progress = await throughOutage(
       this.tell,
       async (): Promise<Ended | Waiting> => {
-        const begun = await this.#begin(call, signal);
-        if ('request' in begun) return begun;
+        const begun = await this.#begin(call, response, signal);
+        if ('state' in begun) return begun;
         const ignore: string[] = [];
         for (;;) {
           const { view, approvals } = await begun.pending.wait({ signal, ignore });
-          if (view.status !== 'running') {
-            const isStopped = view.status === 'failed' || view.stopped !== undefined;
-            return {
-              state: 'ended',
-              output: outputOf(view, begun.notes),
-              stopped: isStopped ? view : undefined,
-            };
-          }
+          if (view.status !== 'running') return endOf(view, begun.notes);
           for (const request of approvals.filter(({ id }) => !ignore.includes(id))) {
             if ((await onRequest(request)) === 'pause') return { state: 'asks', request };
             ignore.push(request.id);
@@ -138,28 +143,60 @@ export class Conversation {
       },
       signal,
     );
-    if (progress.state === 'ended') record(response, call, progress);
-    return progress;
+    if (progress.state !== 'ended') return progress;
+    const ended = this.images === false ? { ...progress, output: withoutImages(progress.output) } : progress;
+    record(response, call, ended);
+    return ended;
   }
 
   async #begin(
     call: Call,
+    response: Response,
     signal?: AbortSignal,
-  ): Promise<Waiting | { pending: PendingCalls; notes: string[] }> {
+  ): Promise<Ended | Waiting | { pending: PendingCalls; notes: string[] }> {
     signal?.throwIfAborted();
     const { id, name, input, repeat } = call;
-    const stored = await this.earlier.list();
-    const onlyReads = this.tools.some((tool) => tool.name === name && tool.readOnly);
+    const all = await this.earlier.all();
+    const stored = firstOfEachTurn(all);
+    const onlyReads = this.#onlyReads(name);
+    const shared = onlyReads ? this.reads.find(call, all) : undefined;
+    const read = shared && (await this.reads.outcome(call, shared, signal));
+    if (read) return endOf(read);
     const lost = onlyReads ? undefined : await this.earlier.takeOver(call, stored);
     if (!lost && !(await this.#isStored(call, stored))) {
       const request = await this.#requestInTheWay(stored, signal);
       if (request) return { state: 'behind', request };
+      const held = await this.#holdForLostCalls(call, response, stored);
+      if (held) return { state: 'ended', output: held };
+      const started = onlyReads && !shared && (await this.reads.start(call, signal));
+      const first = started && (await this.reads.outcome(call, started, signal));
+      if (first) return endOf(first);
     }
     this.earlier.submitting(call);
-    if (lost) return { pending: await this.toolkit.resume(lost.turn), notes: [describeTakeOver(lost)] };
     const block = { type: 'tool_use', id, name, input };
-    const pending = await this.toolkit.run([block], { wait: false, key: `call ${repeat}`, signal });
-    return { pending: pending as PendingCalls, notes: [] };
+    const pending = lost
+      ? await this.toolkit.resume(lost.turn)
+      : ((await this.toolkit.run([block], { wait: false, key: `call ${repeat}`, signal })) as PendingCalls);
+    // A model that counts its ids makes a lost call again under the same one, and the service finds its turn.
+    const taken = lost ?? (call.isNew ? stored.find(({ turn }) => turn === pending.turn) : undefined);
+    return { pending, notes: taken ? [describeTakeOver(taken, this.earlier.countAfter(taken, stored))] : [] };
+  }
+
+  async #holdForLostCalls(
+    call: Call,
+    response: Response,
+    stored: CallSummary[],
+  ): Promise<ToolOutput | undefined> {
+    if (response.reportedIn) return notStarted(`of what the result of call ${response.reportedIn} says`);
+    const report = await this.earlier.reportLost(call, stored);
+    if (report === undefined) return undefined;
+    response.reportedIn = call.id;
+    const output = notStarted('you have to know of earlier calls first');
+    return { ...output, content: [...output.content, { type: 'text', text: report }] };
+  }
+
+  #onlyReads(name: string): boolean {
+    return this.tools.some((tool) => tool.name === name && tool.readOnly);
   }
 
   /** Some models use an id again, so the input has to agree too. */
@@ -186,6 +223,11 @@ function ruledOut(call: Call, { isStopped, failedCommand }: Response): Ended | u
   return { state: 'ended', output: notStarted(`Bash call ${failedCommand} of the same response failed`) };
 }
 
+function endOf(view: TurnView, notes: string[] = []): Ended {
+  const isStopped = view.status === 'failed' || view.stopped !== undefined;
+  return { state: 'ended', output: outputOf(view, notes), stopped: isStopped ? view : undefined };
+}
+
 function record(response: Response, call: Call, ended: Ended): void {
   const { errorKind } = ended.output;
   response.ended.set(call.id, ended);
@@ -195,11 +237,4 @@ function record(response: Response, call: Call, ended: Ended): void {
 
 function describeWait({ id, summary, stillNeeded }: ApprovalView): string {
   return `${summary} waits in the inbox as ${id}, and needs ${stillNeeded ?? 'a person to decide'}.`;
-}
-
-function describeTakeOver({ createdAt }: CallSummary): string {
-  return (
-    `[The same call was made at ${createdAt}, and its result may not have reached you. This is that result: ` +
-    'the call did not run a second time. If you do want it to run anew, make it again.]'
-  );
 }

@@ -8,7 +8,15 @@ import { randomKey } from '../client/platform.js';
 import { imageUrl } from '../models/openai/shown.js';
 import { digest } from '../text/ids.js';
 import { isObject } from '../text/json.js';
-import { flagged, type AdapterOptions, type Call, type Ended, type ToolOutput } from './call.js';
+import {
+  flagged,
+  withoutImages,
+  type AdapterOptions,
+  type Block,
+  type Call,
+  type Ended,
+  type ToolOutput,
+} from './call.js';
 import { openConversation, type Conversation, type OfferedTool } from './conversation.js';
 
 /** Without a `session`, each thread has one of its own. */
@@ -76,16 +84,19 @@ async function runCall(
   const ids = responses.flatMap(idsIn);
   const response = responses.findLast((message) => idsIn(message).includes(id));
   const siblings = response ? idsIn(response) : [];
+  const canPause = Boolean(configurable?.__pregel_checkpointer);
+  const uses = ids.filter((other) => other === id).length;
   const call: Call = {
     id,
     name,
     input: restore(input),
     response: response ?? {},
-    repeat: String(ids.filter((other) => other === id).length),
+    // A summary takes earlier uses of an id away. A message that is checkpointed keeps an id of its own.
+    repeat: canPause && response?.id ? digest(`${uses} ${response.id}`) : String(uses),
     // Sub-agents of one thread share its session, and not its messages.
     knows: (other) => ids.includes(other) || conversation.earlier.isOurs(other),
   };
-  const canPause = Boolean(configurable?.__pregel_checkpointer);
+  conversation.reads.expect(call, siblings.indexOf(id));
   const { output } = await conversation.order.run(siblings.indexOf(id), async () => {
     const ended = canPause
       ? await runWithPauses(conversation, call, siblings, signal)
@@ -94,7 +105,7 @@ async function runCall(
     else if (ended.stopped) conversation.tell(reasonOf(ended.stopped));
     return ended;
   });
-  return toMessage(call, output);
+  return toMessage(call, output, imageFormOf(response, conversation.images));
 }
 
 async function runWithPauses(
@@ -173,13 +184,33 @@ function idsIn({ tool_calls = [] }: AIMessage): string[] {
   return tool_calls.flatMap(({ id }) => id ?? []);
 }
 
-function toMessage({ id, name }: Call, output: ToolOutput): ToolMessage {
-  const blocks = flagged(output);
-  const content =
-    typeof blocks === 'string'
-      ? blocks
-      : blocks.map((block) =>
-          block.type === 'text' ? { ...block } : { type: 'image_url', image_url: { url: imageUrl(block) } },
-        );
+type ImageForm = 'image_url' | 'input_image' | 'none';
+
+/** LangChain passes a tool's blocks on as they are, so they must suit the API that made the call. */
+function imageFormOf(response: AIMessage | undefined, images: boolean | undefined): ImageForm {
+  const {
+    model_provider: provider,
+    output,
+    id,
+  } = (response?.response_metadata ?? {}) as Record<string, unknown>;
+  const isResponses = Array.isArray(output) || (typeof id === 'string' && id.startsWith('resp_'));
+  if (provider === 'openai' && isResponses) return 'input_image';
+  // The others speak Chat Completions, or something like it.
+  const takesImages = typeof provider !== 'string' || /anthropic|bedrock|google/.test(provider);
+  return (images ?? takesImages) ? 'image_url' : 'none';
+}
+
+function toMessage({ id, name }: Call, output: ToolOutput, form: ImageForm): ToolMessage {
+  const blocks = flagged(form === 'none' ? withoutImages(output) : output);
+  const content = typeof blocks === 'string' ? blocks : blocks.map((block) => toPart(block, form));
   return new ToolMessage({ tool_call_id: id, name, content, status: output.isError ? 'error' : 'success' });
+}
+
+function toPart(block: Block, form: ImageForm): { type: string; [field: string]: unknown } {
+  if (block.type === 'text')
+    return { type: form === 'input_image' ? 'input_text' : 'text', text: block.text };
+  const url = imageUrl(block);
+  return form === 'input_image'
+    ? { type: form, image_url: url, detail: 'auto' }
+    : { type: form, image_url: { url } };
 }

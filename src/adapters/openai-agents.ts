@@ -92,6 +92,7 @@ class Runs {
     const call = this.#call(context, offered, input, id);
     // On a resume the SDK asks again about a call that was approved, if it has parsed its input anew.
     if (this.#decisionOn(context, call.name, call.id)) return true;
+    this.conversation.reads.expect(call);
     await this.#passOnRejections(context);
     // The SDK does not say which call came first. One that has an answer most likely did.
     const progress = await this.conversation.order.run(1, () => this.conversation.advance(call));
@@ -147,13 +148,13 @@ class Runs {
       response,
       repeat: COUNTED_ID.test(id) ? response.position : '0',
       knows: (other) =>
-        this.saved.has(other) || this.conversation.earlier.isOurs(other) || this.#wasApproved(context, other),
+        this.saved.has(other) || this.conversation.earlier.isOurs(other) || this.#wasAnswered(context, other),
     };
   }
 
-  #wasApproved(context: RunContext, id: string): boolean {
+  #wasAnswered(context: RunContext, id: string): boolean {
     const answers = Object.values(context.toJSON().approvals);
-    return answers.some(({ approved }) => Array.isArray(approved) && approved.includes(id));
+    return answers.some(({ approved, rejected }) => [approved, rejected].flat().includes(id));
   }
 
   #record(context: RunContext): RunRecord {

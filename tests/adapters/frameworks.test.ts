@@ -2,8 +2,14 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { AIMessage } from '@langchain/core/messages';
-import { Command, MemorySaver, MessagesAnnotation, StateGraph } from '@langchain/langgraph';
+import { AIMessage, RemoveMessage } from '@langchain/core/messages';
+import {
+  Command,
+  MemorySaver,
+  MessagesAnnotation,
+  REMOVE_ALL_MESSAGES,
+  StateGraph,
+} from '@langchain/langgraph';
 import { ToolNode } from '@langchain/langgraph/prebuilt';
 import { RunContext } from '@openai/agents';
 import { generateText, stepCountIs } from 'ai';
@@ -12,8 +18,8 @@ import * as aiSdk from 'holdfast/ai-sdk';
 import { HoldfastClient } from 'holdfast/client';
 import * as langchain from 'holdfast/langchain';
 import * as openaiAgents from 'holdfast/openai-agents';
-import sharp from 'sharp';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { png } from '../support/files-to-attach.js';
 import { MOCK_KEY, type MockCall, type Script } from '../support/mock-model/index.js';
 import { bash, read, runningService, untilFile, write } from '../support/running-service.js';
 import { REASON, type Answer, type Setup } from './agents/agent.js';
@@ -83,16 +89,13 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
   }
 
   test('the calls of a response run in order, show images, and stop at a failed command', async () => {
-    const png = await sharp({ create: { width: 4, height: 4, channels: 3, background: 'red' } })
-      .png()
-      .toBuffer();
     const batch = { name: 'Batch', input: { calls: [{ name: 'Read', input: '{"file_path":"a.txt"}' }] } };
     const strictRead = {
       name: 'Read',
       input: { file_path: 'a.txt', offset: null, limit: null, pages: null, allow_large: null },
     };
     const calls = [write('a.txt', 'written'), read('a.txt'), read('dot.png'), bash('exit 3'), log('late')];
-    const plain = agent(responses(calls), { 'dot.png': png });
+    const plain = agent(responses(calls), { 'dot.png': await png() });
     expect(await plain.step()).toEqual({ paused: false, text: 'Done' });
     const [, readBack, , failed, skipped] = plain.results();
     expect([readBack, failed, skipped]).toEqual([
@@ -109,6 +112,41 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
     if (framework === 'ai-sdk') return;
     await strict.step();
     expect(strict.results()).toEqual([expect.stringContaining('kept'), expect.stringContaining('kept')]);
+  });
+
+  test('reads that follow each other overlap, and one of them can still pause', async () => {
+    // Neither read gets past this hook until both have reached it.
+    const command = 'touch seen-$$; until [ $(ls seen-* | wc -l) -ge 2 ]; do sleep 0.05; done';
+    const hooks = { PreToolUse: [{ matcher: 'Read', hooks: [{ type: 'command', command }] }] };
+    const files = {
+      ...settings({ hooks, permissions: { ask: ['Read(./c)'] } }),
+      a: 'one',
+      b: 'two',
+      c: 'three',
+    };
+    const { step, results, inbox, logged } = agent(
+      responses([read('a'), read('b'), log('first'), read('a'), read('c'), log('last')]),
+      files,
+    );
+    expect((await step()).paused).toBe(true);
+    expect([(await inbox()).length, logged()]).toEqual([1, ['first']]);
+    expect((await step('approve')).text).toBe('Done');
+    expect(results().join()).toMatch(/one.*two.*three/s);
+    expect(results().join()).not.toMatch(/cancel|not started/i);
+    expect(logged()).toEqual(['first', 'last']);
+  });
+
+  test('a lost call in other words does not run until the model has heard of the first', async () => {
+    const reworded = [bash("echo 'refund' >> log"), log('mail')];
+    const { step, options, logged, results, setup } = agent(responses(reworded));
+    const lost = { type: 'tool_use', id: 'lost', ...bash('echo refund >> log; echo receipt-$((6*7))') };
+    await (await client.toolkit(options)).run([lost]);
+    await step();
+    expect([logged(), results()[0]]).toEqual([['refund'], expect.stringContaining('receipt-42')]);
+    const informed = agent(responses(reworded, [log('mail')]));
+    informed.setup.options = setup.options;
+    await informed.step();
+    expect(logged()).toEqual(['refund', 'mail']);
   });
 
   test('an approval is a pause, and later calls wait behind it', async () => {
@@ -214,7 +252,7 @@ test('in the Agents SDK an id that a later run uses again runs again', async () 
 describe('generateText', () => {
   let count = 0;
   /** Makes these calls, one for each response. */
-  function modelOf(calls: MockCall[]) {
+  function modelOf(calls: MockCall[], ending = 'tool-calls') {
     const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
     const doGenerate = async () => {
       const call = calls.shift();
@@ -222,7 +260,7 @@ describe('generateText', () => {
       const content = call
         ? [{ type: 'tool-call', toolCallId, toolName: call.name, input: JSON.stringify(call.input) }]
         : [{ type: 'text', text: 'Done' }];
-      return { content, finishReason: { unified: call ? 'tool-calls' : 'stop' }, usage, warnings: [] };
+      return { content, finishReason: { unified: call ? ending : 'stop' }, usage, warnings: [] };
     };
     return new MockLanguageModelV3({ doGenerate: doGenerate as never });
   }
@@ -244,12 +282,38 @@ describe('generateText', () => {
     const same = { ...log('same'), id: 'call_0' };
     await generate(options, [same, same]);
     expect(logged()).toEqual(['same', 'same']);
-    await generate(options, [log('other')]);
-    const again = await generate(options, [log('other'), log('other')]);
+    const later = project();
+    await generate(later.options, [log('other')]);
+    const again = await generate(later.options, [log('other'), log('other')]);
     const [taken, fresh] = again.steps.map(({ toolResults }) => JSON.stringify(toolResults));
     expect(taken).toContain('did not run a second time');
     expect(fresh).not.toContain('did not run a second time');
-    expect(logged()).toEqual(['same', 'same', 'other', 'other']);
+    expect(later.logged()).toEqual(['other', 'other']);
+  });
+
+  test('a response that was cut off starts nothing', async () => {
+    const { options, logged } = project();
+    await generate(options, [], { prompt: 'Go', model: modelOf([log('half')], 'length') });
+    expect(logged()).toEqual([]);
+  });
+
+  test('a run that has ended leaves nothing lost for the next run with the same tools', async () => {
+    const { options, logged } = project();
+    const more = { prompt: 'Go', ...(await aiSdk.holdfastTools(client, options)) };
+    await generate(options, [log('same')], more);
+    await generate(options, [log('same')], more);
+    expect(logged()).toEqual(['same', 'same']);
+  });
+
+  test.each([
+    ['openai.responses', undefined, true],
+    ['openai.chat', undefined, false],
+    ['openai.responses', false, false],
+  ])('%s with images: %s gets an image: %s', async (provider, images, isShown) => {
+    const { options } = project({ 'dot.png': await png() });
+    const model = Object.assign(modelOf([read('dot.png')]), { provider });
+    await generate({ ...options, images }, [], { prompt: 'Go', model });
+    expect(JSON.stringify(model.doGenerateCalls[1]!.prompt)).toContain(isShown ? 'iVBOR' : 'was left out');
   });
 
   test('strict tools take nulls for what is left out', async () => {
@@ -369,6 +433,26 @@ describe("LangGraph's ToolNode", () => {
       await node.invoke({ messages });
     }
     expect(logged()).toEqual(['same', 'same']);
+  });
+
+  test('a call that looks like one which a summary has taken away runs', async () => {
+    const { options, logged } = project();
+    const graph = await graphOf(client, options, new MemorySaver());
+    await graph.invoke(asking(log('same')), thread('a'));
+    const messages = [new RemoveMessage({ id: REMOVE_ALL_MESSAGES }), ...asking(log('same')).messages];
+    await graph.invoke({ messages }, thread('a'));
+    expect(logged()).toEqual(['same', 'same']);
+  });
+
+  test.each([
+    [{ id: 'resp_1' }, '[{"type":"input_image"'],
+    [{}, '"[An image was left out'],
+  ])('an image suits the OpenAI API that answered with %j', async (more, start) => {
+    const { options } = project({ 'dot.png': await png() });
+    const state = asking(read('dot.png'));
+    state.messages[0]!.response_metadata = { model_provider: 'openai', ...more };
+    const { messages } = await (await graphOf(client, options)).invoke(state);
+    expect(JSON.stringify(messages.at(-1)!.content)).toContain(start);
   });
 
   test('without a checkpointer a call waits for the inbox', async () => {
