@@ -19,7 +19,7 @@ import { pathTo, type Transport } from './transport.js';
 type SessionFilter = {
   /** Words that must all be in a session's name, title or transcript. */
   search?: string;
-  /** Only those whose workspace is this folder. */
+  /** Only those that work in this folder, or in a worktree of it. */
   cwd?: string;
   /** Leave out sub-agents and jobs' items. */
   top?: boolean;

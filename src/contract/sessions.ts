@@ -22,7 +22,10 @@ export const sessionsQuery = z.object({
     .default('id')
     .describe('`active`: the latest active first'),
   search: search.optional().describe('Words that must all be in its name, its title or its transcript'),
-  cwd: absolutePath.max(4096).optional().describe('Only those whose workspace is this folder'),
+  cwd: absolutePath
+    .max(4096)
+    .optional()
+    .describe('Only those that work in this folder, or in a worktree of it'),
   parent: name.optional().describe('Only those directly below this session'),
   root: name.optional().describe('Only those below this root, at any depth'),
   metadata: metadataFilter,

@@ -10,6 +10,7 @@ import { eraseUnneeded } from '../store/erasure.js';
 import { eraseForgeLogins } from '../store/forge-logins.js';
 import { listHosts } from '../store/hosts.js';
 import { journalKeys, removeJournalEntries } from '../store/journal.js';
+import { purgeIndex } from '../store/search/purge.js';
 import { takeCensus, type Census } from './census.js';
 import { liveSpools, namesIn } from './leftovers.js';
 import { orphanRepoFiles } from './orphan-repos.js';
@@ -77,6 +78,8 @@ export async function collectRows({ store }: Service, olderThanMs: number, dryRu
   if (!dryRun) {
     for (const { id } of jobs) await removeAbandonedJob(store, id, orphanCutoff);
     if (entries.length > 0) await store.write((tx) => removeJournalEntries(tx, entries));
+    // A deletion does this itself, unless it is cut off.
+    await purgeIndex(store);
   }
   const environments =
     (await eraseUnneeded(store, census.cutoff, dryRun)) +

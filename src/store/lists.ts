@@ -162,7 +162,7 @@ export const sessionsPage = selectMany((db, asked: SessionFilter) => {
   if (metadata) sessions = sessions.where('id', 'in', idsWithMetadata(db, 'sessions', metadata));
   if (parent !== undefined) sessions = sessions.where('parentId', '=', parent);
   if (root !== undefined) sessions = sessions.where('rootId', '=', root).where('id', '!=', root);
-  if (cwd !== undefined) sessions = sessions.where('workspace', '=', cwd.replace(/(?<=.)\/$/, ''));
+  if (cwd !== undefined) sessions = sessions.where(worksIn(cwd.replace(/(?<=.)\/$/, '')));
   if (asked.top || asked.roots) sessions = sessions.whereRef('id', '=', 'rootId');
   if (asked.roots) {
     sessions = sessions
@@ -177,6 +177,12 @@ export const sessionsPage = selectMany((db, asked: SessionFilter) => {
 
 /** Inside a JSON string these quotes would be escaped, so this finds only the key. */
 const HAS_PROMPT = sql<SqlBool>`exists (select 1 from turns where session_id = sessions.id and request like '%"prompt":%')`;
+
+/** One that has entered a worktree still belongs to the folder that the worktree stands in for. */
+function worksIn(folder: string): RawBuilder<SqlBool> {
+  return sql<SqlBool>`(workspace = ${folder} or worktree_id in
+    (select id from worktrees where replace(plan, ${`"origin":${toJson(folder)}`}, '') != plan))`;
+}
 
 /** Sessions that are older than the record of submitters count as anyone's, unless an agent's token owns them. */
 function hasSubmitter(name: string): RawBuilder<SqlBool> {

@@ -5,39 +5,26 @@ import { countOf, formatCount } from '../../jobs/report/figures.js';
 import { parseAge } from '../age.js';
 import { connect } from '../connect.js';
 import { readInput } from '../input.js';
-import { withMetaFilter, type MetaOptions } from '../metadata-flag.js';
 import { readAttached, requireOneStdin, withAttachOption, type AttachOptions } from '../prompt-flags.js';
-import {
-  drained,
-  print,
-  printAnswer,
-  printJson,
-  printTable,
-  tell,
-  visible,
-  wantsJson,
-} from '../terminal/output.js';
-import { treeRows } from '../terminal/session-tree.js';
+import { drained, print, printAnswer, printJson, tell, visible, wantsJson } from '../terminal/output.js';
+import { addSessionList } from './session-list.js';
 
 type MessageOptions = AttachOptions & { key?: string };
 
-const MOST_SIBLINGS = 20;
-
 export function addSessionCommands(program: Command): void {
-  const sessions = program.command('sessions').description('list sessions, and what each waits for');
-  withMetaFilter(sessions.command('list', { isDefault: true }))
-    .description('list sessions, each with its tree of agents')
-    .option('--all', `list every agent, not only ${MOST_SIBLINGS} of each parent`)
-    .action(async (options: MetaOptions & { all?: boolean }) => {
-      const listed = await (await connect()).sessions.list({ metadata: options.meta });
-      listed.sort((a, b) => a.createdAt.localeCompare(b.createdAt));
-      if (wantsJson()) return printJson({ sessions: listed });
-      printTable(
-        ['SESSION', 'STATUS', 'TURN', 'WAITS FOR', 'ABOUT'],
-        treeRows(listed, options.all ? Infinity : MOST_SIBLINGS),
-      );
+  const sessions = program
+    .command('sessions')
+    .description('list or search sessions, and see what each waits for');
+  addSessionList(sessions);
+  sessions
+    .command('rename')
+    .description("change a session's title")
+    .argument('<session>')
+    .argument('<title>')
+    .action(async (id: string, title: string) => {
+      const renamed = await (await connect()).sessions.rename(id, title);
+      printAnswer(renamed, visible(`Session ${id} is now titled: ${renamed.title}`));
     });
-
   addSteering(program);
   addCopying(sessions);
   addRemoving(program, sessions);

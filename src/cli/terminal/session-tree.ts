@@ -1,11 +1,35 @@
+import { basename } from 'node:path';
 import type { SessionView } from '../../contract/sessions.js';
+import { countOf } from '../../jobs/report/figures.js';
+import { capped } from '../../text/clip.js';
+import { printTable } from './output.js';
 
+const HEADINGS = ['SESSION', 'STATUS', 'ACTIVE', 'COST', 'FOLDER', 'TURN', 'WAITS FOR', 'TITLE'];
 const MOST_WAITS = 3;
+const LONGEST_FOLDER = 24;
+/** A narrower terminal wraps the titles, rather than cut them to nothing. */
+const SHORTEST_TITLE = 40;
 /** Of too many siblings, those that need a look are shown. */
-const URGENCY = ['failed', 'waiting', 'running', 'cancelled', 'completed', 'idle'];
+const URGENCY = ['failed', 'waiting', 'running', 'background', 'cancelled', 'completed', 'idle'];
+
+/** Leaves out the columns that are empty, and at a terminal cuts the last to fit. */
+export function printSessions(sessions: readonly SessionView[], mostSiblings: number): void {
+  const rows = treeRows(sessions, mostSiblings);
+  const last = HEADINGS.length - 1;
+  const kept = [...HEADINGS.keys()].filter((column) => column < last && rows.some((row) => row[column]));
+  const widthOf = (column: number): number =>
+    [HEADINGS, ...rows].reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0) + 2;
+  const used = kept.reduce((sum, column) => sum + widthOf(column), 0);
+  const room = Math.max(SHORTEST_TITLE, (process.stdout.columns || Infinity) - used);
+  const fit = (row: string[]): string[] => [
+    ...kept.map((column) => row[column] ?? ''),
+    capped(row[last] ?? '', room),
+  ];
+  printTable(fit(HEADINGS), rows.map(fit));
+}
 
 /** A row for each session, with its agents below it. Past `most` siblings, one row counts the rest. */
-export function treeRows(sessions: readonly SessionView[], most: number): string[][] {
+function treeRows(sessions: readonly SessionView[], most: number): string[][] {
   const children = new Map<string | undefined, SessionView[]>();
   for (const session of sessions) {
     const siblings = children.get(session.parent) ?? [];
@@ -25,30 +49,64 @@ export function treeRows(sessions: readonly SessionView[], most: number): string
         ...below(child, margin + (isLast ? '  ' : '│ ')),
       ];
     });
-    return rest.length > 0 ? [...rows, [`${margin}└ ${rest.length} more`, '', '', '', tally(rest)]] : rows;
+    return rest.length > 0 ? [...rows, noteRow(`${margin}└ ${rest.length} more`, tally(rest))] : rows;
   }
 
   // A list that was narrowed may have an agent without its parent.
   const listed = new Set<string | undefined>(sessions.map(({ id }) => id));
   return sessions
     .filter(({ parent }) => !listed.has(parent))
-    .flatMap((root) => [rowOf(root, ''), ...below(root, '')]);
+    .flatMap((root) => [rowOf(root, ''), ...matchRows(root), ...below(root, '')]);
 }
 
 function rowOf(session: SessionView, margin: string): string[] {
-  const { id, turn = '', waitingFor, label, cwd } = session;
-  const more = waitingFor.length > MOST_WAITS ? [`${waitingFor.length - MOST_WAITS} more`] : [];
+  const { id, parent, status, turn = '', title, label = '', workspace, lastActiveAt } = session;
   return [
     margin + id,
     stateOf(session),
-    turn,
-    [...waitingFor.slice(0, MOST_WAITS), ...more].join(', '),
-    label ?? cwd,
+    ago(Date.now() - Date.parse(lastActiveAt)),
+    costOf(session),
+    parent === undefined ? capped(basename(workspace) || workspace, LONGEST_FOLDER) : '',
+    status === 'idle' ? '' : turn,
+    waitsOf(session),
+    title ?? label,
   ];
 }
 
+function noteRow(first: string, last: string): string[] {
+  return [first, ...HEADINGS.slice(2).map(() => ''), last];
+}
+
+function matchRows({ match, title }: SessionView): string[][] {
+  const excerpt = match && match.before + match.text + match.after;
+  return excerpt && excerpt !== title ? [noteRow('', `  ${excerpt}`)] : [];
+}
+
 function stateOf({ parent, outcome, status }: SessionView): string {
-  return (parent === undefined ? undefined : outcome) ?? status;
+  // A root that has completed a turn is not over: it waits for the next.
+  const isOver = status === 'idle' && (parent !== undefined || outcome !== 'completed');
+  return (isOver ? outcome : undefined) ?? status;
+}
+
+function ago(ms: number): string {
+  const minutes = Math.floor(ms / 60_000);
+  if (minutes < 1) return 'just now';
+  if (minutes < 60) return `${minutes}m ago`;
+  return minutes < 1440 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / 1440)}d ago`;
+}
+
+function costOf({ cost, costIsPartial }: SessionView): string {
+  if (cost === undefined) return costIsPartial ? 'no price' : '';
+  return `$${cost.toFixed(cost > 0 && cost < 0.01 ? 4 : 2)}${costIsPartial ? '+' : ''}`;
+}
+
+function waitsOf({ status, background, waitingFor }: SessionView): string {
+  if (status === 'background' && background) {
+    const counts = Object.entries({ task: background.tasks, agent: background.agents });
+    return counts.flatMap(([noun, count]) => (count > 0 ? countOf(count, noun) : [])).join(', ');
+  }
+  const more = waitingFor.length > MOST_WAITS ? [`${waitingFor.length - MOST_WAITS} more`] : [];
+  return [...waitingFor.slice(0, MOST_WAITS), ...more].join(', ');
 }
 
 function tally(sessions: readonly SessionView[]): string {
