@@ -34,7 +34,7 @@ async function inventory() {
   const { spools, outputs } = world.service.home;
   const rows = await withStoreOf(world.service, async ({ db }) => {
     const tables = await sql.raw<{ name: string }>(TABLES).execute(db);
-    // These describe the service, not a session; and the audit trail and idempotency keys outlive theirs.
+    // These describe the service, not a session; and the audit trail, spending and idempotency keys outlive theirs.
     const others = [
       'commits',
       'hosts',
@@ -45,6 +45,7 @@ async function inventory() {
       'providers',
       'audit',
       'requests',
+      'spending',
     ];
     const owned = tables.rows.filter(({ name }) => !others.includes(name));
     return Promise.all(
