@@ -3,7 +3,7 @@ const LAYERS = [
   ['errors', 'text', 'workflows', 'config', 'network', 'processes', 'git', 'forges'],
   ['models', 'permissions', 'definitions', 'tools', 'mcp', 'hooks', 'instructions', 'plugins'],
   ['store', 'contract', 'runtime', 'engine', 'hosts', 'lifecycle'],
-  ['catalog', 'budgets', 'pipeline', 'approvals', 'turns'],
+  ['catalog', 'budgets', 'checkpoints', 'pipeline', 'approvals', 'turns'],
   [
     'schedules',
     'tasks',

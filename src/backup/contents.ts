@@ -12,8 +12,18 @@ export const STAGE = 'restoring';
 /** Where a restore puts what it has replaced. */
 export const REPLACED = 'replaced';
 
-/** Workflows start again from the store, and a worktree means nothing without its repository. */
-const LEFT_OUT = new Set(['run', 'logs', 'engine', 'worktrees', STAGE, REPLACED, MANIFEST, DUMP]);
+/** Workflows start again from the store, a worktree means nothing without its repository, and a cache fills again. */
+const LEFT_OUT = new Set([
+  'run',
+  'logs',
+  'engine',
+  'worktrees',
+  'checkpoint-cache',
+  STAGE,
+  REPLACED,
+  MANIFEST,
+  DUMP,
+]);
 
 /** For a name at the top of a home. The store is copied in its own way. */
 export function isBackedUp(name: string): boolean {

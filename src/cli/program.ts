@@ -11,6 +11,7 @@ import { addJobCommands } from './commands/jobs.js';
 import { addLogCommands } from './commands/logs.js';
 import { addMcpCommands } from './commands/mcp.js';
 import { addOutsideCommands } from './commands/outside.js';
+import { addRewindCommands } from './commands/rewind.js';
 import { addTaskCommands } from './commands/tasks.js';
 import { addPermissionCommands } from './commands/permissions.js';
 import { addPluginCommands } from './commands/plugins.js';
@@ -41,6 +42,7 @@ export function createProgram(): Command {
   addApprovalCommands(program);
   addUiCommand(program);
   addSessionCommands(program);
+  addRewindCommands(program);
   addLogCommands(program);
   addUsageCommand(program);
   addTaskCommands(program);

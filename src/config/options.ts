@@ -36,6 +36,8 @@ export const optionsSchema = z.object({
   ...webOptions,
   /** Adds to a Bash result the diff of the files that the command changed. */
   bashDiff: z.boolean().default(false),
+  /** False takes no checkpoints, so turns cannot be rewound. */
+  checkpoints: z.boolean().optional(),
   /** Modules that export tools. A relative path starts at the project's root. */
   customTools: z.array(z.string().min(1)).default([]),
   deferTools: z.boolean().default(true),

@@ -16,9 +16,14 @@ export function withStanding(state: TurnState, session: Standing): OpenedState {
   return { ...state, standing: { workspace, worktreeId, cwd, mode, model } };
 }
 
+/** Where the session stood when this turn opened, if it did. */
+export function standingBefore(turn: Turn): Standing | undefined {
+  return (fromJson(turn.state) as OpenedState).standing;
+}
+
 /** Where the session stood at the end of this turn. Undefined if the turn never opened. */
 export async function standingAfter(db: Db, turn: Turn): Promise<Standing | undefined> {
-  const { standing } = fromJson(turn.state) as OpenedState;
+  const standing = standingBefore(turn);
   if (!standing) return undefined;
   const calls = await yieldedEffects(db, turn.id);
   for (const { effects } of calls) {

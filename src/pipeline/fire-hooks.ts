@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { meteredComplete } from '../budgets/side-requests.js';
 import { hookCalls } from '../catalog/mcp/access.js';
+import { checkpointHooks } from '../checkpoints/writers.js';
 import type { HookEntry } from '../config/settings.js';
 import type { HookOutcome, HookRun } from '../hooks/contract.js';
 import type { HookEventFields } from '../hooks/input.js';
@@ -27,8 +28,19 @@ export interface Firing {
   signal: AbortSignal;
 }
 
+/** What their commands write is part of the turn's work. */
+const CLOSING_EVENTS = new Set(['PostToolBatch', 'Stop', 'SubagentStop']);
+
 /** Runs the hooks once. A retry gets the recorded outcome, or attaches to the commands that still run. */
-export async function fireHooks(runtime: Runtime, scope: TurnScope, firing: Firing): Promise<HookOutcome> {
+export function fireHooks(runtime: Runtime, scope: TurnScope, firing: Firing): Promise<HookOutcome> {
+  const event = firing.input.hook_event_name;
+  const fire = (): Promise<HookOutcome> => fireOnce(runtime, scope, firing);
+  if (!CLOSING_EVENTS.has(event) || !firing.hooks.some(({ handler }) => handler.type === 'command'))
+    return fire();
+  return checkpointHooks(runtime, scope, `${firing.subject}.${event}`, fire);
+}
+
+async function fireOnce(runtime: Runtime, scope: TurnScope, firing: Firing): Promise<HookOutcome> {
   if (firing.hooks.length === 0) return { context: [], notices: [] };
   const { store } = runtime;
   const { session, settings } = scope;

@@ -1,5 +1,6 @@
 // The twelve steps that every call takes, in four stages. Each stage is an activity, may run twice, even at the
 // same time, and so begins by asking the store where the call stands.
+import { checkpointHooks, mayWrite } from '../checkpoints/writers.js';
 import { cancelledResult, stageOf, storeResult } from '../lifecycle/settle.js';
 import { judge } from '../permissions/judge.js';
 import { cancellationOf, permissionContextOf, requestOf, type CallScope } from '../runtime/scope.js';
@@ -85,7 +86,10 @@ const postHooks: Stage = async (runtime, scope) => {
   const prepared = await parseCall(requestOf(call, fromJson(call.permit)?.input), scope);
   if (prepared.refusal) return lost(runtime, scope, prepared);
 
-  const { execution, effects } = await firePostHooks(runtime, scope, prepared, ran);
+  const fire = (): ReturnType<typeof firePostHooks> => firePostHooks(runtime, scope, prepared, ran);
+  const { execution, effects } = await (mayWrite(prepared)
+    ? checkpointHooks(runtime, scope, `${call.key}.hooks`, fire)
+    : fire());
   await completeCall(runtime, scope, prepared.tool, execution, effects);
   return { next: 'settled' };
 };

@@ -1,4 +1,5 @@
 // Step 8 under the journal's claim: at most one attempt calls the tool, and a retry recovers as the tool declares.
+import { checkpointCall } from '../checkpoints/writers.js';
 import { messageOf } from '../errors/message-of.js';
 import { stageOf } from '../lifecycle/settle.js';
 import { identityOf, type CallScope } from '../runtime/scope.js';
@@ -82,6 +83,9 @@ export function runTool(
     const wasCutOff = isBuiltIn && tool.recovery !== 'unknown' ? deaths > 0 : attempt.isRetry;
     const ending = wasCutOff ? withoutRetry(attempt, WORKER_DIED) : undefined;
     if (ending) return ending;
+    // Its checkpoint may have taken a while.
+    if (signal.aborted && !attempt.isRetry)
+      return failure(`The call was cancelled: ${messageOf(cancelled.reason)}.`, 'cancelled');
     const context = toolContext(runtime, scope, { prepared, permit, attempt, signal });
     context.attempt = number;
     const run = async (): Promise<Execution | Wait> => {
@@ -153,7 +157,9 @@ export function runTool(
       await updateOpenCall(tx, key, { retriedAt: toJson([...earlier, Date.now()]) });
     },
     async work(attempt) {
-      const ended = unstored.get(key) ?? (await callWhenDue(attempt));
+      const ended =
+        unstored.get(key) ??
+        (await checkpointCall(runtime, scope, prepared, signal, () => callWhenDue(attempt)));
       if (ended instanceof Wait) return park(runtime, scope, ended);
       if ('next' in ended) return ended;
       unstored.set(key, ended);

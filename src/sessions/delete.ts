@@ -1,4 +1,5 @@
 import { rm } from 'node:fs/promises';
+import { Cache, keptFolder } from '../checkpoints/folders.js';
 import { sessionFolder } from '../config/home.js';
 import { InputError } from '../errors/input-error.js';
 import { askHost, defineHostRequest, postHostRequest } from '../hosts/requests.js';
@@ -6,6 +7,7 @@ import { cancelTurn } from '../lifecycle/cancel.js';
 import { ownerOf } from '../runtime/paths.js';
 import type { Service } from '../runtime/service.js';
 import { deleteSchedulesOf } from '../schedules/records.js';
+import { rootsOfSession } from '../store/checkpoints.js';
 import { releaseDocuments } from '../store/documents.js';
 import { ConflictError, found } from '../store/errors.js';
 import { deleteGrantsOf } from '../store/grants.js';
@@ -27,6 +29,7 @@ import type { Db, Tx } from '../store/store.js';
 import { getTurn } from '../store/turns.js';
 import { watchStore } from '../store/watch.js';
 import { stopTasksOf } from '../tasks/stop.js';
+import { trimCache } from './rewind/clean-up.js';
 import { GONE, removeRemains, type Remains } from './session-files.js';
 import { receiptOwner } from './steer.js';
 
@@ -61,6 +64,7 @@ async function removeSession(
   // Even a task that has ended may have left something running.
   await stopTasksOf(service, id);
 
+  const roots = await rootsOfSession(store.db, id);
   const { sessions, turnIds } = await store.write(async (tx) => {
     await requireNoJobOrScript(tx.db, id);
     await requireIdle(tx.db, id);
@@ -71,8 +75,10 @@ async function removeSession(
         await postHostRequest(tx, host, removeRemains, remainsOn(host, removed));
     // Before the commit frees the name, or a new session could inherit this folder. `gc` finds any others.
     await rm(sessionFolder(home, id), GONE);
+    await rm(keptFolder(home, id), GONE);
     return removed;
   });
+  for (const { root } of roots) await trimCache(service, Cache.of(home, root), Infinity);
   await purgeIndex(store);
   const keptWorktrees = await removeRemains.run(service, remainsOn(service.host, { sessions, turnIds }));
   return { deleted: sessions.map((one) => one.id), keptWorktrees };

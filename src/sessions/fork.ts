@@ -1,5 +1,6 @@
 // A fork is a copy that shares nothing with its original, so that either can be deleted.
 import { copyArtifacts } from '../artifacts/attach.js';
+import { copyCheckpoints } from '../checkpoints/copy.js';
 import { InputError } from '../errors/input-error.js';
 import { askHost, defineHostRequest } from '../hosts/requests.js';
 import { standingAfter, type Standing } from '../lifecycle/standing.js';
@@ -79,6 +80,7 @@ function copySession(
     await copyMessages(tx, original, name, ids, outputs);
     await setTitle(tx, name, fromJson(original.title));
     await copyArtifacts(tx, from, name, ids);
+    await copyCheckpoints(tx, home, { from, to: name, lastPosition: last.position });
     // Only the present state of these is kept. Without them, the model has to read a file before it edits it.
     if (isCurrent) await copyKnownFiles(tx, from, name);
     await outputs.carryOver({ withShellSetup: isCurrent });

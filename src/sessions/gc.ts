@@ -12,8 +12,9 @@ import { listHosts } from '../store/hosts.js';
 import { journalKeys, removeJournalEntries } from '../store/journal.js';
 import { purgeIndex } from '../store/search/purge.js';
 import { takeCensus, type Census } from './census.js';
-import { liveSpools, namesIn } from './leftovers.js';
+import { isOlder, liveSpools, namesIn } from './leftovers.js';
 import { orphanRepoFiles } from './orphan-repos.js';
+import { oldCheckpoints, trimCaches } from './rewind/clean-up.js';
 import { receiptOwner } from './steer.js';
 
 interface Files {
@@ -97,6 +98,8 @@ export const collectFiles = defineHostRequest(
     const outputs = await oldOutputs(service, census, orphanCutoff);
     for (const path of await orphanRepoFiles(service.home, census.sessions))
       if (await isOlder(path, orphanCutoff)) outputs.push(path);
+    outputs.push(...(await oldCheckpoints(service, census, { orphanCutoff, dryRun })));
+    if (!dryRun) await trimCaches(service, census.cutoff);
     let bytes = 0;
     for (const path of [...spools, ...outputs]) {
       bytes += await sizeOf(path);
@@ -135,11 +138,6 @@ async function oldOutputs({ home }: Service, census: Census, orphanCutoff: numbe
     }
   }
   return old;
-}
-
-async function isOlder(path: string, cutoff: number): Promise<boolean> {
-  const stats = await lstat(path).catch(() => undefined);
-  return stats !== undefined && stats.mtimeMs < cutoff;
 }
 
 async function sizeOf(path: string): Promise<number> {

@@ -1,5 +1,5 @@
 // What a turn leaves outside its own rows. Spools, saved outputs and journal entries are all named `TURN.…`.
-import { readdir } from 'node:fs/promises';
+import { lstat, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isAlive } from '../processes/identity.js';
 import { readState } from '../processes/state.js';
@@ -26,4 +26,9 @@ export async function liveSpools(folder: string): Promise<string[]> {
     const { supervisor } = readState(spool);
     return supervisor !== undefined && isAlive(supervisor);
   });
+}
+
+export async function isOlder(path: string, cutoff: number): Promise<boolean> {
+  const stats = await lstat(path).catch(() => undefined);
+  return stats !== undefined && stats.mtimeMs < cutoff;
 }

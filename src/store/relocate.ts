@@ -4,6 +4,7 @@ import { digest } from '../text/ids.js';
 import { updateWorktree } from './agents.js';
 import { updateApproval } from './approvals.js';
 import { updateCall } from './calls.js';
+import { moveCheckpoints } from './checkpoints.js';
 import { isShared } from './clock.js';
 import { findDocument, saveDocument } from './documents.js';
 import { updateGrant } from './grants.js';
@@ -48,6 +49,7 @@ export async function relocateRecords(tx: Tx, host: string, move: FolderMove): P
   await moveRequests(scope);
   await moveSchedules(scope);
   await moveWorktrees(scope);
+  await moveCheckpoints(tx, host, move);
   await moveTokenFolders(scope);
   await moveMemberSettings(scope);
   return { sessions: await moveSessions(scope), jobs: await moveJobs(scope) };

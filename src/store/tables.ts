@@ -5,6 +5,7 @@ import type { ArtifactsTable } from './tables/artifacts.js';
 import type { AttachmentsTable } from './tables/attachments.js';
 import type { AuditTable } from './tables/audit.js';
 import type { CallsTable, JournalTable } from './tables/calls.js';
+import type { CheckpointsTable, RewindsTable } from './tables/checkpoints.js';
 import type { ClientCallsTable } from './tables/client-calls.js';
 import type { ItemDependenciesTable } from './tables/dependencies.js';
 import type { DocumentsTable, SecretKeysTable } from './tables/documents.js';
@@ -50,6 +51,7 @@ export interface Tables {
   attachments: AttachmentsTable;
   audit: AuditTable;
   calls: CallsTable;
+  checkpoints: CheckpointsTable;
   clientCalls: ClientCallsTable;
   contexts: ContextsTable;
   deliveries: DeliveriesTable;
@@ -85,6 +87,7 @@ export interface Tables {
   receipts: ReceiptsTable;
   repoItems: RepoItemsTable;
   requests: KeyedRequest;
+  rewinds: RewindsTable;
   schedules: Schedule;
   scriptCalls: ScriptCallsTable;
   scriptLog: ScriptLogTable;

@@ -1,4 +1,5 @@
 // A task's end goes from its spool to the store once, whoever sees it first.
+import { catchUpCheckpoints } from '../checkpoints/record.js';
 import { checkSeal } from '../config/seals.js';
 import { sendNote } from '../lifecycle/mailbox.js';
 import { commandState, type CommandEnd } from '../processes/command.js';
@@ -30,7 +31,10 @@ export async function refreshTask(service: Service, task: Task): Promise<Task> {
   // A deletion leaves no time behind, so one that a person makes later would be laid to the command.
   checkSeal(service.home.root, spoolOf(service, task.callKey));
   await scrubTask(service, task);
-  return (await service.store.write((tx) => finishTask(tx, task.id, end))) ?? task;
+  const ended = await service.store.write((tx) => finishTask(tx, task.id, end));
+  // What changes from now on is not the task's work.
+  if (ended) await catchUpCheckpoints(service, (await getSession(service.store.db, ended.sessionId)).rootId);
+  return ended ?? task;
 }
 
 export async function finishTask(tx: Tx, id: string, end: CommandEnd): Promise<Task | undefined> {

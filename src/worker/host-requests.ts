@@ -11,6 +11,9 @@ import { deleteHere } from '../sessions/delete.js';
 import { forkHere } from '../sessions/fork.js';
 import { collectFiles } from '../sessions/gc.js';
 import { checkOnHost, distrustOnHost, listTrustedOnHost, trustOnHost } from '../sessions/projects.js';
+import { changesHere } from '../sessions/rewind/changes.js';
+import { finishRewind } from '../sessions/rewind/restore.js';
+import { rewindHere, undoHere } from '../sessions/rewind/rewind.js';
 import { removeRemains } from '../sessions/session-files.js';
 import { readTask, showTask } from '../tasks/host-requests.js';
 
@@ -27,6 +30,10 @@ export const HOST_REQUESTS: readonly AnyHostRequest[] = [
   readTask,
   relocateProject,
   removeRemains,
+  rewindHere,
+  finishRewind,
+  undoHere,
+  changesHere,
   saveRules,
   showTask,
   checkOnHost,

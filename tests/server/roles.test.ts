@@ -17,12 +17,12 @@ const EXPECTED: [readonly Who[], string][] = [
   [
     ['viewer', 'browser', 'approver', 'operator'],
     `GET /v1/audit, GET /v1/audit/export, GET /v1/trusted, GET /v1/approval-groups, GET /v1/approval-groups/:id,
-     GET /v1/status, GET /v1/usage, GET /metrics`,
+     GET /v1/status, GET /v1/usage, GET /metrics, GET /v1/sessions/:id/changes`,
   ],
   [
     ['viewer', 'browser', 'approver', 'agent', 'operator'],
     `GET /v1/me, POST /v1/sign-out, GET /v1/events, GET /v1/turns/:id, GET /v1/tools/calls,
-     GET /v1/turn-keys,
+     GET /v1/turn-keys, GET /v1/sessions/:id/checkpoints,
      GET /v1/approvals, GET /v1/approvals/:id, GET /v1/grants,
      GET /v1/sessions, GET /v1/sessions/:id, GET /v1/sessions/:id/export, GET /v1/sessions/:id/transcript,
      GET /v1/sessions/:id/calls, GET /v1/sessions/:id/calls/:key, GET /v1/sessions/:id/attachments/:key,
@@ -53,7 +53,7 @@ const EXPECTED: [readonly Who[], string][] = [
     `POST /v1/jobs, POST /v1/trusted, DELETE /v1/trusted, GET /v1/tokens, POST /v1/tokens, DELETE /v1/tokens/:name,
      GET /v1/webhook-deliveries, GET /v1/webhooks, POST /v1/webhooks, DELETE /v1/webhooks/:id, POST /v1/webhooks/:id/test,
      POST /v1/jobs/:id/revert, POST /v1/jobs/:id/redo, POST /v1/jobs/:id/mend, POST /v1/scripts/:id/resume,
-     POST /v1/scripts/:id/pause,
+     POST /v1/scripts/:id/pause, POST /v1/sessions/:id/rewind, POST /v1/rewinds/:id/undo,
      POST /v1/approvals/:id/links, GET /v1/slack-users, POST /v1/slack-users, DELETE /v1/slack-users/:id,
      POST /v1/jobs/:id/sync, DELETE /v1/jobs/:id/sync,
      POST /v1/jobs/:id/publish, POST /v1/hosts/:id/retire, POST /v1/gc, POST /v1/relocations`,

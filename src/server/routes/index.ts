@@ -21,6 +21,7 @@ import { projectRoutes } from './projects.js';
 import { mcpCallRoutes } from './mcp-calls.js';
 import { metricsRoutes } from './metrics.js';
 import { modelKeyRoutes } from './model-keys.js';
+import { rewindRoutes } from './rewinds.js';
 import { scriptRoutes } from './scripts.js';
 import { sessionRoutes } from './sessions.js';
 import { sessionActionRoutes } from './session-actions.js';
@@ -36,6 +37,7 @@ export const ROUTES: readonly Route[] = [
   ...approvalRoutes,
   ...sessionRoutes,
   ...sessionActionRoutes,
+  ...rewindRoutes,
   ...transcriptRoutes,
   ...taskRoutes,
   ...artifactRoutes,

@@ -34,6 +34,7 @@ import { createMcpCalls } from './032-mcp-calls.js';
 import { keepAttachmentsBySession } from './033-attachments.js';
 import { createSearch } from './034-search.js';
 import { createSpending } from './035-spending.js';
+import { createCheckpoints } from './036-checkpoints.js';
 
 type Migration = (db: Db) => Promise<void>;
 
@@ -74,6 +75,7 @@ const MIGRATIONS: readonly Migration[] = [
   keepAttachmentsBySession,
   createSearch,
   createSpending,
+  createCheckpoints,
 ];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. Returns those that it ran. */

@@ -16,6 +16,8 @@ export const AUDIT_ACTIONS = [
   'token.revoked',
   'token.signed_in',
   'session.deleted',
+  'session.rewound',
+  'session.rewind_undone',
   'job.action_asked',
   'job.limits_changed',
   'project.trusted',
