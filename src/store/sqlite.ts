@@ -114,15 +114,18 @@ export class SqliteConnection {
   /** @throws if another connection holds a lock that it needs. See `whenUnlocked`. */
   query<Row>({ sql, parameters, firstOnly }: Statement): QueryResult<Row> {
     this.#requireOpen();
+    // In libsql, a `get` that follows an `all` on one statement ignores its parameters and uses those of the `all`.
+    // So the two never share a statement, even for the same query.
+    const text = firstOnly ? `${sql} -- first` : sql;
     try {
-      const { statement, fields } = this.#statements.memo(sql);
+      const { statement, fields } = this.#statements.memo(text);
       if (fields.length === 0)
         return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
       // `all` makes a native cursor, which doubles the cost of reading one row.
       const rows = firstOnly ? [statement.get(parameters)].filter(Boolean) : statement.all(parameters);
       return { rows: rows.map((values) => toRow(fields, values as unknown[]) as Row) };
     } catch (error) {
-      this.#statements.delete(sql);
+      this.#statements.delete(text);
       throw explainSqlite(error, this.file);
     }
   }

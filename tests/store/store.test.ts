@@ -134,6 +134,16 @@ describe.each(BACK_ENDS)('the store on $name', ({ locate }) => {
     expect(() => computing(store.db, 1)).toThrow('cannot compute with its arguments');
   });
 
+  it('gives a query for one row its own parameters, after the same query was run for all rows', async () => {
+    const store = await open(locate());
+    const rows = ['a', 'b'].map((host) => ({ host, mail: MAIL, createdAt: 0 }));
+    await store.write(({ db }) => db.insertInto('outbox').values(rows).execute());
+    const build = (db: Tx['db'], host: string) =>
+      db.selectFrom('outbox').select('host').where('host', '=', host);
+    expect(await allRows(build)(store.db, 'a')).toEqual([{ host: 'a' }]);
+    expect(await firstRow(build)(store.db, 'b')).toEqual({ host: 'b' });
+  });
+
   it('shows readers every commit at once, and nothing before it', async () => {
     const file = locate();
     const [store, other] = [await open(file), await open(file)];
