@@ -173,6 +173,15 @@ test('what cannot be undone is said, and a file that git only stopped ignoring i
     expect(notUndone.join('\n')).toMatch(said);
 });
 
+test('a linked worktree is rewound from one of its folders, and the main one is left', async () => {
+  const main = project({ a: '0', 'inner/b': '0' });
+  const linked = `${main.cwd}-linked`;
+  git(main.cwd, 'worktree', 'add', '-q', linked);
+  await main.turn([bash('echo 1 | tee ../a b'), () => main.put('a', 'mine')], { cwd: join(linked, 'inner') });
+  expect(await main.rewind(1)).toMatchObject({ root: linked, files: [{ path: 'a' }, { path: 'inner/b' }] });
+  expect([git(linked, 'status', '--porcelain'), main.get('a')]).toEqual(['', 'mine']);
+});
+
 test('files come back even after a command has removed them along with .git', async () => {
   const it = project({ a: '0', 'b/c': '0' });
   await it.turn([bash('mv .git ../moved-git; rm -r a b')]);

@@ -62,7 +62,7 @@ async function rewind(turn: string, { session, as: name, dryRun, onConflict }: R
   const client = await connect();
   const from = session ?? (await client.turns.get(turn)).session;
   const view = await client.rewinds.rewind(from, { turn, name, dryRun, onConflict });
-  show(view);
+  show(view, onConflict);
   if (wantsJson() || view.session === undefined) return;
   tell(`To go on from before that turn: holdfast chat --session ${asArgument(view.session)}`);
   tell(`To undo this: holdfast rewind --undo ${view.id}`);
@@ -74,14 +74,16 @@ async function undoRewind(
   { dryRun, onConflict }: UndoRequest,
 ): Promise<void> {
   const view = await client.rewinds.undo(id, { dryRun, onConflict });
-  show(view);
+  show(view, onConflict);
   if (!wantsJson() && !dryRun)
     tell(`To go on where you were: holdfast chat --session ${asArgument(view.session)}`);
 }
 
-function show(view: RestorationView): void {
-  if (wantsJson()) printJson(view);
-  else print(describeRestoration(view).join('\n'));
+function show(view: RestorationView, onConflict: UndoRequest['onConflict'] = 'refuse'): void {
+  if (wantsJson()) return printJson(view);
+  print(describeRestoration(view).join('\n'));
+  if (view.conflictCount > 0 && onConflict === 'refuse')
+    tell('It would be refused. Pass --on-conflict keep to leave those files, or overwrite to replace them.');
 }
 
 async function listTurns(client: HoldfastClient, session: string): Promise<void> {
