@@ -74,6 +74,14 @@ export type { ScheduleView, TaskOutputPage, TaskSummary, TaskView } from '../con
 export type { CallView, CallsQuery, ToolView, ToolsRequest, ToolsView } from '../contract/tools.js';
 export type { McpCallRequest, McpCallView, McpDelivery } from '../contract/mcp-calls.js';
 export type { MendRequest, MendResult } from '../contract/job-mend.js';
+export type {
+  JobPatterns,
+  Outlier,
+  Pattern,
+  PatternEdit,
+  PatternPiece,
+  PatternVariation,
+} from '../contract/job-patterns.js';
 export type { PartFollowingView, PullRequestsView } from '../contract/part-following.js';
 export type { PartView, PublishRequest, PublishResult } from '../contract/parts.js';
 export type { ActionView } from '../contract/job-actions.js';

@@ -15,6 +15,7 @@ import type {
   RetryRequest,
 } from '../contract/jobs.js';
 import type { MendRequest } from '../contract/job-mend.js';
+import type { JobPatterns } from '../contract/job-patterns.js';
 import type { Metadata } from '../contract/metadata.js';
 import type { PullRequestsView } from '../contract/part-following.js';
 import type { PartView, PublishRequest } from '../contract/parts.js';
@@ -26,6 +27,8 @@ const LOG_WAIT_MS = 2000;
 interface ItemFilter {
   status?: ItemView['status'];
   key?: string;
+  /** Words that the key must all have. */
+  search?: string;
   /** Whether the base has its change by now. */
   merged?: boolean;
   /** A position. Only later items are listed. */
@@ -94,6 +97,24 @@ export class Jobs {
       if (next === undefined) break;
     }
     return items;
+  }
+
+  /** The nearest item ahead of a position that fits the filter. */
+  async itemBefore(
+    id: string,
+    before: number,
+    filter: Omit<ItemFilter, 'after' | 'limit'> = {},
+  ): Promise<ItemView | undefined> {
+    const query = { ...filter, before, limit: 1 };
+    const page = await this.transport.json<{ items: ItemView[] }>('GET', pathTo('jobs', id, 'items'), {
+      query,
+    });
+    return page.items[0];
+  }
+
+  /** The items that have a change on the branch, grouped by like change. Up to 10,000 at a time. */
+  patterns(id: string, query: { after?: number } = {}): Promise<JobPatterns> {
+    return this.transport.json('GET', pathTo('jobs', id, 'patterns'), { query });
   }
 
   item(id: string, position: number): Promise<ItemView> {

@@ -20,6 +20,11 @@ export const revertRequest = z.strictObject({
 export type RevertRequest = z.input<typeof revertRequest>;
 
 export const redoRequest = z.strictObject({
+  items: z
+    .array(z.string().max(2048))
+    .max(MOST_KEYS)
+    .optional()
+    .describe('Keys, none of which is taken as a glob'),
   only: z.array(z.string().min(1).max(2048)).max(MOST_GLOBS).optional().describe('Keys, or globs of keys'),
   unchanged: z.boolean().optional().describe('The items that changed nothing'),
   canary: z.boolean().optional().describe("The canary's items. It is asked about again"),

@@ -2,6 +2,7 @@
 import { sql, type RawBuilder, type SelectQueryBuilder, type SqlBool } from 'kysely';
 import type { Phrase } from '../text/search-terms.js';
 import { isFor } from './approvals.js';
+import { hasWords, type ItemSearch } from './item-search.js';
 import { isShownAs, type ShownStatus } from './item-status.js';
 import { toJson } from './json.js';
 import { isMerged } from './merged-items.js';
@@ -128,7 +129,15 @@ export const itemsPage = selectMany(
   (
     db,
     id: string,
-    { limit, after, status, key, merged }: Page & { status?: ShownStatus; key?: string; merged?: boolean },
+    {
+      limit,
+      after,
+      status,
+      key,
+      merged,
+      search,
+      before,
+    }: Page & ItemSearch & { status?: ShownStatus; key?: string; merged?: boolean },
   ) => {
     let items = db
       .selectFrom('items')
@@ -138,7 +147,9 @@ export const itemsPage = selectMany(
     if (status) items = items.where(isShownAs(status));
     if (key !== undefined) items = items.where('key', '=', toJson(key));
     if (merged !== undefined) items = items.where(isMerged(merged));
-    return items.orderBy('position').limit(limit + 1);
+    if (search) items = items.where(hasWords(search));
+    if (before) items = items.where('position', '<', before);
+    return items.orderBy('position', before ? 'desc' : 'asc').limit(limit + 1);
   },
 );
 

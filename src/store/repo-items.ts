@@ -2,6 +2,7 @@
 import { sql, type SelectQueryBuilder } from 'kysely';
 import { isShownAs, SHOWN_STATUS, type ShownStatus } from './item-status.js';
 import type { Item } from './items.js';
+import { hasWords, type ItemSearch } from './item-search.js';
 import { changeMember, memberOf } from './job-repos.js';
 import { getJob, updateJob, type Job } from './jobs.js';
 import { fromJson, toJson } from './json.js';
@@ -52,7 +53,9 @@ function numbered(db: Db, parentId: string): SelectQueryBuilder<Tables, 'repoIte
     .where('parentId', '=', parentId);
 }
 
-export interface RepoItemFilter {
+export interface RepoItemFilter extends ItemSearch {
+  /** The names that `search` looks in too. */
+  repos?: { id: string; name: string }[];
   after?: number;
   most: number;
   statuses?: ItemStatus[];
@@ -73,7 +76,9 @@ export const itemsOfRepos = selectMany((db, parentId: string, filter: RepoItemFi
   if (shownAs) items = items.where(isShownAs(shownAs));
   if (merged !== undefined) items = items.where(isMerged(merged));
   if (named) items = items.where('jobId', '=', named.jobId).where('key', '=', toJson(named.key));
-  return items.orderBy('repoItems.position').limit(most);
+  if (filter.search) items = items.where(hasWords(filter.search, filter.repos));
+  if (filter.before) items = items.where('repoItems.position', '<', filter.before);
+  return items.orderBy('repoItems.position', filter.before ? 'desc' : 'asc').limit(most);
 });
 
 export type RepoItem = Item & { positionInWhole: number };

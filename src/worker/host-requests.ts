@@ -4,6 +4,7 @@ import type { AnyHostRequest } from '../hosts/run-request.js';
 import { wakeFollower } from '../jobs/follow/follower.js';
 import { JOB_HOST_REQUESTS } from '../jobs/host-requests.js';
 import { stopLostCommands } from '../jobs/hosts/lose.js';
+import { showCommitDiffs } from '../jobs/patterns/host-diffs.js';
 import { listToolsHere } from '../registry/listing/on-host.js';
 import { relocateProject } from '../relocation/project.js';
 import { findSource } from '../scripts/calls/nested.js';
@@ -41,6 +42,7 @@ export const HOST_REQUESTS: readonly AnyHostRequest[] = [
   trustOnHost,
   distrustOnHost,
   ...JOB_HOST_REQUESTS,
+  showCommitDiffs,
   stopLostCommands,
   wakeFollower,
 ];

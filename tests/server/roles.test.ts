@@ -32,7 +32,7 @@ const EXPECTED: [readonly Who[], string][] = [
      GET /v1/jobs, GET /v1/jobs/:id, GET /v1/jobs/:id/states, GET /v1/jobs/:id/history, GET /v1/jobs/:id/failures,
      GET /v1/jobs/:id/items, GET /v1/jobs/:id/items/:position, GET /v1/jobs/:id/items/:position/diff,
      GET /v1/jobs/:id/parts, GET /v1/jobs/:id/logs/:subject, GET /v1/jobs/:id/pull-requests, GET /v1/jobs/:id/drift,
-     GET /v1/jobs/:id/repos, GET /v1/jobs/:id/repos/:position/bundle,
+     GET /v1/jobs/:id/repos, GET /v1/jobs/:id/repos/:position/bundle, GET /v1/jobs/:id/patterns,
      GET /v1/jobs/:id/actions, GET /v1/jobs/:id/actions/:action,
      GET /v1/scripts, GET /v1/scripts/:id, GET /v1/scripts/:id/source, GET /v1/scripts/:id/phases,
      GET /v1/scripts/:id/calls, GET /v1/scripts/:id/log`,

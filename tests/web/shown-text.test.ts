@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { draftOf, inputOf } from '../../web/inbox/input-draft.js';
-import { readDiff } from '../../web/ui/diff-lines.js';
+import { readDiff } from '../../src/text/diff-lines.js';
 import { HIDDEN } from '../../src/text/hidden-characters.js';
 import { describeUsage } from '../../web/ui/measures.js';
 

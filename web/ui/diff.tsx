@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { Button } from './button.js';
-import { readDiff } from './diff-lines.js';
+import { readDiff } from '../../src/text/diff-lines.js';
 import { plural } from './format.js';
 import { Text } from './text.js';
 

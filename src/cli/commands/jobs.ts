@@ -6,6 +6,7 @@ import type { ReportFormat } from '../jobs/inspect.js';
 import type { RunOptions } from '../jobs/submit.js';
 import { withMetaFilter, withMetaOption, type MetaOptions } from '../metadata-flag.js';
 import { addMendCommand } from './job-mend.js';
+import { addPatternsCommand } from './job-patterns.js';
 import { addPublishCommand } from './job-publish.js';
 import { amount, positiveNumber } from '../numbers.js';
 import { wantsJson } from '../terminal/output.js';
@@ -24,6 +25,7 @@ export function addJobCommands(program: Command): void {
   addRevertCommand(job);
   addSyncCommand(job);
   addViewCommands(job);
+  addPatternsCommand(job);
   addRepoCommands(job);
 }
 

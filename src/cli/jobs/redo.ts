@@ -1,27 +1,32 @@
 import type { ActionView, HoldfastClient, JobView, RedoRequest } from '../../client/index.js';
 import { shellEnvironment } from '../../config/environment.js';
+import { InputError } from '../../errors/input-error.js';
 import { connect, isRemote } from '../connect.js';
 import { INTERRUPTED, untilInterrupted } from '../terminal/interrupt.js';
 import { plain, tell } from '../terminal/output.js';
 import { followAction } from './follow-action.js';
 import { hasItemsLeft, watchJob } from './follow.js';
 import { findItem } from './inspect.js';
+import { findPattern } from './patterns.js';
 
 export interface RedoOptions {
   only?: string[];
+  pattern?: string[];
   unchanged?: boolean;
   canary?: boolean;
   dropCommit?: string[];
   detach?: boolean;
 }
 
-export function wantsRedo({ only, unchanged, canary, dropCommit }: RedoOptions): boolean {
-  return Boolean(only ?? unchanged ?? canary ?? dropCommit);
+export function wantsRedo({ only, pattern, unchanged, canary, dropCommit }: RedoOptions): boolean {
+  return Boolean(only ?? pattern ?? unchanged ?? canary ?? dropCommit);
 }
 
 export async function revertItems(id: string, names: string[], options: RedoOptions): Promise<void> {
+  if (names.length === 0 && !options.pattern)
+    throw new InputError('Name the items to revert, or a --pattern.');
   const client = await connect();
-  const items: string[] = [];
+  const items = (await keysOfPatterns(client, id, options)) ?? [];
   for (const name of names) items.push((await findItem(client, id, name)).key);
   const request = { items, dropCommits: options.dropCommit, env: environment() };
   await follow(client, await client.jobs.revert(id, request), options);
@@ -30,8 +35,21 @@ export async function revertItems(id: string, names: string[], options: RedoOpti
 export async function redoItems(id: string, spec: RedoRequest['spec'], options: RedoOptions): Promise<void> {
   const { only, unchanged, canary, dropCommit: dropCommits } = options;
   const client = await connect();
-  const request = { only, unchanged, canary, dropCommits, spec, env: environment() };
+  const items = await keysOfPatterns(client, id, options);
+  const request = { items, only, unchanged, canary, dropCommits, spec, env: environment() };
   await follow(client, await client.jobs.redo(id, request), options);
+}
+
+async function keysOfPatterns(
+  client: HoldfastClient,
+  id: string,
+  { pattern: names }: RedoOptions,
+): Promise<string[] | undefined> {
+  if (!names) return undefined;
+  const keys: string[] = [];
+  for (const name of new Set(names))
+    keys.push(...(await findPattern(client, id, name)).items.map(({ key }) => key));
+  return keys;
 }
 
 function environment(): Record<string, string> | undefined {

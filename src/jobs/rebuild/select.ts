@@ -10,6 +10,8 @@ import { nearNames } from '../../text/near-names.js';
 import { globMatcher } from '../../tools/files/glob-pattern.js';
 
 export interface Selection {
+  /** Keys, never globs. */
+  items?: string[];
   only?: string[];
   unchanged?: boolean;
   canary?: boolean;
@@ -25,10 +27,16 @@ export interface Selected {
 export async function selectItems(
   db: Db,
   job: Job,
-  { only = [], unchanged, canary }: Selection,
+  { items: keys = [], only = [], unchanged, canary }: Selection,
 ): Promise<Selected[]> {
   const items = (await itemOutlines(db, job.id)).map((item) => ({ ...item, key: fromJson(item.key) }));
   const chosen = new Set(only.flatMap((glob) => matching(items, glob, job.id)));
+  const byKey = new Map(items.map((item) => [item.key, item]));
+  for (const key of keys) {
+    const item = byKey.get(key);
+    if (!item) throw new InputError(`Job ${job.id} has no item ${JSON.stringify(capped(key, 200))}.`);
+    chosen.add(item);
+  }
   const idle = unchanged ? items.filter(({ status }) => status === 'unchanged') : [];
   const size = fromJson(job.spec).canary;
   if (canary && size === undefined) throw new InputError(`Job ${job.id} has no \`canary\`.`);

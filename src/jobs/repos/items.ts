@@ -2,7 +2,8 @@
 import { found } from '../../store/errors.js';
 import type { ShownStatus } from '../../store/item-status.js';
 import { findItem, hasItems, itemId, type Item } from '../../store/items.js';
-import { findRepoByName, isParent, reposUnderWay } from '../../store/job-repos.js';
+import { findRepoByName, isParent, memberOf, reposOf, reposUnderWay } from '../../store/job-repos.js';
+import type { ItemSearch } from '../../store/item-search.js';
 import { getJob, type Job } from '../../store/jobs.js';
 import { fromJson, toJson } from '../../store/json.js';
 import {
@@ -24,7 +25,9 @@ export async function shownItems(
 ): Promise<Item[]> {
   const named = key === undefined ? undefined : await parseKey(db, parent, key);
   if (key !== undefined && !named) return [];
-  return asShown(db, await itemsOfRepos(db, parent.id, { ...filter, named }));
+  const members = filter.search ? await reposOf(db, parent.id) : [];
+  const repos = members.map((member) => ({ id: member.id, name: memberOf(member).name }));
+  return asShown(db, await itemsOfRepos(db, parent.id, { ...filter, named, repos }));
 }
 
 /** With one more than `limit`, if there are more. */
@@ -35,11 +38,10 @@ export function shownItemsPage(
     limit,
     after,
     status,
-    key,
-    merged,
-  }: { limit: number; after?: string; status?: ShownStatus; key?: string; merged?: boolean },
+    ...filter
+  }: ItemSearch & { limit: number; after?: string; status?: ShownStatus; key?: string; merged?: boolean },
 ): Promise<Item[]> {
-  return shownItems(db, parent, { most: limit + 1, after: Number(after ?? 0), shownAs: status, key, merged });
+  return shownItems(db, parent, { most: limit + 1, after: Number(after ?? 0), shownAs: status, ...filter });
 }
 
 async function asShown(db: Db, items: readonly RepoItem[]): Promise<Item[]> {

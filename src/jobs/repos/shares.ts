@@ -3,7 +3,7 @@ import { InputError } from '../../errors/input-error.js';
 import { hasItems, itemInputs } from '../../store/items.js';
 import type { JobAction } from '../../store/job-actions.js';
 import { memberOf, reposOf } from '../../store/job-repos.js';
-import type { Job } from '../../store/jobs.js';
+import { getJob, type Job } from '../../store/jobs.js';
 import { fromJson } from '../../store/json.js';
 import { partsOf, type Part } from '../../store/parts.js';
 import type { Db } from '../../store/store.js';
@@ -13,6 +13,7 @@ import type { MendInput } from '../mend/progress.js';
 import { isNamed } from '../mend/request.js';
 import type { RedoInput } from '../rebuild/redo.js';
 import { planRevert, type RevertInput } from '../rebuild/revert.js';
+import { selectItems } from '../rebuild/select.js';
 import { parseKey } from './items.js';
 
 export interface Share {
@@ -64,13 +65,19 @@ export async function sharesOf(
   }
 }
 
-async function toRevert(db: Db, parent: Job, members: readonly Job[], input: RevertInput): Promise<Share[]> {
+/** Each member's own keys, by its id. */
+async function keysByRepo(db: Db, parent: Job, shown: readonly string[]): Promise<Map<string, string[]>> {
   const keys = new Map<string, string[]>();
-  for (const key of input.items) {
+  for (const key of shown) {
     const named = await parseKey(db, parent, key);
     if (!named) throw new InputError(`Job ${parent.id} has no item ${JSON.stringify(capped(key, 200))}.`);
     keys.set(named.jobId, [...(keys.get(named.jobId) ?? []), named.key]);
   }
+  return keys;
+}
+
+async function toRevert(db: Db, parent: Job, members: readonly Job[], input: RevertInput): Promise<Share[]> {
+  const keys = await keysByRepo(db, parent, input.items);
   const shares = members.flatMap((member) => {
     const items = keys.get(member.id);
     return items ? { member, input: { ...input, items } } : [];
@@ -85,6 +92,8 @@ async function toRedo(db: Db, parent: Job, begun: readonly Job[], input: RedoInp
   const names = begun.map((member) => memberOf(member).name);
   const choices = (input.only ?? []).map((written) => readChoice(written, source ? names : []));
   const unmatched = new Set(choices);
+  const named = await keysByRepo(db, parent, input.items ?? []);
+  for (const [id, items] of named) await selectItems(db, await getJob(db, id), { items });
   const shares: Share[] = [];
   for (const member of begun) {
     const { name, first = Infinity } = memberOf(member);
@@ -93,13 +102,14 @@ async function toRedo(db: Db, parent: Job, begun: readonly Job[], input: RedoInp
     const matched = here.filter(({ matches }) => keys.some(matches));
     for (const choice of matched) unmatched.delete(choice);
     const own = {
+      items: named.get(member.id),
       only: matched.map(({ glob }) => glob),
       unchanged: input.unchanged && (await hasItems(db, member.id, ['unchanged'])),
       canary:
         input.canary &&
         (first <= Number(size) || (!parent.canaryPassed && (await hasItems(db, member.id, ['succeeded'])))),
     };
-    if (own.only.length > 0 || own.unchanged || own.canary)
+    if (own.items || own.only.length > 0 || own.unchanged || own.canary)
       shares.push({ member, input: { ...input, ...own } });
   }
   const [missed] = unmatched;

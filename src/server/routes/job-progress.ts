@@ -2,9 +2,11 @@
 import { z } from 'zod';
 import { byId } from '../../contract/basics.js';
 import { jobDrift } from '../../contract/job-drift.js';
+import { jobPatterns } from '../../contract/job-patterns.js';
 import { itemStates, itemView, jobFailures, jobHistory } from '../../contract/jobs.js';
 import { driftOf } from '../../jobs/drift.js';
 import { historyOf } from '../../jobs/history.js';
+import { findPatterns } from '../../jobs/patterns/find.js';
 import { CAUSES, groupFailures } from '../../jobs/report/failures.js';
 import { itemAt, shownItems } from '../../jobs/repos/items.js';
 import { viewItem, viewJob } from '../../jobs/views.js';
@@ -99,6 +101,25 @@ export const jobProgressRoutes: Route[] = [
     response: jobDrift,
     handle: async (api, { params: { id } }) =>
       driftOf(api, found(await findJob(api.store.db, id), 'job', id)),
+  }),
+  route({
+    id: 'getJobPatterns',
+    method: 'GET',
+    path: '/v1/jobs/:id/patterns',
+    summary: "Group a job's items by like change, up to 10,000 at a time",
+    agents: 'job',
+    query: z.object({
+      after: z.coerce
+        .number()
+        .int()
+        .min(0)
+        .max(2 ** 31 - 1)
+        .default(0)
+        .describe('The `next` of the page before'),
+    }),
+    response: jobPatterns,
+    handle: async (api, { params: { id }, query: { after }, signal }) =>
+      findPatterns(api, found(await findJob(api.store.db, id), 'job', id), after, signal),
   }),
   route({
     id: 'getItem',

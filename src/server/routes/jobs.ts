@@ -139,6 +139,14 @@ export const jobRoutes: Route[] = [
       ...numberedPage,
       status: z.enum(ITEM_STATUSES).optional(),
       key: z.string().optional(),
+      search: z.string().max(200).optional().describe('Words that the key must all have'),
+      before: z.coerce
+        .number()
+        .int()
+        .positive()
+        .max(2 ** 31 - 1)
+        .optional()
+        .describe('A position. Lists earlier items, the nearest first; `next` is then the next `before`'),
       merged: z.stringbool().optional().describe('Whether the base has its change by now'),
     }),
     response: z.object({ items: z.array(itemView), next }),
