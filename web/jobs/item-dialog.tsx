@@ -14,21 +14,26 @@ import { Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 import { ItemControls } from './actions/item-controls.js';
 import { ItemLog } from './log/item-log.js';
+import { linkToItem } from './review/item-filter.js';
+import { Stepper, type Sequence } from './review/stepper.js';
 import { ITEM_TONES, statusOf } from './states.js';
 
 export function ItemDialog({
   job,
   position,
+  sequence,
   onClose,
 }: {
   job: JobView;
   position: number;
+  sequence?: Sequence;
   onClose: () => void;
 }): VNode {
   const resource = useResource((client) => client.jobs.item(job.job, position), [job.job, position]);
   useEffect(resource.reload, [job]);
   return (
     <Dialog title={`Item ${formatCount(position)}`} onClose={onClose}>
+      <Stepper job={job} position={position} sequence={sequence} />
       <div class="item-detail stack">
         <Loaded resource={resource}>{(item) => <ItemDetail key={position} job={job} item={item} />}</Loaded>
       </div>
@@ -61,7 +66,11 @@ function ItemDetail({ job, item }: { job: JobView; item: ItemView }): VNode {
               <Text value={patch} />
             </code>
           ),
-          Session: session && <a href={linkTo('sessions', session)}>Open its transcript</a>,
+          Session: session && (
+            <a class="target" href={linkTo('sessions', session)}>
+              Open its transcript
+            </a>
+          ),
         }}
       />
       <ItemControls job={job} item={item} />
@@ -113,7 +122,7 @@ function Blocker({ job, name }: { job: string; name: string }): VNode {
   const { value: [item] = [] } = useResource((client) => client.jobs.items(job, { key: name }), [job, name]);
   if (!item) return <Text value={name} />;
   return (
-    <a href={linkTo('jobs', job, { item: String(item.position) })}>
+    <a href={linkToItem(item.position)} class="target">
       <Text value={name} /> ({item.status})
     </a>
   );

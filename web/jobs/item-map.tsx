@@ -3,11 +3,12 @@ import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { ItemStates } from '../../src/client/index.js';
 import { pause } from '../../src/client/platform.js';
 import { useResource } from '../data/resource.js';
-import { linkTo, navigate } from '../shell/route.js';
+import { navigate } from '../shell/route.js';
 import { useScheme } from '../shell/theme.js';
 import { formatCount } from '../ui/format.js';
-import { Text } from '../ui/text.js';
 import { gapOf, gridFor, preparePainter } from './map-drawing.js';
+import { linkToItem } from './review/item-filter.js';
+import { ItemKey } from './review/item-key.js';
 import { statusOfLetter } from './states.js';
 import { useWidth } from './width.js';
 
@@ -62,7 +63,7 @@ export function ItemMap({
         onPointerLeave={() => setHovered(undefined)}
         onClick={(event) => {
           const index = indexAt(event);
-          if (index !== undefined) navigate(linkTo('jobs', job, { item: String(first + index) }));
+          if (index !== undefined) navigate(linkToItem(first + index));
         }}
       />
       {ringed >= 0 && ringed < states.length && (
@@ -97,9 +98,5 @@ function ItemName({ job, position }: { job: string; position: number }): VNode {
     },
     [job, position],
   );
-  return (
-    <div class="mono ellipsis">
-      <Text value={value?.key ?? '…'} />
-    </div>
-  );
+  return <ItemKey value={value?.key ?? '…'} />;
 }

@@ -1,16 +1,18 @@
 import type { VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect } from 'preact/hooks';
 import type { ItemView, JobView } from '../../src/client/index.js';
 import { useResource } from '../data/resource.js';
-import { linkTo } from '../shell/route.js';
 import { formatCount } from '../ui/format.js';
 import { formatDuration } from '../ui/measures.js';
 import { Pager, usePaging } from '../ui/pager.js';
+import { SearchBox } from '../ui/search-box.js';
 import { Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 import { Failures } from './failures.js';
 import { ItemMap } from './item-map.js';
 import { Mark } from './mark.js';
+import { linkToItem, LIST_PAGE, useItemFilter } from './review/item-filter.js';
+import { ItemKey } from './review/item-key.js';
 import { countsOf, ITEM_STATUSES, lettersOf, statusOf, type ItemStatus } from './states.js';
 
 const MAPPED = 20_000;
@@ -20,8 +22,8 @@ const RARE: ItemStatus[] = ['merged', 'reverted', 'cancelled', 'blocked', 'parke
 
 /** The map and the list both follow the job: they look again whenever it has been loaded. */
 export function Items({ job, selected }: { job: JobView; selected: number }): VNode {
-  const [status, setStatus] = useState<ItemStatus>();
-  const paging = usePaging();
+  const { status, setStatus } = useItemFilter();
+  const paging = usePaging('map-page');
   const after = Number(paging.after ?? 0);
   const map = useResource(
     async (client) => {
@@ -68,7 +70,7 @@ export function Items({ job, selected }: { job: JobView; selected: number }): VN
           </div>
           {counts.failed > 0 && <Failures job={job} />}
         </div>
-        <ItemList key={status} job={job} status={status} />
+        <ItemList job={job} />
       </div>
     </section>
   );
@@ -79,39 +81,35 @@ function describeStatus(item: ItemView): string {
   return item.step === undefined ? statusOf(item) : `${item.status} at ${item.step}`;
 }
 
-function filterFor(status: ItemStatus | undefined): { status?: ItemView['status']; merged?: boolean } {
-  if (status === 'merged' || status === 'succeeded')
-    return { status: 'succeeded', merged: status === 'merged' };
-  return { status };
-}
-
-function ItemList({ job, status }: { job: JobView; status?: ItemStatus }): VNode {
-  const paging = usePaging();
+function ItemList({ job }: { job: JobView }): VNode {
+  const { status, search, setSearch, query } = useItemFilter();
+  const paging = usePaging(LIST_PAGE);
   const after = Number(paging.after ?? 0);
   const list = useResource(
-    (client) => client.jobs.items(job.job, { ...filterFor(status), after, limit: LISTED + 1 }),
-    [job.job, after],
+    (client) => client.jobs.items(job.job, { ...query, after, limit: LISTED + 1 }),
+    [job.job, status, search, after],
   );
   useEffect(list.reload, [job]);
   return (
     <div class="item-list">
+      <div class="item-search">
+        <SearchBox label="Search items" value={search} onSearch={setSearch} />
+      </div>
       <Loaded resource={list}>
         {(items) => (
           <>
             {items.length === 0 && (
               <p class="panel-note">
                 No {after > 0 && 'more '}
-                {status} items.
+                {status} items{search && ' have these words in their key'}.
               </p>
             )}
             <ul class="plain-list">
               {items.slice(0, LISTED).map((item) => (
                 <li key={item.position}>
-                  <a class="row-link" href={linkTo('jobs', job.job, { item: String(item.position) })}>
+                  <a class="row-link" href={linkToItem(item.position)}>
                     <Mark status={statusOf(item)} />
-                    <span class="mono ellipsis">
-                      <Text value={item.key} />
-                    </span>
+                    <ItemKey value={item.key} />
                     <span class="muted small ellipsis item-state">
                       {statusOf(item) === 'succeeded' && item.durationMs !== undefined ? (
                         <>

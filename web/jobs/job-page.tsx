@@ -16,12 +16,11 @@ import { Attention } from './attention.js';
 import { Charts } from './charts.js';
 import { Controls } from './controls/controls.js';
 import { EditedWhilePaused } from './controls/drift.js';
-import { ItemDialog } from './item-dialog.js';
-import { Items } from './items.js';
 import { LogDialog } from './log/log-dialog.js';
 import { OwnCommands } from './own-commands.js';
 import { PullRequests } from './parts/pull-requests.js';
 import { Repos } from './repos.js';
+import { Review } from './review/review.js';
 import { concerns, isUnderWay, JOB_TONES } from './states.js';
 import { Steps } from './steps.js';
 import { Summary } from './summary.js';
@@ -36,7 +35,6 @@ export function JobPage({ id }: { id: string }): VNode {
   });
   usePulse(resource.reload, 3000, isUnderWay(resource.value));
   const { query } = useRoute();
-  const position = Number(query.get('item'));
   const action = query.get('action');
   const close = (): void => setQuery({ item: undefined, action: undefined, log: undefined, of: undefined });
   const job = resource.value;
@@ -61,7 +59,7 @@ export function JobPage({ id }: { id: string }): VNode {
             {shown.actions && <PullRequests job={shown} />}
             {shown.repos && <Repos job={shown} counts={shown.repos} />}
             <Charts job={shown} />
-            <Items job={shown} selected={position} />
+            <Review job={shown} />
             {shown.actions && <ActionList job={shown} />}
             {action && (
               <ActionDialog
@@ -73,7 +71,6 @@ export function JobPage({ id }: { id: string }): VNode {
               />
             )}
             {log && <LogDialog job={shown} owner={query.get('of') ?? id} subject={log} onClose={close} />}
-            {position > 0 && <ItemDialog job={shown} position={position} onClose={close} />}
           </>
         )}
       </Loaded>
