@@ -12,6 +12,8 @@ const FIND_FAULTS = `{
     if (!control.checkVisibility({ visibilityProperty: true }) || (control.matches('a') && isInSentence(control))) continue;
     const target = (control.matches('[type=radio], [type=checkbox]') && control.closest('label')) || control;
     const { width, height } = target.getBoundingClientRect();
+    if (control.matches('nav a') && control.scrollWidth > control.clientWidth + 1 && control.clientWidth > 0)
+      faults.push('is narrower than its words: ' + control.textContent);
     if (Math.min(width, height) < 43.5)
       faults.push(Math.round(width) + 'x' + Math.round(height) + ' ' + target.outerHTML.slice(0, 140));
   }

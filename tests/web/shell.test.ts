@@ -142,6 +142,31 @@ describe.skipIf(noBrowser())('the console', () => {
     await agents.getByRole('link', { name: /part-0/ }).waitFor();
   });
 
+  it('keeps an unsent message through another page and a reload, in its own tab, until a sign-out in any', async () => {
+    const { token } = await world.client.tokens.create({ name: 'writer', role: 'operator' });
+    const signIn = async (tabOf: Page) => {
+      await tabOf.getByLabel('Token').fill(token);
+      await button(tabOf, 'Sign in').click();
+    };
+    const message = (tabOf: Page) => tabOf.getByRole('textbox', { name: 'Message' });
+    const page = await browser.blank();
+    await page.goto(`${(await world.service.endpoint()).url}/#/sessions/lead`);
+    await signIn(page);
+    await message(page).fill('Half a thought');
+    await tab(page, 'Jobs').click();
+    await page.goBack();
+    await page.reload();
+    expect(await message(page).inputValue()).toBe('Half a thought');
+
+    const other = await page.context().newPage();
+    await other.goto(page.url());
+    expect(await message(other).inputValue()).toBe('');
+    await button(other, 'Sign out').click();
+    await expect.poll(() => page.evaluate('JSON.stringify(sessionStorage)')).not.toContain('thought');
+    await signIn(page);
+    expect(await message(page).inputValue()).toBe('');
+  });
+
   it('on a phone, says who is signed in, and every page fits and has targets of 44 px', async () => {
     await world.submit({ cwd: seeded.repo, session: 'asks', calls: [bash(`touch ${LONG}`)] });
     const [request] = await world.approvals('asks');
@@ -150,6 +175,7 @@ describe.skipIf(noBrowser())('the console', () => {
     const sections = await page.getByRole('navigation', { name: 'Sections' }).getByRole('link').all();
     const routes = [
       ...(await Promise.all(sections.map((link) => link.getAttribute('href')))),
+      '#/nowhere',
       `#/inbox/${request!.group}`,
       `#/jobs/${seeded.job}`,
       `#/jobs/${seeded.job}?item=1`,
