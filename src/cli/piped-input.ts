@@ -1,5 +1,6 @@
 // What is piped into `run`. Nothing tells a slow producer from a pipe that will never speak, such as that of ssh or
 // of a program that spawned this one. So the start of the input is awaited only briefly, and listened for after that.
+import { isUtf8 } from 'node:buffer';
 import { once } from 'node:events';
 import { fstatSync, readFileSync } from 'node:fs';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
@@ -55,13 +56,23 @@ export class PipedInput {
     if (bytes.toString('latin1').trim() === '') return undefined;
     // A loop that reads the same pipe has just lost its lines, and its author must be able to see why.
     tell(`Attached ${countOf(bytes.length, 'byte')} from stdin.`);
-    return { name: 'stdin', data: bytes.toString('base64') };
+    return asAttachment(bytes);
   }
 
   /** An open pipe would keep the process alive. */
   close(): void {
     process.stdin.destroy();
   }
+}
+
+/** A file in a doubtful encoding is refused, and can be converted. A command's output cannot be had again so easily. */
+async function asAttachment(bytes: Buffer): Promise<AttachmentRequest> {
+  const name = 'stdin';
+  const mayBeMisread = !isUtf8(bytes) && !bytes.subarray(0, 1024).includes('%PDF-');
+  if (!mayBeMisread || !(await import('../tools/files/text-file.js')).decodeFile(bytes)?.isMisread)
+    return { name, data: bytes.toString('base64') };
+  tell('Some of those bytes are not UTF-8. The model sees \uFFFD in their place.');
+  return { name, text: bytes.toString() };
 }
 
 async function isSoon(awaited: Promise<unknown>): Promise<boolean> {

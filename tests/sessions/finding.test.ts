@@ -114,9 +114,12 @@ describe.concurrent('piped input', () => {
       { cwd: world.service.project(files), env: world.service.env },
     );
 
-  test('reaches the model with the prompt, which alone gives the title', async () => {
+  test('reaches the model, stray bytes and all, with the prompt, which alone gives the title', async () => {
     const model = answering();
-    const { stdout } = await shell('echo CONTEXT | run "Explain the okapi"', model);
+    const { stdout } = await shell(
+      String.raw`printf '\033[31mCONTEXT\033[0m: caf\351 failed\n' | run "Explain the okapi"`,
+      model,
+    );
     expect([stdout, sentTo(model)]).toEqual([
       'Done.\n',
       [expect.stringMatching(/CONTEXT.*Explain the okapi/)],
