@@ -7,9 +7,11 @@ import {
   type HoldfastClient,
 } from '../../client/index.js';
 import { personName } from '../person.js';
+import { whenReachable } from '../when-reachable.js';
 import { readAnswers } from './answers.js';
 import { describeApproval } from './approval.js';
-import { colorsFor, tell, visible } from './output.js';
+import { isSettled, offerChoices, offerOptions, readChoice } from './choices.js';
+import { colorsFor, tell } from './output.js';
 
 type Question = (prompt: string) => Promise<string>;
 
@@ -37,7 +39,7 @@ export class InlineAsker {
   async #askOne(id: string, settled: AbortController): Promise<void> {
     const { signal } = settled;
     if (signal.aborted) return;
-    const approval = await this.client.approvals.get(id);
+    const approval = await whenReachable(() => this.client.approvals.get(id), signal);
     if (approval.status !== 'pending' || signal.aborted) return;
     process.stderr.write(`\n${describeApproval(approval, colorsFor(process.stderr))}\n`);
     const terminal = createInterface({ input: process.stdin, output: process.stderr });
@@ -55,50 +57,43 @@ export class InlineAsker {
     try {
       for (;;) {
         const decision = await readDecision(approval, (prompt) => terminal.question(prompt, { signal }));
-        if (decision && (await this.#send(id, decision))) return;
+        if (decision && (await this.#send(id, decision, signal))) return;
       }
     } finally {
       terminal.off('close', leaveWaiting).close();
     }
   }
 
-  /** False if the service wants a better answer. */
-  async #send(id: string, decision: DecisionRequest): Promise<boolean> {
+  /** False if the question has to be asked again. */
+  async #send(id: string, decision: DecisionRequest, signal: AbortSignal): Promise<boolean> {
+    let isKept = false;
+    const keep = (): void => {
+      isKept = true;
+      tell('Your answer is kept, and is applied when the service is back. Leave this command running.');
+    };
     try {
-      await this.client.approvals.decide(id, { ...decision, by: personName() });
+      await whenReachable(
+        () => this.client.approvals.decide(id, { ...decision, by: personName() }),
+        signal,
+        keep,
+      );
       return true;
     } catch (error) {
-      if (!(error instanceof HoldfastError) || error.code !== 'invalid_request') throw error;
+      if (signal.aborted || !(error instanceof HoldfastError)) throw error;
+      // The first try may have arrived after all. The event log says who decided.
+      if (isKept && isSettled(error)) return true;
       tell(error.message);
-      return false;
+      return isSettled(error);
     }
   }
 }
 
-function readDecision(approval: ApprovalView, question: Question): Promise<DecisionRequest | undefined> {
-  if (approval.questions) return askQuestions(approval, question);
-  if (approval.kind === 'plan') {
-    return choose(question, 'Go ahead? [y]es, [e]dit files without asking, [n]o: ', {
-      edit: { behavior: 'allow', mode: 'acceptEdits' },
-    });
-  }
-  return approval.suggestions.length > 0
-    ? choose(question, 'Allow? [y]es, [a]lways, [n]o: ', { always: { behavior: 'allow', always: true } })
-    : choose(question, 'Allow? [y]es, [n]o: ', {});
-}
-
-async function choose(
+async function readDecision(
+  approval: ApprovalView,
   question: Question,
-  prompt: string,
-  others: Record<string, DecisionRequest>,
 ): Promise<DecisionRequest | undefined> {
-  const choices: Record<string, DecisionRequest> = {
-    yes: { behavior: 'allow' },
-    no: { behavior: 'deny' },
-    ...others,
-  };
-  const answer = (await question(prompt)).trim().toLowerCase();
-  const [, decision] = Object.entries(choices).find(([word]) => answer === word || answer === word[0]) ?? [];
+  if (approval.questions) return askQuestions(approval, question);
+  const decision = readChoice(approval, await question(`${offerChoices(approval)}: `));
   if (decision?.behavior !== 'deny') return decision;
   return {
     ...decision,
@@ -111,10 +106,7 @@ async function askQuestions(
   question: Question,
 ): Promise<DecisionRequest | undefined> {
   const given: string[] = [];
-  for (const { header, multiSelect, options } of approval.questions ?? []) {
-    const how = ` (${multiSelect ? 'numbers, such as 1,2' : 'a number'}, or your own words)`;
-    given.push(await question(`${visible(header)}${options.length > 0 ? how : ''}: `));
-  }
+  for (const asked of approval.questions ?? []) given.push(await question(`${offerOptions(asked)}: `));
   try {
     return { behavior: 'allow', answers: readAnswers(approval, given) };
   } catch (error) {
