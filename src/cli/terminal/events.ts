@@ -28,6 +28,7 @@ export class EventPrinter {
   print(event: HoldfastEvent): void {
     if (event.session !== this.view.session || event.type === 'agent.started')
       return this.#agents.print(event);
+    if (event.type === 'text.delta' && event.first) this.screen.endLine();
     if (event.type === 'text.delta') return this.screen.write(visible(event.text));
     if (event.type === 'call.started') return this.#calls.start(event);
     if (event.type === 'call.progress') return this.#calls.progress(event);

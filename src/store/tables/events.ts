@@ -30,7 +30,7 @@ export const eventView = z.discriminatedUnion('type', [
     error: maybe,
     stopped: maybe,
   }),
-  event('text.delta', { text }),
+  event('text.delta', { text, first: z.literal(true).optional().describe('It begins a response') }),
   // The pieces since the last response are void: the request failed, and may be made again.
   event('text.discarded', { reason: text }),
   event('call.decided', {

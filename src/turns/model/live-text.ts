@@ -39,7 +39,8 @@ export class LiveText {
   /** The response enters the transcript. */
   async keep(tx: Tx): Promise<void> {
     clearTimeout(this.#timer);
-    if (this.#pending) await emit(tx, this.scope, { type: 'text.delta', text: this.#pending });
+    const first = this.#shown ? undefined : true;
+    if (this.#pending) await emit(tx, this.scope, { type: 'text.delta', text: this.#pending, first });
   }
 
   /** The response will not enter the transcript. */
@@ -54,7 +55,7 @@ export class LiveText {
     // If this process dies, this flag tells the next worker that streamed text has to be discarded.
     if (isFirst) await updateTurn(tx, turn.id, { state: toJson({ ...state, speaking: true }) });
     this.#shown = true;
-    await emit(tx, this.scope, { type: 'text.delta', text });
+    await emit(tx, this.scope, { type: 'text.delta', text, first: isFirst || undefined });
   }
 
   #take(): Words {
