@@ -41,8 +41,12 @@ export async function connect(): Promise<HoldfastClient> {
 /** For a command that lets work go on, which may be waiting for a key that this shell has. */
 export async function connectWithKeys(): Promise<HoldfastClient> {
   const client = await connect();
-  if (!isRemote()) await client.modelKeys.offer({ env: shellEnvironment(process.env), cwd: process.cwd() });
+  await offerKeys(client);
   return client;
+}
+
+export async function offerKeys(client: HoldfastClient): Promise<void> {
+  if (!isRemote()) await client.modelKeys.offer({ env: shellEnvironment(process.env), cwd: process.cwd() });
 }
 
 /** For what needs no worker. Beside `holdfast api`, as in its container, this starts none. */

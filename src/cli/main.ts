@@ -4,6 +4,7 @@ import { HoldfastError } from '../client/error.js';
 import { locateHome } from '../config/home.js';
 import { InputError } from '../errors/input-error.js';
 import { messageOf } from '../errors/message-of.js';
+import { canChat } from './commands/chat.js';
 import { createProgram } from './program.js';
 import { printJson, tell } from './terminal/output.js';
 
@@ -13,7 +14,8 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) =>
 );
 
 try {
-  await createProgram().parseAsync();
+  const args = process.argv.slice(2);
+  await createProgram().parseAsync(args.length === 0 && canChat() ? ['chat'] : args, { from: 'user' });
 } catch (error) {
   process.exitCode = report(await explain(error));
 }

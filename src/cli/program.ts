@@ -5,6 +5,7 @@ import { addAccessCommands } from './commands/access.js';
 import { addApprovalChannelCommands } from './commands/approval-channels.js';
 import { addApprovalCommands } from './commands/approvals.js';
 import { addArtifactCommands } from './commands/artifacts.js';
+import { addChatCommand } from './commands/chat.js';
 import { addGuardCommands } from './commands/guard.js';
 import { addHostCommands } from './commands/hosts.js';
 import { addJobCommands } from './commands/jobs.js';
@@ -36,6 +37,7 @@ export function createProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
 
+  addChatCommand(program);
   addTurnCommands(program);
   addJobCommands(program);
   addScriptCommands(program);

@@ -19,7 +19,7 @@ export function readAnswers(
   );
 }
 
-function readAnswer(asked: Question, text: string): string {
+export function readAnswer(asked: Question, text: string): string {
   if (text === '') throw new InputError(`The answer to ${JSON.stringify(asked.question)} is empty.`);
   const whole = findLabel(asked, text);
   if (whole !== undefined) return whole;

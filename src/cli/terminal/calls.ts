@@ -2,7 +2,8 @@
 import type { HoldfastEvent } from '../../client/index.js';
 import { LiveOutput } from './live-output.js';
 import { subjectOf } from './describe.js';
-import { colorDiff, plain, visible } from './output.js';
+import { colorDiff, visible } from './output.js';
+import { EXCERPT_CHARS, hunksIn, progressText, readableResult } from './result-text.js';
 import type { Screen } from './screen.js';
 
 type Of<Type extends HoldfastEvent['type']> = HoldfastEvent & { type: Type };
@@ -16,11 +17,7 @@ interface OpenCall {
 
 const RESULT_LINES = 4;
 const ERROR_LINES = 12;
-/** The frame around a result that was saved to a file is written for a model. */
-const SAVED_OUTPUT = /^<persisted-output>\n(.*\n).*\n(?:\nIt begins:\n)?/;
 const BAR = '  │ ';
-/** The event log keeps this much of a result. */
-const EXCERPT_CHARS = 1000;
 
 export class CallDisplay {
   readonly #open = new Map<string, OpenCall>();
@@ -49,9 +46,7 @@ export class CallDisplay {
 
   progress(event: Of<'call.progress'>): void {
     const { update } = event;
-    const text = (update as { text?: unknown } | null)?.text;
-    const line = typeof update === 'string' ? update : JSON.stringify(update ?? null);
-    this.remember(event).output.add(typeof text === 'string' ? text : `${line}\n`);
+    this.remember(event).output.add(progressText(update));
   }
 
   finish(event: Of<'call.finished'>): void {
@@ -76,13 +71,12 @@ export class CallDisplay {
   #resultLines(call: OpenCall, { excerpt, errorKind }: Of<'call.finished'>): string[] {
     const { screen } = this;
     const unseen = call.output.unseen(excerpt);
-    const text = plain(unseen.replace(SAVED_OUTPUT, '$1')).trimEnd();
+    const text = readableResult(unseen);
     if (text === '') return [];
     const isCut = excerpt.length >= EXCERPT_CHARS && excerpt.endsWith(unseen);
-    const hunks = text.search(/^@@ -\d/m);
-    const isDiff =
-      !errorKind && hunks !== -1 && text.slice(0, hunks).includes('\n+++ ') && !text.startsWith('diff ');
-    const lines = (isDiff ? text.slice(hunks) : text).split('\n');
+    const hunks = errorKind ? undefined : hunksIn(text);
+    const isDiff = hunks !== undefined;
+    const lines = (hunks ?? text).split('\n');
     const most = isDiff ? Infinity : errorKind ? ERROR_LINES : RESULT_LINES;
     const shown = lines.slice(0, most).flatMap((line) => {
       if (errorKind) return screen.wrap(line, BAR.length);

@@ -8,6 +8,7 @@ export type Colors = ReturnType<typeof picocolors.createColors>;
 const STYLING = /\u001b(?:\[[\d;:]*[mK]|\(B)/g;
 
 let isJson = false;
+let listener: ((text: string) => void) | undefined;
 
 /** `--json` holds for the whole process, whichever command it runs. */
 export function enableJson(): void {
@@ -18,7 +19,7 @@ export function wantsJson(): boolean {
   return isJson;
 }
 
-export function colorsFor(stream: NodeJS.WriteStream): Colors {
+export function colorsFor(stream: { isTTY: boolean }): Colors {
   return picocolors.createColors(stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
 }
 
@@ -58,7 +59,13 @@ export function print(text: string): void {
 
 /** Writes a line for the person, apart from the answer. */
 export function tell(text: string): void {
-  process.stderr.write(`${visible(text)}\n`);
+  if (listener) listener(text);
+  else process.stderr.write(`${visible(text)}\n`);
+}
+
+/** For a display that owns the screen, and would be torn by any other write. Undefined gives stderr its lines back. */
+export function divertTelling(to: ((text: string) => void) | undefined): void {
+  listener = to;
 }
 
 /** JSON leaves some control characters bare. Escaped, they mean the same to a parser and nothing to a terminal. */

@@ -1,9 +1,11 @@
 // Output only ever grows downwards: the cursor is never moved, so a terminal, a log file and a pipe all read alike.
 import { colorsFor, type Colors } from './output.js';
+import { clipLine, wrapText } from './width.js';
 
 const MOST_HELD = 2000;
 const NARROWEST = 10;
-const WIDE = /[\p{Script=Han}\p{Script=Hangul}\p{Emoji_Presentation}\u3000-\u30ff\uff01-\uff60]/u;
+
+export type Output = Pick<NodeJS.WriteStream, 'isTTY' | 'columns'> & { write(text: string): unknown };
 
 export class Screen {
   readonly colors: Colors;
@@ -12,7 +14,7 @@ export class Screen {
   #midLine = false;
   #held: { texts: string[]; dropped: boolean } | undefined;
 
-  constructor(private readonly stream: NodeJS.WriteStream) {
+  constructor(private readonly stream: Output) {
     this.colors = colorsFor(stream);
   }
 
@@ -53,39 +55,15 @@ export class Screen {
 
   /** Breaks a line of plain text, at spaces where it can, to fit beside a margin. A pipe has no width. */
   wrap(line: string, margin: number): string[] {
-    const room = this.#room(margin);
-    const pieces: string[] = [];
-    let rest = line.replaceAll('\t', '    ');
-    for (let end = endOfFit(rest, room); end < rest.length; end = endOfFit(rest, room)) {
-      const space = rest.lastIndexOf(' ', end);
-      const atSpace = space > end / 2;
-      pieces.push(rest.slice(0, atSpace ? space : end));
-      rest = rest.slice(atSpace ? space + 1 : end);
-    }
-    return [...pieces, rest];
+    return wrapText(line, this.#room(margin));
   }
 
   /** Makes one line of plain text that fits beside a margin. */
   clip(text: string, margin: number): string {
-    const line = text.replaceAll('\t', '    ').replaceAll('\n', ' ');
-    const room = this.#room(margin);
-    return endOfFit(line, room) === line.length ? line : `${line.slice(0, endOfFit(line, room - 1))}…`;
+    return clipLine(text, this.#room(margin));
   }
 
   #room(margin: number): number {
     return Math.max(NARROWEST, ((this.stream.isTTY && this.stream.columns) || Infinity) - margin);
   }
-}
-
-/** The index up to which the text fits in so many columns. */
-function endOfFit(text: string, columns: number): number {
-  if (text.length * 2 <= columns) return text.length;
-  let end = 0;
-  let used = 0;
-  for (const char of text) {
-    used += WIDE.test(char) ? 2 : /\p{Mn}/u.test(char) ? 0 : 1;
-    if (used > columns) break;
-    end += char.length;
-  }
-  return end;
 }

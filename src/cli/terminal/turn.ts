@@ -36,9 +36,12 @@ function describeUsage({ model, usage }: TurnView): string {
   const count = (tokens: number): string => tokens.toLocaleString('en-US');
   const cached = cacheReadTokens > 0 ? ` (${count(cacheReadTokens)} cached)` : '';
   const tokens = `${count(inputTokens + cacheReadTokens + cacheWriteTokens)} tokens in${cached}, ${count(outputTokens)} out`;
-  const price =
-    cost === undefined ? 'no price known' : `${estimated ? 'about ' : ''}$${cost.toFixed(cost < 1 ? 4 : 2)}`;
+  const price = cost === undefined ? 'no price known' : `${estimated ? 'about ' : ''}${dollars(cost)}`;
   return [model, tokens, price].filter(Boolean).join(' · ');
+}
+
+export function dollars(cost: number): string {
+  return `$${cost.toFixed(cost < 1 ? 4 : 2)}`;
 }
 
 function printResult({ id, name, content, errorKind }: ResultView, withHeading: boolean): void {
