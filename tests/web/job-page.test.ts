@@ -9,6 +9,7 @@ import { signs } from '../jobs/signs.js';
 import { remotes } from '../jobs/whole/remotes.js';
 import { accessibilityFaults, noBrowser, PHONE, runningBrowser } from '../support/browser.js';
 import { finishItem, runningService } from '../support/running-service.js';
+import { phoneFaults } from './phone.js';
 
 const MARKUP = '<img src=x onerror=alert(1)><b>bold</b>';
 
@@ -110,6 +111,7 @@ describe.skipIf(noBrowser())("a job's page", () => {
     await dialog.getByText(`holdfast job retry ${job} '${file}'`).waitFor();
     await dialog.getByRole('group', { name: 'Changed in the base' }).getByText('codemod.sh').waitFor();
     expect(await accessibilityFaults(page)).toEqual([]);
+    expect(await phoneFaults(page)).toEqual([]);
     await button(dialog, 'Sync, then retry').click();
     await page.getByRole('img', { name: '1 succeeded', exact: true }).waitFor();
     expect(git('show', 'out:a')).toBe('fixed');
@@ -134,7 +136,7 @@ describe.skipIf(noBrowser())("a job's page", () => {
     await page.getByLabel('Budget in tokens').fill('2000000');
     await button(page, 'Save').click();
     await page.getByText('The budget has been raised (maxTokens 2000000).').waitFor();
-    await figures(page).toContain('SpentNo tokens of 2M tokens');
+    await figures(page).toContain('Budget2M tokens');
     const { stdout } = await world.service.cli(['job', 'status', job]);
     expect(stdout).toMatch(/paused: 0 of 1 succeeded, 1 parked\n[^]*Budget: 2,000,000 tokens/);
     await button(page, 'Resume').click();

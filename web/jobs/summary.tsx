@@ -41,12 +41,8 @@ export function Summary({ job }: { job: JobView }): VNode {
         {formatCount(running)} <small class="muted">of at most {formatCount(job.concurrency)}</small>
       </>
     ),
-    Spent: (
-      <>
-        {describeUsage(job.usage) ?? 'No tokens'}{' '}
-        {budget && <small class="muted">of {describeBudget(budget)}</small>}
-      </>
-    ),
+    Spent: describeUsage(job.usage) ?? 'No tokens',
+    ...(budget && { Budget: describeBudget(budget) }),
     [job.finishedAt ? 'Took' : 'Elapsed']: formatDuration(Math.max(1000, Math.round(elapsed / 1000) * 1000)),
   };
   return (
@@ -65,7 +61,7 @@ export function Summary({ job }: { job: JobView }): VNode {
 }
 
 function describeBudget({ maxTokens, maxCost }: NonNullable<JobView['budget']>): string {
-  return [maxTokens && `${formatTokens(maxTokens)} tokens`, maxCost && formatCost(maxCost)]
+  return [maxTokens && `${formatTokens(maxTokens)} tokens`, maxCost && `cost ${formatCost(maxCost)}`]
     .filter(Boolean)
     .join(' · ');
 }

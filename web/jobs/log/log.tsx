@@ -11,9 +11,6 @@ import { logAsText, type Block } from './blocks.js';
 import { MOST_CHARS, useLog, type LogSource } from './follow.js';
 import './log.css';
 
-/** The blocks that fill the box when it is scrolled to its end. The browser lays out the others as they come in sight. */
-const LAST_BLOCKS = 2;
-
 /** A log from its first line, and as it grows. Give it a `key`, if it may turn to another. */
 export function Log({ empty, ...source }: LogSource & { empty: string }): VNode {
   const { blocks, state, error, reload } = useLog(source);
@@ -75,16 +72,21 @@ function Blocks({ blocks }: { blocks: Block[] }): VNode {
       onScroll={({ currentTarget }) => (isAtEnd.current = isScrolledToEnd(currentTarget))}
     >
       {blocks.map((block, at) => (
-        <BlockText key={block.number} {...block} isEarlier={at < blocks.length - LAST_BLOCKS} />
+        <BlockText key={block.number} {...block} isLazy={isInsideLongOutput(blocks, at)} />
       ))}
     </div>
   );
 }
 
-function BlockText({ kind, text, isEarlier }: Block & { isEarlier: boolean }): VNode {
+/** The browser lays such a block out only when it comes in sight. The last ones it must, or the end would move. */
+function isInsideLongOutput(blocks: Block[], at: number): boolean {
+  return [at, at + 1, at + 2].every((index) => blocks[index]?.kind === 'output');
+}
+
+function BlockText({ kind, text, isLazy }: Block & { isLazy: boolean }): VNode {
   const content = useMemo(() => <Text value={text} lenient />, [text]);
   return (
-    <pre class="code" data-kind={kind} data-lazy={(isEarlier && text.length > 2000) || undefined}>
+    <pre class="code" data-kind={kind} data-lazy={isLazy || undefined}>
       {content}
     </pre>
   );
