@@ -121,7 +121,8 @@ async function requireOwn(id: string, { client }: Exchange): Promise<JobView> {
 }
 
 function describe({ job: id, counts, approvals }: JobView): string {
-  const figures = `${counts.succeeded} of ${counts.total} items succeeded, ${counts.unchanged} changed nothing, and ${counts.failed} failed.`;
+  const cancelled = counts.cancelled > 0 ? ` Cancelled while they ran: ${counts.cancelled}.` : '';
+  const figures = `${counts.succeeded} of ${counts.total} items succeeded, ${counts.unchanged} changed nothing, and ${counts.failed} failed.${cancelled}`;
   if (approvals === 0) return figures;
   return `${figures} Waiting for a person, who can run \`holdfast approvals --session ${id}\`.`;
 }
