@@ -77,6 +77,7 @@ describe.skipIf(noBrowser())('reviewing a job', () => {
     await expect.poll(() => button(opened(page, 1), 'Previous').isDisabled()).toBe(true);
     for (const key of ['j', 'j', 'ArrowRight', 'j', 'k']) await page.keyboard.press(key);
     await opened(page, 4).getByText('+let odd;').waitFor();
+    expect(await page.locator('.diff-line.head').allTextContents()).toEqual(['odd.js']);
     await button(opened(page, 4), 'Next').click();
     await button(opened(page, 5), 'Next').click();
     await expect.poll(() => button(opened(page, 6), 'Next').isDisabled()).toBe(true);

@@ -149,7 +149,7 @@ function ItemDiff({
             : 'Work that has not landed'}
       </h3>
       <Loaded resource={diff}>
-        {(value) => (value ? <Diff value={value} /> : <p class="muted">No changes.</p>)}
+        {(value) => (value ? <Diff value={value} brief /> : <p class="muted">No changes.</p>)}
       </Loaded>
     </>
   );

@@ -1,15 +1,18 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { Button } from './button.js';
-import { readDiff } from '../../src/text/diff-lines.js';
+import { readDiff, type DiffLine } from '../../src/text/diff-lines.js';
 import { plural } from './format.js';
 import { Text } from './text.js';
 
 const LINES_AT_ONCE = 2000;
 
-/** A unified diff of any number of files. */
-export function Diff({ value }: { value: string }): VNode {
-  const lines = useMemo(() => readDiff(value), [value]);
+/** A unified diff of any number of files. With `brief`, one that git made names each file once, not four times. */
+export function Diff({ value, brief }: { value: string; brief?: boolean }): VNode {
+  const lines = useMemo(
+    () => (brief ? readDiff(value).flatMap(shortenHead) : readDiff(value)),
+    [value, brief],
+  );
   const [most, setMost] = useState(LINES_AT_ONCE);
   const rows = useMemo(
     () =>
@@ -37,4 +40,10 @@ export function Diff({ value }: { value: string }): VNode {
       )}
     </div>
   );
+}
+
+function shortenHead(line: DiffLine): DiffLine[] {
+  if (line.kind !== 'head') return [line];
+  if (/^(index|---|\+\+\+) /.test(line.text)) return [];
+  return [{ ...line, text: line.text.replace(/^diff --git a\/(.+) b\/\1$/, '$1') }];
 }

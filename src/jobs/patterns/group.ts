@@ -81,7 +81,7 @@ function chooseGroups(members: Member[], uses: Map<Shape, number>): Group[] {
   );
   const blends = groups.filter(({ shapes }) => shapes.every((shape) => common.has(shape)));
   if (blends.length > HANDFUL) {
-    const small = new Set(blends.slice(HANDFUL - 1));
+    const small = new Set(blends.filter((group, at) => at >= HANDFUL - 1 || group.members.length === 1));
     const mixed: Group = {
       mixed: true,
       shapes: [...new Set([...small].flatMap(({ shapes }) => shapes))].sort(byUse),

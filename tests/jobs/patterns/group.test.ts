@@ -121,6 +121,9 @@ describe('grouping like changes', () => {
     expect([patterns.length, outliers.length]).toEqual([8, 0]);
     expect(patterns[0]).toMatchObject({ mixed: true, items: { length: 112 }, edits: { length: 6 } });
     expect(patterns[0]?.edits.every(({ items }) => items < 112)).toBe(true);
+
+    const eachOnce = await group(many(63, (n) => pair(text(0), text(1 + n))));
+    expect(eachOnce).toMatchObject({ patterns: [{ mixed: true, items: { length: 63 } }], outliers: [] });
   });
 
   it('never groups what it could not compare', async () => {

@@ -67,7 +67,7 @@ function Variation({ variation, shape }: { variation: PatternVariation; shape: s
       <code>
         <Text value={shownValue(text)} />
       </code>{' '}
-      <span class="muted small">{formatCount(items)}</span>
+      <span class="muted small">×{formatCount(items)}</span>
     </a>
   );
   return (
