@@ -232,6 +232,14 @@ test('/openapi.json is valid, and every answer to a GET fits it and shows a view
   await world.client.scripts.wait(script);
   const clientTools = [{ name: 'Ask', description: 'a', inputSchema: { type: 'object' }, timeoutMs: 1 }];
   await world.turn({ cwd, clientTools, allow: ['Ask'], calls: [{ name: 'Ask', input: {} }] });
+  const attachments = [{ name: 'a.txt', text: 'a' }];
+  const said = await world.turn({
+    cwd,
+    prompt: 'Look.',
+    model: world.model([{ text: 'Seen.' }]),
+    attachments,
+  });
+  const attachment = (await world.client.sessions.transcript(said.session)).entries[0]!.attachments![0]!.id;
   const [clientCall] = await world.client.clientCalls.list();
   const [artifact] = await world.client.artifacts.list();
   const [task] = await world.client.tasks.list();
@@ -256,6 +264,7 @@ test('/openapi.json is valid, and every answer to a GET fits it and shows a view
     if (!get || !path.startsWith('/v1/')) continue;
     const id = path.includes('/repos') ? ofRepos : (ids[path.split('/')[2]!] ?? '');
     const address = path
+      .replace('{id}/attachments/{key}', `${said.session}/attachments/${attachment}`)
       .replace('{id}', id)
       .replace(/{(position|subject)}/, '1')
       .replace('{action}', action)
