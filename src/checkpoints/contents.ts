@@ -1,13 +1,26 @@
 // The contents of files, each stored under its hash. They are plain bytes, so no filter or line ending comes into it.
 import { createHash } from 'node:crypto';
-import { constants, statSync } from 'node:fs';
-import { link, mkdir, open, readFile, readlink, rm, writeFile } from 'node:fs/promises';
+import {
+  closeSync,
+  constants,
+  openSync,
+  readFileSync,
+  readlinkSync,
+  statSync,
+  writeFileSync,
+  type Stats,
+} from 'node:fs';
+import { link, mkdir, open, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { FileChange, FileVersion } from '../store/tables/checkpoints.js';
 
 export const MOST_FILE_BYTES: number = 20 * 1024 * 1024;
-export const FILES_AT_ONCE = 8;
+const FILES_AT_ONCE = 8;
+/** Handing a file this small to the thread pool costs several times as much as copying it. */
+const SMALL_BYTES = 128 * 1024;
+/** If a pipe or a link has just taken a file's place, this neither waits nor follows. */
+const READ_ONLY = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
 export function isLink(mode: number): boolean {
   return (mode & constants.S_IFMT) === constants.S_IFLNK;
@@ -17,23 +30,40 @@ export function isSame(a: FileVersion | undefined, b: FileVersion | undefined): 
   return a?.hash === b?.hash && a?.mode === b?.mode;
 }
 
-export function hashOf(bytes: Buffer): string {
+function hashOf(bytes: Buffer): string {
   return createHash('sha256').update(bytes).digest('hex');
 }
 
-/** A file's bytes, or a link's target. If a pipe or a link has just taken a file's place, it neither waits nor follows. */
-export function readBytes(path: Buffer, mode: number): Promise<Buffer> {
-  if (isLink(mode)) return readlink(path, 'buffer');
-  return readFile(path, { flag: constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK });
+/** Stores a file's bytes, or a link's target, and returns their hash. Undefined if it is gone or may not be read. */
+export async function copyContent(
+  path: Buffer,
+  { mode, size }: Stats,
+  folder: string,
+): Promise<string | undefined> {
+  const isSmall = size < SMALL_BYTES;
+  let bytes: Buffer;
+  try {
+    if (isLink(mode)) bytes = readlinkSync(path, 'buffer');
+    else bytes = isSmall ? readSmall(path) : await readFile(path, { flag: READ_ONLY });
+  } catch (error) {
+    return unless('ENOENT', 'EACCES')(error as NodeJS.ErrnoException);
+  }
+  const hash = hashOf(bytes);
+  const copy = join(folder, hash);
+  // One that a crash cut short is written again.
+  if (statSync(copy, { throwIfNoEntry: false })?.size === bytes.length) return hash;
+  if (isSmall) writeFileSync(copy, bytes, { mode: 0o600 });
+  else await writeFile(copy, bytes, { mode: 0o600 });
+  return hash;
 }
 
-/** Returns the hash. One that a crash cut short is written again. */
-export async function saveContent(folder: string, bytes: Buffer): Promise<string> {
-  const hash = hashOf(bytes);
-  const path = join(folder, hash);
-  if (statSync(path, { throwIfNoEntry: false })?.size !== bytes.length)
-    await writeFile(path, bytes, { mode: 0o600 });
-  return hash;
+function readSmall(path: Buffer): Buffer {
+  const descriptor = openSync(path, READ_ONLY);
+  try {
+    return readFileSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 /** Undefined if it is missing or damaged. */

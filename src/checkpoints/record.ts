@@ -92,8 +92,10 @@ async function advance(service: Service, site: Site, shift: Shift): Promise<void
   try {
     const before = path === undefined ? undefined : await loadSnapshot(path);
     const limit = AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal && !open ? [signal] : [])]);
-    const now = await takeSnapshot(site.root, cache, await findWanted(service, site, only, before), limit);
+    const wanted = await findWanted(service, site, only, before);
+    const now = await takeSnapshot(site.root, cache, wanted, limit);
     if (open) outcome = await compare(service, open, before, now);
+    if (wanted.isUnlisted) outcome.omissions.push({ kind: 'unlisted', name: site.root });
     await keepContents(cache.contents, keptFolder(service.home, site.sessionId), outcome.changes);
     if (writers.length > 0) {
       const snapshot = newId('snapshot');
@@ -118,10 +120,10 @@ async function findWanted(
     const ignored = only.length > 0 ? await findIgnored(root, only) : [];
     return { ignored, names: only.filter((name) => before?.files.has(name) || !ignored.includes(name)) };
   }
-  const listing = await listFiles(root).catch((error: unknown) => {
+  const listing = await listFiles(root).catch((error: unknown): Wanted => {
     // The command may have removed `.git` along with the files, and those can still be put back.
     if (before?.head === undefined) throw error;
-    return { head: '', names: [], ignored: [] };
+    return { head: before.head, names: [], ignored: [], isUnlisted: true };
   });
   const ownFolder = isInside(home.root, root) ? `${gitName(relative(root, home.root))}/` : undefined;
   // A file that git has begun to ignore, or no longer tracks, is still there.

@@ -2,12 +2,11 @@
 import type { Stats } from 'node:fs';
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import pLimit from 'p-limit';
 import { statOf } from '../git/files.js';
 import { pathOf } from '../git/names.js';
 import { paced } from '../store/paced.js';
 import type { FileVersion } from '../store/tables/checkpoints.js';
-import { FILES_AT_ONCE, MOST_FILE_BYTES, readBytes, saveContent, unless } from './contents.js';
+import { copyContent, MOST_FILE_BYTES, unless } from './contents.js';
 import type { Cache } from './folders.js';
 
 const MOST_FILES = 200_000;
@@ -32,6 +31,8 @@ export interface Wanted {
   head?: string;
   names: Iterable<string>;
   ignored: string[];
+  /** Git failed, so `names` has only files that were known before. */
+  isUnlisted?: boolean;
 }
 
 /** Copies into the cache whatever it lacks of these files. */
@@ -46,6 +47,7 @@ export async function takeSnapshot(
   const { files, skipped } = snapshot;
   const stat = statWithin(root);
   const unread: [string, Stats][] = [];
+  const settled = Date.now() - SETTLED_MS;
   let bytes = 0;
   for await (const name of paced(ignored)) skipped.set(name, { kind: 'ignored', stamp: stampOf(stat(name)) });
   for await (const name of paced(new Set(names))) {
@@ -68,18 +70,12 @@ export async function takeSnapshot(
   }
 
   await mkdir(cache.contents, { recursive: true });
-  const copy = async ([name, stats]: [string, Stats]): Promise<void> => {
-    const stamp = Date.now() - stats.ctimeMs > SETTLED_MS ? stampOf(stats) : '';
-    const content = await readBytes(pathOf(root, name), stats.mode).catch(unless('ENOENT', 'EACCES'));
-    if (content)
-      files.set(name, { hash: await saveContent(cache.contents, content), mode: stats.mode, stamp });
+  for await (const [name, stats] of paced(unread)) {
+    if (signal?.aborted) break;
+    const stamp = stats.ctimeMs < settled ? stampOf(stats) : '';
+    const hash = await copyContent(pathOf(root, name), stats, cache.contents);
+    if (hash !== undefined) files.set(name, { hash, mode: stats.mode, stamp });
     else if (statOf(root, name)) skipped.set(name, { kind: 'unreadable', stamp: stampOf(stats) });
-  };
-  const limit = pLimit(FILES_AT_ONCE);
-  try {
-    await limit.map(unread, (file) => (signal?.aborted ? undefined : copy(file)));
-  } finally {
-    limit.clearQueue();
   }
   // Even a part is worth keeping, as the next attempt goes on from there.
   if (head !== undefined && unread.length > 0) await saveSnapshot(cache.latest, snapshot);

@@ -185,7 +185,7 @@ test('a linked worktree is rewound from one of its folders, and the main one is 
 test('files come back even after a command has removed them along with .git', async () => {
   const it = project({ a: '0', 'b/c': '0' });
   await it.turn([bash('mv .git ../moved-git; rm -r a b')]);
-  await it.rewind(1);
+  expect((await it.rewind(1)).notUndone[0]).toMatch(/^New files.*\.git/);
   expect(['a', 'b/c'].map(it.get)).toEqual(['0', '0']);
 });
 

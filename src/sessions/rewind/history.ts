@@ -42,6 +42,8 @@ const OMISSIONS: Record<Omission['kind'], (names: string[]) => string> = {
   unreadable: (names) => `Files that could not be read: ${nameSome(names)}.`,
   nested: (names) => `Whatever commands changed in submodules and other repositories: ${nameSome(names)}.`,
   outside: (names) => `Files outside the working tree: ${nameSome(names)}.`,
+  unlisted: () =>
+    'New files, and whatever happened to .git: after a command, git could no longer list the files.',
   head: ([commit]) =>
     `Commits and checkouts: HEAD has moved${commit ? ` from ${commit.slice(0, 12)}` : ''}, and stays where it is.`,
   tool: (names) => `Whatever these tools did elsewhere: ${nameSome(names)}.`,

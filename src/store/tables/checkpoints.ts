@@ -24,7 +24,7 @@ export interface RecordedChange extends FileChange {
 
 /** Something that happened, and that a rewind cannot take back. */
 export interface Omission {
-  kind: 'ignored' | 'large' | 'unreadable' | 'nested' | 'outside' | 'head' | 'tool' | 'command';
+  kind: 'ignored' | 'large' | 'unreadable' | 'nested' | 'outside' | 'unlisted' | 'head' | 'tool' | 'command';
   name: string;
 }
 
