@@ -7,6 +7,7 @@ const SYSTEM = [
   'tests/approvals/policies',
   'tests/backup/restore',
   'tests/catalog/{end-to-end,own-tools}',
+  'tests/cli/chat/terminal',
   'tests/cli/service/*',
   'tests/client/toolkit',
   'tests/client-tools/*',
