@@ -147,15 +147,16 @@ export class Chat implements ChatContext {
       // A skill may have been written since the chat opened.
       if (text.startsWith('/')) this.#readProject();
       const meaning = meaningOf(line, requests.prompt, this.project);
-      if (meaning.kind === 'answer' && requests.answer(meaning.prompt, text)) return;
-      if (meaning.kind === 'early')
+      if (meaning.kind === 'answer') {
+        if (!requests.answer(meaning.prompt, text)) this.enter(entry);
+      } else if (meaning.kind === 'early')
         this.#hint = 'That was typed before the request was asked. Read it, and answer again.';
       else if (meaning.kind === 'late') {
         this.#hint = 'That request no longer waits, so this was not sent. Up brings it back.';
         this.#history.add(entry, { save: false });
       } else if (meaning.kind === 'command')
         this.#inOrder(entry, () => meaning.command.run(this, meaning.argument));
-      else this.#inOrder(entry, () => this.#send(entry, meaning.kind === 'message' && meaning.isSkill));
+      else this.#inOrder(entry, () => this.#send(entry, meaning.isSkill));
     } catch (error) {
       this.#hint = messageOf(error);
       if (line.begunFor === undefined) this.composer.restore(entry);

@@ -16,6 +16,9 @@ export interface Display {
 /** Ink draws no frames where CI is set, and React is slow unless told otherwise. Both look once, as they load. */
 const WHILE_LOADING = { CI: 'false', CONTINUOUS_INTEGRATION: 'false', DEV: 'false', NODE_ENV: 'production' };
 
+/** The rest of the screen is erased from the second column: from the very corner, tmux would copy it to the scrollback. */
+const ERASE_FROM_HERE = '\r\u001b[K\u001b[C\u001b[J\r';
+
 async function loadInk(): Promise<[typeof import('ink'), typeof import('react')]> {
   // The shell's own values go back, since commands inherit them.
   const shell = { ...process.env };
@@ -63,7 +66,7 @@ export async function openDisplay(stdout: NodeJS.WriteStream): Promise<Display> 
     },
     resized() {
       const up = last ? rowsAboveCursor(last, stdout.columns) : 0;
-      stdout.write(`${up > 0 ? `\u001b[${up}A` : ''}\r\u001b[J`);
+      stdout.write(`${up > 0 ? `\u001b[${up}A` : ''}${ERASE_FROM_HERE}`);
       isMuted = true;
       ink?.unmount();
       isMuted = false;

@@ -4,7 +4,7 @@ import { HoldfastError } from '../../client/error.js';
 import type { HoldfastClient, HoldfastEvent, SessionDetail, TranscriptPage } from '../../client/index.js';
 import { messageOf } from '../../errors/message-of.js';
 import { textOf } from '../../models/messages.js';
-import { singleQuoted } from '../../text/shell-quote.js';
+import { asShellWord } from '../../text/shell-quote.js';
 import { watchHost } from '../terminal/hosts.js';
 import { isUnreachable, whenReachable } from '../when-reachable.js';
 import { Conversation, type Lookups } from './conversation.js';
@@ -49,7 +49,7 @@ export class JoinedSession {
 
   /** Opens it again. */
   get command(): string {
-    return `holdfast chat --session ${/^\w[\w.-]*$/.test(this.id) ? this.id : singleQuoted(this.id)}`;
+    return `holdfast chat --session ${asShellWord(this.id)}`;
   }
 
   /** Resolves once the past is shown. */

@@ -11,8 +11,10 @@ export type Meaning =
   | { kind: 'command'; command: Command; argument: string }
   | { kind: 'answer'; prompt: Prompt }
   | { kind: 'message'; isSkill: boolean }
-  /** It was meant as an answer, but not to what is being asked. */
-  | { kind: 'late' | 'early' };
+  /** It was begun for a request that has since been settled. */
+  | { kind: 'late' }
+  /** It reads as an answer, but was begun before the request was asked. */
+  | { kind: 'early' };
 
 /** @throws {InputError} for a command that does not exist. */
 export function meaningOf(

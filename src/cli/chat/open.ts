@@ -14,6 +14,7 @@ import { Chat } from './chat.js';
 import { openDisplay, type Display } from './display.js';
 import { frameOf } from './frame.js';
 import { listenToKeyboard, type Input } from './keyboard.js';
+import { mentionsIn } from './mentions.js';
 import type { ChatOptions } from './options.js';
 import { Page } from './page.js';
 import { Sender } from './sender.js';
@@ -60,7 +61,8 @@ export async function openChat(options: ChatOptions, firstMessage: string | unde
     const giveBack = takeTerminal(chat, display, draw, () => closing.abort());
     isOpen = true;
     draw();
-    if (firstMessage?.trim()) chat.enter({ text: firstMessage, pasted: [] });
+    // An argument may be text from anywhere, as a paste may.
+    if (firstMessage?.trim()) chat.enter({ text: firstMessage, pasted: mentionsIn(firstMessage) });
     await once(closing.signal, 'abort');
     giveBack();
     if (!chat.session.isAway)
