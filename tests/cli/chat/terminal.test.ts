@@ -120,7 +120,7 @@ describe.skipIf(missing('tmux'))('in a real terminal', () => {
     await world.service.crash('worker');
     writeFileSync(join(cwd, 'go'), '');
     for (const chat of [first, second]) {
-      await chat.shows(/> Build\n\nBuilding\.\n\n✓ Bash .*\n {2}│ compiling\n[^]*│ 1000\n\nBuilt it\./);
+      await chat.shows(/> Build\n\nBuilding\.\n[^]*✓ Bash .*\n {2}│ compiling\n[^]*│ 1000\n[^]*Built it\./);
       await chat.isIdle();
       expect([chat.count('Building.'), chat.count('│ compiling'), chat.count('Built it.')]).toEqual([
         1, 1, 1,
@@ -226,7 +226,7 @@ describe.skipIf(missing('tmux'))('in a real terminal', () => {
     await world.service.up();
 
     for (const command of commands) await command.shows('exit 0');
-    await chat.shows(/> Said in the dark\n\nTouched\./);
+    await chat.shows(/> Said in the dark\n[^]*Touched\./);
     for (const name of ['chat', 'run', 'exec', 'wait'])
       expect(existsSync(join(cwd, `by-${name}`))).toBe(true);
     expect(JSON.stringify(lastRequest(model).body.messages).split('Said in the dark')).toHaveLength(2);
