@@ -31,7 +31,7 @@ const SYSTEM = [
   'tests/script-runner/{limits,replay}',
   'tests/scripts/setup',
   'tests/server/mcp',
-  'tests/sessions/secrets',
+  'tests/sessions/{rewind,secrets}',
   'tests/tasks/recovery',
   'tests/temporal/workflow',
   'tests/web/*',
