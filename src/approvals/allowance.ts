@@ -10,6 +10,7 @@ import type { Approval } from '../store/approvals.js';
 import { fromJson } from '../store/json.js';
 import type { PolicyCount } from '../store/tables/approvals.js';
 import { findTool } from '../tools/offered.js';
+import { summarize } from '../tools/prepared.js';
 import { denialOnHost, hasPolicyOnHost } from './host-requests.js';
 
 /** What a person may add to an approval. */
@@ -25,6 +26,8 @@ export interface Checked {
   answers?: Record<string, string>;
   /** What the person should know. */
   notices: string[];
+  /** One line about the changed input. */
+  summary?: string;
   /** The input is changed, and a policy may ask about it. */
   mayNeedPolicy?: boolean;
   /** The settings have gained a policy since the request opened, so its approval will not release the call. */
@@ -71,7 +74,8 @@ export async function checkAllowance(
       hasPolicyOnHost(service, scope, { ...judged, met: asIfMet(approval) }),
   ]);
   if (prepared && denial) throw new InputError(`The changed input is denied. ${denial}`);
-  if (prepared) return { answers, notices: [], mayNeedPolicy: hasPolicy !== false };
+  if (prepared)
+    return { answers, notices: [], summary: summarize(prepared), mayNeedPolicy: hasPolicy !== false };
   if (denial) return { answers, notices: [`${approval.id} will be denied all the same. ${denial}`] };
   if (!hasPolicy) return { answers, notices: [] };
   const notice = `A policy was added while ${approval.id} waited, so a new request follows it.`;

@@ -1,9 +1,11 @@
 // A grant covers later calls, and releases those that wait. Judging thousands of them takes too long for a
 // transaction, so it is planned first; only what opened meanwhile is judged in the transaction.
 import { checkRule } from '../config/rules/check-rule.js';
+import { leadsFamily } from '../config/rules/parse-rule.js';
 import { InputError } from '../errors/input-error.js';
 import { surveyGit } from '../permissions/git/survey.js';
 import { judge } from '../permissions/judge.js';
+import { compileRules } from '../permissions/rules/rule-set.js';
 import { loadCallScope } from '../pipeline/load-scope.js';
 import { withOriginal } from '../pipeline/permission.js';
 import { parseCall } from '../pipeline/prepare.js';
@@ -14,10 +16,29 @@ import { getCall } from '../store/calls.js';
 import { grantedRule, type GrantPlan } from '../store/grants.js';
 import { fromJson } from '../store/json.js';
 import { paced } from '../store/paced.js';
+import { nearNames } from '../text/near-names.js';
+import { namesOf } from '../tools/offered.js';
+import type { Tool } from '../tools/tool.js';
 
-export function checkGrantable(rule: string): void {
-  const { error } = checkRule(rule, 'allow');
-  if (error) throw new InputError(`${JSON.stringify(rule)} is not a valid rule: ${error}`);
+/**
+ * For a rule that a person wrote. Returns where it may not do what it seems to.
+ * @throws InputError if it could never allow a call.
+ */
+export function checkGrantable(rule: string, tools: readonly Tool[]): string[] {
+  const { error, warnings } = checkRule(rule, 'allow');
+  const quoted = JSON.stringify(rule);
+  if (error) throw new InputError(`${quoted} is not a valid rule: ${error}`);
+  const useless = warnings.find((warning) => /^it (?:is skipped|allows nothing)/.test(warning));
+  if (useless) throw new InputError(`${quoted} cannot be granted: ${useless}`);
+  const name = rule.replace(/\(.*/s, '').trim();
+  const names = tools.flatMap(namesOf);
+  if (!leadsFamily(name) && !compileRules([grantedRule(name)]).allow.findTool(names)) {
+    const [near] = nearNames(name, names);
+    throw new InputError(
+      `${quoted} cannot be granted: this session has no tool named ${name}.${near ? ` Did you mean ${near}?` : ''}`,
+    );
+  }
+  return warnings.map((warning) => `${quoted}: ${warning}.`);
 }
 
 /** `decided` are the requests that the person answers directly. Their roots get the grant. */
@@ -38,7 +59,8 @@ export async function planGrant(
   return { rootIds, rules, covers, judgeLate: (approval) => wouldAllow(service, approval, rules) };
 }
 
-async function wouldAllow(
+/** Undefined if only the call's worker can tell. */
+export async function wouldAllow(
   service: Service,
   approval: ApprovalHead,
   rules: string[],

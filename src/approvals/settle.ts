@@ -20,7 +20,7 @@ import type { Decider } from './deciders.js';
 
 export type Outcome = Pick<DecisionView, 'decided' | 'waiting' | 'replaced' | 'notices'>;
 
-export interface Answer extends Pick<Verdict, 'reason' | 'input' | 'answers'> {
+export interface Answer extends Pick<Verdict, 'reason' | 'input' | 'summary' | 'answers'> {
   status: 'approved' | 'denied' | 'edited';
 }
 

@@ -11,3 +11,8 @@ export function parseAge(text: string, option: string): number {
     `${option} takes a number and s, m, h, d or w, such as 30d; got ${JSON.stringify(text)}.`,
   );
 }
+
+export function momentOf(text: string | undefined, option: string): string | undefined {
+  if (text === undefined || text.includes('-')) return text;
+  return new Date(Math.max(0, Date.now() - parseAge(text, option))).toISOString();
+}

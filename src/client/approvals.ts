@@ -5,6 +5,8 @@ import type {
   DecisionRequest,
   DecisionView,
   GrantView,
+  HistoryPage,
+  HistoryQuery,
 } from '../contract/approvals.js';
 import type { Metadata } from '../contract/metadata.js';
 import { pathTo, type Transport } from './transport.js';
@@ -34,16 +36,25 @@ export class Approvals {
     return this.transport.json('GET', pathTo('approval-groups', id), { query });
   }
 
-  get(id: string): Promise<ApprovalView> {
-    return this.transport.json('GET', pathTo('approvals', id));
+  /** One page of the requests that no longer wait, the latest decided first. */
+  history(query: HistoryQuery = {}): Promise<HistoryPage> {
+    return this.transport.json('GET', '/v1/decisions', { query });
+  }
+
+  get(id: string, { signal }: { signal?: AbortSignal } = {}): Promise<ApprovalView> {
+    return this.transport.json('GET', pathTo('approvals', id), { signal });
   }
 
   /**
    * Decides a request or a group.
    * @throws {HoldfastError} `not_found`, or `conflict` if someone was first.
    */
-  decide(id: string, decision: DecisionRequest): Promise<DecisionView> {
-    return this.transport.json('POST', pathTo('approvals', id, 'decision'), { body: decision });
+  decide(
+    id: string,
+    decision: DecisionRequest,
+    { signal }: { signal?: AbortSignal } = {},
+  ): Promise<DecisionView> {
+    return this.transport.json('POST', pathTo('approvals', id, 'decision'), { body: decision, signal });
   }
 }
 
@@ -54,6 +65,7 @@ export class Grants {
     return this.transport.list('/v1/grants', 'grants', filter);
   }
 
+  /** `id` is a grant's, or a `batch`. Of a batch, one grant is returned. */
   revoke(id: string, by?: string): Promise<GrantView> {
     return this.transport.json('DELETE', pathTo('grants', id), { query: { by } });
   }

@@ -41,6 +41,8 @@ export type {
   DecisionRequest,
   DecisionView,
   GrantView,
+  HistoryPage,
+  HistoryQuery,
 } from '../contract/approvals.js';
 export type {
   DeletionView,

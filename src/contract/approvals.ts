@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { approvalStatus } from '../store/tables/approvals.js';
 import { questionSchema } from '../tools/builtin/inquiry.js';
-import { name, next } from './basics.js';
-import { metadataView } from './metadata.js';
+import { errorKind } from '../tools/call.js';
+import { moment } from './audit.js';
+import { name, next, pageBy } from './basics.js';
+import { metadataFilter, metadataView, type Metadata } from './metadata.js';
 
 const policyView = z.object({
   match: z.string().optional().describe('The rule that matched. Absent if the tool named the policy'),
@@ -24,7 +26,7 @@ export const approvalView = z.object({
   metadata: metadataView,
   call: z.string(),
   tool: z.string(),
-  input: z.unknown(),
+  input: z.unknown().describe('If the decision changed it, as changed'),
   cwd: z.string().describe('Where the call would run'),
   summary: z.string(),
   reason: z.string().describe('Why a person is asked'),
@@ -45,13 +47,67 @@ export const approvalView = z.object({
   policies: policies.optional(),
   stillNeeded: stillNeeded.optional(),
   replaces: z.string().optional().describe("Under a policy: the call's earlier request"),
-  editedBy: z.string().optional().describe('Under a policy: who changed the input to this one'),
+  editedBy: z.string().optional().describe('Who changed the input to this one'),
+  original: z
+    .object({
+      input: z.unknown(),
+      summary: z.string(),
+      diff: z.string().optional(),
+      text: z.string().optional(),
+    })
+    .optional()
+    .describe('What was asked, if the decision changed the input'),
+  outdated: z
+    .string()
+    .optional()
+    .describe('The file that has changed since the diff was made, so that the call writes nothing'),
   status: approvalStatus,
   createdAt: z.string(),
   expiresAt: z.string().optional(),
-  decision: z.object({ by: z.string(), at: z.string(), reason: z.string().optional() }).optional(),
+  decision: z
+    .object({
+      by: z.string(),
+      at: z.string(),
+      reason: z.string().optional(),
+      answers: z
+        .record(z.string(), z.string())
+        .optional()
+        .describe("By the question's text; for a plan, its `mode`"),
+    })
+    .optional(),
+  outcome: z
+    .enum(['waiting', 'running', 'succeeded', 'failed', 'not_run', 'asked_again'])
+    .optional()
+    .describe('Once the request has ended: what became of its call'),
+  errorKind: errorKind.optional().describe("Of the call's result"),
+  replacedBy: z.string().optional().describe('The request in which a policy asked again'),
 });
 export type ApprovalView = z.infer<typeof approvalView>;
+
+export const historyQuery = z.object({
+  ...pageBy(/^\d{1,15}\.\d{1,9}$/),
+  status: approvalStatus
+    .exclude(['pending'])
+    .optional()
+    .describe('`edited` finds every request whose input a person changed'),
+  by: name.optional().describe('Someone who decided, approved or edited it'),
+  tool: name.optional(),
+  session: name.optional().describe('This session or job, and its sub-agents'),
+  search: z.string().min(1).max(200).optional().describe('Text anywhere in the request or its decision'),
+  since: moment.optional().describe('Decided from this time on. A date means its start, in UTC'),
+  until: moment.optional().describe('Decided before this time'),
+  metadata: metadataFilter,
+});
+export type HistoryQuery = Omit<Partial<z.output<typeof historyQuery>>, 'metadata'> & { metadata?: Metadata };
+
+export const historyPage = z.object({
+  approvals: z.array(approvalView),
+  choices: z
+    .object({ tools: z.array(z.string()), people: z.array(z.string()) })
+    .describe('For `tool` and `by`: those of the latest 10,000 decisions, whatever the filters'),
+  next,
+});
+export type HistoryPage = z.infer<typeof historyPage>;
 
 export const decisionRequest = z.strictObject({
   behavior: z.enum(['allow', 'deny']),
@@ -70,6 +126,7 @@ export const decisionRequest = z.strictObject({
     .optional()
     .describe('Rules to grant; true for the suggested ones'),
   save: z.boolean().optional().describe("Also save the rules to the project's local settings"),
+  dryRun: z.boolean().optional().describe('With a rule to grant: change nothing, and tell what would run'),
 });
 export type DecisionRequest = z.input<typeof decisionRequest>;
 
@@ -79,6 +136,10 @@ export const decisionView = z.object({
     .array(z.object({ approval: z.string(), policies, stillNeeded }))
     .describe("Those that go on waiting for a policy's other approvers"),
   replaced: z.string().optional().describe('The request that a changed input has ended, for a new one'),
+  outdated: z
+    .array(z.string())
+    .optional()
+    .describe('Those of `decided` that write nothing, since their files have changed'),
   released: z.array(z.string()).describe('Other requests that the granted rules cover'),
   granted: z.array(z.string()),
   savedTo: z.string().optional(),
@@ -90,6 +151,10 @@ export const grantView = z.object({
   id: z.string(),
   session: z.string(),
   rule: z.string(),
+  batch: z
+    .string()
+    .optional()
+    .describe('Shared by the sessions that one decision granted it to. It revokes them all'),
   by: z.string(),
   createdAt: z.string(),
 });

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { AUDIT_ACTIONS } from '../store/tables/audit.js';
 import { name } from './basics.js';
 
-const moment = z.union([z.iso.datetime({ offset: true }), z.iso.date()], {
+export const moment = z.union([z.iso.datetime({ offset: true }), z.iso.date()], {
   error: 'must be a date or a time with its zone, such as 2026-03-01 or 2026-03-01T09:00:00Z',
 });
 

@@ -2,6 +2,7 @@
 import { viewPolicies } from '../lifecycle/tally.js';
 import { maskFor, type Mask } from '../processes/mask.js';
 import { audienceOf, findApproval, type Approval } from '../store/approvals.js';
+import { asDecided } from '../store/as-decided.js';
 import { findDocument } from '../store/documents.js';
 import { fromJson } from '../store/json.js';
 import type { Db } from '../store/store.js';
@@ -56,9 +57,8 @@ export async function describeRequest(
   how: { asking?: Asking; timestamp: string; showsInput?: boolean },
 ): Promise<Notification> {
   const { asking = 'approval.wanted', timestamp, showsInput = false } = how;
-  const { kind, tool, summary, reason, lineage, destructive, cwd, input, preview, unguarded } = fromJson(
-    row.request,
-  );
+  const { kind, tool, summary, reason, lineage, destructive, cwd, input, preview, unguarded } =
+    asDecided(row).request;
   const mask = await maskOfTurn(db, row.turnId);
   const short = (text: string): string =>
     mask ? clip(mask.text(text), MOST_CHARACTERS) : '(no longer shown)';

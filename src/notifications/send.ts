@@ -36,14 +36,14 @@ function render(webhook: Webhook, secret: string, notification: Notification): o
 }
 
 export function consolePage(consoleUrl: string, notification: Notification): string {
-  const { data } = notification;
-  // A request under a policy has a message of its own, so its link opens it, and not the oldest of its likes.
-  const query = 'approval' in data && data.policies ? `?request=${data.approval}` : '';
-  return `${consoleUrl}/#/${pageOf(notification).map(encodeURIComponent).join('/')}${query}`;
+  return `${consoleUrl}/#/${pageOf(notification).map(encodeURIComponent).join('/')}`;
 }
 
 function pageOf({ data }: Notification): string[] {
-  if ('approval' in data) return ['inbox', data.group];
+  if ('approval' in data) {
+    const standsForSeveral = 'waiting' in data && data.waiting > 1;
+    return standsForSeveral ? ['inbox', data.group] : ['decisions', data.approval];
+  }
   if ('session' in data) return ['sessions', data.session];
   if ('script' in data) return ['scripts', data.script];
   return 'job' in data ? ['jobs', data.job] : ['inbox'];

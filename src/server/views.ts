@@ -8,6 +8,7 @@ import { outputOf } from '../lifecycle/output.js';
 import { viewPolicies } from '../lifecycle/tally.js';
 import { approvalsBelow } from '../store/agents.js';
 import type { Approval } from '../store/approvals.js';
+import { asDecided } from '../store/as-decided.js';
 import { countResults, latestResults } from '../store/call-lookups.js';
 import type { Call } from '../store/calls.js';
 import type { Grant } from '../store/grants.js';
@@ -105,7 +106,8 @@ function viewResult(call: Pick<Call, 'id' | 'name' | 'result'>): ResultView {
 }
 
 export function viewApproval(approval: Approval): ApprovalView {
-  const { preview, ...request } = fromJson(approval.request);
+  const { request: decided, original } = asDecided(approval);
+  const { preview, ...request } = decided;
   const verdict = fromJson(approval.verdict);
   return {
     id: approval.id,
@@ -116,18 +118,33 @@ export function viewApproval(approval: Approval): ApprovalView {
     diff: preview?.diff,
     text: preview?.text,
     ...viewPolicies(approval),
+    ...(original && {
+      editedBy: verdict?.by,
+      original: {
+        input: original.input,
+        summary: original.summary,
+        diff: original.preview?.diff,
+        text: original.preview?.text,
+      },
+    }),
     status: approval.status,
     createdAt: isoTime(approval.createdAt),
     expiresAt: isoTimeIfAny(approval.expiresAt),
-    decision: verdict && { by: verdict.by, at: isoTime(verdict.at), reason: verdict.reason },
+    decision: verdict && {
+      by: verdict.by,
+      at: isoTime(verdict.at),
+      reason: verdict.reason,
+      answers: verdict.answers,
+    },
   };
 }
 
-export function viewGrant({ id, rootId, rule, grantedBy, createdAt }: Grant): GrantView {
+export function viewGrant({ id, rootId, rule, grantedBy, createdAt, batch }: Grant): GrantView {
   return {
     id,
     session: rootId,
     rule: fromJson(rule),
+    batch: batch ?? undefined,
     by: fromJson(grantedBy),
     createdAt: isoTime(createdAt),
   };

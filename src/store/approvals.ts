@@ -1,4 +1,5 @@
 import { sql, type Expression, type Selectable, type SelectQueryBuilder, type SqlBool } from 'kysely';
+import { historyColumns } from './as-decided.js';
 import { audit, excerptOf } from './audit.js';
 import { emit } from './events.js';
 import { fromJson, toJson, type Json } from './json.js';
@@ -84,14 +85,16 @@ export async function settleApproval(
   status: Exclude<ApprovalStatus, 'pending'>,
   verdict: Omit<Verdict, 'at'>,
 ): Promise<boolean> {
+  const timed = { ...verdict, at: Date.now() };
   const settled = await tx.db
     .updateTable('approvals')
-    .set({ status, verdict: toJson({ ...verdict, at: Date.now() }) })
+    .set({ status, verdict: toJson(timed) })
     .where('id', '=', approval.id)
     .where('status', '=', 'pending')
-    .returning('request')
+    .returning(['status', 'verdict', 'tally', 'request'])
     .executeTakeFirst();
   if (!settled) return false;
+  await updateApproval(tx, approval.id, historyColumns(settled, timed));
   const session = { id: approval.sessionId, rootId: approval.rootId };
   const { tool, summary, reason: asked, input } = fromJson(settled.request);
   await audit(
@@ -146,6 +149,16 @@ export const pendingOfTurns = selectMany((db, turnIds: string[]) =>
     .where('status', '=', 'pending')
     .where('turnId', 'in', turnIds)
     .orderBy('position'),
+);
+
+/** Those of the requests whose previews are tied to something, such as a file as it was. */
+export const pinnedAmong = selectMany((db, ids: string[]) =>
+  db
+    .selectFrom('approvals')
+    .innerJoin('sessions', 'sessions.id', 'approvals.sessionId')
+    .select(['approvals.id', 'approvals.request', 'sessions.host'])
+    .where('approvals.id', 'in', ids)
+    .where('approvals.request', 'like', '%"pinned":%' as Json<ApprovalRequest>),
 );
 
 export const insertApproval = insertInto('approvals');

@@ -50,8 +50,9 @@ export async function commitGrant(
 ): Promise<string[]> {
   const released: string[] = [];
   const woken: ApprovalHead[] = [];
+  const batches = new Map(rootIds.length > 1 ? granted.rules.map((rule) => [rule, newId('gb')]) : []);
   for (const rootId of rootIds) {
-    await addGrants(tx, { session: { id: rootId, rootId } }, granted, by);
+    await addGrants(tx, { session: { id: rootId, rootId } }, { ...granted, batches }, by);
     for await (const approval of paced(await pendingHeads(tx.db, { rootId }))) {
       // No grant answers a policy.
       if (approval.audience !== null) continue;
@@ -72,7 +73,11 @@ export async function commitGrant(
 async function addGrants(
   tx: Tx,
   origin: Origin,
-  { rules, fingerprints }: Pick<GrantPlan, 'rules' | 'fingerprints'>,
+  {
+    rules,
+    fingerprints,
+    batches,
+  }: Pick<GrantPlan, 'rules' | 'fingerprints'> & { batches: Map<string, string> },
   by: string,
 ): Promise<void> {
   const { rootId } = origin.session;
@@ -87,27 +92,29 @@ async function addGrants(
       grantedBy: toJson(by),
       fingerprints: toJson(fingerprints?.get(rule) ?? []),
       createdAt: Date.now(),
+      batch: batches.get(rule) ?? null,
     });
     await emit(tx, origin, { type: 'grant.added', grant: id, rule, by });
     await audit(tx, { action: 'grant.added', by, subject: id, summary: rule }, origin.session);
   }
 }
 
-/** Undefined if no such grant is in force. */
-export async function revokeGrant(tx: Tx, id: string, by: string): Promise<Grant | undefined> {
-  const grant = await tx.db
+/** `id` names a grant or a batch. Returns those that were in force. */
+export async function revokeGrant(tx: Tx, id: string, by: string): Promise<Grant[]> {
+  const grants = await tx.db
     .updateTable('grants')
     .set({ revokedAt: Date.now() })
-    .where('id', '=', id)
+    .where((where) => where('id', '=', id).or('batch', '=', id))
     .where('revokedAt', 'is', null)
     .returningAll()
-    .executeTakeFirst();
-  if (!grant) return undefined;
-  const session = { id: grant.rootId, rootId: grant.rootId };
-  const rule = fromJson(grant.rule);
-  await emit(tx, { session }, { type: 'grant.revoked', grant: id, rule, by });
-  await audit(tx, { action: 'grant.revoked', by, subject: id, summary: rule }, session);
-  return grant;
+    .execute();
+  for await (const grant of paced(grants)) {
+    const session = { id: grant.rootId, rootId: grant.rootId };
+    const rule = fromJson(grant.rule);
+    await emit(tx, { session }, { type: 'grant.revoked', grant: grant.id, rule, by });
+    await audit(tx, { action: 'grant.revoked', by, subject: grant.id, summary: rule }, session);
+  }
+  return grants;
 }
 
 export const deleteGrantsOf = deleteBy('grants', 'rootId');

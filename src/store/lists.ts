@@ -10,6 +10,7 @@ import { idsWithMetadata } from './metadata.js';
 import { rootsOwnedBy, sessionsOwnedBy } from './owners.js';
 import { selectMany } from './queries.js';
 import { hasPhrase } from './search/matching.js';
+import type { Db } from './store.js';
 import type { Tables } from './tables.js';
 import type { Metadata } from './tables/metadata.js';
 import type { Delivery } from './webhooks.js';
@@ -57,45 +58,45 @@ export const tokensPage = selectMany((db, { limit, after = '' }: Page) =>
     .limit(limit + 1),
 );
 
-export const approvalsPage = selectMany(
-  (
-    db,
-    {
-      limit,
-      after,
-      session,
-      group,
-      onlyFor,
-      owner,
-      metadata,
-    }: Scoped & { group?: string; onlyFor?: readonly string[] },
-  ) => {
-    let waiting = db
-      .selectFrom('approvals')
-      .selectAll()
-      .where('status', '=', 'pending')
-      .where(isFor(onlyFor))
-      .where('position', '>', Number(after ?? 0));
-    if (owner !== undefined) waiting = waiting.where('rootId', 'in', rootsOwnedBy(db, owner));
-    if (metadata) waiting = waiting.where('turnId', 'in', idsWithMetadata(db, 'turns', metadata));
-    if (group) waiting = waiting.where('groupId', '=', group);
-    if (session)
-      waiting = waiting.where(({ eb, or, exists, selectFrom }) =>
-        or([
-          eb('rootId', '=', session),
-          eb('sessionId', '=', session),
-          // A script that a model started is no root.
-          exists(
-            selectFrom('scripts')
-              .innerJoin('descendants', 'descendants.turnId', 'scripts.turnId')
-              .select('scripts.id')
-              .where('scripts.id', '=', session)
-              .whereRef('descendants.sessionId', '=', 'approvals.sessionId'),
-          ),
-        ]),
-      );
-    return waiting.orderBy('position').limit(limit + 1);
-  },
+export interface ApprovalScope extends Omit<Scoped, keyof Page> {
+  group?: string;
+  /** For a group's token: the groups of people whose requests it may see. */
+  onlyFor?: readonly string[];
+}
+
+/** The requests in a scope, waiting or not. */
+export function approvalsIn(
+  db: Db,
+  { session, group, onlyFor, owner, metadata }: ApprovalScope,
+): SelectQueryBuilder<Tables, 'approvals', object> {
+  let approvals = db.selectFrom('approvals').where(isFor(onlyFor));
+  if (owner !== undefined) approvals = approvals.where('rootId', 'in', rootsOwnedBy(db, owner));
+  if (metadata) approvals = approvals.where('turnId', 'in', idsWithMetadata(db, 'turns', metadata));
+  if (group) approvals = approvals.where('groupId', '=', group);
+  if (!session) return approvals;
+  return approvals.where(({ eb, or, exists, selectFrom }) =>
+    or([
+      eb('rootId', '=', session),
+      eb('sessionId', '=', session),
+      // A script that a model started is no root.
+      exists(
+        selectFrom('scripts')
+          .innerJoin('descendants', 'descendants.turnId', 'scripts.turnId')
+          .select('scripts.id')
+          .where('scripts.id', '=', session)
+          .whereRef('descendants.sessionId', '=', 'approvals.sessionId'),
+      ),
+    ]),
+  );
+}
+
+export const approvalsPage = selectMany((db, { limit, after, ...scope }: Page & ApprovalScope) =>
+  approvalsIn(db, scope)
+    .selectAll()
+    .where('status', '=', 'pending')
+    .where('position', '>', Number(after ?? 0))
+    .orderBy('position')
+    .limit(limit + 1),
 );
 
 /** None, unless this is the id of a script's run. */

@@ -1,4 +1,5 @@
 import { findDenial, findPolicy, saveRules } from '../approvals/host-requests.js';
+import { findChangedFiles } from '../approvals/outdated.js';
 import { inspectWorkspace } from '../hosts/inspect-workspace.js';
 import type { AnyHostRequest } from '../hosts/run-request.js';
 import { wakeFollower } from '../jobs/follow/follower.js';
@@ -22,6 +23,7 @@ import { readTask, showTask } from '../tasks/host-requests.js';
 export const HOST_REQUESTS: readonly AnyHostRequest[] = [
   collectFiles,
   deleteHere,
+  findChangedFiles,
   findDenial,
   findPolicy,
   findSource,

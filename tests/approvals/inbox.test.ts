@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { TurnRequest } from '../../src/client/index.js';
+import { HoldfastClient, type TurnRequest } from '../../src/client/index.js';
 import { bash, edit, read, runningService, write } from '../support/running-service.js';
 
 const world = runningService();
@@ -149,13 +149,20 @@ describe('one request', () => {
     async (call) => {
       const it = await park([read('a.txt'), call], { files: { 'a.txt': 'old\n' } });
       expect(it.approval.diff).toContain('+new');
+      expect(it.approval.outdated).toBeUndefined();
       writeFileSync(join(it.cwd, 'a.txt'), 'old\nmore\n');
-      await decide(it.id, allow);
+      const outdated = expect.stringMatching(/a\.txt$/);
+      expect(await world.client.approvals.list({ session: it.session })).toMatchObject([{ outdated }]);
+      expect(await decide(it.id, allow)).toMatchObject({
+        outdated: [it.id],
+        notices: [expect.stringContaining('Out of date')],
+      });
       expect((await it.results())[1]).toMatchObject({
         isError: true,
         content: expect.stringContaining('has changed'),
       });
       expect(it.text('a.txt')).toBe('old\nmore\n');
+      expect(await world.client.approvals.get(it.id)).toMatchObject({ outdated, outcome: 'failed' });
     },
   );
 
@@ -261,6 +268,124 @@ describe('grants', () => {
       always: ['Bash'],
     });
     expect((await it.results()).map(({ errorKind }) => errorKind)).toEqual([undefined, 'denied', 'denied']);
+  });
+});
+
+describe('a grant to many', () => {
+  test('is refused if its rule could allow nothing, and warned of if it misses the call', async () => {
+    const it = await park([bash('touch a')]);
+    for (const rule of ['bash(touch *)', 'Bsh(touch *)'])
+      await expect(decide(it.id, { ...allow, always: [rule] })).rejects.toThrow(
+        /no tool named.*Did you mean Bash\?/,
+      );
+    for (const rule of ['*', 'Write(src/**)', 'mcp__absent'])
+      await expect(decide(it.id, { ...allow, always: [rule] })).rejects.toThrow('cannot be granted');
+    await expect(decide(it.id, { ...allow, dryRun: true })).rejects.toThrow('Give a rule');
+    expect(await world.client.grants.list({ session: it.session })).toEqual([]);
+    expect((await decide(it.id, { ...allow, always: ['Bash(tuch *)'] })).notices).toEqual([
+      expect.stringContaining('does not cover this call'),
+    ]);
+  });
+
+  test('says beforehand how many will run, and is revoked in one step', async () => {
+    const first = await park(reads('a', 'b'), askEcho, 2);
+    const second = await park([bash(first.approval.summary)], { ...askEcho, cwd: first.cwd });
+    const grant = { ...allow, always: ['Bash(echo *)'] };
+    const { stdout } = await world.service.cli([
+      'approve',
+      first.id,
+      '--always',
+      'Bash(echo *)',
+      '--dry-run',
+    ]);
+    expect(stdout).toContain('2 waiting calls would run now: 1 that you approve, and 1 more');
+    expect(await world.approvals(first.session, 2)).toHaveLength(2);
+    const forecast = await decide(first.id, { ...grant, group: true, dryRun: true });
+    const { decided, released } = await decide(first.id, { ...grant, group: true });
+    expect(forecast).toMatchObject({ decided, released });
+
+    const sessions = [first.session, second.session];
+    const inForce = async () =>
+      (await world.client.grants.list()).filter(({ session }) => sessions.includes(session));
+    const [{ batch } = {}, other] = await inForce();
+    expect(other).toMatchObject({ batch: expect.stringMatching(/^gb_/) });
+    expect((await world.service.cli(['grants'])).stdout).toMatch(new RegExp(`${batch} +2 sessions +Bash`));
+    await world.client.grants.revoke(batch!);
+    expect(await inForce()).toEqual([]);
+  });
+});
+
+describe('the history', () => {
+  test('has the call that ran, what became of it, and who decided why, the latest decided first', async () => {
+    const it = await park(reads('one', 'two', '100%_sure'), askEcho, 3);
+    const [one, two, three] = ['echo one', 'echo two', 'echo 100%_sure'].map(
+      (text) => it.approvals.find(({ summary }) => summary === text)!.id,
+    );
+    const since = new Date().toISOString();
+    await decide(three!, { ...allow, by: 'lead-1' });
+    await decide(one!, {
+      behavior: 'deny',
+      by: 'lead-10',
+      reason: 'say "Please"',
+      input: { command: 'ignored' },
+    });
+    await decide(two!, { ...allow, by: 'lead-1', input: { command: 'echo changed; exit 3' } });
+    await it.results();
+    const history = (query: object = {}) => world.client.approvals.history({ session: it.session, ...query });
+    const ids = async (query: object) => (await history(query)).approvals.map(({ id }) => id);
+
+    const { approvals, choices } = await history();
+    expect(approvals).toMatchObject([
+      {
+        id: two,
+        input: { command: 'echo changed; exit 3' },
+        summary: 'echo changed; exit 3',
+        original: { input: { command: 'echo two' } },
+        editedBy: 'local (lead-1)',
+        outcome: 'failed',
+      },
+      { id: one, input: { command: 'echo one' }, outcome: 'not_run', decision: { reason: 'say "Please"' } },
+      { id: three, status: 'approved', outcome: 'succeeded' },
+    ]);
+    expect(choices.people).toEqual(expect.arrayContaining(['local', 'local (lead-10)']));
+    expect(await ids({ status: 'edited' })).toEqual([two]);
+    expect(await ids({ status: 'denied', tool: 'Bash', since })).toEqual([one]);
+    expect(await ids({ by: 'local (lead-1)' })).toEqual([two, three]);
+    expect(await ids({ search: '"please"' })).toEqual([one]);
+    expect(await ids({ search: '%_' })).toEqual([three]);
+    for (const query of [{ until: since }, { tool: 'Edit' }, { by: 'loc' }])
+      expect(await ids(query)).toEqual([]);
+    expect(await ids({ after: (await history({ limit: 2 })).next })).toEqual([three]);
+
+    expect((await world.service.cli(['decisions', '--session', it.session, '--since', '1d'])).stdout).toMatch(
+      /approved as edited +local \(lead-1\) +ran, and failed +Bash +echo changed/,
+    );
+    expect((await world.service.cli(['approvals', two!])).stdout).toMatch(
+      /command: echo changed.*Edited by local \(lead-1\).*command: echo two.*The call ran, and failed/s,
+    );
+  });
+
+  test("shows a group's token and an agent's token only their own", async () => {
+    const approvalPolicies = [{ match: 'Bash(touch *)', from: 'finance' }];
+    const files = { '.claude/settings.json': JSON.stringify({ approvalPolicies }) };
+    await decide((await park([bash('touch unrelated')])).id, { behavior: 'deny' });
+    const it = await park([bash('touch paid')], { files, trust: true });
+    const { url } = await world.service.endpoint();
+    const as = async (request: Parameters<typeof world.client.tokens.create>[0]) =>
+      new HoldfastClient({ url, token: (await world.client.tokens.create(request)).token }).approvals;
+    const member = await as({ name: 'finance-lead', role: 'approver', groups: ['finance'] });
+    const edited = (await decide(it.id, { ...allow, input: { command: 'touch less' } })).waiting[0]!.approval;
+    await member.decide(edited, allow);
+    await it.results();
+    expect(await member.history()).toMatchObject({
+      approvals: [
+        { id: edited, summary: 'touch less', editedBy: 'local', outcome: 'succeeded' },
+        { id: it.id, status: 'edited', outcome: 'asked_again', replacedBy: edited },
+      ],
+      choices: { people: ['finance-lead', 'local'] },
+    });
+    const agent = await as({ name: 'agent', role: 'operator', mayApprove: false });
+    expect(await agent.history()).toEqual({ approvals: [], choices: { tools: [], people: [] } });
   });
 });
 

@@ -62,7 +62,7 @@ it("tells of a sub-agent's request, the person's turn and a job, but not of the 
   await world.service.cli(['job', 'pause', job]);
   await world.service.cli(['job', 'cancel', job]);
   await expect.poll(messages).toMatchObject([
-    { type: 'approval.wanted', data: { tool: 'Bash', url: `${url}/#/inbox/${approval?.group}` } },
+    { type: 'approval.wanted', data: { tool: 'Bash', url: `${url}/#/decisions/${approval?.id}` } },
     { type: 'turn.finished', data: { turn, url: `${url}/#/sessions/${session}` } },
     { type: 'job.paused', data: { job, name: 'pair' } },
     {

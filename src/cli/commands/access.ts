@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { Option, type Command } from 'commander';
 import type { AuditQuery, TokenRequest, TokenView } from '../../client/index.js';
-import { parseAge } from '../age.js';
+import { momentOf, parseAge } from '../age.js';
 import { connectToApi } from '../connect.js';
 import {
   drained,
@@ -125,9 +125,4 @@ async function exportAudit({ format, ...given }: AuditQuery & { format: 'jsonl' 
     process.stdout.write(isEscaped ? visible(piece) : piece);
     await drained();
   }
-}
-
-function momentOf(text: string | undefined, option: string): string | undefined {
-  if (text === undefined || text.includes('-')) return text;
-  return new Date(Math.max(0, Date.now() - parseAge(text, option))).toISOString();
 }

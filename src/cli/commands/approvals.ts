@@ -2,7 +2,10 @@ import type { Command } from 'commander';
 import type { DecisionRequest } from '../../client/index.js';
 import { parseJson } from '../../config/json-text.js';
 import { readTuning } from '../../config/tuning.js';
+import { plural } from '../../text/clip.js';
+import { describeReach, gatherGrants } from '../../text/grant-wording.js';
 import { connect } from '../connect.js';
+import type { HistoryOptions } from '../decisions.js';
 import { withMetaFilter, type MetaOptions } from '../metadata-flag.js';
 import { personName } from '../person.js';
 import { readAnswers } from '../terminal/answers.js';
@@ -11,7 +14,7 @@ import { print, printAnswer, printJson, printTable, tell, visible, wantsJson } f
 
 interface DecisionOptions extends Pick<
   DecisionRequest,
-  'reason' | 'group' | 'through' | 'session' | 'always' | 'save' | 'mode'
+  'reason' | 'group' | 'through' | 'session' | 'always' | 'save' | 'mode' | 'dryRun'
 > {
   input?: string;
 }
@@ -31,6 +34,19 @@ export function addApprovalCommands(program: Command): void {
       else printInbox(approvals, { ...options, inFull: id !== undefined, ungrouped: meta !== undefined });
     });
 
+  withMetaFilter(program.command('decisions'))
+    .description('list what was decided, the latest first; "approvals ID" shows one whole')
+    .option('--status <status>', 'approved, denied, edited, granted, expired or withdrawn')
+    .option('--by <name>', 'only what this person decided, approved or edited')
+    .option('--tool <name>', 'only calls of this tool')
+    .option('--session <name>', 'only this session or job, and its sub-agents')
+    .option('--search <text>', 'only those with this text in the request or its decision')
+    .option('--since <time>', 'a date (UTC), a time with its zone, or an age such as 7d')
+    .option('--until <time>', 'before this; written as --since is')
+    .option('--limit <count>', 'how many to list, up to 1000', '50')
+    .option('--after <cursor>', 'go on after the page that printed this')
+    .action(async (options: HistoryOptions) => (await import('../decisions.js')).listDecisions(options));
+
   withDecisionOptions(program.command('approve'))
     .description('allow a waiting call')
     .option(
@@ -39,6 +55,7 @@ export function addApprovalCommands(program: Command): void {
       collectRule,
     )
     .option('--save', "also save the rule to the project's local settings")
+    .option('--dry-run', 'with --always: change nothing, and say how many waiting calls would run')
     .option('--mode <mode>', 'for a plan: the mode to go on in (default: default)')
     .option('--input <json>', 'run the call with this input in place of its own')
     .action((id: string, options: DecisionOptions) => decide(id, 'allow', options));
@@ -87,9 +104,11 @@ async function decide(id: string, behavior: 'allow' | 'deny', options: DecisionO
 
 async function sendDecision(id: string, decision: DecisionRequest): Promise<void> {
   const outcome = await (await connect()).approvals.decide(id, { ...decision, by: personName() });
-  const { decided, waiting, replaced, released, granted, savedTo, notices } = outcome;
+  const { waiting, replaced, outdated = [], released, granted, savedTo, notices } = outcome;
+  const decided = outcome.decided.filter((one) => !outdated.includes(one));
   notices.forEach(tell);
   if (wantsJson()) return printJson(outcome);
+  if (decision.dryRun) return print(visible(describeReach(outcome)));
   const verb = decision.behavior === 'deny' ? 'Denied' : decision.answers ? 'Answered' : 'Approved';
   if (replaced) print(`The changed input falls under a policy, so a new request replaces ${replaced}.`);
   for (const { approval, stillNeeded } of waiting)
@@ -111,13 +130,19 @@ function addGrantCommands(grants: Command): void {
       if (wantsJson()) return printJson({ grants: listed });
       printTable(
         ['GRANT', 'SESSION', 'RULE', 'BY', 'AT'],
-        listed.map(({ id, session, rule, by, createdAt }) => [id, session, rule, by, createdAt]),
+        gatherGrants(listed).map(({ id, grants: [{ session, rule, by, createdAt }, ...others] }) => [
+          id,
+          others.length > 0 ? plural(others.length + 1, 'session') : session,
+          rule,
+          by,
+          createdAt,
+        ]),
       );
     });
   grants
     .command('revoke')
     .description('revoke a grant; later calls are asked about again')
-    .argument('<id>')
+    .argument('<id>', 'as listed; one that several sessions share is revoked in all')
     .action(async (id: string) => {
       const grant = await (await connect()).grants.revoke(id, personName());
       printAnswer(grant, visible(`Revoked ${grant.rule}.`));

@@ -72,11 +72,12 @@ export class InlineAsker {
       tell('Your answer is kept, and is applied when the service is back. Leave this command running.');
     };
     try {
-      await whenReachable(
+      const { notices } = await whenReachable(
         () => this.client.approvals.decide(id, { ...decision, by: personName() }),
         signal,
         keep,
       );
+      notices.forEach(tell);
       return true;
     } catch (error) {
       if (signal.aborted || !(error instanceof HoldfastError)) throw error;

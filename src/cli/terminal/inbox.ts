@@ -1,5 +1,6 @@
 // The inbox as a person reads it. A group says how its members differ, and what has not been shown.
 import type { ApprovalView } from '../../client/index.js';
+import { decidersOf, nameEnding, nameOutcome } from '../../text/decision-wording.js';
 import { singleQuoted } from '../../text/shell-quote.js';
 import { describeApproval } from './approval.js';
 import { colorsFor, print, visible } from './output.js';
@@ -20,8 +21,8 @@ const SHOWN_OF_A_GROUP = 10;
 export function printInbox(approvals: ApprovalView[], listing: Listing): void {
   if (approvals.length === 0) return print('Nothing waits for a person.');
   for (const members of gather(approvals, ({ id, group }) => (listing.ungrouped ? id : group))) {
-    const calls = gather(members, ({ input, cwd, diff, text, policies }) =>
-      JSON.stringify([input, cwd, diff, text, policies?.map(({ approvedBy }) => approvedBy)]),
+    const calls = gather(members, ({ input, cwd, diff, text, outdated, policies }) =>
+      JSON.stringify([input, cwd, diff, text, outdated, policies?.map(({ approvedBy }) => approvedBy)]),
     );
     for (const [first, ...copies] of listing.inFull ? calls : calls.slice(0, 1)) {
       print(describeApproval(first, colorsFor(process.stdout)));
@@ -50,9 +51,16 @@ function printOthers(others: Several[], group: string): void {
 }
 
 function nextStep(members: Several, { session }: Listing): string {
-  const [{ id, kind, group, questions, status, decision }] = members;
-  if (decision)
-    return `${status} by ${decision.by} at ${decision.at}${decision.reason ? `: ${decision.reason}` : ''}`;
+  const [{ id, kind, group, questions, decision, replacedBy }] = members;
+  if (decision) {
+    const [ended] = members;
+    const who = `${ended.outdated === undefined ? '' : `; ${ended.status}`} by ${decidersOf(ended).join(', ')}`;
+    const reason = decision.reason ? `: ${decision.reason}` : '';
+    const outcome = ended.outcome
+      ? `\n  The call ${nameOutcome(ended)}${replacedBy ? `, in ${replacedBy}` : ''}.`
+      : '';
+    return `${nameEnding(ended)}${who} at ${decision.at}${reason}${outcome}`;
+  }
   if (questions)
     return `holdfast answer ${id}${' ANSWER'.repeat(questions.length)}${members.length > 1 ? ' [--group]' : ''}`;
   if (members.length === 1)

@@ -62,7 +62,7 @@ export function serveLinks(app: Pick<Hono, 'get' | 'post'>, api: Api): void {
       const reason = form.get('reason')?.replaceAll('\r\n', '\n').trim() || undefined;
       if (reason && reason.length > MOST_REASON_CHARACTERS) throw reasonTooLong();
 
-      const { decided, waiting, notices } = await decideApproval(
+      const { decided, waiting, outdated, notices } = await decideApproval(
         api,
         approval.id,
         decider,
@@ -72,7 +72,7 @@ export function serveLinks(app: Pick<Hono, 'get' | 'post'>, api: Api): void {
         },
       );
       const now = found(await findApproval(db, approval.id), 'approval', approval.id);
-      const ending = behavior === 'allow' ? 'Approved' : 'Denied';
+      const ending = outdated ? 'Out of date' : behavior === 'allow' ? 'Approved' : 'Denied';
       const title = decided.length > 0 ? ending : 'Your approval is counted';
       const standing =
         decided.length > 0 ? await endingOf(db, now) : `Still needed: ${waiting[0]?.stillNeeded}.`;

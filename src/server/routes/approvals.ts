@@ -9,16 +9,20 @@ import {
   decisionRequest,
   decisionView,
   grantView,
+  historyPage,
+  historyQuery,
 } from '../../contract/approvals.js';
 import { name, next, numberedPage, paged, timedCursor, timedPage } from '../../contract/basics.js';
 import { metadataFilter } from '../../contract/metadata.js';
 import { countAround, countWaiting, waitingGroups } from '../../store/approval-groups.js';
 import { lastOfGroup } from '../../store/approvals.js';
+import { decisionsPage, filterChoices } from '../../store/decisions.js';
 import { found } from '../../store/errors.js';
 import { revokeGrant } from '../../store/grants.js';
 import { approvalsPage, grantsPage } from '../../store/lists.js';
 import { deciderOf, signature } from '../access/caller.js';
 import { limitDecision } from '../access/limits.js';
+import { viewRequests } from '../request-views.js';
 import { route, type Route } from '../route.js';
 import { viewApproval, viewGrant } from '../views.js';
 
@@ -37,11 +41,32 @@ export const approvalRoutes: Route[] = [
       metadata: metadataFilter,
     }),
     response: z.object({ approvals: z.array(approvalView), next }),
-    async handle({ store }, { query, caller }) {
+    async handle(api, { query, caller }) {
       const scope = { owner: caller.agent?.owner, onlyFor: onlyGroups(caller) };
-      const fetched = await approvalsPage(store.db, { ...query, ...scope });
+      const fetched = await approvalsPage(api.store.db, { ...query, ...scope });
       const { rows, ...more } = paged(fetched, query.limit, ({ position }) => String(position));
-      return { approvals: rows.map(viewApproval), ...more };
+      return { approvals: await viewRequests(api, rows), ...more };
+    },
+  }),
+  route({
+    id: 'listDecisions',
+    method: 'GET',
+    path: '/v1/decisions',
+    summary: 'List the requests that no longer wait, the latest decided first',
+    agents: 'scoped',
+    forGroups: true,
+    query: historyQuery,
+    response: historyPage,
+    async handle(api, { query, caller }) {
+      const { db } = api.store;
+      const scope = { owner: caller.agent?.owner, onlyFor: onlyGroups(caller) };
+      const fetched = await decisionsPage(db, { ...query, ...scope });
+      const { rows, ...more } = paged(
+        fetched,
+        query.limit,
+        ({ decidedAt, position }) => `${decidedAt}.${position}`,
+      );
+      return { approvals: await viewRequests(api, rows), choices: await filterChoices(db, scope), ...more };
     },
   }),
   route({
@@ -52,8 +77,10 @@ export const approvalRoutes: Route[] = [
     agents: 'approval',
     forGroups: true,
     response: approvalView,
-    handle: async ({ store }, { params: { id }, caller }) =>
-      viewApproval(found(await findVisible(store.db, id, caller), 'approval', id)),
+    async handle(api, { params: { id }, caller }) {
+      const approval = found(await findVisible(api.store.db, id, caller), 'approval', id);
+      return (await viewRequests(api, [approval]))[0]!;
+    },
   }),
   route({
     id: 'decideApproval',
@@ -87,14 +114,14 @@ export const approvalRoutes: Route[] = [
     id: 'revokeGrant',
     method: 'DELETE',
     path: '/v1/grants/:id',
-    summary: 'Revoke a grant',
+    summary: 'Revoke a grant, or all of a batch',
     role: 'approver',
     query: z.object({ by: name.optional() }),
     response: grantView,
     handle: async ({ store }, { params: { id }, query: { by }, caller }) =>
       viewGrant(
         found(
-          await store.write((tx) => revokeGrant(tx, id, signature(caller, by))),
+          (await store.write((tx) => revokeGrant(tx, id, signature(caller, by))))[0],
           'grant in force with the id',
           id,
         ),

@@ -35,6 +35,7 @@ import { keepAttachmentsBySession } from './033-attachments.js';
 import { createSearch } from './034-search.js';
 import { createSpending } from './035-spending.js';
 import { createCheckpoints } from './036-checkpoints.js';
+import { addDecisionHistory } from './037-decisions.js';
 
 type Migration = (db: Db) => Promise<void>;
 
@@ -76,6 +77,7 @@ const MIGRATIONS: readonly Migration[] = [
   createSearch,
   createSpending,
   createCheckpoints,
+  addDecisionHistory,
 ];
 
 /** Runs inside one transaction, so a crash or a second process can never leave half a schema. Returns those that it ran. */

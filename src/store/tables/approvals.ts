@@ -74,6 +74,8 @@ export interface Verdict {
   reason?: string;
   /** A changed input, to be checked again before it runs. */
   input?: unknown;
+  /** One line about the changed input. */
+  summary?: string;
   answers?: Record<string, string>;
 }
 
@@ -97,6 +99,12 @@ export interface ApprovalsTable {
   audience: string | null;
   /** The time of its next reminder or escalation. */
   dueAt: number | null;
+  /** Null while it waits, as are the next three. The history is sorted and filtered by them. */
+  decidedAt: number | null;
+  tool: string | null;
+  /** All who decided, approved or edited it, each between line breaks. */
+  people: string | null;
+  editedBy: string | null;
 }
 
 export type Fingerprints = [tool: string, fingerprint: string][];
@@ -110,4 +118,6 @@ export interface GrantsTable {
   fingerprints: Json<Fingerprints> | null;
   createdAt: number;
   revokedAt: number | null;
+  /** Shared by the grants of one rule that one decision gave to several roots. */
+  batch: string | null;
 }
