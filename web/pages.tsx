@@ -1,5 +1,7 @@
 import type { VNode } from 'preact';
 import { useSeesOnlyInbox } from './data/identity.js';
+import { DecisionPage } from './inbox/history/decision-page.js';
+import { DecisionsPage } from './inbox/history/decisions-page.js';
 import { InboxPage } from './inbox/inbox-page.js';
 import { JobPage } from './jobs/job-page.js';
 import { JobsPage } from './jobs/jobs-page.js';
@@ -14,7 +16,7 @@ import { UsagePage } from './usage/usage-page.js';
 
 export function CurrentPage(): VNode {
   const { section, id, query } = useRoute();
-  if (useSeesOnlyInbox() && section !== 'inbox')
+  if (useSeesOnlyInbox() && section !== 'inbox' && section !== 'decisions')
     return (
       <Page title="Not for this token">
         <Empty icon="alert" title="Your token sees only the requests of its groups">
@@ -25,6 +27,8 @@ export function CurrentPage(): VNode {
   switch (section) {
     case 'inbox':
       return <InboxPage group={id} request={query.get('request') ?? undefined} />;
+    case 'decisions':
+      return id === undefined ? <DecisionsPage /> : <DecisionPage key={id} id={id} />;
     case 'jobs':
       return id === undefined ? <JobsPage /> : <JobPage key={id} id={id} />;
     case 'scripts':

@@ -1,10 +1,11 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { afterEach, describe, expect, test } from 'vitest';
 import type { TurnRequest } from '../../src/client/index.js';
 import { accessibilityFaults, noBrowser, PHONE, runningBrowser } from '../support/browser.js';
 import { bash, runningService, write } from '../support/running-service.js';
+import { phoneFaults } from './phone.js';
 
 const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
 const card = (page: Page) => page.getByRole('article');
@@ -109,6 +110,7 @@ describe.skipIf(noBrowser())('the console', () => {
     await ready(page, 'touch three');
     await page.keyboard.press('g');
     await page.getByLabel('Rule', { exact: true }).fill('Bash(touch t*)');
+    await page.getByText('1 waiting call would run now').waitFor();
     await page.keyboard.press('Control+Enter');
     await third.result();
     await button(page, 'Grants').click();
@@ -248,7 +250,7 @@ describe.skipIf(noBrowser())('the console', () => {
     await ready(page, 'touch paid');
     expect(
       await page.getByRole('navigation', { name: 'Sections' }).getByRole('link').allInnerTexts(),
-    ).toEqual([expect.stringMatching(/^Inbox\s*2$/)]);
+    ).toEqual([expect.stringMatching(/^Inbox\s*2$/), 'Decisions']);
     expect(await page.locator('main').innerText()).not.toMatch(/unrelated|Grant/);
     expect(await card(page).innerText()).toMatch(/finance\s+0 of 3.*Expires/s);
     expect(await accessibilityFaults(page)).toEqual([]);
@@ -269,6 +271,143 @@ describe.skipIf(noBrowser())('the console', () => {
     await mail.goto(third!.url);
     await button(mail, 'Approve').click();
     expect(await asked.result()).toMatchObject({ isError: false });
+  });
+
+  test("a request's link leads to the inbox, and later to what ran, which the history finds", async () => {
+    const asked = await ask(bash('touch drafted'), { session: 'linked' });
+    const page = await browser.open('#/sessions/linked');
+    await page.getByRole('link', { name: 'Open the request' }).click();
+    await ready(page, 'touch drafted');
+    await button(page, 'Edit…').click();
+    await page.getByLabel('command').fill('touch corrected');
+    await button(page, 'Approve as edited').click();
+    await asked.result();
+    await world.client.approvals.decide((await ask(bash('touch refused'))).id, {
+      behavior: 'deny',
+      reason: '<b>no</b>',
+    });
+
+    await page.getByRole('link', { name: 'Decisions' }).click();
+    const rows = page.getByRole('list', { name: 'Decisions' }).getByRole('link');
+    await rows.filter({ hasText: '<b>no</b>' }).waitFor();
+    expect(await accessibilityFaults(page)).toEqual([]);
+    await page.getByRole('combobox', { name: 'Decision' }).selectOption('edited');
+    await page.getByRole('searchbox').fill('DRAFTED');
+    await page.waitForURL(/search=/);
+    await page.getByLabel('From').fill('2001-01-01');
+    await page.reload();
+    await expect
+      .poll(() => rows.allInnerTexts())
+      .toEqual([expect.stringMatching(/touch corrected.*ran.*approved as edited.*local/s)]);
+    await rows.click();
+    await card(page).getByText('Edited by local').waitFor();
+    expect(page.url()).toContain(`#/decisions/${asked.id}`);
+    expect(await card(page).locator('pre:visible').allInnerTexts()).toEqual(['touch corrected']);
+    await card(page).getByText('What the agent had asked for').click();
+    await card(page).getByText('touch drafted', { exact: true }).waitFor();
+    expect(await accessibilityFaults(page)).toEqual([]);
+    await page.setViewportSize(PHONE);
+    expect(await phoneFaults(page)).toEqual([]);
+    await page.goBack();
+    await page.getByLabel('To', { exact: true }).fill('2001-01-02');
+    await page.getByText('No decision matches').waitFor();
+  });
+
+  test("an unsent answer is kept, and gives way to someone else's", async () => {
+    const options = [{ label: 'SQLite' }, { label: 'PostgreSQL' }];
+    const asked = await ask({
+      name: 'AskUserQuestion',
+      input: { questions: [{ question: 'Which store?', header: 'Store', options }] },
+    });
+    const page = await browser.open(asked.route);
+    await page.getByLabel('Or in your own words').fill('Flat files');
+    await page.getByRole('link', { name: 'Jobs' }).click();
+    await page.goBack();
+    await page.reload();
+    expect(await page.getByLabel('Or in your own words').inputValue()).toBe('Flat files');
+    await page.getByLabel('SQLite').check();
+    await world.client.approvals.decide(asked.id, {
+      behavior: 'allow',
+      by: 'lead',
+      answers: { 'Which store?': 'PostgreSQL' },
+    });
+    await card(page).getByText('Answered by local (lead)', { exact: true }).waitFor();
+    expect(await card(page).innerText()).toContain('PostgreSQL');
+    expect(await card(page).innerText()).not.toContain('SQLite');
+  });
+
+  test('a grant refuses a misspelt tool, counts the later requests that it will run, and is revoked once', async () => {
+    const cwd = world.service.project();
+    const rules = { cwd, ask: ['Bash(echo *)'] };
+    const first = await ask(bash('echo a'), rules);
+    const model = world.model([
+      { calls: [bash('touch gate')] },
+      { calls: [bash('echo a')] },
+      { text: 'done' },
+    ]);
+    const agent = {
+      name: 'Agent',
+      input: { description: 'late', prompt: 'go', model, run_in_background: true },
+    };
+    const { session } = await world.submit({ ...rules, calls: [agent, bash('echo a')] });
+    const gate = (await world.approvals(session, 2)).find(({ summary }) => summary === 'touch gate')!;
+    const page = await browser.open(first.route);
+    await ready(page, 'echo a');
+    await page.keyboard.press('g');
+    await page.getByLabel('Rule', { exact: true }).fill('Bsh(echo *)');
+    await page.getByText('Did you mean Bash?').waitFor();
+    expect(await button(page, 'Approve and grant').isDisabled()).toBe(true);
+    await page.getByLabel('Rule', { exact: true }).fill('Bash(echo *)');
+    await page.getByLabel('All 2 in this group').check();
+    await page.getByText('2 waiting calls would run now.').waitFor();
+    await world.client.approvals.decide(gate.id, { behavior: 'allow' });
+    await page.getByText('3 waiting calls would run now: 2 that you approve, and 1 more').waitFor();
+    await button(page, 'Approve all 2 and grant').click();
+    await page.getByText('That released 1 more.').first().waitFor();
+    await button(page, 'Grants').click();
+    await button(page, 'Revoke in all 2').click();
+    await expect.poll(() => world.client.grants.list()).toEqual([]);
+  });
+
+  test('an edit whose file has changed is shown as out of date, before and after', async () => {
+    const asked = await ask(write('late.txt', 'mine\n'));
+    writeFileSync(join(asked.cwd, 'late.txt'), 'theirs\n');
+    const page = await browser.open(`#/decisions/${asked.id}`);
+    await card(page).getByText('Out of date').waitFor();
+    await button(page, 'Approve anyway').click();
+    await page.getByRole('log').getByText('Nothing is written').waitFor();
+    expect(await page.getByRole('log').innerText()).not.toContain('Approved');
+    await asked.result();
+    await page.getByRole('link', { name: 'Decisions' }).click();
+    await page.getByRole('link', { name: /late\.txt.*wrote nothing.*out of date/ }).waitFor();
+  });
+
+  test('a decision that hangs ends in an error, and "Deny all" outlasts the open request', async () => {
+    const cwd = world.service.project();
+    const first = await ask(bash('touch a'), { cwd });
+    const second = await ask(bash('touch b'), { cwd });
+    await ask(bash('touch c'), { cwd });
+    const page = await browser.open(first.route);
+    await ready(page, 'touch a');
+    await page.keyboard.press('n');
+    await page.waitForURL(new RegExp(second.id));
+    await page.clock.install();
+    await page.reload();
+    await ready(page, 'touch b');
+    await page.route('**/decision', () => {}, { times: 1 });
+    const sent = page.waitForRequest('**/decision');
+    await button(page, 'Approve').click();
+    await Promise.all([sent, page.getByText('Sending…').waitFor()]);
+    await page.clock.fastForward(30_000);
+    await page.getByText('did not answer within 30 seconds').waitFor();
+
+    await ready(page, 'touch b');
+    await page.keyboard.press('Shift+D');
+    await page.getByLabel('Reason').waitFor();
+    await world.client.approvals.decide(second.id, { behavior: 'allow' });
+    await page.getByText('You can still decide the rest.').waitFor();
+    await button(page, 'Deny all 3').click();
+    await expect.poll(waiting).toEqual([]);
   });
 
   test('its files need no token, and come with their policy and caching', async () => {

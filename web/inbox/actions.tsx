@@ -8,8 +8,10 @@ import { formatCount } from '../ui/format.js';
 import { useShortcuts } from '../ui/shortcuts.js';
 import { Text } from '../ui/text.js';
 import type { Deciding, Reach } from './deciding.js';
-import { ApproveAllDialog, DenyDialog, GrantDialog } from './decision-dialogs.js';
+import { ApproveAllDialog, DenyDialog } from './decision-dialogs.js';
+import { Sending } from './decision-form.js';
 import { EditDialog } from './edit-dialog.js';
+import { GrantDialog } from './grant-dialog.js';
 import { whyNotCounted } from './policies.js';
 
 const MODES = [
@@ -78,7 +80,13 @@ export function Actions({ request, reach, deciding, answers }: Props): VNode {
       {!ending && (
         <div class="request-actions row">
           <Button variant="primary" shortcut="a" disabled={!canApprove} onClick={approve}>
-            {{ permission: 'Approve', question: 'Send answer', plan: 'Approve plan' }[kind]}
+            {
+              {
+                permission: request.outdated === undefined ? 'Approve' : 'Approve anyway',
+                question: 'Send answer',
+                plan: 'Approve plan',
+              }[kind]
+            }
           </Button>
           {kind === 'plan' && (
             <select
@@ -111,6 +119,7 @@ export function Actions({ request, reach, deciding, answers }: Props): VNode {
               Approve all {formatCount(reach.count)}…
             </Button>
           )}
+          {!open && <Sending deciding={deciding} />}
         </div>
       )}
       {shared && open.form === 'approve-all' && <ApproveAllDialog {...shared} />}

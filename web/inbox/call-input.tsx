@@ -18,7 +18,11 @@ export function fieldsOf(input: unknown): [string, unknown][] {
 }
 
 /** Every field is shown, since a summary could leave out the part that matters. */
-export function CallInput({ request: { input, diff } }: { request: ApprovalView }): VNode {
+export function CallInput({
+  request: { input, diff },
+}: {
+  request: Pick<ApprovalView, 'input' | 'diff'>;
+}): VNode {
   const isCut = diff !== undefined && CUT_DIFF.test(diff);
   const fields = fieldsOf(input);
   const isInDiff = ([name, value]: [string, unknown]): boolean =>

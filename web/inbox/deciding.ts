@@ -8,6 +8,7 @@ import {
 import { useAction } from '../data/action.js';
 import { useCell } from '../data/cell.js';
 import { messageOf } from '../data/client.js';
+import { setDraft } from '../data/draft.js';
 import { connection } from '../data/events.js';
 import { useMe } from '../data/identity.js';
 import { formatCount } from '../ui/format.js';
@@ -24,6 +25,9 @@ export interface Reach {
 
 export interface Deciding {
   isReady: boolean;
+  /** The rest of a group can still be decided once the open request has been. */
+  isReadyForAll: boolean;
+  isSending: boolean;
   /** Present once the request no longer waits. */
   ending?: { text: string; isOwn: boolean };
   fault?: string;
@@ -32,6 +36,25 @@ export interface Deciding {
 
 /** A second click or key press that was meant for the request before comes within this time. */
 const SETTLE_MS = 500;
+const PATIENCE_MS = 30_000;
+
+const DRAFTS = ['answers', 'reason', 'input'] as const;
+
+export function draftKey(what: (typeof DRAFTS)[number], request: string): string {
+  return `${what} ${request}`;
+}
+
+/** Gives up on work that hangs, so that the buttons come back. */
+async function inTime(work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+  const patience = new AbortController();
+  const silence = `Holdfast did not answer within ${PATIENCE_MS / 1000} seconds. The decision may have been stored. To send it again is safe.`;
+  const timer = setTimeout(() => patience.abort(new Error(silence)), PATIENCE_MS);
+  try {
+    await work(patience.signal);
+  } finally {
+    clearTimeout(timer);
+  }
+}
 
 export function useDeciding(request: ApprovalView, verdicts: Verdicts, onDecided: () => void): Deciding {
   const { name } = useMe();
@@ -45,13 +68,20 @@ export function useDeciding(request: ApprovalView, verdicts: Verdicts, onDecided
     return () => clearTimeout(timer);
   }, []);
 
-  async function send(client: HoldfastClient, decision: DecisionRequest, all?: Reach): Promise<void> {
+  async function send(
+    client: HoldfastClient,
+    decision: DecisionRequest,
+    all: Reach | undefined,
+    signal: AbortSignal,
+  ): Promise<void> {
     const outcome = await (all
-      ? client.approvals.decide(request.group, { ...decision, group: true, through: all.through })
-      : client.approvals.decide(request.id, decision));
+      ? client.approvals.decide(request.group, { ...decision, group: true, through: all.through }, { signal })
+      : client.approvals.decide(request.id, decision, { signal }));
+    for (const what of DRAFTS) setDraft(draftKey(what, request.id), undefined);
     const told = describeOutcome(decision, outcome);
     if (told) toast(told);
-    if (outcome.decided.includes(request.id) || outcome.replaced === request.id) setOwn(told);
+    if (outcome.decided.includes(request.id) || outcome.replaced === request.id)
+      setOwn(told || 'It was out of date.');
     const missed = (all?.count ?? 1) - outcome.decided.length - outcome.waiting.length;
     if (missed > 0 && decision.input === undefined)
       toast(`${formatCount(missed)} of them no longer waited: someone else decided first.`, 'warning');
@@ -65,28 +95,35 @@ export function useDeciding(request: ApprovalView, verdicts: Verdicts, onDecided
     onDecided();
   }
 
-  async function explain(client: HoldfastClient, error: unknown): Promise<void> {
+  async function explain(client: HoldfastClient, error: unknown, signal: AbortSignal): Promise<void> {
     if (!(error instanceof HoldfastError) || error.code !== 'conflict') throw error;
-    const { status, decision } = await client.approvals.get(request.id);
+    const { status, decision } = await client.approvals.get(request.id, { signal });
     if (status === 'pending') throw error;
     verdicts.record([request.id], { status, ...decision });
     toast(
-      `Your decision came too late, and changed nothing. ${describeVerdict({ status, ...decision })}`,
+      `Your decision came too late, and changed nothing. ${describeVerdict({ status, ...decision }, request.kind)}`,
       'warning',
     );
   }
 
   // The event of one's own decision may come before its answer does.
   const verdict = action.busy ? undefined : verdicts.of(request);
-  const isReady = hasSettled && !isLost && !action.busy && !verdict;
+  const isReadyForAll = hasSettled && !isLost && !action.busy;
+  const isReady = isReadyForAll && !verdict;
   return {
     isReady,
-    ending: verdict && { text: own ?? describeVerdict(verdict), isOwn: own !== undefined },
+    isReadyForAll,
+    isSending: action.busy,
+    ending: verdict && { text: own ?? describeVerdict(verdict, request.kind), isOwn: own !== undefined },
     fault,
     decide(decision, all) {
-      if (!isReady) return;
+      if (!(all ? isReadyForAll : isReady)) return;
       setFault(undefined);
-      action.run((client) => send(client, decision, all).catch((error: unknown) => explain(client, error)));
+      action.run((client) =>
+        inTime((signal) =>
+          send(client, decision, all, signal).catch((error: unknown) => explain(client, error, signal)),
+        ),
+      );
     },
   };
 }

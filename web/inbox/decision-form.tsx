@@ -18,6 +18,10 @@ interface Props extends Pick<FormProps, 'deciding' | 'onClose'> {
   confirm: string;
   /** Why the form cannot be sent as it is. */
   problem?: string;
+  /** It decides the whole group, so it does not need the open request to wait still. */
+  isForAll?: boolean;
+  /** What the person must see first has not come yet. */
+  isLoading?: boolean;
   onSubmit: () => void;
   children: ComponentChildren;
 }
@@ -26,41 +30,56 @@ export function DecisionForm({
   title,
   confirm,
   problem,
+  isForAll,
+  isLoading,
   deciding,
   onSubmit,
   onClose,
   children,
 }: Props): VNode {
-  const fault = deciding.ending?.text ?? problem ?? deciding.fault;
+  const { ending } = deciding;
+  const fault = (isForAll ? undefined : ending?.text) ?? problem ?? deciding.fault;
+  const canSend =
+    (isForAll ? deciding.isReadyForAll : deciding.isReady) && problem === undefined && !isLoading;
 
   function submit(event: Event): void {
     event.preventDefault();
-    if (problem === undefined) onSubmit();
+    if (canSend) onSubmit();
   }
 
   return (
     <Dialog title={title} onClose={onClose}>
       <form class="stack" onSubmit={submit}>
         {children}
+        {isForAll && ending && (
+          <Notice tone="warning">
+            <Text value={`The open request no longer waits. ${ending.text}`} />
+            <p>You can still decide the rest.</p>
+          </Notice>
+        )}
         {fault && (
           <Notice tone="danger">
             <Text value={fault} />
           </Notice>
         )}
         <div class="form-actions row">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button
-            type="submit"
-            variant="primary"
-            shortcut="Ctrl ↵"
-            disabled={!deciding.isReady || problem !== undefined}
-          >
+          <Sending deciding={deciding} />
+          <Button onClick={onClose}>{deciding.isSending ? 'Close' : 'Cancel'}</Button>
+          <Button type="submit" variant="primary" shortcut="Ctrl ↵" disabled={!canSend}>
             {confirm}
           </Button>
         </div>
       </form>
     </Dialog>
   );
+}
+
+export function Sending({ deciding }: { deciding: Deciding }): VNode | null {
+  return deciding.isSending ? (
+    <span class="muted" role="status">
+      Sending…
+    </span>
+  ) : null;
 }
 
 export function Tick({

@@ -1,13 +1,15 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { useDraft } from '../data/draft.js';
 import { Text } from '../ui/text.js';
 import { fieldsOf } from './call-input.js';
+import { draftKey } from './deciding.js';
 import { DecisionForm, type FormProps } from './decision-form.js';
 import { draftOf, inputOf } from './input-draft.js';
 
 export function EditDialog({ request, deciding, onClose }: FormProps): VNode {
   const [original] = useState(() => fieldsOf(request.input).map(([name, value]) => draftOf(name, value)));
-  const [drafts, setDrafts] = useState(original);
+  const [drafts, setDrafts] = useDraft(draftKey('input', request.id), original);
   const { input, problem } = inputOf(drafts);
   const isChanged = drafts.some(({ text }, at) => text !== original[at]?.text);
   return (

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { GrantView } from '../../src/client/index.js';
+import { gatherGrants, type Gathered } from '../../src/text/grant-wording.js';
 import { useAction } from '../data/action.js';
 import { messageOf } from '../data/client.js';
 import { useMe } from '../data/identity.js';
@@ -9,6 +10,7 @@ import { linkTo } from '../shell/route.js';
 import { Badge, Notice } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { Dialog } from '../ui/dialog.js';
+import { plural } from '../ui/format.js';
 import { Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
@@ -19,7 +21,7 @@ export function GrantsDialog({ onClose }: { onClose: () => void }): VNode {
   return (
     <Dialog title="Grants" onClose={onClose}>
       <p class="muted">
-        Each allows calls of one session and its sub-agents. Revoking one does not remove a rule that was
+        Each allows calls of its sessions and their sub-agents. Revoking one does not remove a rule that was
         saved to settings.
       </p>
       <Loaded resource={grants}>
@@ -28,8 +30,8 @@ export function GrantsDialog({ onClose }: { onClose: () => void }): VNode {
             <Notice>No grant is in force.</Notice>
           ) : (
             <ul class="plain-list">
-              {all.map((grant) => (
-                <Row key={grant.id} grant={grant} />
+              {gatherGrants(all).map((gathered) => (
+                <Row key={gathered.id} {...gathered} />
               ))}
             </ul>
           )
@@ -39,7 +41,10 @@ export function GrantsDialog({ onClose }: { onClose: () => void }): VNode {
   );
 }
 
-function Row({ grant: { id, rule, session, by, createdAt } }: { grant: GrantView }): VNode {
+function Row({ id, grants }: Gathered<GrantView>): VNode {
+  const [{ rule, session, by, createdAt }] = grants;
+  const isShared = grants.length > 1;
+  const [isOpen, setOpen] = useState(false);
   const { mayApprove } = useMe();
   const [isRevoked, setRevoked] = useState(false);
   const [fault, setFault] = useState<string>();
@@ -52,9 +57,13 @@ function Row({ grant: { id, rule, session, by, createdAt } }: { grant: GrantView
           <Text value={rule} />
         </code>
         <p class="muted small">
-          <a href={linkTo('sessions', session)}>
-            <Text value={session} />
-          </a>{' '}
+          {isShared ? (
+            plural(grants.length, 'session')
+          ) : (
+            <a href={linkTo('sessions', session)}>
+              <Text value={session} />
+            </a>
+          )}{' '}
           · by <Text value={by} /> · <Time at={createdAt} />
         </p>
         {fault && !isRevoked && (
@@ -68,9 +77,17 @@ function Row({ grant: { id, rule, session, by, createdAt } }: { grant: GrantView
       ) : (
         mayApprove && (
           <Button variant="danger" disabled={action.busy} onClick={revoke}>
-            Revoke
+            {isShared ? `Revoke in all ${grants.length}` : 'Revoke'}
           </Button>
         )
+      )}
+      {isShared && !isRevoked && (
+        <details onToggle={() => setOpen(true)}>
+          <summary class="muted small">Each session</summary>
+          <ul class="plain-list">
+            {isOpen && grants.map((grant) => <Row key={grant.id} id={grant.id} grants={[grant]} />)}
+          </ul>
+        </details>
       )}
     </li>
   );

@@ -15,11 +15,13 @@ interface Props {
   group: string;
   /** The request that a notification was about. It is opened first. */
   request?: string;
+  /** Another request of the group is shown. */
+  onOpen: (request: string) => void;
   /** The person has finished with what is shown. */
   onDone: () => void;
 }
 
-export function GroupPane({ group, request, onDone }: Props): VNode {
+export function GroupPane({ group, request, onOpen, onDone }: Props): VNode {
   // A resource loads again after a lost connection. The snapshot must not change then, or ever.
   const [kept] = useState<{ snapshot?: Snapshot }>({});
   const snapshot = useResource(
@@ -30,7 +32,7 @@ export function GroupPane({ group, request, onDone }: Props): VNode {
   return (
     <div class="stack">
       <Loaded resource={snapshot}>
-        {(value) => <OpenGroup snapshot={value} verdicts={verdicts} onDone={onDone} />}
+        {(value) => <OpenGroup snapshot={value} verdicts={verdicts} onOpen={onOpen} onDone={onDone} />}
       </Loaded>
     </div>
   );
@@ -39,11 +41,11 @@ export function GroupPane({ group, request, onDone }: Props): VNode {
 function OpenGroup({
   snapshot,
   verdicts,
+  onOpen,
   onDone,
-}: {
+}: Pick<Props, 'onOpen' | 'onDone'> & {
   snapshot: Snapshot;
   verdicts: Verdicts;
-  onDone: () => void;
 }): VNode {
   const { group, listed, through } = snapshot;
   const [at, setAt] = useState(snapshot.first);
@@ -55,32 +57,31 @@ function OpenGroup({
   const count = snapshot.count <= listed.length ? listedWaiting : (live.value?.count ?? snapshot.count);
   const later = live.value?.later ?? 0;
 
+  function open(index: number): void {
+    setAt(index);
+    onOpen(listed[index]!.id);
+  }
+
   function next(): void {
     const waiting = listed.flatMap((it, index) => (verdicts.of(it) ? [] : [index]));
     const target = waiting.find((index) => index > at) ?? waiting[0];
     if (target === undefined) onDone();
-    else setAt(target);
+    else open(target);
   }
 
-  const step = (by: number): void => setAt(Math.max(0, Math.min(listed.length - 1, at + by)));
+  const step = (by: number): void => open(Math.max(0, Math.min(listed.length - 1, at + by)));
   useShortcuts({ n: () => step(1), p: () => step(-1) }, { repeats: true });
   const reach = { through, count, listed: listed.filter((it) => !verdicts.of(it)) };
   return (
     <>
       <RequestCard key={request.id} request={request} reach={reach} verdicts={verdicts} onNext={next} />
       {listed.length > 1 && (
-        <Members
-          listed={listed}
-          at={at}
-          unlisted={count - listedWaiting}
-          verdicts={verdicts}
-          onOpen={setAt}
-        />
+        <Members listed={listed} at={at} unlisted={count - listedWaiting} verdicts={verdicts} onOpen={open} />
       )}
       {later > 0 && (
         <div class="notice row arrivals" data-tone="accent" role="status">
           {plural(later, 'more request')} joined this group after you opened it. Your decisions leave{' '}
-          {later === 1 ? 'it' : 'them'} out.
+          {later === 1 ? 'it' : 'them'} out, but a rule that you grant also runs what it covers.
           <Button onClick={onDone}>Refresh</Button>
         </div>
       )}

@@ -3,6 +3,7 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import { useAction } from '../data/action.js';
 import { Cell, useCell } from '../data/cell.js';
 import { useSeesOnlyInbox } from '../data/identity.js';
+import { setQuery } from '../shell/query.js';
 import { linkTo, navigate } from '../shell/route.js';
 import { Button } from '../ui/button.js';
 import { plural } from '../ui/format.js';
@@ -32,6 +33,7 @@ export function InboxPage({ group, request }: { group?: string; request?: string
   const isWide = useCell(hasTwoPanes);
   const hasGrants = !useSeesOnlyInbox();
   const { visit, moveOn } = useMovingOn(group, limit);
+  const { linked, noteOpen } = useLinkedRequest(request);
 
   const index = groups.findIndex((it) => it.group === group);
   const place = useRef(0);
@@ -91,9 +93,10 @@ export function InboxPage({ group, request }: { group?: string; request?: string
               )}
               {group !== undefined && (
                 <GroupPane
-                  key={`${group} ${request} ${visit}`}
+                  key={`${group} ${linked} ${visit}`}
                   group={group}
                   request={request}
+                  onOpen={noteOpen}
                   onDone={() => moveOn(place.current)}
                 />
               )}
@@ -105,6 +108,19 @@ export function InboxPage({ group, request }: { group?: string; request?: string
       {dialog === 'grants' && <GrantsDialog onClose={() => setDialog(undefined)} />}
     </Page>
   );
+}
+
+/** The address names the open request. Only one that a link names opens the group anew, and not a step within it. */
+function useLinkedRequest(request?: string): { linked?: string; noteOpen(request: string): void } {
+  const last = useRef<{ linked?: string; steppedTo?: string }>({});
+  if (request !== last.current.steppedTo || request === undefined) last.current = { linked: request };
+  return {
+    linked: last.current.linked,
+    noteOpen(opened) {
+      last.current.steppedTo = opened;
+      setQuery({ request: opened });
+    },
+  };
 }
 
 /** `moveOn` opens what is left of the open group, or else the group that now has this place in the list. */

@@ -8,14 +8,13 @@ import { Time } from '../ui/time.js';
 
 type Policy = NonNullable<ApprovalView['policies']>[number];
 
-/** The request as it was loaded, but with its approvals kept current. Nothing else of it may change under a reader. */
+/** While it waits, only its approvals and the age of its diff are kept current: what it asks must not change under a reader. */
 export function useStanding(request: ApprovalView): ApprovalView {
-  const { value } = useResource(
-    async (client) => request.policies && client.approvals.get(request.id),
-    [request.id],
-    { refreshOn: (event) => 'approval' in event && event.approval === request.id },
-  );
-  return value ? { ...request, policies: value.policies, stillNeeded: value.stillNeeded } : request;
+  const { value } = useResource((client) => client.approvals.get(request.id), [request.id], {
+    refreshOn: (event) => 'approval' in event && event.approval === request.id,
+  });
+  if (value?.status !== 'pending') return value ?? request;
+  return { ...request, policies: value.policies, stillNeeded: value.stillNeeded, outdated: value.outdated };
 }
 
 /** Undefined if the person's approval would count, as far as the browser can tell. The service has the last word. */
@@ -35,18 +34,18 @@ function groupsOf({ from, escalatedTo }: Policy): string[] {
   return escalatedTo === undefined ? [from] : [from, escalatedTo];
 }
 
-export function Policies({ request: { policies } }: { request: ApprovalView }): VNode | null {
+export function Policies({ request: { policies, status } }: { request: ApprovalView }): VNode | null {
   if (!policies) return null;
   return (
     <ul class="policies plain-list" aria-label="Approvals">
       {policies.map((policy, at) => (
-        <Row key={at} policy={policy} />
+        <Row key={at} policy={policy} isWaiting={status === 'pending'} />
       ))}
     </ul>
   );
 }
 
-function Row({ policy }: { policy: Policy }): VNode {
+function Row({ policy, isWaiting }: { policy: Policy; isWaiting: boolean }): VNode {
   const { quorum, needed, approvedBy, escalatedTo, escalatesAt } = policy;
   return (
     <li class="row">
@@ -57,7 +56,7 @@ function Row({ policy }: { policy: Policy }): VNode {
         {quorum - needed} of {quorum}
       </Badge>
       {approvedBy.length > 0 && <Text value={`Approved by ${approvedBy.join(', ')}.`} />}
-      {needed > 0 && <span>Needs {needed} more.</span>}
+      {needed > 0 && isWaiting && <span>Needs {needed} more.</span>}
       {needed > 0 && escalatedTo !== undefined && <span class="muted">Escalated.</span>}
       {needed > 0 && escalatedTo === undefined && escalatesAt && (
         <span class="muted">

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { ApprovalView } from '../../src/client/index.js';
+import { Notice } from '../ui/badge.js';
 import { Prose, Text } from '../ui/text.js';
 
 type Question = NonNullable<ApprovalView['questions']>[number];
@@ -42,6 +43,28 @@ export function Questions({ request: { questions = [], input }, drafts, onChange
           draft={all[at]!}
           onChange={onChange && ((draft) => onChange(all.with(at, draft)))}
         />
+      ))}
+    </>
+  );
+}
+
+/** The questions of a request that has ended, with the answers that the agent got. */
+export function Answers({ request: { questions = [], decision, status } }: { request: ApprovalView }): VNode {
+  const answers = new Map(Object.entries((status === 'approved' && decision?.answers) || {}));
+  return (
+    <>
+      {questions.map(({ question }, at) => (
+        <div key={at} class="stack answered">
+          <Prose value={question} />
+          {answers.has(question) && (
+            <Notice tone="accent">
+              <Prose value={answers.get(question) ?? ''} />
+              <span class="small">
+                <Text value={`Answered by ${decision?.by}`} />
+              </span>
+            </Notice>
+          )}
+        </div>
       ))}
     </>
   );

@@ -1,19 +1,18 @@
 import type { RefObject, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { ApprovalView } from '../../src/client/index.js';
-import { listLabels } from '../../src/text/labels.js';
+import { useDraft } from '../data/draft.js';
 import { useMe, useSeesOnlyInbox } from '../data/identity.js';
 import { linkTo } from '../shell/route.js';
 import { Notice } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
-import { Markdown } from '../ui/markdown.js';
-import { Code, Prose, Text } from '../ui/text.js';
+import { Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
 import { Actions } from './actions.js';
-import { CallInput } from './call-input.js';
-import { useDeciding, type Reach } from './deciding.js';
-import { Policies, useStanding } from './policies.js';
+import { draftKey, useDeciding, type Reach } from './deciding.js';
+import { useStanding } from './policies.js';
 import { answersOf, Questions, type Draft } from './questions.js';
+import { RequestBody } from './request-body.js';
 import type { Verdicts } from './verdicts.js';
 import { titleOf } from './wording.js';
 
@@ -28,9 +27,9 @@ interface Props {
 export function RequestCard({ request: loaded, reach, verdicts, onNext }: Props): VNode {
   const request = useStanding(loaded);
   const seesSession = !useSeesOnlyInbox();
-  const { kind, lineage, session, createdAt, questions } = request;
+  const { id, lineage, session, createdAt, questions } = request;
   const { mayApprove } = useMe();
-  const [drafts, setDrafts] = useState<Draft[]>([]);
+  const [drafts, setDrafts] = useDraft<Draft[]>(draftKey('answers', id), []);
   const isMounted = useRef(true);
   const deciding = useDeciding(request, verdicts, () => isMounted.current && onNext());
   const { ending } = deciding;
@@ -52,26 +51,21 @@ export function RequestCard({ request: loaded, reach, verdicts, onNext }: Props)
           <span class="muted small">
             asked <Time at={createdAt} />
           </span>
-          <span class="request-id muted mono">{request.id}</span>
+          <a class="request-id muted mono" href={linkTo('decisions', id)} title="The link to this request">
+            {id}
+          </a>
         </div>
         {seesSession ? <a href={linkTo('sessions', session)}>{asker}</a> : <span class="muted">{asker}</span>}
       </header>
       <div class="stack padded">
-        {questions ? (
-          <Questions request={request} drafts={drafts} onChange={mayApprove ? setDrafts : undefined} />
-        ) : request.text === undefined ? null : request.tool === 'Workflow' ? (
-          <Code value={request.text} />
-        ) : request.kind === 'plan' ? (
-          <Markdown value={request.text} as="plan" />
-        ) : (
-          <Prose value={request.text} />
-        )}
-        {request.destructive && (
-          <Notice tone="warning">It may delete or overwrite something for good.</Notice>
-        )}
-        {kind === 'permission' && <CallInput request={request} />}
-        <Policies request={request} />
-        <Facts request={request} />
+        <RequestBody
+          request={request}
+          form={
+            ending ? undefined : (
+              <Questions request={request} drafts={drafts} onChange={mayApprove ? setDrafts : undefined} />
+            )
+          }
+        />
         <div ref={end} class="request-end" />
       </div>
       <footer class="stack">
@@ -97,51 +91,6 @@ export function RequestCard({ request: loaded, reach, verdicts, onNext }: Props)
         {!mayApprove && !ending && <p class="muted">Your token may read requests, but not decide them.</p>}
       </footer>
     </article>
-  );
-}
-
-function Facts({
-  request: { reason, cwd, expiresAt, editedBy, metadata },
-}: {
-  request: ApprovalView;
-}): VNode {
-  return (
-    <dl class="request-facts">
-      <dt>Why</dt>
-      <dd>
-        <Text value={reason} />
-      </dd>
-      <dt>Directory</dt>
-      <dd>
-        <code>
-          <Text value={cwd} />
-        </code>
-      </dd>
-      {metadata && (
-        <>
-          <dt>Labels</dt>
-          <dd>
-            <Text value={listLabels(metadata).join(', ')} />
-          </dd>
-        </>
-      )}
-      {editedBy && (
-        <>
-          <dt>Edited by</dt>
-          <dd>
-            <Text value={editedBy} />
-          </dd>
-        </>
-      )}
-      {expiresAt && (
-        <>
-          <dt>Expires</dt>
-          <dd>
-            <Time at={expiresAt} />, and is then denied
-          </dd>
-        </>
-      )}
-    </dl>
   );
 }
 

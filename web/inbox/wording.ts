@@ -11,16 +11,16 @@ export function titleOf({ kind, tool }: Pick<ApprovalView, 'kind' | 'tool'>): st
   return { permission: tool, question: 'Question', plan: 'Plan' }[kind];
 }
 
-/** For a row that is cut off at the right: of a long path, the end says the most. */
+/** For a row that is cut off at the right: the file's name comes first. */
 export function briefOf({ tool, summary }: Pick<ApprovalView, 'tool' | 'summary'>): string {
   const folders = summary.startsWith(`${tool} /`) ? summary.split('/') : [];
-  return folders.length > 4 ? ['…', ...folders.slice(-3)].join('/') : summary;
+  return folders.length > 4 ? `${folders.at(-1)} in …/${folders.slice(-3, -1).join('/')}` : summary;
 }
 
-export function describeVerdict({ status, by, reason }: Verdict): string {
+export function describeVerdict({ status, by, reason }: Verdict, kind: ApprovalView['kind']): string {
   const what = {
     pending: 'This is waiting',
-    approved: `Already approved by ${by}`,
+    approved: `Already ${kind === 'question' ? 'answered' : 'approved'} by ${by}`,
     denied: `Already denied by ${by}`,
     granted: `Already allowed by a rule that ${by} granted`,
     edited: `Already edited by ${by}`,
@@ -39,11 +39,12 @@ function describeWaiting(waiting: DecisionView['waiting']): string | undefined {
 
 export function describeOutcome(
   { behavior, answers }: DecisionRequest,
-  { decided, waiting, released, granted, savedTo }: DecisionView,
+  { decided, outdated = [], waiting, released, granted, savedTo }: DecisionView,
 ): string {
   const verb = behavior === 'deny' ? 'Denied' : answers ? 'Answered' : 'Approved';
+  const count = decided.length - outdated.length;
   return [
-    decided.length > 0 && `${verb} ${plural(decided.length, 'request')}.`,
+    count > 0 && `${verb} ${plural(count, 'request')}.`,
     describeWaiting(waiting),
     granted.length > 0 && `Granted ${granted.join(', ')}.`,
     released.length > 0 && `That released ${formatCount(released.length)} more.`,

@@ -31,6 +31,7 @@ export function CallRow({
   const { status, errorKind, agent } = call;
   const whole = fetched?.status === status ? fetched : undefined;
   const input = call.input ?? fetched?.input;
+  const request = call.waits.at(-1)?.approval;
   const isRunning = status === 'running';
   const output =
     whole?.content === undefined
@@ -51,8 +52,13 @@ export function CallRow({
         {!isOpen && call.tool === 'ExitPlanMode' && <Plan input={input} />}
         {status === 'waiting' && (
           <Notice tone="warning">
-            It waits for a person. <a href={linkTo('inbox')}>Open the inbox</a>
+            It waits for a person. <a href={linkTo('decisions', request)}>Open the request</a>
           </Notice>
+        )}
+        {isOpen && request && status !== 'waiting' && (
+          <a class="small target" href={linkTo('decisions', request)}>
+            See what was decided
+          </a>
         )}
         {showsOutput &&
           (diff ? (

@@ -15,6 +15,7 @@ import './layout.css';
 
 const SECTIONS = [
   ['inbox', 'Inbox'],
+  ['decisions', 'Decisions'],
   ['jobs', 'Jobs'],
   ['scripts', 'Scripts'],
   ['sessions', 'Sessions'],
@@ -24,7 +25,7 @@ const SECTIONS = [
 export function Layout({ waiting, children }: { waiting: number; children: ComponentChildren }): VNode {
   const { section } = useRoute();
   const { name, role, groups = [] } = useMe();
-  const sections = useSeesOnlyInbox() ? SECTIONS.slice(0, 1) : SECTIONS;
+  const sections = useSeesOnlyInbox() ? SECTIONS.slice(0, 2) : SECTIONS;
   return (
     <>
       <header class="top">
