@@ -3,6 +3,7 @@ import { parentsOf } from '../git/files.js';
 import { readableName } from '../git/names.js';
 import type { Doubt, FileChange, FileVersion, Omission, Writer } from '../store/tables/checkpoints.js';
 import { isSame } from './contents.js';
+import { findRecased } from './moves.js';
 import type { Snapshot } from './snapshot.js';
 
 /** While a call runs for longer than this, a person has probably turned to other work, perhaps in the same folder. */
@@ -23,6 +24,7 @@ export function compareSnapshots(
   const omissions: Omission[] = [];
   const omit = (kind: Omission['kind'], name: string): unknown =>
     omissions.length < MOST_OMISSIONS && omissions.push({ kind, name: readableName(name) });
+  const recased = findRecased(before, after);
 
   for (const name of new Set(only ?? [...before.files.keys(), ...after.files.keys()])) {
     const [was, is] = [before.files.get(name), after.files.get(name)];
@@ -30,6 +32,7 @@ export function compareSnapshots(
     // A file that one side skipped is not new or gone. Taking it for new would have a rewind delete it.
     const skipped = was && is ? undefined : skippedIn(was ? after : before, name);
     if (skipped) omit(skipped, name);
+    else if (recased.has(name)) omit('case', name);
     else changes.push({ name, before: versionOf(was), after: versionOf(is) });
   }
   for (const name of new Set(only ?? [...before.skipped.keys(), ...after.skipped.keys()])) {

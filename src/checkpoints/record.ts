@@ -18,6 +18,7 @@ import {
 } from '../store/checkpoints.js';
 import { emit } from '../store/events.js';
 import { fromJson, toJson } from '../store/json.js';
+import { paced } from '../store/paced.js';
 import type { Db } from '../store/store.js';
 import type { Omission, RecordedChange, Writer } from '../store/tables/checkpoints.js';
 import { taskOfCall } from '../store/tasks.js';
@@ -28,6 +29,7 @@ import { compareSnapshots, doubtAbout, namesOf } from './compare.js';
 import { keepContents } from './contents.js';
 import { Cache, keptFolder } from './folders.js';
 import { findIgnored, listFiles } from './listing.js';
+import { movedInSince } from './moves.js';
 import { loadSnapshot, saveSnapshot, takeSnapshot, type Snapshot, type Wanted } from './snapshot.js';
 
 const TIMEOUT_MS = 60_000;
@@ -144,10 +146,13 @@ async function compare(
   for (const { writers, endedAt } of changes.length > 0 ? await overlappingCheckpoints(db, host, open) : [])
     others.push(...(endedAt === null ? await stillAtWork(db, fromJson(writers)) : fromJson(writers)));
   const tookMs = Date.now() - open.startedAt;
-  return {
-    changes: changes.map((one) => ({ ...one, doubt: doubtAbout(one.name, own, others, tookMs) })),
-    omissions,
-  };
+  const wasMovedIn = movedInSince(open.root, before, open.startedAt);
+  const recorded: RecordedChange[] = [];
+  for await (const change of paced(changes)) {
+    const isMoved = change.after !== undefined && wasMovedIn(change.name);
+    recorded.push({ ...change, doubt: isMoved ? 'moved' : doubtAbout(change.name, own, others, tookMs) });
+  }
+  return { changes: recorded, omissions };
 }
 
 /** A crash may keep a writer from saying that it has stopped, so the store is asked about each. */

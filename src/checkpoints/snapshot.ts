@@ -72,7 +72,7 @@ export async function takeSnapshot(
   await mkdir(cache.contents, { recursive: true });
   for await (const [name, stats] of paced(unread)) {
     if (signal?.aborted) break;
-    const stamp = stats.ctimeMs < settled ? stampOf(stats) : '';
+    const stamp = stats.ctimeMs < settled ? stampOf(stats) : String(stats.ino);
     const hash = await copyContent(pathOf(root, name), stats, cache.contents);
     if (hash !== undefined) files.set(name, { hash, mode: stats.mode, stamp });
     else if (statOf(root, name)) skipped.set(name, { kind: 'unreadable', stamp: stampOf(stats) });
@@ -92,6 +92,11 @@ export function statWithin(root: string): (name: string) => Stats | undefined {
     return found;
   };
   return (name) => (isReal(dirname(name)) ? statOf(root, name) : undefined);
+}
+
+/** A stamp begins with it. That of a file which has not settled is nothing else, and so matches no later one. */
+export function inodeOf(file: { stamp: string } | undefined): string {
+  return file?.stamp.split(' ', 1)[0] ?? '';
 }
 
 function stampOf(stats: Stats | undefined): string {

@@ -9,6 +9,7 @@ const DOUBTS: Record<Doubt, string> = {
   task: "it changed while only a background task ran, so the change may be anyone's",
   session: 'it changed while another session was writing here too',
   long: "it changed during a call of over 10 minutes, so the change may be anyone's",
+  moved: 'it is older than the command that put it here, so it may have been moved in and be the only copy',
 };
 
 /** The folder that they are about, which is the first in which a file changed, and each file's changes there in order. */
@@ -41,6 +42,7 @@ const OMISSIONS: Record<Omission['kind'], (names: string[]) => string> = {
   large: (names) => `Files over 20 MB: ${nameSome(names)}.`,
   unreadable: (names) => `Files that could not be read: ${nameSome(names)}.`,
   nested: (names) => `Whatever commands changed in submodules and other repositories: ${nameSome(names)}.`,
+  case: (names) => `Changes of case in names: ${nameSome(names)}.`,
   outside: (names) => `Files outside the working tree: ${nameSome(names)}.`,
   unlisted: () =>
     'New files, and whatever happened to .git: after a command, git could no longer list the files.',

@@ -16,7 +16,7 @@ export interface FileChange {
 }
 
 /** Why a change may be someone else's, though it happened while the session wrote. */
-export type Doubt = 'task' | 'session' | 'long';
+export type Doubt = 'task' | 'session' | 'long' | 'moved';
 
 export interface RecordedChange extends FileChange {
   doubt?: Doubt;
@@ -24,7 +24,17 @@ export interface RecordedChange extends FileChange {
 
 /** Something that happened, and that a rewind cannot take back. */
 export interface Omission {
-  kind: 'ignored' | 'large' | 'unreadable' | 'nested' | 'outside' | 'unlisted' | 'head' | 'tool' | 'command';
+  kind:
+    | 'ignored'
+    | 'large'
+    | 'unreadable'
+    | 'nested'
+    | 'case'
+    | 'outside'
+    | 'unlisted'
+    | 'head'
+    | 'tool'
+    | 'command';
   name: string;
 }
 
