@@ -31,7 +31,7 @@ export const sessionsQuery = z.object({
   metadata: metadataFilter,
   top: flag.describe("Leave out sub-agents and jobs' items"),
   roots: flag.describe('Leave out sub-agents, jobs and their items'),
-  prompted: flag.describe('Only those that have been given a prompt'),
+  prompted: flag.describe('Only those that have been given a prompt, and the forks of rewinds'),
   mine: flag.describe("Only those that the caller's token has submitted work to"),
 });
 

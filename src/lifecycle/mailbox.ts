@@ -8,7 +8,7 @@ import { getSession, type Session } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
 import type { Note } from '../store/tables/sessions.js';
 import { appendMessage, userMessage, userText } from '../store/transcript.js';
-import { lastModelTurn } from '../store/turn-lookups.js';
+import { turnToFollow } from '../store/turn-lookups.js';
 import { isOpen, lastTurn, type Turn } from '../store/turns.js';
 import { newId } from '../text/ids.js';
 import { addTurn } from './submit.js';
@@ -30,11 +30,11 @@ export async function sendNote(tx: Tx, session: Session, note: Note): Promise<st
   await emit(tx, { session }, { type: 'note.sent', sender, excerpt: text.slice(0, 1000).toWellFormed() });
   const last = await lastTurn(tx.db, session.id);
   // An item's agent works only while it has its lane, and reads its notes then.
-  if (!last || last.itemId !== null) return undefined;
-  if (sender !== 'person') return endedWell(last) ? wakeModel(tx, session, last) : undefined;
+  if (last && last.itemId !== null) return undefined;
+  if (sender !== 'person') return last && endedWell(last) ? wakeModel(tx, session, last) : undefined;
   // After a turn that failed or was cancelled, only a message from a person starts the model again.
-  if (!wakes || (isOpen(last) && last.cancelReason === null)) return undefined;
-  const like = await lastModelTurn(tx.db, session.id);
+  if (!wakes || (last && isOpen(last) && last.cancelReason === null)) return undefined;
+  const like = await turnToFollow(tx.db, session.id);
   return like && addTurnLike(tx, session, like);
 }
 

@@ -14,7 +14,7 @@ import type { Db, Tx } from '../store/store.js';
 import type { Metadata } from '../store/tables/metadata.js';
 import { addSubmitter } from '../store/submitters.js';
 import type { TurnRequest } from '../store/tables/turns.js';
-import { lastModelTurn, turnWithKey } from '../store/turn-lookups.js';
+import { turnToFollow, turnWithKey } from '../store/turn-lookups.js';
 import { firstOpenTurn, insertTurn, lastTurn, type Turn } from '../store/turns.js';
 import { digest, newId } from '../text/ids.js';
 import type { CallRequest } from '../tools/call.js';
@@ -65,6 +65,7 @@ export async function submitTurn(tx: Tx, host: string, submission: Submission): 
     sessionId,
     idempotencyKey,
     request: { ...request, attachments, fingerprint },
+    isOldSession: session !== undefined,
   });
   if (isFirst) await post(tx, session?.host ?? host, { action: 'start', workflow: 'turn', id });
   return id;
@@ -111,6 +112,8 @@ export interface NewTurn extends Pick<Submission, 'idempotencyKey' | 'env' | 're
   parentCall?: string;
   /** By default the session's. */
   metadataId?: string | null;
+  /** Its session was not made for it, and so may be a fork that has no turns yet. */
+  isOldSession?: boolean;
 }
 
 /** Puts a turn at the end of its session. True if nothing is ahead of it; the caller must then start it. */
@@ -131,7 +134,9 @@ export async function addTurn(tx: Tx, turn: NewTurn): Promise<boolean> {
     createdAt: Date.now(),
     environment: await saveDocument(tx, turn.env),
     state: toJson({}),
-    request: toJson(last ? await withSystemKept(tx.db, sessionId, turn.request) : turn.request),
+    request: toJson(
+      last || turn.isOldSession ? await withSystemKept(tx.db, sessionId, turn.request) : turn.request,
+    ),
   });
   await addCalls(tx, id, 0, turn.calls);
   await updateSession(tx, sessionId, { lastActiveAt: Date.now() });
@@ -140,7 +145,7 @@ export async function addTurn(tx: Tx, turn: NewTurn): Promise<boolean> {
 
 /** A session's model keeps its system prompt until a turn gives another. */
 async function withSystemKept(db: Db, sessionId: string, request: TurnRequest): Promise<TurnRequest> {
-  const earlier = request.prompt === undefined ? undefined : await lastModelTurn(db, sessionId);
+  const earlier = request.prompt === undefined ? undefined : await turnToFollow(db, sessionId);
   if (!earlier) return request;
   const { system, appendSystem } = fromJson(earlier.request);
   return { ...request, system: request.system ?? system, appendSystem: request.appendSystem ?? appendSystem };

@@ -187,8 +187,12 @@ export const sessionsPage = selectMany((db, asked: SessionFilter) => {
   return inOrder(sessions, asked).limit(asked.limit + 1);
 });
 
-/** Inside a JSON string these quotes would be escaped, so this finds only the key. */
-const HAS_PROMPT = sql<SqlBool>`exists (select 1 from turns where session_id = sessions.id and request like '%"prompt":%')`;
+/**
+ * Inside a JSON string these quotes would be escaped, so this finds only the key. The fork of a rewind counts even
+ * while it is empty: the conversation goes on there.
+ */
+const HAS_PROMPT = sql<SqlBool>`(exists (select 1 from turns where session_id = sessions.id and request like '%"prompt":%')
+  or exists (select 1 from rewinds where fork_id = sessions.id and rewinds.created_at >= sessions.created_at))`;
 
 /** One that has entered a worktree still belongs to the folder that the worktree stands in for. */
 function worksIn(folder: string): RawBuilder<SqlBool> {

@@ -120,6 +120,23 @@ export async function readIntentions(db: Db, session: { id: string; rootId: stri
   return rows.map(({ message }) => fromJson(message));
 }
 
+/** The first thing that a person said in a turn. */
+export function firstSaidIn(
+  db: Db,
+  { id, sessionId }: Turn,
+): Promise<Pick<MessagesTable, 'message'> | undefined> {
+  return db
+    .selectFrom('messages')
+    .select('message')
+    .where('sessionId', '=', sessionId)
+    .where('turnId', '=', id)
+    .where('byPerson', '=', 1)
+    .where('resultsOf', 'is', null)
+    .orderBy('position')
+    .limit(1)
+    .executeTakeFirst();
+}
+
 /** Small, since one message may hold megabytes. */
 const PAGE = 20;
 

@@ -55,7 +55,7 @@ export const settingsBefore = selectFirst((db, turn: Turn) =>
     .limit(1),
 );
 
-export async function lastModelTurn(db: Db, sessionId: string): Promise<Turn | undefined> {
+async function lastModelTurn(db: Db, sessionId: string): Promise<Turn | undefined> {
   const turns = db
     .selectFrom('turns')
     .selectAll()
@@ -66,6 +66,25 @@ export async function lastModelTurn(db: Db, sessionId: string): Promise<Turn | u
   while (turn && fromJson(turn.request).prompt === undefined)
     turn = await turns.where('position', '<', turn.position).executeTakeFirst();
   return turn;
+}
+
+/**
+ * The turn whose settings a session's model goes on with: its last. A rewind to before a first turn leaves a session
+ * that has none, and for that it is the turn which was taken back.
+ */
+export async function turnToFollow(db: Db, sessionId: string): Promise<Turn | undefined> {
+  const own = await lastModelTurn(db, sessionId);
+  if (own) return own;
+  const original = await db
+    .selectFrom('rewinds')
+    .innerJoin('sessions', 'sessions.id', 'rewinds.forkId')
+    .select('rewinds.sessionId')
+    .where('rewinds.forkId', '=', sessionId)
+    // Otherwise it has only the name of a fork that was deleted.
+    .whereRef('sessions.createdAt', '<=', 'rewinds.createdAt')
+    .executeTakeFirst();
+  const turns = original ? await turnsOf(db, original.sessionId) : [];
+  return turns.find(({ request }) => fromJson(request).prompt !== undefined);
 }
 
 export const turnWithKey = firstRow((db, key: string) =>

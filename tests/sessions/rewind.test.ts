@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { doubtAbout } from '../../src/checkpoints/compare.js';
+import { compareSnapshots, doubtAbout } from '../../src/checkpoints/compare.js';
 import { Cache, keptFolder } from '../../src/checkpoints/folders.js';
 import type { TurnRequest } from '../../src/client/index.js';
 import { commitAll, git } from '../git/repository.js';
@@ -171,6 +171,60 @@ test('what cannot be undone is said, and a file that git only stopped ignoring i
   expect(['.env', 'b.log', 'a'].map(it.get)).toEqual(['KEY=1', 'log', '0']);
   for (const said of [/ignores: b\.log/, /20 MB: big\./, /repositories: sub\//, outside, head.slice(0, 12)])
     expect(notUndone.join('\n')).toMatch(said);
+});
+
+test('a file that a command moved in is not deleted as new, unlike one that it copied or renamed', async () => {
+  const outside = world.service.project({ 'report.txt': 'only copy', 'other.txt': 'copied' });
+  const it = project({ '.gitignore': '*.local\n', 'notes.local': 'mine', a: '0' });
+  const lastBorn = Date.now();
+  await expect.poll(() => Date.now() - lastBorn).toBeGreaterThan(100);
+  await it.turn([
+    bash(
+      `mv ${outside}/report.txt .; cp -p ${outside}/other.txt .; mv notes.local notes; mv a b; echo 1 >> b`,
+    ),
+  ]);
+  await expect(it.rewind(1)).rejects.toMatchObject(conflict(/2 files.*notes .*only copy.*report\.txt/));
+  await it.rewind(1, { onConflict: 'keep' });
+  expect(['report.txt', 'notes', 'a'].map(it.get)).toEqual(['only copy', 'mine', '0']);
+  expect(['other.txt', 'b'].map(it.get)).toEqual([null, null]);
+});
+
+test('a file that is found under its old name and under that name in another case is not new', () => {
+  const snapshot = (inodes: Record<string, number>) => ({
+    files: new Map(
+      Object.entries(inodes).map(([name, ino]) => [name, { hash: 'h', mode: 1, stamp: `${ino} 1` }]),
+    ),
+    skipped: new Map(),
+  });
+  const [before, after] = [snapshot({ a: 1, b: 2 }), snapshot({ a: 1, A: 1, b: 2, B: 3 })];
+  expect(compareSnapshots(before, after, undefined)).toMatchObject({
+    changes: [{ name: 'B' }],
+    omissions: [{ kind: 'case', name: 'A' }],
+  });
+});
+
+test("a message starts the fork of a first turn as that turn began, and stands for its own turn's prompt", async () => {
+  const it = project({ a: '0' });
+  const model = modelOf([]);
+  await it.turn([], { model, system: 'Be brief.' });
+  const latest = async () => (await world.client.sessions.latest(it.cwd))?.id;
+  const { id, session: sent = '' } = await it.rewind(1);
+  expect(await latest()).toBe(sent);
+  await world.client.rewinds.undo(id!);
+  expect(await latest()).toBe(it.session);
+  const prompted = (await it.rewind(1)).session!;
+  const { delivery, turn } = await world.client.sessions.send(sent, 'Once more.');
+  expect(delivery).toBe('started');
+  await world.client.turns.wait(turn!);
+  await world.turn({ session: prompted, prompt: 'Anew.' });
+  const systems = world.requestsTo(model).map(({ system }) => system.includes('Be brief.'));
+  expect(systems).toEqual([true, true, true]);
+  expect((await world.client.rewinds.points(sent)).points).toMatchObject([{ prompt: 'Once more.' }]);
+  expect(await world.client.rewinds.rewind(sent, { turn: '1' })).toMatchObject({ prompt: 'Once more.' });
+
+  await world.client.sessions.delete(prompted);
+  await world.turn({ session: prompted, cwd: it.cwd, calls: [read('a')] });
+  expect(await world.client.sessions.send(prompted, 'Hello.')).toMatchObject({ delivery: 'waiting' });
 });
 
 test('a linked worktree is rewound from one of its folders, and the main one is left', async () => {

@@ -19,7 +19,7 @@ import { ConflictError, found } from '../../store/errors.js';
 import { emit } from '../../store/events.js';
 import { fromJson, toJson } from '../../store/json.js';
 import { openWork } from '../../store/session-trees.js';
-import { findSession } from '../../store/sessions.js';
+import { findSession, updateSession } from '../../store/sessions.js';
 import type { Db, Tx } from '../../store/store.js';
 import type { RecordedChange } from '../../store/tables/checkpoints.js';
 import { taskOfCall } from '../../store/tasks.js';
@@ -29,7 +29,7 @@ import { plural } from '../../text/clip.js';
 import { forkBefore } from './fork-before.js';
 import { describeOmissions, historyOf } from './history.js';
 import { NO_PLAN, planRestore, type Choices, type Plan } from './plan.js';
-import { findRootSession } from './points.js';
+import { findRootSession, promptOf } from './points.js';
 import { finishRewind, writeFiles } from './restore.js';
 import { describeUncovered } from './uncovered.js';
 
@@ -58,7 +58,7 @@ async function rewind(service: Service, asked: Rewinding): Promise<RewindView> {
   const session = await findRootSession(store.db, from);
   const turns = await turnsOf(store.db, from);
   const turn = findTurn(from, turns, asked.turn);
-  const about = { from, turn: turn.id, prompt: fromJson(turn.request).prompt ?? '' };
+  const about = { from, turn: turn.id, prompt: await promptOf(store.db, turn) };
   if (!(await findRewind(store.db, id))) await requireQuiet(service, from);
   const checkpoints = await checkpointsFrom(store.db, from, turn.position);
   const { root, files } = historyOf(checkpoints);
@@ -126,6 +126,8 @@ async function undo(service: Service, asked: Undoing): Promise<UndoView> {
         await postHostRequest(tx, host, finishRewind, { id });
         const summary = `Undid the rewind of session ${sessionId}: ${plural(changes.length, 'file')} changed back.`;
         await announce(tx, [sessionId, forkId], summary);
+        // The files are the original's again, so that is the one for `--continue`.
+        await updateSession(tx, sessionId, { lastActiveAt: Date.now() });
         const session = { id: sessionId, rootId: sessionId };
         await audit(tx, { action: 'session.rewind_undone', by, subject: sessionId, summary }, session);
       });
