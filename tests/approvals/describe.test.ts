@@ -36,3 +36,8 @@ test("fields that the preview repeats, as a canary's does, are shown once", () =
   expect(shown).toContain('remaining: 2');
   expect(shown.match(/succeeded|\+new/g)).toEqual(['succeeded', '+new']);
 });
+
+test('a carriage return in a field begins no line', () => {
+  const shown = show({ input: { content: 'one\r\ntwo\rthree\n' } });
+  expect(shown.match(/│.*/g)).toEqual(['│ one', '│ two\\u000dthree']);
+});

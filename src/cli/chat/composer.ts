@@ -124,6 +124,8 @@ export class Composer {
 
   #press(key: string): Line | undefined {
     const { menu } = this;
+    // Tab brings back the suggestions that a paste, a recalled line or Esc has closed.
+    if (key === 'tab') this.#menuClosedFor = undefined;
     if (menu && this.#pressInMenu(menu, key)) return undefined;
     if (key === 'return') return this.#end();
     const edited = edit(this.draft, key);

@@ -86,11 +86,12 @@ export class Conversation {
     const { page } = this;
     const running = [...this.#calls.values()].filter(({ started }) => started);
     const more = running.length - MOST_CALLS_SHOWN;
+    const unread = this.workingSince === undefined ? 'Goes with your next message' : 'Not read yet';
     const parts = [
       this.#answer.liveLines(),
       running.slice(0, MOST_CALLS_SHOWN).flatMap((call) => runningCallLines(call, page)),
       more > 0 ? [page.colors.dim(`and ${more} more calls`)] : [],
-      this.#unread.map((text) => page.colors.dim(clipLine(`Not read yet: ${visible(text)}`, page.columns))),
+      this.#unread.map((text) => page.colors.dim(clipLine(`${unread}: ${visible(text)}`, page.columns))),
     ];
     return parts.flatMap((lines) => (lines.length > 0 ? ['', ...lines] : []));
   }

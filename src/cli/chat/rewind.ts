@@ -1,12 +1,14 @@
 // `/rewind` lists the turns, `/rewind 3` says what would change, and `/rewind 3 now` does it.
+import { HoldfastError } from '../../client/error.js';
 import type { RestorationView, RewindPointsView, UndoRequest } from '../../contract/rewinds.js';
 import { InputError } from '../../errors/input-error.js';
+import { nameSome } from '../../text/clip.js';
 import { visible } from '../terminal/output.js';
 import { describeRestoration } from '../terminal/rewind.js';
-import { clipLine } from '../terminal/width.js';
+import { clipLine, wrapText } from '../terminal/width.js';
 import type { ChatContext } from './context.js';
 import { mentionsIn } from './mentions.js';
-import type { Page } from './page.js';
+import { hang, type Page } from './page.js';
 
 const MOST_LISTED = 20;
 const WAYS = new Map<string, UndoRequest>([
@@ -27,22 +29,40 @@ export async function rewind(chat: ChatContext, argument: string): Promise<void>
   if (!(await session.read())) throw new InputError('There is no turn to rewind yet.');
   if (turn === '') return list(page, await client.rewinds.points(session.id));
   if (turn === 'undo') return undo(chat, way);
-  const done = await client.rewinds.rewind(session.id, { turn, ...way });
+  const done = await previewIfRefused(way, (how) => client.rewinds.rewind(session.id, { turn, ...how }));
   if (done.session !== undefined) await chat.switchTo(done.session);
   report(page, done, turn);
   if (done.dryRun) return;
   page.say(`The conversation goes on from before that turn. To take this back: /rewind undo`);
   // Which of its mentions were typed is no longer known, so none attaches a file unless it is completed again.
-  chat.composer.restore({ text: done.prompt, pasted: mentionsIn(done.prompt) });
+  const mentions = mentionsIn(done.prompt);
+  chat.composer.restore({ text: done.prompt, pasted: mentions });
+  if (mentions.length > 0)
+    page.say(`To attach a file again, complete its name with Tab: ${nameSome(mentions)}`, 'yellow');
 }
 
 async function undo(chat: ChatContext, way: UndoRequest): Promise<void> {
   const { client, session, page } = chat;
   const { undoable } = await client.rewinds.points(session.id);
   if (undoable === undefined) throw new InputError('This session has no rewind to undo.');
-  const done = await client.rewinds.undo(undoable, way);
+  const done = await previewIfRefused(way, (how) => client.rewinds.undo(undoable, how));
   if (!done.dryRun) await chat.switchTo(done.session);
   report(page, done, 'undo');
+}
+
+/** The refusal names a flag, which a chat has no use for. The preview lists the conflicts with what to type here. */
+async function previewIfRefused<View extends RestorationView>(
+  way: UndoRequest,
+  restore: (how: UndoRequest) => Promise<View>,
+): Promise<View> {
+  try {
+    return await restore(way);
+  } catch (error) {
+    if (way.onConflict !== 'refuse' || !(error instanceof HoldfastError) || error.status !== 409) throw error;
+    const preview = await restore({ dryRun: true });
+    if (preview.conflictCount === 0) throw error;
+    return preview;
+  }
 }
 
 function list(page: Page, { points, undoable }: RewindPointsView): void {
@@ -61,7 +81,12 @@ function list(page: Page, { points, undoable }: RewindPointsView): void {
 }
 
 function report(page: Page, view: RestorationView, what: string): void {
-  page.printApart(describeRestoration(view));
+  page.printApart(
+    describeRestoration(view).flatMap((line) => {
+      const margin = line.startsWith('  ') ? '  ' : '';
+      return hang(margin, `${margin}  `, wrapText(line.slice(margin.length), page.columns - 4));
+    }),
+  );
   if (!view.dryRun) return;
   const next =
     view.conflictCount === 0

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { HoldfastClient, RestorationView, UndoRequest } from '../../client/index.js';
 import { InputError } from '../../errors/input-error.js';
-import { clip, oneLine } from '../../text/clip.js';
+import { capped, oneLine } from '../../text/clip.js';
 import { singleQuoted } from '../../text/shell-quote.js';
 import { connect } from '../connect.js';
 import {
@@ -95,7 +95,7 @@ async function listTurns(client: HoldfastClient, session: string): Promise<void>
       String(number),
       turn,
       checkpoint,
-      clip(oneLine(prompt), 60),
+      capped(oneLine(prompt), 60),
     ]),
   );
   if (view.undoable) tell(`To undo its latest rewind: holdfast rewind --undo ${view.undoable}`);

@@ -40,7 +40,8 @@ export function plain(output: string): string {
 }
 
 export function indent(text: string, margin: string = '  '): string {
-  return text.replace(/\n$/, '').replace(/^/gm, margin);
+  // Not `/^/m`, for which a carriage return ends a line too.
+  return margin + text.replace(/\r?\n$/, '').replaceAll('\n', () => `\n${margin}`);
 }
 
 export function colorDiff(diff: string, colors: Colors): string {

@@ -13,12 +13,13 @@ const VERBS = {
 export function describeRestoration(view: RestorationView): string[] {
   const { dryRun, root, files, fileCount, conflicts, conflictCount, notUndone } = view;
   const changes = files.map(({ action, path }) => `${VERBS[action][dryRun ? 0 : 1].padEnd(9)} ${path}`);
+  const changed = new Set(dryRun ? [] : files.map(({ path }) => path));
   return [
     ...section(dryRun ? `Would change, in ${root}:` : `In ${root}:`, changes, fileCount),
     ...(fileCount === 0 ? [dryRun ? 'No file would change.' : 'No file was changed.'] : []),
     ...section(
       'Conflicts:',
-      conflicts.map(({ path, reason }) => `${path}: ${reason}`),
+      conflicts.map(({ path, reason }) => `${path}${changed.has(path) ? ' (overwritten)' : ''}: ${reason}`),
       conflictCount,
     ),
     ...section('Not undone:', notUndone, notUndone.length),

@@ -160,3 +160,13 @@ test('history is private, bounded and shared, and survives a damaged line', () =
   new History(folder, warn).add(own);
   expect(warn).toHaveBeenCalledOnce();
 });
+
+test('a pasted mention attaches its file once it is completed with Tab', () => {
+  const menuFor = () => ({ from: 0, suggestions: [{ text: '@a.ts ', label: 'a.ts' }] });
+  const composer = new Composer(new History(join(folder, 'none'), fail), { menuFor }, () => {});
+  composer.take({ type: 'paste', text: '@a.ts' });
+  composer.take({ type: 'key', name: 'tab' });
+  expect(composer.entry.pasted).toEqual(['a.ts']);
+  composer.take({ type: 'key', name: 'tab' });
+  expect(composer.entry).toEqual({ text: '@a.ts ', pasted: [] });
+});

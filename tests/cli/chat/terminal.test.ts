@@ -167,8 +167,12 @@ describe.skipIf(missing('tmux'))('in a real terminal', () => {
     expect(lastRequest(model).lastResults[0]?.text).toContain('PostgreSQL');
     await world.client.approvals.decide(waiting!.id, { behavior: 'allow', by: 'approver-1' });
     await chat.shows(/Bash approved by .*approver-1[^]*● Bash touch begun/);
+    chat.say('Too late');
+    await chat.shows('Not read yet: Too late');
     chat.press('Escape');
-    await chat.shows(/✗ Bash .*\(cancelled\)[^]*The turn was cancelled/);
+    await chat.shows(
+      /✗ Bash .*\(cancelled\)[^]*The turn was cancelled[^]*Goes with your next message: Too late/,
+    );
     expect(existsSync(join(cwd, 'denied'))).toBe(false);
 
     chat.say('/rewind');
@@ -176,13 +180,16 @@ describe.skipIf(missing('tmux'))('in a real terminal', () => {
     chat.say('/rewind 1');
     await chat.shows(/1 {2}Write it[^]*a\.txt[^]*Nothing has changed yet/);
     expect(existsSync(join(cwd, 'a.txt'))).toBe(true);
+    writeFileSync(join(cwd, 'a.txt'), 'mine\n');
     chat.say('/rewind 1 now');
-    await chat.shows(/\/rewind undo\n\n> Write it\n.*$/);
+    await chat.shows(/a\.txt: someone else[^]*\/rewind 1 overwrite/);
+    chat.say('/rewind 1 overwrite');
+    await chat.shows(/a\.txt \(overwritten\)[^]*\/rewind undo\n\n> Write it\n.*$/);
     expect(existsSync(join(cwd, 'a.txt'))).toBe(false);
     chat.press('C-c');
     chat.say('/rewind undo now');
     await chat.shows(/\nSession asks in[^]*recreated a\.txt/);
-    expect(readFileSync(join(cwd, 'a.txt'), 'utf8')).toBe('first line\n');
+    expect(readFileSync(join(cwd, 'a.txt'), 'utf8')).toBe('mine\n');
     chat.close();
   });
 
