@@ -1,13 +1,13 @@
 // How many columns plain text takes in a terminal, and how to make it fit.
-const WIDE =
-  /[\p{Script=Han}\p{Script=Hangul}\p{Emoji_Presentation}\u3000-\u30ff\uff01-\uff60\uffe0-\uffe6]/u;
+import { eastAsianWidth } from 'get-east-asian-width';
+
 const NO_WIDTH = /[\p{Mn}\p{Me}\p{Cf}]/u;
 /** It turns the narrow symbol before it into a wide emoji. */
 const AS_EMOJI = '\ufe0f';
 
 function columnsOf(char: string): number {
   if (char < '\u00ad' || char === AS_EMOJI) return 1;
-  return NO_WIDTH.test(char) ? 0 : WIDE.test(char) ? 2 : 1;
+  return NO_WIDTH.test(char) ? 0 : eastAsianWidth(char.codePointAt(0) ?? 0);
 }
 
 export function widthOf(text: string): number {
