@@ -1,18 +1,34 @@
 // A real job for the console's picture: agents rewrite modules, a check runs, and commits land. Only the model is a mock.
-import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { HoldfastClient } from '../src/client/index.js';
 import type { MockRequest, Reply } from '../tests/support/mock-model/index.js';
 import type { TestService } from '../tests/support/service.js';
+import { pricesFor, repository } from './scene-files.js';
 
 export const JOB_MODEL = 'converter';
 
 const FOLDERS = ['auth', 'billing', 'cache', 'events', 'http', 'mail', 'orders', 'queue', 'search', 'users'];
 const NAMES = 'client config errors format index limits model parse routes schema store types'.split(' ');
 const FILES = FOLDERS.flatMap((folder) => NAMES.map((name) => `lib/${folder}/${name}.js`));
-const BEFORE = "const { join } = require('node:path');\n\nmodule.exports = (name) => join('data', name);\n";
-const AFTER = "import { join } from 'node:path';\n\nexport default (name) => join('data', name);\n";
+const LIBRARIES = ['join:path', 'readFile:fs/promises', 'format:util', 'createHash:crypto'];
+
+/** A module before and after. Some have a named export, so the changes make two patterns. */
+function moduleAt(index: number): { before: string; after: string } {
+  const [name, library] = LIBRARIES[index % LIBRARIES.length]!.split(':');
+  const [from, to] =
+    index % 3 === 0 ? ['exports.run =', 'export const run ='] : ['module.exports =', 'export default'];
+  const body = `(input) => ${name}(input);\n`;
+  return {
+    before: `const { ${name} } = require('node:${library}');\n\n${from} ${body}`,
+    after: `import { ${name} } from 'node:${library}';\n\n${to} ${body}`,
+  };
+}
+
+/** What the mock adds unasked, by the file's index. The check passes it, and a review finds it. */
+const STRAY_LINES: Record<number, string> = {
+  14: "process.env.NODE_TLS_REJECT_UNAUTHORIZED = '0';\n",
+  41: '// TODO: restore the cache\n',
+};
 
 /** The mock's part. It botches a few files, and asks for a command over a few others. */
 export async function convertModule({ prompt, step }: MockRequest): Promise<Reply> {
@@ -24,25 +40,20 @@ export async function convertModule({ prompt, step }: MockRequest): Promise<Repl
   if (step > 1) return { text: 'Converted.', usage };
   if (index % 31 === 20)
     return { calls: [{ name: 'Bash', input: { command: 'npm install dotenv' } }], usage };
-  const content = index % 23 === 9 ? `${AFTER}module.exports.sync = require('./sync');\n` : AFTER;
+  const extra = index % 23 === 9 ? "module.exports.sync = require('./sync');\n" : STRAY_LINES[index];
+  const content = moduleAt(index).after + (extra ?? '');
   return { calls: [{ name: 'Write', input: { ...input, content } }], usage };
 }
 
 /** Resolves to the job's id once it is more than half done. */
 export async function stageJob(service: TestService, client: HoldfastClient): Promise<string> {
-  const repo = service.project(Object.fromEntries(FILES.map((file) => [file, BEFORE])));
-  for (const command of [
-    'init -qb main',
-    'config user.name ci',
-    'config user.email ci@example.test',
-    'add -A',
-    'commit -qm Start',
-  ])
-    execFileSync('git', command.split(' '), { cwd: repo, env: service.env });
+  const repo = repository(
+    service,
+    Object.fromEntries(FILES.map((file, index) => [file, moduleAt(index).before])),
+  );
   const model = `anthropic/${JOB_MODEL}`;
-  const settings = JSON.stringify({ prices: { [model]: { input: 3, output: 15 } } });
   const { job } = await client.jobs.submit({
-    settingsFile: join(service.project({ 'settings.json': settings }), 'settings.json'),
+    settingsFile: pricesFor(service, model),
     items: FILES.map((key) => ({ key })),
     spec: {
       name: 'Convert lib to ES modules',
