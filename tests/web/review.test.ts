@@ -19,7 +19,7 @@ const FILES = {
 };
 const button = (within: Page | Locator, name: string) => within.getByRole('button', { name, exact: true });
 const region = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
-const listed = (page: Page) => expect.poll(() => page.locator('.item-list .item-key').allTextContents());
+const listed = (page: Page) => expect.poll(() => page.locator('.item-list .path').allTextContents());
 const opened = (page: Page, position: number) =>
   page.getByRole('dialog', { name: `Item ${position}`, exact: true });
 
@@ -52,9 +52,9 @@ describe.skipIf(noBrowser())('reviewing a job', () => {
     await page.getByLabel('Search items').fill('module-07');
     await listed(page).toEqual([widget(7)]);
     const name = list.getByText('/module-07.js');
-    const [box, row] = [(await name.boundingBox())!, (await list.locator('.item-key').boundingBox())!];
+    const [box, row] = [(await name.boundingBox())!, (await list.locator('.path').boundingBox())!];
     expect(box.x + box.width).toBeLessThanOrEqual(row.x + row.width + 1);
-    expect(await list.locator('.item-folder').evaluate((it) => it.scrollWidth > it.clientWidth)).toBe(true);
+    expect(await list.locator('.path-folder').evaluate((it) => it.scrollWidth > it.clientWidth)).toBe(true);
 
     await button(page, 'all').click();
     await page.getByLabel('Search items').fill('widgets');

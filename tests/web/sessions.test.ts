@@ -6,6 +6,7 @@ import { repository } from '../jobs/repository.js';
 import { accessibilityFaults, noBrowser, PHONE, runningBrowser } from '../support/browser.js';
 import { png } from '../support/files-to-attach.js';
 import { bash, read, runningService, untilFile, write } from '../support/running-service.js';
+import { phoneFaults } from './phone.js';
 
 const press = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).click();
 const follow = (page: Page, name: string | RegExp) => page.getByRole('link', { name }).last().click();
@@ -64,7 +65,7 @@ describe.skipIf(noBrowser())("the console's sessions", () => {
     await expect
       .poll(() => page.locator('.diff-line.added bdi').allTextContents())
       .toEqual(['+new', '+new', '+added']);
-    expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(PHONE.width);
+    expect(await phoneFaults(page)).toEqual([]);
 
     writeFileSync(join(repo, 'b.txt'), 'mine\n');
     await press(page, 'Rewind');
@@ -75,6 +76,7 @@ describe.skipIf(noBrowser())("the console's sessions", () => {
       .waitFor();
     expect(await page.getByRole('button', { name: 'Rewind and fork' }).isDisabled()).toBe(true);
     expect(await accessibilityFaults(page)).toEqual([]);
+    expect(await phoneFaults(page)).toEqual([]);
     // The choice covers only what was shown.
     await page.getByLabel('Overwrite them too').check();
     writeFileSync(join(repo, 'c.txt'), 'mine too\n');

@@ -5,7 +5,7 @@ import type { Page } from 'playwright-core';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { repository } from '../jobs/repository.js';
 import { accessibilityFaults, noBrowser, PHONE, runningBrowser } from '../support/browser.js';
-import { bash, finishItem, runningService } from '../support/running-service.js';
+import { bash, finishItem, runningService, write } from '../support/running-service.js';
 import { phoneFaults } from './phone.js';
 
 const LONG = 'packages/billing/src/components/widgets/a-folder-with-a-rather-long-name/module-07.js';
@@ -170,6 +170,9 @@ describe.skipIf(noBrowser())('the console', () => {
   it('on a phone, says who is signed in, and every page fits and has targets of 44 px', async () => {
     await world.submit({ cwd: seeded.repo, session: 'asks', calls: [bash(`touch ${LONG}`)] });
     const [request] = await world.approvals('asks');
+    await world.submit({ cwd: seeded.repo, session: 'denied', calls: [write(`${LONG}.new`, 'new\n')] });
+    const [denied] = await world.approvals('denied');
+    await world.client.approvals.decide(denied!.id, { behavior: 'deny', reason: `Not ${LONG}` });
     const page = await browser.open('#/nowhere', phone);
     await page.getByRole('banner').getByText('local').waitFor();
     const sections = await page.getByRole('navigation', { name: 'Sections' }).getByRole('link').all();
@@ -178,9 +181,17 @@ describe.skipIf(noBrowser())('the console', () => {
       '#/nowhere',
       `#/inbox/${request!.group}`,
       `#/jobs/${seeded.job}`,
-      `#/jobs/${seeded.job}?item=1`,
+      `#/decisions/${denied!.id}`,
+      `#/jobs/${seeded.job}?item=1&log=item`,
+      `#/jobs/${seeded.job}?patterns=open`,
       `#/scripts/${seeded.script}`,
-      ...['', '?view=timeline', '?view=agents', '?view=tasks'].map((query) => `#/sessions/lead${query}`),
+      '#/sessions?search=module',
+      '#/sessions?dialog=start',
+      '#/sessions/lead',
+      '#/sessions/lead?dialog=rename',
+      ...['timeline', 'agents', 'changes', 'tasks', 'artifacts'].map(
+        (view) => `#/sessions/lead?view=${view}`,
+      ),
     ];
     const faults: string[] = [];
     for (const route of routes) {
@@ -191,6 +202,25 @@ describe.skipIf(noBrowser())('the console', () => {
       faults.push(...(await phoneFaults(page)).map((fault) => `${route}: ${fault}`));
     }
     expect(faults).toEqual([]);
+  });
+
+  it("on a phone, a list shows a long path's file name whole", async () => {
+    const path = LONG.replace('module-07', 'module-08');
+    await world.submit({ cwd: seeded.repo, session: 'writes', calls: [write(path, 'new\n')] });
+    const [request] = await world.approvals('writes');
+    const page = await browser.open('#/inbox', phone);
+    const seesName = async (route: string) => {
+      await page.goto(new URL(route, page.url()).href);
+      const name = page.getByText('/module-08.js', { exact: true });
+      const line = page.locator('.path', { has: name });
+      await expect.poll(() => line.evaluate((it) => it.scrollWidth - it.clientWidth)).toBe(0);
+      const { x, width } = (await name.boundingBox())!;
+      expect(x + width, route).toBeLessThan(PHONE.width);
+    };
+    await seesName('#/inbox');
+    await world.client.approvals.decide(request!.id, { behavior: 'deny' });
+    await seesName('#/decisions');
+    await seesName('#/sessions/writes?view=timeline');
   });
 
   it('on a phone, a toast covers no control, and a double tap on its close button does nothing else', async () => {

@@ -5,9 +5,11 @@ import { linkTo } from '../shell/route.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { formatCount, plural } from '../ui/format.js';
+import { Label } from '../ui/path.js';
 import { Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
-import { briefOf, titleOf } from './wording.js';
+import { Brief } from './brief.js';
+import { titleOf } from './wording.js';
 
 interface Props {
   page: ApprovalGroupsPage;
@@ -40,7 +42,7 @@ export function GroupList({ page: { groups, total, next }, open, onMore }: Props
 }
 
 function Row({ summary, isOpen }: { summary: ApprovalGroupSummary; isOpen: boolean }): VNode {
-  const { group, count, kind, lineage, createdAt, stillNeeded } = summary;
+  const { group, count, lineage, createdAt, stillNeeded } = summary;
   return (
     <li>
       <a class="group" href={linkTo('inbox', group)} aria-current={isOpen || undefined}>
@@ -53,11 +55,9 @@ function Row({ summary, isOpen }: { summary: ApprovalGroupSummary; isOpen: boole
             <Time at={createdAt} />
           </span>
         </span>
-        <span class={kind === 'permission' ? 'ellipsis mono' : 'ellipsis'}>
-          <Text value={briefOf(summary)} />
-        </span>
-        <span class="ellipsis muted small">
-          <Text value={lineage.join(' › ')} />
+        <Brief request={summary} />
+        <span class="muted small">
+          <Label value={lineage.join(' › ')} />
         </span>
         {stillNeeded && (
           <span class="ellipsis muted small">

@@ -2,9 +2,9 @@ import type { VNode } from 'preact';
 import type { ApprovalView } from '../../src/client/index.js';
 import { Badge } from '../ui/badge.js';
 import { plural } from '../ui/format.js';
-import { Text } from '../ui/text.js';
+import { Label } from '../ui/path.js';
+import { Brief } from './brief.js';
 import type { Verdicts } from './verdicts.js';
-import { briefOf } from './wording.js';
 
 interface Props {
   listed: ApprovalView[];
@@ -25,16 +25,14 @@ export function Members({ listed, at, unlisted, verdicts, onOpen }: Props): VNod
           return (
             <li key={request.id}>
               <button type="button" aria-current={index === at || undefined} onClick={() => onOpen(index)}>
-                <span class="ellipsis mono">
-                  <Text value={briefOf(request)} />
-                </span>
+                <Brief request={request} />
                 {status && (
                   <Badge tone={status === 'approved' || status === 'granted' ? 'success' : 'neutral'}>
                     {status}
                   </Badge>
                 )}
                 <span class="ellipsis muted small">
-                  <Text value={request.lineage.at(-1) ?? ''} />
+                  <Label value={request.lineage.at(-1) ?? ''} />
                 </span>
               </button>
             </li>

@@ -11,12 +11,6 @@ export function titleOf({ kind, tool }: Pick<ApprovalView, 'kind' | 'tool'>): st
   return { permission: tool, question: 'Question', plan: 'Plan' }[kind];
 }
 
-/** For a row that is cut off at the right: the file's name comes first. */
-export function briefOf({ tool, summary }: Pick<ApprovalView, 'tool' | 'summary'>): string {
-  const folders = summary.startsWith(`${tool} /`) ? summary.split('/') : [];
-  return folders.length > 4 ? `${folders.at(-1)} in …/${folders.slice(-3, -1).join('/')}` : summary;
-}
-
 export function describeVerdict({ status, by, reason }: Verdict, kind: ApprovalView['kind']): string {
   const what = {
     pending: 'This is waiting',

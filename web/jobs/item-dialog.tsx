@@ -79,7 +79,7 @@ function ItemDetail({ job, item }: { job: JobView; item: ItemView }): VNode {
       {redoFailure && (
         <>
           <h3>Its latest redo failed ({redoFailure.cause}), so it kept its old change</h3>
-          <Output label="Error of the redo" value={redoFailure.detail} />
+          <Output label="Error of the redo" value={redoFailure.detail} follow />
         </>
       )}
       {status === 'waiting' && (
@@ -90,7 +90,7 @@ function ItemDetail({ job, item }: { job: JobView; item: ItemView }): VNode {
       {failure && (
         <>
           <h3>{status === 'cancelled' ? 'Why it stopped' : `Why it failed (${failure.cause})`}</h3>
-          <Output label="Error" value={failure.detail} />
+          <Output label="Error" value={failure.detail} follow />
         </>
       )}
       {lastWords && !failure?.detail.includes(lastWords) && (

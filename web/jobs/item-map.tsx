@@ -8,7 +8,7 @@ import { useScheme } from '../shell/theme.js';
 import { formatCount } from '../ui/format.js';
 import { gapOf, gridFor, preparePainter } from './map-drawing.js';
 import { linkToItem } from './review/item-filter.js';
-import { ItemKey } from './review/item-key.js';
+import { Path } from '../ui/path.js';
 import { statusOfLetter } from './states.js';
 import { useWidth } from './width.js';
 
@@ -98,5 +98,5 @@ function ItemName({ job, position }: { job: string; position: number }): VNode {
     },
     [job, position],
   );
-  return <ItemKey value={value?.key ?? '…'} />;
+  return <Path value={value?.key ?? '…'} />;
 }

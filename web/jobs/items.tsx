@@ -5,6 +5,7 @@ import { useResource } from '../data/resource.js';
 import { formatCount } from '../ui/format.js';
 import { formatDuration } from '../ui/measures.js';
 import { Pager, usePaging } from '../ui/pager.js';
+import { Path } from '../ui/path.js';
 import { SearchBox } from '../ui/search-box.js';
 import { Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
@@ -12,7 +13,6 @@ import { Failures } from './failures.js';
 import { ItemMap } from './item-map.js';
 import { Mark } from './mark.js';
 import { linkToItem, LIST_PAGE, useItemFilter } from './review/item-filter.js';
-import { ItemKey } from './review/item-key.js';
 import { countsOf, ITEM_STATUSES, lettersOf, statusOf, type ItemStatus } from './states.js';
 
 const MAPPED = 20_000;
@@ -109,7 +109,7 @@ function ItemList({ job }: { job: JobView }): VNode {
                 <li key={item.position}>
                   <a class="row-link" href={linkToItem(item.position)}>
                     <Mark status={statusOf(item)} />
-                    <ItemKey value={item.key} />
+                    <Path value={item.key} />
                     <span class="muted small ellipsis item-state">
                       {statusOf(item) === 'succeeded' && item.durationMs !== undefined ? (
                         <>

@@ -9,6 +9,7 @@ import { Filters } from '../ui/filters.js';
 import { describeUsage, formatDuration } from '../ui/measures.js';
 import { Pager, usePaging } from '../ui/pager.js';
 import { Loaded } from '../ui/states.js';
+import { Label } from '../ui/path.js';
 import { Text } from '../ui/text.js';
 import { CALL_STATUSES, CALL_TONES, type CallStatus } from './states.js';
 
@@ -87,8 +88,8 @@ function CallRow({ call }: { call: ScriptCallView }): VNode {
   const content = (
     <>
       <span class="row-main">
-        <strong class="ellipsis">
-          <Text value={kind === 'agent' ? label : `${kind}: ${label}`} lenient />
+        <strong>
+          <Label value={kind === 'agent' ? label : `${kind}: ${label}`} />
         </strong>
         {outcome && (
           <span class="muted small ellipsis">

@@ -7,6 +7,7 @@ import { Button } from '../ui/button.js';
 import { plural } from '../ui/format.js';
 import { Pager, usePaging } from '../ui/pager.js';
 import { Empty, Loaded } from '../ui/states.js';
+import { Label } from '../ui/path.js';
 import { Text } from '../ui/text.js';
 import { changesState, SessionBadge, titleOf } from './status.js';
 
@@ -47,7 +48,7 @@ function Agent({ session, isCurrent = false }: { session: SessionView; isCurrent
   const isOpen = isCurrent !== toggled.includes(id);
   const toggle = (): void =>
     setQuery({ toggled: toggled.includes(id) ? toggled.filter((one) => one !== id) : [...toggled, id] });
-  const name = <Text value={titleOf(session)} />;
+  const name = <Label value={titleOf(session)} />;
   return (
     <li>
       <div class="agent">

@@ -2,6 +2,7 @@ import { createContext, type VNode } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { CallSummary } from '../../src/client/index.js';
 import { Badge } from '../ui/badge.js';
+import { CallSubject } from '../ui/call-subject.js';
 import { formatDuration } from '../ui/measures.js';
 import { Text } from '../ui/text.js';
 
@@ -10,16 +11,12 @@ export const Directory = createContext('');
 
 /** The tool, and what it was called on. */
 export function CallName({ call: { tool, summary = '' } }: { call: CallSummary }): VNode {
-  const subject = `${summary} `.startsWith(`${tool} `) ? summary.slice(tool.length + 1) : summary;
-  const inside = `${useContext(Directory)}/`;
   return (
-    <span class="call-name ellipsis" title={subject}>
+    <span class="call-name call-words">
       <strong>
         <Text value={tool} />
       </strong>{' '}
-      <span class="mono muted">
-        <Text value={subject.startsWith(inside) ? subject.slice(inside.length) : subject} />
-      </span>
+      <CallSubject tool={tool} summary={summary} cwd={useContext(Directory)} />
     </span>
   );
 }

@@ -4,6 +4,7 @@ import { useResource } from '../data/resource.js';
 import { Badge, Notice } from '../ui/badge.js';
 import { Diff } from '../ui/diff.js';
 import { formatCount, plural } from '../ui/format.js';
+import { Icon } from '../ui/icon.js';
 import { Pager, usePaging } from '../ui/pager.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
@@ -59,13 +60,16 @@ function FileChange({ file }: { file: ChangedFile }): VNode {
   return (
     <details class="changed-file card" open>
       <summary>
+        <Icon name="right" />
         <span class="mono">
           <Text value={path} />
         </span>
         {status !== 'modified' && <Badge tone={status === 'added' ? 'success' : 'danger'}>{status}</Badge>}
-        <span class="muted small">
-          +{formatCount(added)} −{formatCount(removed)}
-        </span>
+        {added + removed > 0 && (
+          <span class="muted small">
+            +{formatCount(added)} −{formatCount(removed)}
+          </span>
+        )}
       </summary>
       {shared && (
         <p class="muted small">Someone else changed it too, so some of these lines may be theirs.</p>

@@ -9,6 +9,7 @@ import { plural } from '../ui/format.js';
 import { formatCost } from '../ui/measures.js';
 import { Page } from '../ui/page.js';
 import { Pager, usePaging } from '../ui/pager.js';
+import { Path } from '../ui/path.js';
 import { SearchBox } from '../ui/search-box.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
@@ -77,10 +78,10 @@ function Nothing({ search }: { search?: string }): VNode {
 function SessionRow({ session }: { session: SessionView }): VNode {
   const { id, model, cwd, agents, cost, costIsPartial, match } = session;
   const spent = cost !== undefined && `cost ${costIsPartial ? 'over ' : ''}${formatCost(cost)}`;
-  const particulars = [cwd, model, agents > 0 && plural(agents, 'agent'), spent];
+  const particulars = [spent, agents > 0 && plural(agents, 'agent'), model].filter(Boolean);
   return (
     <li>
-      <a class="row-link" href={linkTo('sessions', id)}>
+      <a class="row-link session-row" href={linkTo('sessions', id)}>
         <span class="row-main">
           <strong class="ellipsis">
             <Text value={titleOf(session)} lenient />
@@ -94,9 +95,10 @@ function SessionRow({ session }: { session: SessionView }): VNode {
               <Text value={match.after} lenient />
             </span>
           )}
-          <span class="muted small ellipsis">
-            <Text value={particulars.filter(Boolean).join(' · ')} />
-          </span>
+          <span class="muted small">{cwd && <Path value={cwd} plain />}</span>
+        </span>
+        <span class="session-spend muted small ellipsis">
+          <Text value={particulars.join(' · ')} />
         </span>
         <span class="row-state">
           <SessionBadge session={session} />

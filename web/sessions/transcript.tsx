@@ -35,6 +35,14 @@ export function Transcript({ session }: { session: SessionDetail }): VNode {
     if (isFollowing.current) element.scrollTo(0, element.scrollHeight);
     fromEnd.current = element.scrollHeight - element.scrollTop;
   });
+  // Its end stays in sight when a phone is turned, or when the composer grows.
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => {
+      if (isFollowing.current) box.current?.scrollTo(0, box.current.scrollHeight);
+    });
+    if (box.current) observer.observe(box.current);
+    return () => observer.disconnect();
+  }, [page === undefined]);
   const noteScroll = ({ currentTarget: element }: { currentTarget: Element }): void => {
     isFollowing.current = isScrolledToEnd(element);
     fromEnd.current = element.scrollHeight - element.scrollTop;

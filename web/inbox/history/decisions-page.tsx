@@ -9,7 +9,8 @@ import { Pager, usePaging } from '../../ui/pager.js';
 import { Empty, Loaded } from '../../ui/states.js';
 import { Text } from '../../ui/text.js';
 import { Time } from '../../ui/time.js';
-import { briefOf, titleOf } from '../wording.js';
+import { Brief } from '../brief.js';
+import { titleOf } from '../wording.js';
 import { EndingBadge, movesCall } from './ending.js';
 import { HistoryFilters, useHistoryFilters } from './history-filters.js';
 import './history.css';
@@ -73,9 +74,7 @@ function Row({ request }: { request: ApprovalView }): VNode {
     <li>
       <a class="row-link decision" href={linkTo('decisions', id)}>
         <span class="row-main">
-          <span class={kind === 'permission' ? 'ellipsis mono' : 'ellipsis'}>
-            <Text value={briefOf(request)} />
-          </span>
+          <Brief request={request} />
           {said && (
             <span class="ellipsis small">
               <Text value={request.status === 'granted' ? `By the rule ${said}` : `“${said}”`} lenient />

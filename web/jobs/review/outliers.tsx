@@ -3,7 +3,7 @@ import type { Outlier } from '../../../src/client/index.js';
 import { plural } from '../../ui/format.js';
 import { PagedList } from '../../ui/paged-list.js';
 import { linkToItem } from './item-filter.js';
-import { ItemKey } from './item-key.js';
+import { Path } from '../../ui/path.js';
 import { Example } from './pattern-edit.js';
 
 /** Stands in the address where a pattern's shape would. */
@@ -24,7 +24,7 @@ export function Outliers({ outliers }: { outliers: Outlier[] }): VNode {
         {({ position, key, note, example }) => (
           <li>
             <a class="target" href={linkToItem(position, OUTLIERS)} aria-label={key}>
-              <ItemKey value={key} />
+              <Path value={key} />
             </a>
             <span class="muted small">{note}</span>
             {example && <Example example={example} />}

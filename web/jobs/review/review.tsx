@@ -11,6 +11,7 @@ import { Items } from '../items.js';
 import { OUTLIERS } from './outliers.js';
 import { Patterns } from './patterns.js';
 import type { Sequence } from './stepper.js';
+import './review.css';
 
 /** A job's items, their patterns, and the one that is open. */
 export function Review({ job }: { job: JobView }): VNode {
@@ -28,10 +29,10 @@ export function Review({ job }: { job: JobView }): VNode {
   useEffect(patterns.reload, [job.status, actions]);
   return (
     <>
-      <Items job={job} selected={position} />
       {(takesActions(job) || job.trial) && (isGrouped || job.counts.succeeded > 1) && (
         <Patterns job={job} isGrouped={isGrouped} resource={patterns} paging={paging} />
       )}
+      <Items job={job} selected={position} />
       {position > 0 && (
         <ItemDialog
           job={job}

@@ -55,20 +55,23 @@ export function RestoreDialog<View extends RestorationView>(props: Props<View>):
       }
     >
       {children}
-      <Loaded resource={preview}>{(view) => <Preview view={view} />}</Loaded>
-      {seen &&
-        seen.conflictCount > 0 &&
-        CHOICES.map(([value, words]) => (
-          <label key={value} class="tick">
-            <input
-              type="radio"
-              name="conflicts"
-              checked={onConflict === value}
-              onChange={() => setOnConflict(value)}
-            />
-            <span>{words}</span>
-          </label>
-        ))}
+      <Loaded resource={preview}>
+        {(view) => (
+          <Preview view={view}>
+            {CHOICES.map(([value, words]) => (
+              <label key={value} class="tick">
+                <input
+                  type="radio"
+                  name="conflicts"
+                  checked={onConflict === value}
+                  onChange={() => setOnConflict(value)}
+                />
+                <span>{words}</span>
+              </label>
+            ))}
+          </Preview>
+        )}
+      </Loaded>
     </FormDialog>
   );
 }
@@ -77,7 +80,8 @@ function conflictsIn(view: RestorationView | undefined): string {
   return JSON.stringify([view?.conflictCount, view?.conflicts]);
 }
 
-function Preview({ view }: { view: RestorationView }): VNode {
+/** `children` are the choices about the files that someone else has changed. */
+function Preview({ view, children }: { view: RestorationView; children: ComponentChildren }): VNode {
   const { files, fileCount, conflicts, conflictCount, notUndone } = view;
   return (
     <>
@@ -92,6 +96,7 @@ function Preview({ view }: { view: RestorationView }): VNode {
         rows={conflicts.map(({ path, reason }) => [path, reason])}
         count={conflictCount}
       />
+      {conflictCount > 0 && <div>{children}</div>}
       {notUndone.length > 0 && (
         <Notice tone="warning">
           <strong>Not undone</strong>

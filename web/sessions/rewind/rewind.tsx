@@ -51,7 +51,7 @@ function RewindDialog({ session, points, turn, onChoose }: RewindProps): VNode {
       }}
     >
       <label class="field">
-        To before
+        To before this prompt
         <select value={turn} onChange={({ currentTarget }) => onChoose(currentTarget.value)}>
           {points.map((point) => (
             <option key={point.turn} value={point.turn}>
