@@ -48,14 +48,14 @@ try {
   await save(page, 'inbox');
 
   const session = await stageSession(service, client);
-  await page.setViewportSize({ width: 1200, height: 860 });
+  await page.setViewportSize({ width: 1200, height: 830 });
   await page.goto(`${url}/#/sessions/${session}`);
   await page.getByRole('button', { name: 'Rewind' }).waitFor();
   await page.getByRole('table').waitFor();
   await save(page, 'session');
 
   const job = await stageJob(service, client);
-  await page.setViewportSize({ width: 1200, height: 980 });
+  await page.setViewportSize({ width: 1200, height: 1070 });
   await page.goto(`${url}/#/jobs/${job}`);
   for (const part of ['.chart canvas', '.item-map canvas', '.item-list li', '.failures li'])
     await page.locator(part).first().waitFor();
