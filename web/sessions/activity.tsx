@@ -16,7 +16,7 @@ export function Activity({ session, page }: { session: SessionDetail; page: Tran
   const leftMs = Date.parse(delay.nextTryAt ?? '') - Date.now();
   return (
     <Notice tone="warning">
-      <Text value={delay.reason} lenient />{' '}
+      <Text value={delay.reason.trimEnd().replace(/[^.!?…]$/u, '$&.')} lenient />{' '}
       {delay.nextTryAt !== undefined && (
         <span aria-live="off">
           {leftMs > 0

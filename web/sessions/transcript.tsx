@@ -42,7 +42,7 @@ export function Transcript({ session }: { session: SessionDetail }): VNode {
     });
     if (box.current) observer.observe(box.current);
     return () => observer.disconnect();
-  }, [page === undefined]);
+  }, [resource.state, page === undefined]);
   const noteScroll = ({ currentTarget: element }: { currentTarget: Element }): void => {
     isFollowing.current = isScrolledToEnd(element);
     fromEnd.current = element.scrollHeight - element.scrollTop;
