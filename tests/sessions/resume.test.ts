@@ -56,7 +56,7 @@ test('readers see output live, and each line once although the API is killed und
 
   expect({ stdout, exitCode }).toEqual({ stdout: 'The answer.\n', exitCode: 0 });
   for (const shown of [stderr, logs.output.stdout])
-    expect(shown.match(/Starting|line-\d/g)).toEqual(['Starting', 'line-1', 'line-2', 'line-3']);
+    expect(shown.match(/Starting\.|line-\d/g)).toEqual(['Starting.', 'line-1', 'line-2', 'line-3']);
 });
 
 test('wait joins a long turn near its end, and still says what it waits for', async () => {
