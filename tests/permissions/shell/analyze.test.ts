@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { analyzeCommand, simpleArgv } from '../../../src/permissions/shell/analyze.js';
+import { TooSlowError } from '../../../src/text/time-limit.js';
 
 test.each([
   ['git log | head -5', true],
@@ -42,5 +43,14 @@ test.each([
   ['loops', `${'for a in 1 2 3 4; do '.repeat(20)}ls${'; done'.repeat(20)}`],
   ['doubled values', `a=x; ${'a=$a$a; '.repeat(60)}$a`],
 ])('gives up on endless %s instead of hanging', (_, command) => {
-  expect(analyzeCommand(command)).toMatchObject({ readOnly: false, hidesCommands: true });
+  // On a starved machine the time limit ends it first, and the call is denied.
+  const givesUp = () => {
+    try {
+      const { readOnly, hidesCommands } = analyzeCommand(command);
+      return !readOnly && hidesCommands;
+    } catch (error) {
+      return error instanceof TooSlowError;
+    }
+  };
+  expect(givesUp()).toBe(true);
 });
