@@ -75,7 +75,9 @@ export const transcriptPage = z.object({
   delay: z
     .object({ reason: z.string(), nextTryAt: z.string().optional() })
     .optional()
-    .describe("Why the open turn cannot go on: its host is away, it lacks a key, or the model's API fails"),
+    .describe(
+      "Why the open turn cannot go on: its host is away, it lacks a key, or the model's API fails or is busy",
+    ),
   unread: z.array(z.string()).describe('Messages from people that the model has yet to read'),
   lastEvent: z.int().describe('Later `text.delta` and `call.progress` events add to `draft` and `output`'),
 });

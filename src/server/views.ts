@@ -12,6 +12,7 @@ import { asDecided } from '../store/as-decided.js';
 import { countResults, latestResults } from '../store/call-lookups.js';
 import type { Call } from '../store/calls.js';
 import type { Grant } from '../store/grants.js';
+import { findLaterStart } from '../store/holds.js';
 import { findHost, findHostOfSession } from '../store/hosts.js';
 import { fromJson } from '../store/json.js';
 import { metadataOf } from '../store/metadata.js';
@@ -70,7 +71,15 @@ export async function viewDelay(db: Db, turn: Turn): Promise<TranscriptPage['del
   const reason = (await viewHostOf(db, turn)).hostAway ?? fromJson(turn.state).waitingForKey;
   if (reason !== undefined) return { reason };
   const retry = viewRetry(turn);
-  return retry && { reason: retry.error, nextTryAt: retry.nextTryAt };
+  if (retry) return { reason: retry.error, nextTryAt: retry.nextTryAt };
+  // A provider that another session found busy holds this one back too, though no request of its own has failed.
+  const held = await findLaterStart(db, turn.id, Date.now());
+  return (
+    held && {
+      reason: `Requests to ${held.resource} are held back, since it is busy or at its limit.`,
+      nextTryAt: isoTimeIfAny(held.startAt),
+    }
+  );
 }
 
 async function viewHostOf(db: Db, turn: Turn): Promise<Pick<TurnView, 'host' | 'hostAway'>> {

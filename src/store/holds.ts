@@ -39,6 +39,14 @@ export const takeWaiters = changeReturning((db, resource: string) =>
 
 export const saveWaiter = upsertBy('modelWaiters', 'requester');
 
+export const findLaterStart = selectFirst((db, requester: string, now: number) =>
+  db
+    .selectFrom('modelWaiters')
+    .select(['resource', 'startAt'])
+    .where('requester', '=', requester)
+    .where('startAt', '>', now),
+);
+
 export const findPromisedStart = selectFirst(
   (db, requester: string, state: ProviderState, laterThan: number) =>
     db

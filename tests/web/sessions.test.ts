@@ -163,4 +163,16 @@ describe.skipIf(noBrowser())("the console's sessions", () => {
     await page.getByRole('link', { name: /inner work/ }).waitFor();
     expect(page.url()).toContain('view=agents');
   });
+
+  // This comes last, since the provider stays held back.
+  it('says that it waits for a provider that another session found busy', async () => {
+    const cwd = world.service.project();
+    const busy = world.model([{ status: 429, message: 'Slow down', headers: { 'retry-after': '3000' } }]);
+    const { turn } = await world.submit({ cwd, model: busy, prompt: 'First.' });
+    await expect.poll(async () => (await world.client.turns.get(turn)).retrying).toBeDefined();
+    const { session } = await world.submit({ cwd, model: world.model([{ text: 'Hi.' }]), prompt: 'Second.' });
+    const page = await browser.open(`#/sessions/${session}`);
+    await sees(page, /Requests to anthropic are held back.*Next try in \d+ min/);
+    expect(await page.getByText('Working…').count()).toBe(0);
+  });
 });

@@ -46,7 +46,7 @@ export function GrantDialog({ reach, ...form }: FormProps): VNode {
             <label class="field">
               Rule
               <textarea
-                class="mono"
+                class="mono rule-text"
                 autofocus={at === 0}
                 rows={2}
                 spellcheck={false}

@@ -3,6 +3,7 @@ import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import type { SessionDetail, TranscriptEntry, TranscriptPage } from '../../src/client/index.js';
 import { useAction } from '../data/action.js';
 import { useCan } from '../data/identity.js';
+import { usePulse } from '../data/pulse.js';
 import { Notice } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { Markdown } from '../ui/markdown.js';
@@ -25,6 +26,8 @@ export function Transcript({ session }: { session: SessionDetail }): VNode {
     session.id,
     () => isFollowing.current,
   );
+  // No event says that a request waits for a busy provider.
+  usePulse(resource.reload, 3000, session.status === 'running');
   const earlier = useAction();
   const canSend = useCan('operator') && session.parent === undefined && session.job === undefined;
   // Earlier entries are put above what is being read, which must not move.
