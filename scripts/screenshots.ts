@@ -22,6 +22,7 @@ const NAME_THE_PROJECT = String.raw`{
 
 async function save(page: Page, name: string, part: Page | Locator = page): Promise<void> {
   mkdirSync(IMAGES, { recursive: true });
+  await page.mouse.move(0, 0);
   await page.evaluate(NAME_THE_PROJECT);
   const picture = sharp(await part.screenshot({ animations: 'disabled' }));
   const { size } = await picture.png({ palette: true, dither: 0, effort: 10 }).toFile(`${IMAGES}${name}.png`);
@@ -55,7 +56,7 @@ try {
   await save(page, 'session');
 
   const job = await stageJob(service, client);
-  await page.setViewportSize({ width: 1200, height: 1070 });
+  await page.setViewportSize({ width: 1200, height: 1092 });
   await page.goto(`${url}/#/jobs/${job}`);
   for (const part of ['.chart canvas', '.item-map canvas', '.item-list li', '.failures li'])
     await page.locator(part).first().waitFor();
