@@ -64,6 +64,10 @@ export const sessionView = z.object({
   waitingFor: z
     .array(z.string())
     .describe('Approvals by id, and the number of agents or other things that calls wait for'),
+  approvalsBelow: z
+    .int()
+    .optional()
+    .describe("Of a root: how many of its sub-agents' requests wait, if any do"),
   outcome: z
     .enum(['completed', 'failed', 'cancelled'])
     .optional()

@@ -11,6 +11,17 @@ export const countChildren = selectMany((db, ids: string[]) =>
     .groupBy('parentId'),
 );
 
+/** For each of these roots, how many requests of its sub-agents wait for a person. */
+export const countRequestsBelow = selectMany((db, rootIds: string[]) =>
+  db
+    .selectFrom('approvals')
+    .select(({ fn }) => ['rootId', fn.countAll<number>().as('count')])
+    .where('status', '=', 'pending')
+    .where('rootId', 'in', rootIds)
+    .whereRef('sessionId', '!=', 'rootId')
+    .groupBy('rootId'),
+);
+
 export const listSessionRoots = selectMany((db) =>
   db.selectFrom('sessions').select(['id', 'rootId', 'createdAt']),
 );

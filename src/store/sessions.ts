@@ -54,13 +54,11 @@ export async function rememberFiles(tx: Tx, sessionId: string, files: Record<str
 
 /** It has its parent's metadata, unless it names a set, or null. */
 export const insertSession = changeRows((db, session: Insertable<SessionsTable>) =>
-  db
-    .insertInto('sessions')
-    .values({
-      ...session,
-      lastActiveAt: session.createdAt,
-      metadataId: inheritedMetadata(db, session, session.parentId),
-    }),
+  db.insertInto('sessions').values({
+    ...session,
+    lastActiveAt: session.createdAt,
+    metadataId: inheritedMetadata(db, session, session.parentId),
+  }),
 );
 
 export const countClassifierBlock = change((db, id: string) =>

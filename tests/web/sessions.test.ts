@@ -147,6 +147,23 @@ describe.skipIf(noBrowser())("the console's sessions", () => {
     expect(await page.getByRole('button', { name: 'Interrupt' }).count()).toBe(0);
   });
 
+  it('says that a session waits when only its sub-agent asks', async () => {
+    const helper = { name: 'Agent', input: { description: 'helper', prompt: 'Touch it.' } };
+    const model = world.model(({ lastText }) => ({
+      calls: [lastText.includes('Touch it.') ? bash('touch a') : helper],
+    }));
+    const { session, turn } = await world.submit({
+      cwd: world.service.project(),
+      model,
+      prompt: 'Ask below.',
+    });
+    await world.approvals(session);
+    const page = await browser.open('#/sessions');
+    await page.getByRole('link', { name: /Ask below\..*waiting/s }).waitFor();
+    expect((await world.service.cli(['sessions'])).stdout).toMatch(/1 agent, 1 approval +Ask below/);
+    await world.client.turns.cancel(turn);
+  });
+
   it('comes back from a sub-agent to the tree as it was left', async () => {
     const delegate = (description: string) => ({
       calls: [{ name: 'Agent', input: { description, prompt: description } }],

@@ -26,8 +26,8 @@ export function hasOpenTurn({ status }: SessionView): boolean {
   return status === 'running' || status === 'waiting';
 }
 
-function waitsForPerson({ waitingFor }: SessionView): boolean {
-  return waitingFor.some((what) => what.startsWith('approval '));
+function waitsForPerson({ waitingFor, approvalsBelow }: SessionView): boolean {
+  return approvalsBelow !== undefined || waitingFor.some((what) => what.startsWith('approval '));
 }
 
 /** Whether an event may have changed the state of the session that it belongs to. */

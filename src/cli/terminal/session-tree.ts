@@ -100,13 +100,16 @@ function costOf({ cost, costIsPartial }: SessionView): string {
   return `$${cost.toFixed(cost > 0 && cost < 0.01 ? 4 : 2)}${costIsPartial ? '+' : ''}`;
 }
 
-function waitsOf({ status, background, waitingFor }: SessionView): string {
+function waitsOf({ status, background, waitingFor, approvalsBelow }: SessionView): string {
+  const below = approvalsBelow === undefined ? [] : [countOf(approvalsBelow, 'approval')];
   if (status === 'background' && background) {
     const counts = Object.entries({ task: background.tasks, agent: background.agents });
-    return counts.flatMap(([noun, count]) => (count > 0 ? countOf(count, noun) : [])).join(', ');
+    return [...counts.flatMap(([noun, count]) => (count > 0 ? countOf(count, noun) : [])), ...below].join(
+      ', ',
+    );
   }
   const more = waitingFor.length > MOST_WAITS ? [`${waitingFor.length - MOST_WAITS} more`] : [];
-  return [...waitingFor.slice(0, MOST_WAITS), ...more].join(', ');
+  return [...waitingFor.slice(0, MOST_WAITS), ...more, ...below].join(', ');
 }
 
 function tally(sessions: readonly SessionView[]): string {

@@ -6,7 +6,7 @@ import { findJob } from '../../store/jobs.js';
 import { fromJson } from '../../store/json.js';
 import { metadataOfAll } from '../../store/metadata.js';
 import { sumUsage } from '../../store/models.js';
-import { costsOf, countChildren, workUnderWay } from '../../store/session-trees.js';
+import { costsOf, countChildren, countRequestsBelow, workUnderWay } from '../../store/session-trees.js';
 import { agentTypeOf, ancestry, labelOf, type Session } from '../../store/sessions.js';
 import type { Db } from '../../store/store.js';
 import { currentTurns } from '../../store/turn-lookups.js';
@@ -25,6 +25,7 @@ export async function viewSessions(db: Db, sessions: Session[]): Promise<Session
   const metadataOf = await metadataOfAll(db, sessions);
   const costs = new Map((await costsOf(db, ids)).map((row) => [row.sessionId, row]));
   const backgrounds = await backgroundsOf(db, sessions);
+  const asked = new Map((await countRequestsBelow(db, ids)).map(({ rootId, count }) => [rootId, count]));
   const waits = await listWaits(
     db,
     [...turns.values()].filter(({ status }) => status === 'running').map(({ id }) => id),
@@ -46,6 +47,7 @@ export async function viewSessions(db: Db, sessions: Session[]): Promise<Session
       status: turn && !outcome ? busy : resting,
       background,
       waitingFor,
+      approvalsBelow: asked.get(session.id),
       outcome,
       turn: turn?.id,
       host: hosts.get(session.host),
