@@ -95,7 +95,11 @@ export function split({
   for (const unit of units) if (homeOf(unit) < Infinity) place(unit, homeOf(unit));
 
   const names = new Set(taken);
-  for (const unit of units.filter((it) => homeOf(it) === Infinity)) {
+  // Items land as they finish, so the branch's order would give other parts on each run of the same job.
+  const firstItemOf = (unit: Change[]): number =>
+    unit.reduce((first, { item = first }) => Math.min(first, item), Number.MAX_SAFE_INTEGER);
+  const fresh = units.filter((it) => homeOf(it) === Infinity).sort((a, b) => firstItemOf(a) - firstItemOf(b));
+  for (const unit of fresh) {
     const groups = [...new Set(unit.flatMap(({ files }) => files.flatMap(groupsOf)))].sort();
     const [label, size] = [groups.join('\0'), countFiles(unit)];
     const fitting = shares.findIndex(

@@ -51,6 +51,16 @@ it('keeps together what shares a path, and what depends on another even through 
   });
 });
 
+it('gives the same parts in whatever order the items landed', () => {
+  const changes = changesOf([['a/1'], ['a/2'], ['b/1']]).reverse();
+  const shares = sharesOf([], { changes, units: findUnits(changes, []), maxFiles: 1 });
+  expect(shares.map(({ name, changes: [first] }) => `${name} ${first?.item}`)).toEqual([
+    'a 1',
+    'a-2 2',
+    'b 3',
+  ]);
+});
+
 it('fills parts up to the limit, and never splits an item', () => {
   const items = [['a/1'], ['a/2', 'a/3', 'a/4'], ['a/5'], ['a/6']];
   expect(itemsByPart(items, { maxFiles: 2 })).toEqual({ a: [1, 3], 'a-2': [2], 'a-3': [4] });
