@@ -38,19 +38,37 @@ const SYSTEM = [
   'tests/workflows/replacement',
 ].map((pattern) => `${pattern}.test.ts`);
 
-/** `core` for `npm test`, and `system` for `npm run test:system`. Without it, both are run. */
+/**
+ * System tests that CI has no time for. Each takes features that have tests of their own through another setting: many
+ * repositories, a pool of hosts, random input or a moved home.
+ */
+const LONG = [
+  'tests/jobs/random-items',
+  'tests/jobs/whole/{life,repos-actions}',
+  'tests/jobs/whole/{rebuild-lost-host,redo-hosts,steps-in-pool,sync-hosts}',
+  'tests/relocation/relocate',
+].map((pattern) => `${pattern}.test.ts`);
+
+const PARTS: Record<string, { include?: string[]; exclude?: string[] }> = {
+  core: { exclude: SYSTEM },
+  system: { include: SYSTEM, exclude: LONG },
+  long: { include: LONG },
+};
+
+/** `core` for `npm test`, and the others for `npm run test:PART`. Without it, all are run. */
 const part = process.env.TEST_PART;
+const { include = ['tests/**/*.test.ts'], exclude = [] } = PARTS[part ?? ''] ?? {};
 
 export default defineConfig({
   test: {
-    include: part === 'system' ? SYSTEM : ['tests/**/*.test.ts'],
-    exclude: part === 'core' ? SYSTEM : [],
+    include,
+    exclude,
     globalSetup: ['tests/support/postgres-setup.ts'],
     setupFiles: ['tests/support/isolate.ts'],
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    // One more than a small machine has cores, since a test of a crash mostly waits for a timeout.
-    maxWorkers: 3,
+    // Two system tests fill two cores with their services. The others leave room for a third.
+    maxWorkers: part === 'core' ? 3 : 2,
     expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 25 } },
   },
 });
