@@ -76,7 +76,11 @@ it.each(fc.sample(plan, { seed: SEED, numRuns: Number(process.env.TEST_RUNS ?? 2
     }
     const ended = await world.client.jobs.items(id);
     expect(landed()).toEqual(ended.flatMap(({ key, commit }) => (commit ? key : [])).sort());
-    expect(ended.filter(({ failure }) => failure && failure.cause !== 'verify')).toEqual([]);
+    // One that was redone after a conflict, and then failed its check, keeps the conflict as its cause.
+    const failures = ended.flatMap(({ failure }) => failure ?? []);
+    expect(
+      failures.filter(({ cause, detail }) => cause !== 'verify' && !detail.includes('failed in verify')),
+    ).toEqual([]);
     // An item that touches nothing that a check reads has no reason to fail.
     const harmless = keys.filter((_, index) => items[index]?.change.endsWith('>> shared'));
     expect(git('show', 'out:shared').split('\n').filter(Boolean).sort()).toEqual(harmless.sort());

@@ -246,7 +246,7 @@ describe.skipIf(noBrowser())('a migration in the console', () => {
       await button(pulls, 'Mend api').click();
       await button(page, 'Mend and push').dblclick();
       const mend = await ended(page, 'Action 5: Mend');
-      await mend.getByRole('group', { name: 'Log' }).getByText(MARKUP).waitFor();
+      await mend.getByRole('group', { name: 'Log' }).getByText(MARKUP, { exact: true }).waitFor();
       expect(head('api')).not.toBe(before);
       await inspect(page);
       await button(page, 'Close').click();
