@@ -40,11 +40,11 @@ const SYSTEM = [
 
 /**
  * System tests that CI has no time for. Each takes features that have tests of their own through another setting: many
- * repositories, a pool of hosts, random input or a moved home.
+ * repositories, a pool of hosts, each other, random input or a moved home.
  */
 const LONG = [
   'tests/jobs/random-items',
-  'tests/jobs/whole/{life,repos-actions}',
+  'tests/jobs/whole/{life,repos-actions,seams}',
   'tests/jobs/whole/{rebuild-lost-host,redo-hosts,steps-in-pool,sync-hosts}',
   'tests/relocation/relocate',
 ].map((pattern) => `${pattern}.test.ts`);
