@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache';
 import { fromJson } from '../store/json.js';
 import { deliveredCalls, type DeliveryRow } from '../store/script-calls.js';
-import { getScriptTexts, type Script } from '../store/scripts.js';
+import { findScript, getScriptTexts, type Script } from '../store/scripts.js';
 import type { Db } from '../store/store.js';
 import type { Delivery, ScriptStep } from './runner/protocol.js';
 import { ScriptRunner } from './runner/runner.js';
@@ -33,6 +33,12 @@ export function dropProcess(id: string): void {
 
 export function dropAllProcesses(): void {
   for (const id of Array.from(idle.keys())) dropProcess(id);
+}
+
+/** A run's last step drops only the process of the worker that took that step, and another may have kept one too. */
+export async function dropUnneededProcesses(db: Db): Promise<void> {
+  for (const id of Array.from(idle.keys()))
+    if ((await findScript(db, id))?.status !== 'running') dropProcess(id);
 }
 
 function take(id: string): ScriptProcess | undefined {

@@ -22,7 +22,7 @@ import { startLauncher } from '../processes/launcher.js';
 import { announce, withdraw } from '../processes/records.js';
 import type { Runtime } from '../runtime/service.js';
 import { resendSchedules } from '../schedules/records.js';
-import { dropAllProcesses } from '../scripts/processes.js';
+import { dropAllProcesses, dropUnneededProcesses } from '../scripts/processes.js';
 import { CleanUp } from '../sessions/clean-up.js';
 import { renewDeadlines } from '../store/job-deadlines.js';
 import { TaskWatch } from '../tasks/watch.js';
@@ -139,6 +139,7 @@ export async function startWorker({
       replaceWorkflows(),
       sweep(runtime, client),
       tidyLeftovers(runtime),
+      dropUnneededProcesses(runtime.store.db),
       cleanUp.runIfDue(),
       takeAuditEntries(runtime),
       catchUpOnHostRequests(runtime, HOST_REQUESTS),
