@@ -39,7 +39,7 @@ export interface AttachmentBlock extends Attachment {
   content?: StoredContent | { form: 'reference'; path: string };
 }
 
-export function bytesOf(content: StoredContent): Buffer {
+export function bytesOf(content: StoredContent): Uint8Array {
   return content.form === 'text' ? Buffer.from(content.text) : Buffer.from(content.data, 'base64');
 }
 

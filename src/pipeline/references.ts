@@ -58,7 +58,7 @@ export async function restoreReferences(
   for (const [id] of named.join('\n').matchAll(ATTACHMENT_ID)) {
     const path = attachmentPath(outputs, id);
     const file = existsSync(path) ? undefined : await findAttachment(db, session.id, id);
-    if (file) await saveWhole(bytesOf(file.content), path);
+    if (file) await saveWhole(Buffer.from(bytesOf(file.content)), path);
   }
   for (const [name, position, index] of named.join('\n').matchAll(FILE_NAME)) {
     const path = join(outputs, name);

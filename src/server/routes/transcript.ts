@@ -77,7 +77,7 @@ export const transcriptRoutes: Route[] = [
       return {
         ...viewAttachment(head),
         mediaType: mediaTypeOf(content),
-        data: bytesOf(content).toString('base64'),
+        data: Buffer.from(bytesOf(content)).toString('base64'),
       };
     },
   }),
