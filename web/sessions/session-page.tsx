@@ -20,7 +20,7 @@ import { Directory } from './call-words.js';
 import { Changes } from './changes.js';
 import { RenameDialog } from './rename-dialog.js';
 import { RewindControls } from './rewind/rewind.js';
-import { hasOpenTurn, isStep, SessionBadge, titleOf } from './status.js';
+import { hasOpenTurn, isOwn, isStep, SessionBadge, titleOf } from './status.js';
 import { Tasks } from './tasks.js';
 import { Timeline } from './timeline.js';
 import { Transcript } from './transcript.js';
@@ -78,11 +78,6 @@ export function SessionPage({ id }: { id: string }): VNode {
       </Loaded>
     </Page>
   );
-}
-
-/** A person's own, as against a sub-agent's or a job's. */
-function isOwn({ parent, job }: SessionDetail): boolean {
-  return parent === undefined && job === undefined;
 }
 
 function backFrom(session: SessionDetail | undefined): { href: string; label: string } {

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { HoldfastEvent, SessionView } from '../../src/client/index.js';
+import type { HoldfastEvent, SessionDetail, SessionView } from '../../src/client/index.js';
 import { Badge, type Tone } from '../ui/badge.js';
 
 const TONES: Record<string, Tone> = {
@@ -20,6 +20,11 @@ export function SessionBadge({ session }: { session: SessionView }): VNode {
 
 export function titleOf({ title, label, id }: SessionView): string {
   return title ?? label ?? id;
+}
+
+/** A person's own, as against a sub-agent's or a job's. */
+export function isOwn({ parent, job }: SessionDetail): boolean {
+  return parent === undefined && job === undefined;
 }
 
 export function hasOpenTurn({ status }: SessionView): boolean {

@@ -15,6 +15,7 @@ import { AttachmentRow } from './attachments.js';
 import { CallRow } from './call-row.js';
 import { Composer } from './composer.js';
 import { useLiveTranscript } from './live-transcript.js';
+import { isOwn } from './status.js';
 
 type Turn = TranscriptPage['turns'][number];
 
@@ -29,7 +30,7 @@ export function Transcript({ session }: { session: SessionDetail }): VNode {
   // No event says that a request waits for a busy provider.
   usePulse(resource.reload, 3000, session.status === 'running');
   const earlier = useAction();
-  const canSend = useCan('operator') && session.parent === undefined && session.job === undefined;
+  const canSend = useCan('operator') && isOwn(session);
   // Earlier entries are put above what is being read, which must not move.
   useLayoutEffect(() => box.current?.scrollTo(0, box.current.scrollHeight - fromEnd.current), [page?.start]);
   useLayoutEffect(() => {

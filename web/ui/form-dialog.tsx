@@ -12,7 +12,7 @@ interface Props {
   title: string;
   submit: string;
   disabled?: boolean;
-  onSubmit: (client: HoldfastClient) => Promise<void>;
+  onSubmit: (client: HoldfastClient, form: HTMLFormElement) => Promise<void>;
   onClose: () => void;
   children: ComponentChildren;
 }
@@ -29,7 +29,7 @@ export function FormDialog({ title, submit, disabled, onSubmit, onClose, childre
           event.preventDefault();
           if (disabled) return;
           setRefusal(undefined);
-          run(onSubmit);
+          run((client) => onSubmit(client, event.currentTarget));
         }}
       >
         {children}

@@ -1,9 +1,8 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { Notice } from '../../ui/badge.js';
-import { Button } from '../../ui/button.js';
-import { Dialog } from '../../ui/dialog.js';
+import { FormDialog } from '../../ui/form-dialog.js';
 import { Prose } from '../../ui/text.js';
-import { showAction, useAsking, type Asking, type Request } from './asking.js';
+import { showAction, type Asking, type Request } from './asking.js';
 
 /** A form's field by its name, trimmed. Undefined if it is empty, or not ticked. */
 export type Fields = (name: string) => string | undefined;
@@ -26,25 +25,19 @@ interface Props {
 
 /** Gives way to the action's own dialog, once the service has stored the request. */
 export function ActionForm({ title, submit, request, onClose, children }: Props): VNode {
-  const asking = useAsking((action) => (onClose(), showAction(action)));
   return (
-    <Dialog title={title} onClose={onClose}>
-      <form
-        class="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          asking.ask(request(fieldsOf(event.currentTarget)));
-        }}
-      >
-        {children}
-        <Refusal of={asking} />
-        <div>
-          <Button type="submit" variant="primary" disabled={asking.busy}>
-            {submit}
-          </Button>
-        </div>
-      </form>
-    </Dialog>
+    <FormDialog
+      title={title}
+      submit={submit}
+      onClose={onClose}
+      onSubmit={async ({ jobs }, form) => {
+        const action = await request(fieldsOf(form))(jobs);
+        onClose();
+        showAction(action);
+      }}
+    >
+      {children}
+    </FormDialog>
   );
 }
 
