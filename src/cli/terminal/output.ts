@@ -19,8 +19,9 @@ export function wantsJson(): boolean {
   return isJson;
 }
 
-export function colorsFor(stream: { isTTY: boolean }): Colors {
-  return picocolors.createColors(stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
+/** A pipe has no `isTTY`. Left undefined, the choice would be the library's, which is colour wherever `CI` is set. */
+export function colorsFor({ isTTY = false }: { isTTY?: boolean }): Colors {
+  return picocolors.createColors(isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
 }
 
 /** Shows control and direction characters, so that what a model or a file wrote cannot drive the terminal. */
