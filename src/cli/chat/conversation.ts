@@ -47,13 +47,16 @@ export class Conversation {
     this.#answer = new Answer(page);
     const write = (text: string): void => page.print([text.trimEnd()]);
     this.#agents = new AgentDisplay(
-      new Screen({
-        write,
-        isTTY: true,
-        get columns() {
-          return page.columns;
+      new Screen(
+        {
+          write,
+          isTTY: true,
+          get columns() {
+            return page.columns;
+          },
         },
-      }),
+        page.colors,
+      ),
     );
   }
 

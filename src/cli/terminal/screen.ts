@@ -8,15 +8,15 @@ const NARROWEST = 10;
 export type Output = Pick<NodeJS.WriteStream, 'isTTY' | 'columns'> & { write(text: string): unknown };
 
 export class Screen {
-  readonly colors: Colors;
   /** The call that wrote the last line, if one did. Its next line then needs no new heading. */
   owner: object | undefined;
   #midLine = false;
   #held: { texts: string[]; dropped: boolean } | undefined;
 
-  constructor(private readonly stream: Output) {
-    this.colors = colorsFor(stream);
-  }
+  constructor(
+    private readonly stream: Output,
+    readonly colors: Colors = colorsFor(stream),
+  ) {}
 
   /** Running text, which may stop in the middle of a line. */
   write(text: string): void {
