@@ -8,6 +8,10 @@ export interface Contender extends Agents {
   pids(): Promise<number[]>;
   /** Its Temporal or PostgreSQL server. */
   serverPids(): Promise<number[]>;
+  /** The processor time so far, for one that has several kinds of process. */
+  cpuByPart?(): Record<string, number>;
+  /** Each of its agents is a process. */
+  loopsInChildren?: boolean;
   /** Bytes in its store. */
   stored(): Promise<number>;
   /** Kills what runs the agent's loop, but not the command, and starts it again. */

@@ -1,17 +1,18 @@
 // `npm run bench:peers` measures every contender on every workload. Name some of either to run only those.
 import { describeMachine } from '../support/processes.js';
 import type { Contender, Start } from './contender.js';
-import { startHoldfast } from './holdfast.js';
+import { startHoldfast, startUnguarded } from './holdfast.js';
 import { startModel } from './model/server.js';
 import { postgresServer, startPeer, temporalServer } from './peer.js';
 import { preparePeers } from './prepare.js';
-import { printRatios, printWorkload, type Results } from './report.js';
+import { OURS, printRatios, printWorkload, type Results } from './report.js';
 import { warmUp, WORKLOADS } from './workloads.js';
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 
 const CONTENDERS: Record<string, Start> = {
   holdfast: startHoldfast,
+  unguarded: startUnguarded,
   plugin: startPeer({ agent: 'plugin', server: temporalServer }),
   langgraph: startPeer({ agent: 'langgraph' }),
   dbos: startPeer({ agent: 'dbos', server: postgresServer }),
@@ -33,7 +34,7 @@ function chosen<T>(all: Record<string, T>): [string, T][] {
 }
 
 console.log(describeMachine());
-if (chosen(CONTENDERS).some(([name]) => name !== 'holdfast')) await preparePeers();
+if (chosen(CONTENDERS).some(([name]) => !OURS.includes(name))) await preparePeers();
 const model = await startModel();
 const contenders = new Map<string, Contender>();
 const results: Results = {};

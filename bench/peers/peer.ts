@@ -92,6 +92,7 @@ export function startPeer(peer: Peer): Start {
 
     return {
       folder,
+      loopsInChildren: peer.loopsInChildren,
       run: (id, prompt) => ask({ id, prompt }),
       resume: (id) => ask({ id }),
       pids: async () => [child.pid as number],

@@ -4,7 +4,15 @@ import type { Outcome } from './workloads.js';
 /** Each round's outcome, by workload and then by contender. */
 export type Results = Record<string, Record<string, Outcome[]>>;
 
+export const OURS = ['holdfast', 'unguarded'];
+
 const RATIOS = [
+  { workload: 'slow', figure: 'agents a second', beside: 'dbos' },
+  { workload: 'slow', figure: 'agents a second', beside: 'plain' },
+  { workload: 'steps', figure: 'ms a step', beside: 'dbos' },
+  { workload: 'large', figure: 'ms a step', beside: 'dbos' },
+  { workload: 'slow', figure: 'agents a second', beside: 'plugin' },
+  { workload: 'slow', figure: 'agents a second', beside: 'langgraph' },
   { workload: 'steps', figure: 'ms a step', beside: 'plugin' },
   { workload: 'fan-out', figure: 'agents a second', beside: 'plugin' },
   { workload: 'fan-out', figure: 'agents a second', beside: 'claude' },
@@ -37,8 +45,10 @@ export function printRatios(results: Results): void {
   console.log('\n## Holdfast beside the peers');
   for (const { workload, figure, beside } of RATIOS) {
     const of = (contender: string): number => median(figuresOf(results[workload]?.[contender] ?? [], figure));
-    const ratio = of('holdfast') / of(beside);
-    const shown = Number.isNaN(ratio) ? 'not measured' : `${ratio.toFixed(2)} times`;
-    console.log(`${workload}, ${figure}, beside ${beside}: ${shown}`);
+    const shown = OURS.flatMap((ours) => {
+      const ratio = of(ours) / of(beside);
+      return Number.isNaN(ratio) ? [] : `${ours} ${ratio.toFixed(2)} times`;
+    });
+    if (shown.length > 0) console.log(`${workload}, ${figure}, beside ${beside}: ${shown.join(', ')}`);
   }
 }

@@ -1,18 +1,24 @@
-// The four workloads. A figure counts only if the model was shown the real result of every command.
+// The workloads. A figure counts only if the model was shown the real result of every command.
 import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { freemem } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
+import { until } from '../../tests/support/until.js';
+import { cpuSince } from '../support/parts.js';
 import { cpuMilliseconds, proportionalMegabytes } from '../support/processes.js';
 import { SCALE } from '../support/rig.js';
+import { MOST_AT_ONCE } from './agents/serve.js';
 import type { Contender } from './contender.js';
 import { LAST_WORDS, promptFor, type Plan } from './model/plan.js';
 import type { Model } from './model/server.js';
 
 const STEPS = Math.ceil(100 * SCALE);
-const AGENTS = Math.ceil(200 * SCALE);
-const AT_ONCE = 20;
+const SLOW = { count: Math.ceil(1000 * SCALE), atOnce: Math.ceil(MOST_AT_ONCE * SCALE), latencyMs: 2000 };
+const FAN_OUT = { count: Math.ceil(200 * SCALE), atOnce: 20 };
+/** The share of free memory that a contender may be expected to need. */
+const USABLE_MEMORY = 0.8;
 const RESULT_BYTES = 20_000;
 const SAMPLE_EVERY_MS = 500;
 const ECHO = { command: 'echo result $N', expect: 'result $N' };
@@ -42,16 +48,30 @@ async function cost(
   return [(performance.now() - started) / count, (cpuMilliseconds(pids) - cpu) / count];
 }
 
+interface Crowd {
+  count: number;
+  atOnce: number;
+  latencyMs?: number;
+}
+
 /** Two commands, then the last words. */
-function manyAgents(contender: Contender, model: Model, count: number): Promise<unknown> {
-  return pLimit(AT_ONCE).map(Array.from({ length: count }), () =>
-    runAgent(contender, model, { ...ECHO, calls: 2 }),
+async function manyAgents(
+  contender: Contender,
+  model: Model,
+  { count, atOnce, latencyMs }: Crowd,
+): Promise<void> {
+  const limit = pLimit(atOnce);
+  const agents = Array.from({ length: count }, () =>
+    limit(() => runAgent(contender, model, { ...ECHO, calls: 2, latencyMs })),
   );
+  // What is left of a failed round must not run into the next contender's.
+  await Promise.allSettled(agents);
+  await Promise.all(agents);
 }
 
 export async function warmUp(contender: Contender, model: Model): Promise<void> {
   await runAgent(contender, model, { ...ECHO, calls: STEPS });
-  await manyAgents(contender, model, AT_ONCE);
+  await manyAgents(contender, model, { ...FAN_OUT, count: FAN_OUT.atOnce });
 }
 
 const steps: Workload = async (contender, model) => {
@@ -59,27 +79,59 @@ const steps: Workload = async (contender, model) => {
   return { 'ms a step': ms, 'CPU ms a step': cpu };
 };
 
-const fanOut: Workload = async (contender, model) => {
+async function measureCrowd(contender: Contender, model: Model, crowd: Crowd): Promise<Outcome> {
   const [pids, serverPids] = [await contender.pids(), await contender.serverPids()];
-  let [peak, serverPeak] = [0, 0];
+  let [peak, serverPeak, mostOpen] = [0, 0, 0];
   const sample = (): void => {
-    peak = Math.max(peak, proportionalMegabytes(pids));
+    peak = Math.max(peak, proportionalMegabytes(pids, serverPids));
     serverPeak = Math.max(serverPeak, proportionalMegabytes(serverPids));
+    mostOpen = Math.max(mostOpen, model.open());
   };
   const sampling = setInterval(sample, SAMPLE_EVERY_MS);
   try {
-    const [ms, cpu] = await cost(contender, AGENTS, () => manyAgents(contender, model, AGENTS));
+    const before = contender.cpuByPart?.() ?? {};
+    const [ms, cpu] = await cost(contender, crowd.count, () => manyAgents(contender, model, crowd));
+    const parts = Object.entries(cpuSince(before, contender.cpuByPart?.() ?? {}, crowd.count));
     sample();
     return {
       'agents a second': 1000 / ms,
       'CPU ms an agent': cpu,
+      ...Object.fromEntries(parts.map(([part, spent]) => [`in the ${part}`, spent])),
       'peak MB': peak,
       "its server's MB": serverPeak,
+      ...(crowd.latencyMs && { 'requests open at once': mostOpen }),
     };
   } finally {
     clearInterval(sampling);
   }
+}
+
+/** What each further agent costs in memory while it waits for the model, tried on a few. */
+async function megabytesAnAgent(contender: Contender, model: Model): Promise<number> {
+  const few = 4;
+  const pids = await contender.pids();
+  const heldWith = async (count: number): Promise<number> => {
+    const ending = manyAgents(contender, model, { count, atOnce: count, latencyMs: SLOW.latencyMs });
+    const [megabytes] = await Promise.all([
+      until(() => model.open() === count && proportionalMegabytes(pids)),
+      ending,
+    ]);
+    return megabytes;
+  };
+  return ((await heldWith(2 * few)) - (await heldWith(few))) / few;
+}
+
+const slow: Workload = async (contender, model) => {
+  if (contender.loopsInChildren) {
+    const needed = (await megabytesAnAgent(contender, model)) * MOST_AT_ONCE;
+    const free = freemem() / 2 ** 20;
+    if (needed > free * USABLE_MEMORY)
+      return `left out: it starts a process for each agent, and ${MOST_AT_ONCE} would need about ${Math.round(needed)} MB of the ${Math.round(free)} that are free`;
+  }
+  return measureCrowd(contender, model, SLOW);
 };
+
+const fanOut: Workload = (contender, model) => measureCrowd(contender, model, FAN_OUT);
 
 const large: Workload = async (contender, model) => {
   const lines = Array.from({ length: Math.ceil(RESULT_BYTES / 37) }, () => `${randomUUID()}\n`);
@@ -118,4 +170,4 @@ const kill: Workload = async (contender, model) => {
   return `ran ${['once', 'twice'][count - 1] ?? `${count} times`}; ${output}`;
 };
 
-export const WORKLOADS = { steps, 'fan-out': fanOut, large, kill };
+export const WORKLOADS = { slow, steps, 'fan-out': fanOut, large, kill };

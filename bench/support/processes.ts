@@ -39,8 +39,11 @@ export function childrenOf(pid: number): number[] {
     .map(Number);
 }
 
-function sumOverTrees(roots: number[], measure: (pid: number) => number): number {
-  return roots.reduce((sum, pid) => sum + measure(pid) + sumOverTrees(childrenOf(pid), measure), 0);
+/** Each process counts once, also if one root is below another. */
+function sumOverTrees(roots: number[], except: number[], measure: (pid: number) => number): number {
+  const found = new Set(roots);
+  for (const pid of found) for (const child of childrenOf(pid)) if (!except.includes(child)) found.add(child);
+  return [...found].reduce((sum, pid) => sum + measure(pid), 0);
 }
 
 /** With its children, which for a worker is its launcher. */
@@ -52,19 +55,30 @@ export function residentMegabytes(pid: number): number {
 }
 
 /** With all their descendants. A page that several processes share counts once. */
-export function proportionalMegabytes(roots: number[]): number {
-  return (
-    sumOverTrees(roots, (pid) => Number(/^Pss:\s+(\d+)/m.exec(readProc(pid, 'smaps_rollup'))?.[1] ?? 0)) /
-    1024
-  );
+export function proportionalMegabytes(roots: number[], except: number[] = []): number {
+  const kilobytes = (pid: number): number =>
+    Number(/^Pss:\s+(\d+)/m.exec(readProc(pid, 'smaps_rollup'))?.[1] ?? 0);
+  return sumOverTrees(roots, except, kilobytes) / 1024;
+}
+
+/** From the fields utime, stime, cutime and cstime: the first two are its own, the others its ended children's. */
+function cpuOf(pid: number, fields: number): number {
+  const ticks =
+    readProc(pid, 'stat')
+      .split(') ')
+      .at(-1)
+      ?.split(' ')
+      .slice(11, 11 + fields) ?? [];
+  return ticks.reduce((sum, count) => sum + Number(count), 0) * MS_A_TICK;
+}
+
+export function ownCpuMilliseconds(pids: number[]): number {
+  return pids.reduce((sum, pid) => sum + cpuOf(pid, 2), 0);
 }
 
 /** With all their descendants, also those that have ended. */
 export function cpuMilliseconds(roots: number[]): number {
-  return sumOverTrees(roots, (pid) => {
-    const ticks = readProc(pid, 'stat').split(') ').at(-1)?.split(' ').slice(11, 15) ?? [];
-    return ticks.reduce((sum, count) => sum + Number(count), 0) * MS_A_TICK;
-  });
+  return sumOverTrees(roots, [], (pid) => cpuOf(pid, 4));
 }
 
 export function bytesUnder(folder: string): number {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { createPlugin, WORKFLOW_BUNDLE } from './plugin-options.js';
-import { bash, MOST_STEPS, serve } from './serve.js';
+import { bash, MOST_AT_ONCE, MOST_STEPS, serve } from './serve.js';
 
 const address = process.env.TEMPORAL_ADDRESS;
 const taskQueue = 'agents';
@@ -14,6 +14,9 @@ const worker = await Worker.create({
   taskQueue,
   workflowBundle: { codePath: join(import.meta.dirname, WORKFLOW_BUNDLE) },
   activities: { Bash: bash },
+  // Temporal's tuning guide: a slot for each activity that waits, and room in the cache for each open workflow.
+  maxConcurrentActivityTaskExecutions: MOST_AT_ONCE,
+  maxCachedWorkflows: MOST_AT_ONCE,
   plugins: [createPlugin()],
 });
 const client = new Client({ connection: await Connection.connect({ address }), plugins: [createPlugin()] });

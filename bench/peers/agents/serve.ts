@@ -19,6 +19,7 @@ export type Report = { id: string } & ({ text: string } | { error: string });
 
 export const MODEL = 'claude-haiku-4-5';
 export const MOST_STEPS = 1000;
+export const MOST_AT_ONCE = 500;
 
 export function serve(agents: Agents): void {
   const report = (message: Report | 'ready'): void => void process.send?.(message);

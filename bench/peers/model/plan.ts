@@ -9,6 +9,8 @@ export interface Plan {
   /** What each result must hold to count as real, with `$N` likewise. */
   expect: string;
   leastBytes?: number;
+  /** How long the model takes over each response. */
+  latencyMs?: number;
 }
 
 export const LAST_WORDS = 'Done.';

@@ -1,9 +1,10 @@
 // The one model that every contender talks to. The tests' mock will not do: it accepts only what Holdfast sends.
-// This one has no latency, and is also the judge: it counts the real results that it is shown.
+// This one takes as long as the plan says, and is also the judge: it counts the real results that it is shown.
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { DIALECTS, type Dialect, type Move, type Request } from './dialects.js';
 import { LAST_WORDS, numbered, planIn, type Plan } from './plan.js';
 
@@ -17,17 +18,21 @@ export interface Progress {
 export interface Model {
   env: Record<string, string>;
   progressOf(plan: Plan): Progress;
+  /** How many requests it has not yet answered. */
+  open(): number;
   close(): void;
 }
 
+/** Connections that wait to be accepted. Past Node's 511, a client would lose a second to TCP's retry. */
+const BACKLOG = 4096;
+
 export async function startModel(): Promise<Model> {
+  let open = 0;
   const agents = new Map<string, Progress>();
   const progressOf = ({ id }: Plan): Progress =>
     agents.get(id) ?? (agents.set(id, { real: new Set(), bytes: 0 }).get(id) as Progress);
 
-  function nextMove(dialect: Dialect, request: Request, bytes: number): Move {
-    const plan = planIn(JSON.stringify(request.messages.find(({ role }) => role === 'user')));
-    if (!plan) return { text: LAST_WORDS };
+  function nextMove(dialect: Dialect, request: Request, plan: Plan, bytes: number): Move {
     const progress = Object.assign(progressOf(plan), { bytes });
     const last = dialect.results(request).at(-1);
     const done = Number(last?.id.split('_').at(-1) ?? 0);
@@ -43,7 +48,11 @@ export async function startModel(): Promise<Model> {
     const body = await text(incoming);
     if (!dialect) return void response.writeHead(404).end();
     const request = JSON.parse(body) as Request;
-    const move = nextMove(dialect, request, body.length);
+    const plan = planIn(JSON.stringify(request.messages.find(({ role }) => role === 'user')));
+    const move = plan ? nextMove(dialect, request, plan, body.length) : { text: LAST_WORDS };
+    open += 1;
+    if (plan?.latencyMs) await sleep(plan.latencyMs);
+    open -= 1;
     response.setHeader('content-type', request.stream ? 'text/event-stream' : 'application/json');
     response.end(
       request.stream ? dialect.streamed(request, move) : JSON.stringify(dialect.whole(request, move)),
@@ -53,7 +62,7 @@ export async function startModel(): Promise<Model> {
   const server = createServer({ keepAliveTimeout: 3_600_000 }, (incoming, response) => {
     answer(incoming, response).catch((error: unknown) => response.writeHead(400).end(String(error)));
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(0, '127.0.0.1', BACKLOG), 'listening');
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return {
     env: {
@@ -63,6 +72,7 @@ export async function startModel(): Promise<Model> {
       OPENAI_API_KEY: 'dummy',
     },
     progressOf,
+    open: () => open,
     close: () => server.close().closeAllConnections(),
   };
 }
