@@ -5,13 +5,17 @@ import { latestApproval, type Approval } from '../store/approvals.js';
 import { getCall } from '../store/calls.js';
 import { fromJson } from '../store/json.js';
 import type { Store } from '../store/store.js';
+import { topic } from '../store/topics.js';
 import { watchStore } from '../store/watch.js';
 import { waitingOf, type Outcome } from './settle.js';
+
+/** A permit may be stored without an event. */
+const LOOK_AGAIN_MS = 500;
 
 /** What became of a request that has just been ended as `edited`, or approved although a newer policy asks. */
 export async function followAnswer(
   store: Store,
-  { id, callKey }: Approval,
+  { id, callKey, sessionId }: Approval,
   isEdit: boolean,
 ): Promise<Outcome> {
   const nothing: Outcome = { decided: [], waiting: [], notices: [] };
@@ -31,5 +35,6 @@ export async function followAnswer(
     };
   };
   const unknown = `The answer to ${id} is stored, and no worker has judged it yet. It will run, unless a policy asks again.`;
-  return (await watchStore(store, look, { timeoutMs: 2 * GLANCE_MS })) ?? { ...nothing, notices: [unknown] };
+  const watch = { topics: [topic('event', sessionId)], timeoutMs: 2 * GLANCE_MS, lookAgainMs: LOOK_AGAIN_MS };
+  return (await watchStore(store, look, watch)) ?? { ...nothing, notices: [unknown] };
 }

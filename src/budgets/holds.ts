@@ -2,27 +2,33 @@
 // made it: on this host we check that the process lives, and for another host the hold is a lease that expires.
 import { identify, isAlive, type ProcessIdentity } from '../processes/identity.js';
 import type { Service } from '../runtime/service.js';
+import { inBatches } from '../store/batches.js';
 import { storeTime } from '../store/clock.js';
 import {
+  countWaiters,
   deleteHolds,
   holdsOn,
   insertHold,
+  renewHolds,
   saveWaiter,
   stopWaiting,
   takeWaiters,
-  updateHolds,
   waitersForRelease,
 } from '../store/holds.js';
 import { fromJson, toJson } from '../store/json.js';
 import { wake } from '../store/outbox.js';
-import type { Tx } from '../store/store.js';
+import type { Store, Tx } from '../store/store.js';
 import type { Hold } from '../store/tables/models.js';
+import { markChanged, topic } from '../store/topics.js';
 import type { Parked } from '../workflows/protocol.js';
 import type { Amount } from './budget.js';
 
 const LEASE_MS = 60_000;
 /** A dead process wakes nobody, so a waiter also looks by itself, after between one and two times this. */
 const LOOK_AGAIN_MS = 3000;
+/** Any waiter that looks finds the dead holds. So in a line of more than this, each looks less often. */
+const SHORT_LINE = 50;
+const LONG_LINE = 500;
 
 const self = toJson(identify(process.pid) as ProcessIdentity);
 
@@ -54,20 +60,31 @@ export async function liveHolds({ db }: Tx, host: string, resource: string): Pro
   return holds.filter((hold) => !dead.includes(hold));
 }
 
+/** The requests in flight in this process. One write renews the leases of them all. */
+const inFlight = new WeakMap<Store, { requests: Set<string>; renewal: NodeJS.Timeout }>();
+
 export async function whileHolding<T>(
-  { store, log }: Service,
+  { store, log }: Pick<Service, 'store' | 'log'>,
   request: string,
   work: Promise<T>,
 ): Promise<T> {
-  const renewal = setInterval(() => {
-    store
-      .write(async (tx) => updateHolds(tx, request, { expiresAt: (await storeTime(tx.db)) + LEASE_MS }))
-      .catch((error: unknown) => log.warn({ err: error, request }, 'a hold was not renewed'));
-  }, LEASE_MS / 3);
+  const requests = inFlight.get(store)?.requests ?? new Set<string>();
+  const renew = async (tx: Tx): Promise<void> => {
+    const expiresAt = (await storeTime(tx.db)) + LEASE_MS;
+    for (const batch of inBatches([...requests])) await renewHolds(tx, batch, expiresAt);
+  };
+  if (requests.size === 0) {
+    const renewal = setInterval(() => {
+      store.write(renew).catch((error: unknown) => log.warn({ err: error }, 'holds were not renewed'));
+    }, LEASE_MS / 3);
+    inFlight.set(store, { requests, renewal });
+  }
+  requests.add(request);
   try {
     return await work;
   } finally {
-    clearInterval(renewal);
+    requests.delete(request);
+    if (requests.size === 0) clearInterval(inFlight.get(store)?.renewal);
   }
 }
 
@@ -77,7 +94,7 @@ export async function releaseHolds(tx: Tx, request: string): Promise<void> {
     const waiters = await waitersForRelease(tx.db, resource, tokens === 0);
     for (const { requester, turnId } of waiters) {
       await stopWaiting(tx, requester);
-      await wake(tx, turnId);
+      await wakeWaiter(tx, { requester, turnId });
     }
   }
 }
@@ -85,7 +102,13 @@ export async function releaseHolds(tx: Tx, request: string): Promise<void> {
 /** For waiters that have no timer of their own. */
 export async function wakeAll(tx: Tx, resource: string): Promise<void> {
   const waiters = await takeWaiters(tx, resource);
-  for (const { turnId } of waiters) await wake(tx, turnId);
+  for (const waiter of waiters) await wakeWaiter(tx, waiter);
+}
+
+/** A step's request is parked in its turn's workflow, and a side request waits in place. */
+function wakeWaiter(tx: Tx, { requester, turnId }: { requester: string; turnId: string }): Promise<unknown> {
+  markChanged(tx, topic('hold', requester));
+  return wake(tx, turnId);
 }
 
 /** Parks until `startAt`, or without it until a hold on the resource is released. */
@@ -99,6 +122,8 @@ export async function waitFor(
   // One that goes on waiting for a release keeps its place in the line.
   const changes = { resource, startAt, since: startAt === null ? undefined : since };
   await saveWaiter(tx, { requester: key, turnId, resource, since, startAt }, changes);
-  const wakeAfterMs = startAt === null ? Math.round(LOOK_AGAIN_MS * (1 + Math.random())) : startAt - since;
-  return { next: 'park', wakeAfterMs };
+  if (startAt !== null) return { next: 'park', wakeAfterMs: startAt - since };
+  const { count } = await countWaiters(tx.db, resource, LONG_LINE);
+  const pauseMs = LOOK_AGAIN_MS * Math.max(1, count / SHORT_LINE);
+  return { next: 'park', wakeAfterMs: Math.round(pauseMs * (1 + Math.random())) };
 }

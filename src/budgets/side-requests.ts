@@ -1,5 +1,4 @@
 // The short requests beside a turn's steps, such as the classifier's. They wait in place.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fitThinking } from '../models/catalog/thinking.js';
 import { explainMissingKey } from '../models/choose.js';
 import { textOf } from '../models/messages.js';
@@ -8,11 +7,13 @@ import { tokensInRequest } from '../models/tokens.js';
 import { findTarget, type Target } from '../runtime/models.js';
 import type { TurnScope } from '../runtime/scope.js';
 import type { Runtime } from '../runtime/service.js';
+import { FALLBACK_MS } from '../store/change-feed.js';
+import { topic } from '../store/topics.js';
+import { watchStore } from '../store/watch.js';
 import { newId } from '../text/ids.js';
 import { clearRequest } from './clearance.js';
 import { ESTIMATE_MARGIN, sendRequest } from './metered.js';
 
-const LONGEST_SLEEP_MS = 250;
 /** Thinking counts against the output's limit. */
 const THINKING_ROOM = 4096;
 /** A request with a lower output limit than this only needs the answer's first word, so being cut off does no harm. */
@@ -44,15 +45,20 @@ export function meteredComplete(
     const key = newId('request');
     const inputTokens = Math.ceil(tokensInRequest(request) * ESTIMATE_MARGIN);
     const demand = { model, steps: 0, inputTokens, outputTokens, leastOutputTokens: outputTokens };
-    for (;;) {
+    let lookAgainMs = FALLBACK_MS;
+    const isCleared = async (): Promise<true | undefined> => {
+      signal?.throwIfAborted();
       const clearance = await clearRequest(runtime, scope, key, demand);
-      if (clearance.next === 'request') break;
+      if (clearance.next === 'request') return true;
       if (clearance.next === 'stop') {
         onSpent?.(clearance.reason);
         throw new ModelError('quota', clearance.reason);
       }
-      await sleep(Math.min(clearance.wakeAfterMs ?? Infinity, LONGEST_SLEEP_MS), undefined, { signal });
-    }
+      lookAgainMs = Math.min(clearance.wakeAfterMs ?? Infinity, FALLBACK_MS);
+      return undefined;
+    };
+    const watch = { topics: [topic('hold', key)], signal, lookAgainMs: () => lookAgainMs };
+    if (!(await watchStore(runtime.store, isCleared, watch))) throw signal?.reason;
     const sent = await sendRequest(runtime, scope, key, target.endpoint, request);
     await runtime.store.write((tx) => sent.settle(tx));
     if (sent.reply === 'cancelled') throw signal?.reason;

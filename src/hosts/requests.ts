@@ -11,9 +11,13 @@ import { findHost, hostRequestPlace, type Host } from '../store/hosts.js';
 import { post } from '../store/outbox.js';
 import type { Db, Tx } from '../store/store.js';
 import type { HostRequestOutcome } from '../store/tables/hosts.js';
+import { topic } from '../store/topics.js';
 import { watchStore } from '../store/watch.js';
 import { newId } from '../text/ids.js';
 import { explainAbsence, roughly } from './labels.js';
+
+/** For a host that goes away, or whose notification is lost. */
+const LOOK_AGAIN_MS = 1000;
 
 /** Input and answer must survive JSON. `run` may be called twice, if a worker dies under it. */
 export interface HostRequest<Input, Answer> {
@@ -69,7 +73,12 @@ export async function askHost<Input, Answer>(
     return undefined;
   };
   try {
-    const outcome = await watchStore(store, look, { timeoutMs, signal });
+    const outcome = await watchStore(store, look, {
+      topics: [topic('hostRequest', id)],
+      timeoutMs,
+      signal,
+      lookAgainMs: LOOK_AGAIN_MS,
+    });
     if (!outcome) throw new HostAwayError(`Host ${name} did not answer within ${roughly(timeoutMs)}.`);
     if (outcome.kind === 'answered') return outcome.answer as Answer;
     throw new FAILURES[outcome.kind](outcome.message);

@@ -11,6 +11,7 @@ import {
 } from '../store/host-requests.js';
 import { hostRequestPlace } from '../store/hosts.js';
 import type { HostRequestOutcome, HostRequestsTable } from '../store/tables/hosts.js';
+import { markChanged, topic } from '../store/topics.js';
 import type { HostRequest } from './requests.js';
 
 export type AnyHostRequest = HostRequest<never, unknown>;
@@ -33,8 +34,7 @@ export async function runHostRequest(
       return;
     }
     await updateHostRequest(tx, id, { outcome: encrypt(tx.db, hostRequestPlace(id, 'outcome'), outcome) });
-    // Whoever asked is listening to the change feed.
-    tx.hasEvents = true;
+    markChanged(tx, topic('hostRequest', id));
   });
 }
 

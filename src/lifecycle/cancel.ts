@@ -4,6 +4,7 @@ import { toJson } from '../store/json.js';
 import { wake } from '../store/outbox.js';
 import { scriptsBelow } from '../store/scripts.js';
 import type { Tx } from '../store/store.js';
+import { markChanged, topic } from '../store/topics.js';
 import { isOpen, updateTurn, type Turn } from '../store/turns.js';
 import { finishTurn } from './finish.js';
 import { markCancelled } from './script-status.js';
@@ -20,6 +21,7 @@ export async function cancelTurn(tx: Tx, turn: Turn, reason: string): Promise<vo
 async function cancelOne(tx: Tx, turn: Turn, reason: string): Promise<void> {
   if (!isOpen(turn) || turn.cancelReason !== null) return;
   await updateTurn(tx, turn.id, { cancelReason: toJson(reason) });
+  markChanged(tx, topic('cancellation'));
   if (turn.phase === 'new') {
     await finishTurn(tx, turn, 'cancelled', { error: reason });
     return;

@@ -7,6 +7,7 @@ import { wakeJob, wakeWaiters } from '../store/outbox.js';
 import { getSession } from '../store/sessions.js';
 import type { Db, Tx } from '../store/store.js';
 import type { JobStatus } from '../store/tables/jobs.js';
+import { markChanged, topic } from '../store/topics.js';
 import { markCallEnded } from './script-status.js';
 
 /** Announced when a job pauses or ends. */
@@ -30,6 +31,8 @@ export async function setStatus(
     reason: reason === undefined ? null : toJson(reason),
     finishedAt: hasEnded ? Date.now() : null,
   });
+  markChanged(tx, topic('job.changed', job.id));
+  if (job.pool !== null) markChanged(tx, topic('poolJob'));
   if (job.parentId !== null) return tellParent(tx, job, job.parentId, status);
   if (isParent(job) && status === 'paused') await pauseRepos(tx, job.id);
   if (isParent(job) && status === 'running')

@@ -7,6 +7,7 @@ import { cancelTurn } from '../lifecycle/cancel.js';
 import { ownerOf } from '../runtime/paths.js';
 import type { Service } from '../runtime/service.js';
 import { deleteSchedulesOf } from '../schedules/records.js';
+import { FALLBACK_MS } from '../store/change-feed.js';
 import { rootsOfSession } from '../store/checkpoints.js';
 import { releaseDocuments } from '../store/documents.js';
 import { ConflictError, found } from '../store/errors.js';
@@ -26,6 +27,7 @@ import {
 } from '../store/session-trees.js';
 import { findSession, type Session } from '../store/sessions.js';
 import type { Db, Tx } from '../store/store.js';
+import { markChanged, topic } from '../store/topics.js';
 import { getTurn } from '../store/turns.js';
 import { watchStore } from '../store/watch.js';
 import { stopTasksOf } from '../tasks/stop.js';
@@ -131,7 +133,8 @@ async function stopWork(service: Service, rootId: string): Promise<void> {
     if (tasks.length > 0) await stopTasksOf(service, rootId);
     return turns.length + tasks.length === 0 || undefined;
   };
-  if (await watchStore(store, stopped, { timeoutMs: TIMEOUT_MS })) return;
+  const watch = { topics: [topic('event', rootId)], timeoutMs: TIMEOUT_MS, lookAgainMs: FALLBACK_MS };
+  if (await watchStore(store, stopped, watch)) return;
   throw new ConflictError(
     `Session ${rootId} was cancelled, but has not stopped, so nothing was deleted. See that a worker is running, and try again.`,
   );
@@ -150,6 +153,7 @@ async function removeRows(tx: Tx, rootId: string): Promise<{ sessions: Session[]
   await removeJournalEntries(tx, entries);
   await deleteGrantsOf(tx, rootId);
   await deleteTree(tx, rootId);
+  markChanged(tx, topic('deletion'));
   await releaseDocuments(tx, [
     ...[...turns, ...jobs].flatMap(({ environment, settings }) => [environment, settings]),
     ...sessions.flatMap(({ profile, agent }) => [profile, fromJson(agent)?.settings]),

@@ -5,6 +5,7 @@ import { allRows, changeRows, firstRow, requiredRow } from './precompiled.js';
 import { change, insertInto } from './queries.js';
 import type { Tx } from './store.js';
 import type { CallsTable, Execution } from './tables/calls.js';
+import { markChanged, topic } from './topics.js';
 
 export type Call = Selectable<CallsTable>;
 
@@ -83,8 +84,19 @@ export const updateOpenCall = changeRows((db, key: string, changes: Updateable<C
 
 export const insertCalls = insertInto('calls');
 
-/** Asks the open calls of the same step, to tools with these names, to stop. */
-export const cancelCallsBeside = change((db, call: Call, names: string[], reason: string) =>
+/** Asks the open calls of the same step, to tools with these names, to stop. False if there are none. */
+export async function cancelCallsBeside(
+  tx: Tx,
+  call: Call,
+  names: string[],
+  reason: string,
+): Promise<boolean> {
+  const anyCancelled = await setCancelReasonBeside(tx, call, names, reason);
+  if (anyCancelled) markChanged(tx, topic('cancellation'));
+  return anyCancelled;
+}
+
+const setCancelReasonBeside = change((db, call: Call, names: string[], reason: string) =>
   db
     .updateTable('calls')
     .set({ cancelReason: toJson(reason) })

@@ -7,6 +7,7 @@ import { selectFirst, selectMany } from './queries.js';
 import type { Db, Tx } from './store.js';
 import type { Tables } from './tables.js';
 import type { EventBody, EventsTable, HoldfastEvent } from './tables/events.js';
+import { markChanged, topicsOfEvent } from './topics.js';
 
 /** Whose event it is. */
 export interface Origin {
@@ -30,13 +31,9 @@ export async function emit(tx: Tx, { session, turn }: Origin, { type, ...rest }:
   const at = Date.now();
   // The type comes first, so that any database can filter on it without parsing JSON.
   const event = { type, ...rest } as EventBody;
-  await insertEvent(tx, {
-    rootId: session.rootId,
-    sessionId: session.id,
-    turnId: turn?.id ?? null,
-    at,
-    body: toJson(event),
-  });
+  const place = { rootId: session.rootId, sessionId: session.id, turnId: turn?.id ?? null };
+  await insertEvent(tx, { ...place, at, body: toJson(event) });
+  markChanged(tx, ...topicsOfEvent(type, place));
   tx.hasEvents = true;
   report(() => ({ kind: 'event', session: session.id, turn: turn?.id, at, event }), tx);
 }

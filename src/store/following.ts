@@ -8,6 +8,7 @@ import { selectFirst, selectMany } from './queries.js';
 import type { Db, Tx } from './store.js';
 import type { PartFollowing } from './tables/part-following.js';
 import type { PartsTable, PartState } from './tables/parts.js';
+import { markChanged, topic } from './topics.js';
 
 /** As `followAt`: someone waits for the answer, or it has ended. */
 export const AT_ONCE = 0;
@@ -73,11 +74,13 @@ export async function followAtOnce({ db }: Tx, ids: string[]): Promise<void> {
 
 /** Following and mending each write their own fields, and neither counts as a change to the part. */
 export async function changeFollowing(
-  { db }: Tx,
+  tx: Tx,
   id: string,
   changes: PartFollowing,
   columns: Partial<Pick<Selectable<PartsTable>, 'state' | 'followAt'>> = {},
 ): Promise<void> {
+  const { db } = tx;
+  markChanged(tx, topic('part'));
   const following = toJson({ ...fromJson((await getPart(db, id)).following), ...changes });
   await db
     .updateTable('parts')

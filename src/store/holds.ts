@@ -1,19 +1,23 @@
 // What model requests in flight have reserved, and the requests that wait for room.
 import { allRows, changeRows } from './precompiled.js';
 import {
+  change,
   changeReturning,
   insertInto,
   listBy,
   selectFirst,
   selectMany,
-  updateBy,
+  selectOne,
   upsertBy,
 } from './queries.js';
 import type { ProviderState } from './tables/models.js';
 
 export const insertHold = insertInto('holds');
 export const holdsOn = listBy('holds', 'resource');
-export const updateHolds = updateBy('holds', 'request');
+
+export const renewHolds = change((db, requests: string[], expiresAt: number) =>
+  db.updateTable('holds').set({ expiresAt }).where('request', 'in', requests),
+);
 
 export const deleteHolds = allRows((db, request: string) =>
   db.deleteFrom('holds').where('request', '=', request).returning(['resource', 'tokens']),
@@ -33,8 +37,23 @@ export const waitersForRelease = selectMany((db, resource: string, firstOnly: bo
     .$if(firstOnly, (query) => query.limit(1)),
 );
 
+/** It stops counting at `most`. */
+export const countWaiters = selectOne((db, resource: string, most: number) =>
+  db
+    .selectFrom(
+      db
+        .selectFrom('modelWaiters')
+        .select('requester')
+        .where('resource', '=', resource)
+        .where('startAt', 'is', null)
+        .limit(most)
+        .as('waiters'),
+    )
+    .select(({ fn }) => fn.countAll<number>().as('count')),
+);
+
 export const takeWaiters = changeReturning((db, resource: string) =>
-  db.deleteFrom('modelWaiters').where('resource', '=', resource).returning('turnId'),
+  db.deleteFrom('modelWaiters').where('resource', '=', resource).returning(['requester', 'turnId']),
 );
 
 export const saveWaiter = upsertBy('modelWaiters', 'requester');

@@ -1,9 +1,10 @@
 import pLimit from 'p-limit';
 import type { Environment } from '../config/home.js';
-import { fileChangeFeed } from './change-feed.js';
 import { withKey } from './encryption.js';
 import { withFacts } from './facts.js';
+import { fileChannel } from './file-channel.js';
 import { isDatabaseUrl } from './location.js';
+import { openChangeFeed } from './logged-topics.js';
 import { keySource, type KeySource } from './secret-key.js';
 import { requireSoundStore } from './soundness.js';
 import { SqliteConnection, SqliteQueries, whenUnlocked } from './sqlite.js';
@@ -43,18 +44,19 @@ async function openSqlite(file: string, keys: KeySource): Promise<Store> {
   // Whoever has the lock is alive, if frozen, and a write that gave up on it would fail a call or a request. Only
   // opening gives up, so that a start that cannot go on says why.
   let timeoutMs: number | undefined = undefined;
+  // A commit empties the page cache of every other connection, so the writer reads too whenever it is free.
+  const reads = new SqliteQueries((query) =>
+    whenUnlocked(() => (writer.inTransaction ? reader : writer).query(query)),
+  );
   const store: Store = {
-    // A commit empties the page cache of every other connection, so the writer reads too whenever it is free.
-    db: new SqliteQueries((query) =>
-      whenUnlocked(() => (writer.inTransaction ? reader : writer).query(query)),
-    ),
-    changeFeed: fileChangeFeed(`${file}-bell`),
+    db: reads,
+    changeFeed: openChangeFeed(fileChannel(`${file}-bell`), reads),
     write: withFacts(async (work) => {
       const tx: Tx = { db, hasEvents: false, hasOutboxMessages: false };
       const checked = (): ReturnType<typeof work> => (store.beforeWrite?.(), work(tx));
       const result = await oneAtATime(() => writer.transaction(checked, timeoutMs));
       if (!tx.maySyncLater || tx.hasOutboxMessages) await wal.sync();
-      if (tx.hasEvents) store.changeFeed.notify();
+      store.changeFeed.notify(tx.topics);
       if (tx.hasOutboxMessages) store.onOutboxMessage?.();
       return result;
     }),
@@ -64,7 +66,7 @@ async function openSqlite(file: string, keys: KeySource): Promise<Store> {
         reader.close();
         writer.close();
       });
-      store.changeFeed.close();
+      await store.changeFeed.close();
     },
   };
   try {

@@ -1,5 +1,6 @@
 // What belongs to an agent's token. A root session names its owner, and everything below it follows.
 import type { SelectQueryBuilder } from 'kysely';
+import { inBatches } from './batches.js';
 import type { Db } from './store.js';
 import type { Tables } from './tables.js';
 
@@ -39,4 +40,29 @@ export async function isOwnedBy(db: Db, owner: string, kind: Ownable, id: string
     .where('sessions.id', '=', sessionId)
     .executeTakeFirst();
   return root?.owner === owner;
+}
+
+/** By session, for those that are there. */
+export async function ownersOfSessions(db: Db, ids: string[]): Promise<Map<string, string | null>> {
+  const owners = new Map<string, string | null>();
+  for (const batch of inBatches(ids)) {
+    const rows = await db
+      .selectFrom('sessions')
+      .innerJoin('sessions as roots', 'roots.id', 'sessions.rootId')
+      .select(['sessions.id', 'roots.owner'])
+      .where('sessions.id', 'in', batch)
+      .execute();
+    for (const { id, owner } of rows) owners.set(id, owner);
+  }
+  return owners;
+}
+
+export async function ownersOfEventsAfter(db: Db, after: number): Promise<string[]> {
+  const rows = await db
+    .selectFrom('sessions')
+    .select('owner')
+    .distinct()
+    .where('id', 'in', db.selectFrom('events').select('rootId').where('events.id', '>', after))
+    .execute();
+  return rows.flatMap(({ owner }) => owner ?? []);
 }

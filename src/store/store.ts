@@ -1,6 +1,7 @@
 import type { Kysely } from 'kysely';
 import type { ChangeFeed } from './change-feed.js';
 import type { Tables } from './tables.js';
+import type { Topic } from './topics.js';
 
 export type Db = Kysely<Tables>;
 
@@ -9,6 +10,8 @@ export interface Tx {
   db: Db;
   /** Set by `emit`, so that readers are told after the commit. */
   hasEvents: boolean;
+  /** Set by `markChanged`, for the change feed. */
+  topics?: Set<Topic>;
   /** Set by `post`, so that the outbox is delivered after the commit. */
   hasOutboxMessages: boolean;
   /**

@@ -1,19 +1,54 @@
 // Named tokens, sign-ins, and the answers that are kept for an Idempotency-Key.
+import { inBatches } from './batches.js';
 import { fromJson } from './json.js';
 import { change, deleteBy, findBy, insertInto, updateBy } from './queries.js';
-import type { Db } from './store.js';
+import type { Db, Tx } from './store.js';
 import type { Voter } from './tables/approvals.js';
+import { markChanged, topic } from './topics.js';
 
 export const findToken = findBy('tokens', 'hash');
 export const findTokenNamed = findBy('tokens', 'name');
 export const insertToken = insertInto('tokens');
 export const updateToken = updateBy('tokens', 'hash');
-export const deleteToken = deleteBy('tokens', 'name');
+export const deleteToken = endingAccess(deleteBy('tokens', 'name'));
 export const findSignIn = findBy('signIns', 'hash');
 export const insertSignIn = insertInto('signIns');
-export const deleteSignIn = deleteBy('signIns', 'hash');
+export const deleteSignIn = endingAccess(deleteBy('signIns', 'hash'));
 export const findKeyedRequest = findBy('requests', 'key');
 export const insertKeyedRequest = insertInto('requests');
+
+type Deletion = (tx: Tx, value: string) => Promise<boolean>;
+
+function endingAccess(deletion: Deletion): Deletion {
+  return (tx, value) => {
+    markChanged(tx, topic('token'));
+    return deletion(tx, value);
+  };
+}
+
+/** Those of the hashes that are of a sign-in in force, or of a token in force that was used at `usedSince` or later. */
+export async function inForceAmong(
+  db: Db,
+  hashes: string[],
+  now: number,
+  usedSince: number,
+): Promise<Set<string>> {
+  const inForce = new Set<string>();
+  for (const batch of inBatches(hashes)) {
+    const rows = await db
+      .selectFrom('tokens')
+      .select('hash')
+      .where('hash', 'in', batch)
+      .where((token) => token('expiresAt', 'is', null).or('expiresAt', '>', now))
+      .where('lastUsedAt', '>=', usedSince)
+      .unionAll(
+        db.selectFrom('signIns').select('hash').where('hash', 'in', batch).where('expiresAt', '>', now),
+      )
+      .execute();
+    for (const { hash } of rows) inForce.add(hash);
+  }
+  return inForce;
+}
 
 export const deleteExpiredSignIns = change((db, now: number) =>
   db.deleteFrom('signIns').where('expiresAt', '<=', now),

@@ -99,15 +99,9 @@ export const turnsAmong = selectMany((db, ids: string[]) =>
   db.selectFrom('turns').selectAll().where('id', 'in', ids).orderBy('position'),
 );
 
-function openAmong(db: Db, ids: string[]): SelectQueryBuilder<Tables, 'turns', object> {
-  return db.selectFrom('turns').where('id', 'in', ids).where('finishedAt', 'is', null);
-}
-
-export const countOpenAmong = firstRow((db, ids: string[]) =>
-  openAmong(db, ids).select(({ fn }) => fn.countAll<number>().as('count')),
+export const findOpenTurn = firstRow((db, id: string) =>
+  db.selectFrom('turns').select('id').where('id', '=', id).where('finishedAt', 'is', null),
 );
-
-export const listOpenAmong = allRows((db, ids: string[]) => openAmong(db, ids).select('id'));
 
 export const turnOutcomes = selectMany((db, sessionId: string) =>
   db

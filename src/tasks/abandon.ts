@@ -9,6 +9,7 @@ import { yieldCompletedCalls, type Call } from '../store/calls.js';
 import { fromJson, toJson } from '../store/json.js';
 import { getSession } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
+import { markChanged, topic } from '../store/topics.js';
 import { appendMessage, userText } from '../store/transcript.js';
 import { getTurn, isOpen, updateTurn, type Turn } from '../store/turns.js';
 import type { CallResult } from '../tools/call.js';
@@ -21,6 +22,7 @@ export async function abandonTurn(tx: Tx, id: string, reason: string): Promise<v
   if (!isOpen(turn)) return;
   // A worker that was only frozen stops its tools when it sees this.
   await updateTurn(tx, id, { cancelReason: turn.cancelReason ?? toJson(reason) });
+  markChanged(tx, topic('cancellation'));
   await withdrawApprovals(tx, { turnId: id }, reason);
   await forgetRequest(tx, turn);
   if (turn.phase === 'calls') await closeCalls(tx, turn, reason);

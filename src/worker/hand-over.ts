@@ -3,8 +3,9 @@
 // what is still there a moment later.
 import { join } from 'node:path';
 import type { Service } from '../runtime/service.js';
-import { fileChangeFeed, type ChangeFeed } from '../store/change-feed.js';
+import type { Channel } from '../store/change-feed.js';
 import { isShared } from '../store/clock.js';
+import { fileChannel } from '../store/file-channel.js';
 import type { Dispatcher } from './dispatcher.js';
 
 const HEAD_START_MS = 250;
@@ -13,11 +14,11 @@ type Place = Pick<Service, 'home' | 'store'>;
 
 /** For the API. */
 export function handOverDispatch(place: Place, dispatcher: Pick<Dispatcher, 'flush'>): void {
-  const feed = feedOf(place);
-  if (!feed) return;
+  const channel = channelOf(place);
+  if (!channel) return;
   let timer: NodeJS.Timeout | undefined;
   place.store.onOutboxMessage = () => {
-    feed.notify();
+    channel.send('api', []);
     timer ??= setTimeout(() => {
       timer = undefined;
       dispatcher.flush();
@@ -27,11 +28,11 @@ export function handOverDispatch(place: Place, dispatcher: Pick<Dispatcher, 'flu
 
 /** For a worker. Returns the function that stops it. */
 export function takeOverDispatch(place: Place, dispatcher: Pick<Dispatcher, 'flush'>): () => void {
-  const feed = feedOf(place);
-  feed?.listen(dispatcher.flush);
-  return () => feed?.close();
+  const channel = channelOf(place);
+  channel?.receive({ onMessage: () => dispatcher.flush(), onGap: dispatcher.flush });
+  return () => void channel?.close();
 }
 
-function feedOf({ home, store }: Place): ChangeFeed | undefined {
-  return isShared(store.db) ? undefined : fileChangeFeed(join(home.run, 'mail-bell'), { polls: false });
+function channelOf({ home, store }: Place): Channel | undefined {
+  return isShared(store.db) ? undefined : fileChannel(join(home.run, 'mail-bell'));
 }

@@ -80,7 +80,7 @@ describe.skipIf(missingPostgres())('the PostgreSQL store', () => {
     const server = await startPostgres();
     onTestFinished(() => server.dispose());
     const stores = [await open(server.url), await open(server.url)] as const;
-    onTestFinished(stores[1].changeFeed.listen(() => {}));
+    onTestFinished(stores[1].changeFeed.listen(['event'], () => {}));
     const done: string[] = [];
     const stop = new AbortController();
     const writing = stores.map(async (store, writer) => {
@@ -105,7 +105,7 @@ describe.skipIf(missingPostgres())('the PostgreSQL store', () => {
     const [writer, reader] = [await open(url), await open(url)];
     let rings = 0;
     vi.useFakeTimers({ toFake: ['setInterval'] });
-    onTestFinished(reader.changeFeed.listen(() => (rings += 1)));
+    onTestFinished(reader.changeFeed.listen(['event'], () => (rings += 1)));
     vi.useRealTimers();
     await expect.poll(() => rings).toBe(1);
     await writer.write(async (tx) => {

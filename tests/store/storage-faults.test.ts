@@ -14,7 +14,9 @@ const damaged = { code: 'store_damaged', message: expect.stringContaining('resto
 async function usedStore() {
   const file = join(scratch(), 'store.db');
   const store = await openStore(file);
-  await store.write((tx) => saveDocument(Object.assign(tx, { hasEvents: true }), { kept: true }));
+  await store.write((tx) =>
+    saveDocument(Object.assign(tx, { topics: new Set(['event'] as const) }), { kept: true }),
+  );
   await store.close();
   checkpoint(file);
   return file;

@@ -1,5 +1,4 @@
 // A server's question goes to the inbox. The server holds its request open, so the call waits in the worker.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expire, openApproval } from '../../lifecycle/approval-requests.js';
 import type { ElicitAnswer, ElicitRequest } from '../../mcp/access.js';
 import { identityOf, type TurnScope } from '../../runtime/scope.js';
@@ -9,12 +8,12 @@ import { findCall } from '../../store/calls.js';
 import { fromJson } from '../../store/json.js';
 import { ancestry, labelOf } from '../../store/sessions.js';
 import type { ApprovalRequest } from '../../store/tables/approvals.js';
+import { topic } from '../../store/topics.js';
+import { watchStore } from '../../store/watch.js';
 import { clip } from '../../text/clip.js';
 import { newId } from '../../text/ids.js';
 import type { Question } from '../../tools/builtin/inquiry.js';
 import { fillForm, questionsOf } from './form.js';
-
-const LAST_POLL_MS = 500;
 
 export async function askInInbox(
   service: Service,
@@ -39,7 +38,7 @@ export async function askInInbox(
     questions: questions.length > 0 ? questions : undefined,
     suggestions: [],
   });
-  const settled = await waitForVerdict(service, id, asked.signal);
+  const settled = await waitForVerdict(service, scope.turn.id, id, asked.signal);
   if (settled?.status !== 'approved') return { action: settled?.status === 'denied' ? 'decline' : 'cancel' };
   return {
     action: 'accept',
@@ -59,19 +58,24 @@ function openRequest(
 /** Undefined if the session has been deleted. */
 async function waitForVerdict(
   { store }: Service,
+  turnId: string,
   id: string,
   signal: AbortSignal,
 ): Promise<Approval | undefined> {
-  for (let pause = 20; ; pause = Math.min(pause * 2, LAST_POLL_MS)) {
+  const topics = [topic('approval.settled', turnId)];
+  const isSettled = async (): Promise<true | undefined> =>
+    (await findApproval(store.db, id))?.status !== 'pending' || undefined;
+  for (;;) {
     const approval = await findApproval(store.db, id);
     if (approval?.status !== 'pending') return approval;
+    const leftMs = (approval.expiresAt ?? Infinity) - Date.now();
     if (signal.aborted) {
       const verdict = { by: 'holdfast', reason: 'the server no longer waits for it' };
       await store.write((tx) => settleApproval(tx, approval, 'withdrawn', verdict));
-    } else if (approval.expiresAt !== null && approval.expiresAt <= Date.now()) {
+    } else if (leftMs <= 0) {
       await store.write((tx) => expire(tx, approval));
     } else {
-      await sleep(pause);
+      await watchStore(store, isSettled, { topics, timeoutMs: leftMs, signal });
     }
   }
 }

@@ -1,17 +1,19 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { readTuning } from '../../config/tuning.js';
 import { postHostRequest } from '../../hosts/requests.js';
 import type { Service } from '../../runtime/service.js';
+import { FALLBACK_MS } from '../../store/change-feed.js';
 import { AT_ONCE, findAwaitedPart, followAtOnce, followedParts } from '../../store/following.js';
 import { findHost } from '../../store/hosts.js';
 import type { Job } from '../../store/jobs.js';
 import { fromJson } from '../../store/json.js';
+import { topic } from '../../store/topics.js';
+import { watchStore } from '../../store/watch.js';
 import { wakeFollower } from './follower.js';
 import { shortestWait } from './record.js';
 
 /** A person gets figures that are this many times fresher than the timer's. */
 const FRESHER = 12;
-const LOOK_EVERY_MS = 50;
+const GAP_MS = 50;
 
 /**
  * Has the job's worker ask about the parts whose figures are stale, and waits up to `waitMs` for that. A closed pull
@@ -41,7 +43,14 @@ export async function refreshParts(
     });
   }
   if (parts.length === 0 || (await findHost(store.db, job.host))?.status !== 'present') return;
-  const until = Date.now() + waitMs;
-  while (Date.now() < until && !signal.aborted && (await findAwaitedPart(store.db, job.id)))
-    await sleep(LOOK_EVERY_MS);
+  const areFresh = async (): Promise<true | undefined> =>
+    (await findAwaitedPart(store.db, job.id)) ? undefined : true;
+  const watch = {
+    topics: [topic('part')],
+    timeoutMs: waitMs,
+    signal,
+    gapMs: GAP_MS,
+    lookAgainMs: FALLBACK_MS,
+  };
+  await watchStore(store, areFresh, watch);
 }

@@ -1,14 +1,15 @@
 // The store's part in landing through a remote.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { findItem, updateItem, type Item } from '../../store/items.js';
 import { membersOf, updateMember, type MemberKey } from '../../store/job-hosts.js';
 import { fromJson, toJson } from '../../store/json.js';
 import type { Store } from '../../store/store.js';
+import { markChanged, topic } from '../../store/topics.js';
+import { watchStore } from '../../store/watch.js';
 import type { Ledger } from '../git/index.js';
 
 /** A host that has been first in line for this long is passed over, in case it is dead or frozen. */
 const TIMEOUT_MS = 5000;
-const POLL_MS = 20;
+const LOOK_AGAIN_MS = 500;
 
 export function ledgerOf(store: Store, item: Item, host: string): Ledger {
   return {
@@ -27,8 +28,13 @@ export function ledgerOf(store: Store, item: Item, host: string): Ledger {
 
 /** First come, first served. Left to race, the host that is nearest to the remote would win every time. */
 async function inLine<T>(store: Store, self: MemberKey, work: () => Promise<T>): Promise<T> {
+  const line = topic('ticket', self.jobId);
   const leaveLine = (member: MemberKey): Promise<unknown> =>
-    store.write((tx) => updateMember(Object.assign(tx, { maySyncLater: true }), member, { ticket: null }));
+    store.write((tx) => {
+      tx.maySyncLater = true;
+      markChanged(tx, line);
+      return updateMember(tx, member, { ticket: null });
+    });
   const own = await store.write(async (tx) => {
     tx.maySyncLater = true;
     const tickets = (await membersOf(tx.db, self.jobId)).map(({ ticket }) => ticket ?? 0);
@@ -36,15 +42,19 @@ async function inLine<T>(store: Store, self: MemberKey, work: () => Promise<T>):
     await updateMember(tx, self, { ticket });
     return ticket;
   });
+  let awaited: { ticket: number | null; since: number } | undefined;
+  const isFirst = async (): Promise<true | undefined> => {
+    const [first] = (await membersOf(store.db, self.jobId))
+      .filter(({ ticket }) => ticket !== null && ticket < own)
+      .sort((a, b) => Number(a.ticket) - Number(b.ticket));
+    if (!first) return true;
+    if (first.ticket !== awaited?.ticket) awaited = { ticket: first.ticket, since: performance.now() };
+    else if (performance.now() - awaited.since > TIMEOUT_MS) await leaveLine(first);
+    return undefined;
+  };
   try {
-    for (let awaited: number | null = null, since = 0; ; await sleep(POLL_MS)) {
-      const [first] = (await membersOf(store.db, self.jobId))
-        .filter(({ ticket }) => ticket !== null && ticket < own)
-        .sort((a, b) => Number(a.ticket) - Number(b.ticket));
-      if (!first) return await work();
-      if (first.ticket !== awaited) [awaited, since] = [first.ticket, performance.now()];
-      else if (performance.now() - since > TIMEOUT_MS) await leaveLine(first);
-    }
+    await watchStore(store, isFirst, { topics: [line], lookAgainMs: LOOK_AGAIN_MS });
+    return await work();
   } finally {
     await leaveLine(self);
   }

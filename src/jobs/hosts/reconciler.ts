@@ -12,12 +12,15 @@ import { openJobsInPoolOf } from '../../store/open-work.js';
 import { post, wakeJob } from '../../store/outbox.js';
 import { updateSession } from '../../store/sessions.js';
 import type { Db, Tx } from '../../store/store.js';
+import { topic } from '../../store/topics.js';
 import { evict } from '../run-item/queue.js';
 import { joinJob, mustJoin } from './join.js';
 import { takeItemsFrom } from './lose.js';
 import { clonedJobs, tidyClone } from './tidy.js';
 
 const EVERY_MS = 1000;
+/** With no job to look after. It only makes up for a lost notification that another host has taken one. */
+const IDLE_MS = 5000;
 const LONGEST_PAUSE_MS = 30_000;
 
 type Duty = (tx: Tx) => Promise<void>;
@@ -37,31 +40,41 @@ export class Reconciler {
   #timer: NodeJS.Timeout | undefined;
   /** Whether `trigger` was called during the latest round, which may then have missed a job. */
   #wasTriggered = false;
+  #idleTimer: NodeJS.Timeout | undefined;
+  #running: Promise<void> | undefined;
   #isStopped = false;
+  readonly #stopListening: () => void;
   readonly #chores = new Map<string, { notBefore: number; pauseMs: number }>();
 
   constructor(
     private readonly service: Service,
     private readonly tuning: Tuning,
-  ) {}
+  ) {
+    this.#stopListening = service.store.changeFeed.listen([topic('poolJob')], () => this.trigger());
+  }
 
-  /** Starts the periodic rounds. Without a shared store they stop again once no pool job is open. */
+  /** Starts the periodic rounds. They stop again once no pool job is open. */
   trigger(): void {
     if (this.#isStopped) return;
     this.#wasTriggered = true;
-    let round: Promise<void> | undefined;
-    this.#timer ??= setInterval(() => {
-      round ??= this.#round()
-        .catch((error: unknown) =>
-          this.service.log.warn({ err: error }, "could not look after the pool's jobs"),
-        )
-        .finally(() => (round = undefined));
-    }, EVERY_MS).unref();
+    this.#timer ??= setInterval(() => this.#beginRound(), EVERY_MS).unref();
+    if (isShared(this.service.store.db))
+      this.#idleTimer ??= setInterval(() => this.#timer ?? this.#beginRound(), IDLE_MS).unref();
   }
 
   stop(): void {
     this.#isStopped = true;
+    this.#stopListening();
+    clearInterval(this.#idleTimer);
     this.#rest();
+  }
+
+  #beginRound(): void {
+    this.#running ??= this.#round()
+      .catch((error: unknown) =>
+        this.service.log.warn({ err: error }, "could not look after the pool's jobs"),
+      )
+      .finally(() => (this.#running = undefined));
   }
 
   #rest(): void {
@@ -79,9 +92,10 @@ export class Reconciler {
       this.#chore(`tidy ${id}`, () =>
         tidyClone(this.service, id).then(() => !clonedJobs(this.service).includes(id)),
       );
-    if (jobs.length > 0) await this.#lookAfter(jobs);
-    // On a shared store, a job that another host takes triggers nothing here.
-    else if (!this.#wasTriggered && !isShared(store.db)) this.#rest();
+    if (jobs.length > 0) {
+      this.trigger();
+      await this.#lookAfter(jobs);
+    } else if (!this.#wasTriggered) this.#rest();
   }
 
   async #lookAfter(jobs: Job[]): Promise<void> {

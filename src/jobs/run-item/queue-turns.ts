@@ -1,25 +1,25 @@
 // When an item must wait for others: to land, to join the merge queue, or to be redone.
 // Only one item, the redoer, is redone at a time, or items that all edit one file would conflict for ever. The second
 // time, the redoer also closes the queue and lets it empty, so that the tip cannot move under it.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { findItem, updateItem, type Item } from '../../store/items.js';
 import { getJob, updateJob, type Job } from '../../store/jobs.js';
 import { fromJson } from '../../store/json.js';
 import { queuedItems, waitingItems } from '../../store/merge-queue.js';
 import { wakeItem } from '../../store/outbox.js';
 import type { Db, Store, Tx } from '../../store/store.js';
+import { topic } from '../../store/topics.js';
+import { watchStore } from '../../store/watch.js';
 import { waitsForEarlier, wakeLater } from '../rebuild/order.js';
 import { leaveQueue } from './queue.js';
 import type { ItemScope } from './scope.js';
 
-const LOOK_EVERY_MS = 10;
-const MOST_LOOKS = 15;
+const BRIEF_WAIT_MS = 150;
 
 /** False if the item must wait, in which case it will be woken, and its clock is stopped. */
 export async function takeTurnInQueue(store: Store, scope: ItemScope): Promise<boolean> {
   const { item, state, spec } = scope;
   const wantsRedo = state.phase === 'start' && state.conflicts > 0 && !scope.job.cancelling;
-  if (!wantsRedo && item.waitsFor === null && (await isSoonFree(store.db, scope))) return true;
+  if (!wantsRedo && item.waitsFor === null && (await isSoonFree(store, scope))) return true;
   return store.write(async (tx) => {
     tx.maySyncLater = true;
     // A stale attempt must not make the item the redoer. It may go on, since `moveItem` will store nothing for it.
@@ -36,12 +36,13 @@ export async function takeTurnInQueue(store: Store, scope: ItemScope): Promise<b
 }
 
 /** Short checks end close together, and a brief wait here costs less than to park and be woken. */
-async function isSoonFree(db: Db, scope: ItemScope): Promise<boolean> {
-  for (let looks = 0; ; looks += 1) {
-    const obstacle = await findObstacle(db, scope);
-    if (obstacle !== 'front' || looks === MOST_LOOKS) return obstacle === null;
-    await sleep(LOOK_EVERY_MS);
-  }
+async function isSoonFree(store: Store, scope: ItemScope): Promise<boolean> {
+  const isFree = async (): Promise<boolean | undefined> => {
+    const obstacle = await findObstacle(store.db, scope);
+    return obstacle === 'front' ? undefined : obstacle === null;
+  };
+  const topics = [topic('mergeQueue', scope.job.id)];
+  return (await watchStore(store, isFree, { topics, timeoutMs: BRIEF_WAIT_MS })) ?? false;
 }
 
 export async function isAtFront(db: Db, item: Item): Promise<boolean> {

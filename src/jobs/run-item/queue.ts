@@ -8,6 +8,7 @@ import { fromJson, toJson } from '../../store/json.js';
 import { queuedItems, waitingItems } from '../../store/merge-queue.js';
 import { wakeItem } from '../../store/outbox.js';
 import type { Store, Tx } from '../../store/store.js';
+import { markChanged, topic } from '../../store/topics.js';
 import { getTurn } from '../../store/turns.js';
 import type { Queue } from '../git/index.js';
 import { wakeLater } from '../rebuild/order.js';
@@ -46,6 +47,7 @@ export async function leaveQueue(tx: Tx, item: Pick<Item, 'id' | 'jobId'>, lande
   const queued = await queuedItems(tx.db, item.jobId);
   const at = queued.findIndex(({ id }) => id === item.id);
   if (at < 0) return;
+  markChanged(tx, topic('mergeQueue', item.jobId));
   await updateItem(tx, item.id, { queuePlace: null, candidate: null });
   const behind = queued.slice(at + 1);
   if (landed !== fromJson(queued[at]?.candidate ?? null)?.commit)

@@ -1,4 +1,5 @@
 import type { Store } from '../../store/store.js';
+import { topic } from '../../store/topics.js';
 import { getTurn, isOpen, type Turn } from '../../store/turns.js';
 import { watchStore } from '../../store/watch.js';
 
@@ -10,5 +11,5 @@ export function awaitEnd(
 ): Promise<Turn | undefined> {
   const look = (): Promise<Turn | undefined> =>
     getTurn(store.db, turnId).then((turn) => (isOpen(turn) ? undefined : turn));
-  return watchStore(store, look, limits);
+  return watchStore(store, look, { ...limits, topics: [topic('turn.finished', turnId)] });
 }

@@ -1,4 +1,3 @@
-import type { ServerResponse } from 'node:http';
 import type { HttpBindings } from '@hono/node-server';
 import type { Context, MiddlewareHandler } from 'hono';
 import type { Exposure } from '../../config/exposure.js';
@@ -6,6 +5,7 @@ import { Refusal } from '../refusal.js';
 import type { Api } from '../route.js';
 import { LOCAL, type Caller } from './caller.js';
 import { fixedTokens, identify } from './identify.js';
+import { watchLapses } from './lapses.js';
 import { Throttle } from './throttle.js';
 
 declare module 'hono' {
@@ -13,8 +13,6 @@ declare module 'hono' {
     caller: Caller;
   }
 }
-
-const RECHECK_EVERY_MS = 1000;
 
 export function bearerOf(http: Context): string | undefined {
   return /^Bearer +(\S+)$/i.exec(http.req.header('authorization') ?? '')?.[1];
@@ -24,6 +22,7 @@ export function bearerOf(http: Context): string | undefined {
 export function authenticate(api: Api, homeToken: string, exposure: Exposure): MiddlewareHandler {
   const fixed = fixedTokens(homeToken, exposure.bootstrapToken);
   const throttle = new Throttle(api.tuning, exposure.proxies, fixed);
+  const cutWhenLapsed = watchLapses(api.store, fixed);
   return async (http, next) => {
     const token = bearerOf(http);
     const look = (): Promise<Caller | undefined> => identify(api.store, fixed, token ?? '');
@@ -37,17 +36,7 @@ export function authenticate(api: Api, homeToken: string, exposure: Exposure): M
     http.set('caller', caller);
     const { outgoing } = http.env as HttpBindings;
     const mayLapse = caller.signIn ? caller.signIn.kind === 'browser' : caller.name !== LOCAL;
-    if (mayLapse) cutWhenLapsed(outgoing, look);
+    if (mayLapse) cutWhenLapsed(outgoing, caller, look);
     await next();
   };
-}
-
-/** A stream or a long wait must not outlive its token. If the store cannot say, the client has to come again. */
-function cutWhenLapsed(response: ServerResponse, look: () => Promise<Caller | undefined>): void {
-  const timer = setInterval(() => {
-    const cut = (): void => void response.destroy();
-    if (response.destroyed) clearInterval(timer);
-    else look().then((caller) => caller ?? cut(), cut);
-  }, RECHECK_EVERY_MS);
-  response.once('close', () => clearInterval(timer));
 }

@@ -8,7 +8,7 @@ import { BOOTSTRAP, LOCAL, type Caller } from './caller.js';
 /** The names of the tokens that are not in the store, by hash. Each is an operator. */
 export type FixedTokens = ReadonlyMap<string, string>;
 
-const NOTE_USE_EVERY_MS = 60_000;
+export const NOTE_USE_EVERY_MS = 60_000;
 
 export function fixedTokens(homeToken: string, bootstrap?: string): FixedTokens {
   const tokens = new Map([[digest(homeToken), LOCAL]]);

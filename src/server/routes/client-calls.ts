@@ -23,7 +23,9 @@ import {
 import { storeTime } from '../../store/clock.js';
 import { ConflictError, found } from '../../store/errors.js';
 import { fromJson } from '../../store/json.js';
+import { findSession } from '../../store/sessions.js';
 import type { Db } from '../../store/store.js';
+import { topic, type Topic } from '../../store/topics.js';
 import { findTurn, isOpen } from '../../store/turns.js';
 import { watchStore } from '../../store/watch.js';
 import type { Caller } from '../access/caller.js';
@@ -50,7 +52,8 @@ export const clientCallRoutes: Route[] = [
         const { rows, next } = paged(fetched, limit, ({ position }) => String(position));
         return rows.length > 0 || ending ? { calls: rows.map(viewClientCall), next, ...ending } : undefined;
       };
-      return (await watchStore(store, look, { timeoutMs: wait, signal })) ?? { calls: [] };
+      const topics = await topicsOfCalls(db, asked);
+      return (await watchStore(store, look, { topics, timeoutMs: wait, signal })) ?? { calls: [] };
     },
   }),
   route({
@@ -75,7 +78,8 @@ export const clientCallRoutes: Route[] = [
         if (claimed === 'spent') return { ...ending };
         return claimed ? { call: viewClientCall(claimed) } : ending;
       };
-      return (await watchStore(store, look, { timeoutMs: wait, signal })) ?? {};
+      const topics = await topicsOfCalls(store.db, asked);
+      return (await watchStore(store, look, { topics, timeoutMs: wait, signal })) ?? {};
     },
   }),
   route({
@@ -91,7 +95,8 @@ export const clientCallRoutes: Route[] = [
         const row = await requireCall(store.db, id);
         return isOpenClientCall(row) ? undefined : row;
       };
-      const row = await watchStore(store, ended, { timeoutMs: wait, signal });
+      const topics = [topic('event', (await requireCall(store.db, id)).sessionId)];
+      const row = await watchStore(store, ended, { topics, timeoutMs: wait, signal });
       return withResult(row ?? (await requireCall(store.db, id)));
     },
   }),
@@ -121,6 +126,17 @@ export const clientCallRoutes: Route[] = [
 
 async function requireCall(db: Db, id: string): Promise<ClientCall> {
   return found(await findClientCall(db, id), 'client call', id);
+}
+
+/** What changes when there is a new call to find, or the turn ends. A turn's calls include those of its sub-agents. */
+async function topicsOfCalls(
+  db: Db,
+  { turn, session }: { turn?: string; session?: string },
+): Promise<Topic[]> {
+  if (turn === undefined) return [session === undefined ? topic('client.waiting') : topic('event', session)];
+  const row = await findTurn(db, turn);
+  const rootId = row && (await findSession(db, row.sessionId))?.rootId;
+  return [topic('event', rootId)];
 }
 
 async function endingOf(db: Db, caller: Caller, turn?: string): Promise<{ turnEnded: true } | undefined> {

@@ -7,14 +7,15 @@ import { ForbiddenError, InputError } from '../../errors/input-error.js';
 import { approvalsFor } from '../../store/approvals.js';
 import { found } from '../../store/errors.js';
 import { lastEventId, readEvents, startOfTail, type EventFilter } from '../../store/events.js';
-import { isOwnedBy } from '../../store/owners.js';
 import { findSession } from '../../store/sessions.js';
-import type { Db } from '../../store/store.js';
-import { eventView, type HoldfastEvent } from '../../store/tables/events.js';
-import { findTurn, isOpen, type Turn } from '../../store/turns.js';
+import type { Db, Store } from '../../store/store.js';
+import { eventView, type EventBody, type HoldfastEvent } from '../../store/tables/events.js';
+import { topic } from '../../store/topics.js';
+import { findTurn, isOpen } from '../../store/turns.js';
 import { watchStore } from '../../store/watch.js';
 import { requireOwn } from '../access/ownership.js';
 import { route, type Route } from '../route.js';
+import { streamWatchesOf, WIDE_GAP_MS } from '../stream-watches.js';
 
 const PAGE = 500;
 const KEEP_ALIVE_MS = 15_000;
@@ -71,19 +72,28 @@ export const eventRoutes: Route[] = [
       return streamSSE(http, async (stream) => {
         // A reader that is cut off before its first event must not ask for a new tail, and miss what came between.
         if (isTail) await stream.write(`: after ${filter.after}\nid: ${filter.after}\n\n`);
-        while (!signal.aborted) {
-          const look = (): Promise<HoldfastEvent[] | undefined> => nextPage(db, filter, turn, follow);
-          const events = await watchStore(store, look, { timeoutMs: KEEP_ALIVE_MS, signal });
-          const ending =
-            events?.findIndex((event) => event.type === 'turn.finished' && event.turn === turn?.id) ?? -1;
-          const shown = (events ?? []).slice(0, ending === -1 ? undefined : ending + 1).filter(wanted);
-          const allowed = groups ? await keepOwn(db, shown, groups) : shown;
-          await stream.write(allowed.map(frame).join('') || ':\n\n');
-          if (ending !== -1 || events?.length === 0) {
-            await stream.write('event: end\ndata: {}\n\n');
-            return;
+        const sendNew = async (): Promise<true | undefined> => {
+          for (let isFull = true; isFull && !signal.aborted;) {
+            const events = await nextPage(db, filter);
+            const ending = events.findIndex(
+              (event) => event.type === 'turn.finished' && event.turn === turn?.id,
+            );
+            const shown = events.slice(0, ending === -1 ? undefined : ending + 1).filter(wanted);
+            const allowed = groups ? await keepOwn(db, shown, groups) : shown;
+            if (events.length > 0) await stream.write(allowed.map(frame).join('') || ':\n\n');
+            if (ending !== -1) return true;
+            isFull = events.length === PAGE;
           }
-        }
+          return (!signal.aborted && (!follow || (turn && !isOpen(turn)))) || undefined;
+        };
+        const keepAlive = setInterval(() => void stream.write(':\n\n'), KEEP_ALIVE_MS);
+        const hasEnded = await followLog(
+          store,
+          { ...filter, types, isOfTurn: Boolean(turn) },
+          sendNew,
+          signal,
+        ).finally(() => clearInterval(keepAlive));
+        if (hasEnded) await stream.write('event: end\ndata: {}\n\n');
       });
     },
   }),
@@ -114,22 +124,44 @@ function lastSeen(header: string | undefined): number | undefined {
   throw new InputError('Last-Event-ID must be the id of an event.');
 }
 
-/** Moves the filter on. Empty if no more will come; undefined if there are none yet. */
-async function nextPage(
-  db: Db,
-  filter: EventFilter,
-  turn: Turn | undefined,
-  follow: boolean,
-): Promise<HoldfastEvent[] | undefined> {
+/** Calls `sendNew` whenever there may be events for it. True if it says that no more will come, or the session is gone. */
+async function followLog(
+  store: Store,
+  { session, owner, types, isOfTurn }: EventFilter & { isOfTurn: boolean },
+  sendNew: () => Promise<true | undefined>,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const watches = streamWatchesOf(store);
+  const gone = new AbortController();
+  let topics = (types as EventBody['type'][] | undefined)?.map((type) => topic(type)) ?? [topic('event')];
+  let stopWatching: (() => void) | undefined;
+  if (session) {
+    topics = [topic('event', session.id)];
+    stopWatching = watches.watchSession({ session: session.id, owner, onGone: () => gone.abort() });
+  } else if (owner) {
+    topics = [topic('owner', owner)];
+    stopWatching = watches.watchOwner(owner);
+  }
+  try {
+    const watch = {
+      topics,
+      signal: AbortSignal.any([signal, gone.signal]),
+      gapMs: isOfTurn ? 0 : WIDE_GAP_MS,
+    };
+    return (await watchStore(store, sendNew, watch)) ?? gone.signal.aborted;
+  } finally {
+    stopWatching?.();
+  }
+}
+
+/** Moves the filter on. */
+async function nextPage(db: Db, filter: EventFilter): Promise<HoldfastEvent[]> {
   const head = await lastEventId(db);
+  if (head <= filter.after) return [];
   const events = await readEvents(db, filter);
   // What the filter passed over is never scanned again.
   filter.after = Math.max(events.at(-1)?.id ?? filter.after, events.length < PAGE ? head : 0);
-  if (events.length > 0 || !follow || (turn && !isOpen(turn))) return events;
-  const { session, owner } = filter;
-  if (!session) return undefined;
-  const isThere = await (owner ? isOwnedBy(db, owner, 'session', session.id) : findSession(db, session.id));
-  return isThere ? undefined : [];
+  return events;
 }
 
 function frame(event: HoldfastEvent): string {

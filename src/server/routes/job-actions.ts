@@ -1,15 +1,13 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { byId, next, numberedPage, paged, wait } from '../../contract/basics.js';
 import { actionView } from '../../contract/job-actions.js';
 import { viewAction } from '../../jobs/actions/view.js';
 import { found } from '../../store/errors.js';
-import { findAction, latestActions } from '../../store/job-actions.js';
+import { findAction, latestActions, type JobAction } from '../../store/job-actions.js';
 import { findJob } from '../../store/jobs.js';
+import { topic } from '../../store/topics.js';
+import { watchStore } from '../../store/watch.js';
 import { route, type Route } from '../route.js';
-
-/** A busy job adds to the event log far more often than that, so its watchers poll. */
-const LOOK_EVERY_MS = 100;
 
 export const jobActionRoutes: Route[] = [
   route({
@@ -36,12 +34,16 @@ export const jobActionRoutes: Route[] = [
     params: byId.extend({ action: byId.shape.id }),
     query: z.object({ wait: wait.describe('Milliseconds') }),
     response: actionView,
-    async handle({ store: { db } }, { params, query, signal }) {
-      for (const until = Date.now() + query.wait; ; await sleep(LOOK_EVERY_MS)) {
-        const row = await findAction(db, params.action);
-        const action = found(row?.jobId === params.id ? row : undefined, 'action', params.action);
-        if (action.finishedAt !== null || Date.now() >= until || signal.aborted) return viewAction(action);
-      }
+    async handle({ store }, { params, query, signal }) {
+      let action!: JobAction;
+      const hasEnded = async (): Promise<true | undefined> => {
+        const row = await findAction(store.db, params.action);
+        action = found(row?.jobId === params.id ? row : undefined, 'action', params.action);
+        return action.finishedAt !== null || undefined;
+      };
+      const topics = [topic('action.finished', params.id)];
+      await watchStore(store, hasEnded, { topics, timeoutMs: query.wait, signal });
+      return viewAction(action);
     },
   }),
 ];

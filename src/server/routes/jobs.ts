@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { variableFor } from '../../config/tuning.js';
 import {
@@ -30,12 +29,15 @@ import { submitRepos } from '../../jobs/repos/submit.js';
 import { diffOfItem, flagsFor } from '../../jobs/requests.js';
 import { submitJob, type JobSubmission } from '../../jobs/submit.js';
 import { viewItem, viewJob } from '../../jobs/views.js';
+import { FALLBACK_MS } from '../../store/change-feed.js';
 import { found } from '../../store/errors.js';
 import { isParent } from '../../store/job-repos.js';
 import { findJob, type Job } from '../../store/jobs.js';
 import { itemsPage, jobsPage } from '../../store/lists.js';
-import type { Db, Tx } from '../../store/store.js';
+import type { Db, Store, Tx } from '../../store/store.js';
 import { addSubmitter } from '../../store/submitters.js';
+import { topic } from '../../store/topics.js';
+import { watchStore } from '../../store/watch.js';
 import { derivedId, newId } from '../../text/ids.js';
 import type { Caller } from '../access/caller.js';
 import { reviewJobAction } from '../access/job-limits.js';
@@ -46,8 +48,6 @@ import { route, type Api, type Route } from '../route.js';
 
 /** Room for a million items. */
 const MOST_JOB_BYTES = 256 * 1024 * 1024;
-/** A busy job adds to the event log far more often than that, so its watchers poll. */
-const LOOK_EVERY_MS = 100;
 
 export const jobRoutes: Route[] = [
   route({
@@ -119,13 +119,7 @@ export const jobRoutes: Route[] = [
     query: z.object({ wait: waitMs.describe('Milliseconds') }),
     response: jobView,
     async handle(api, { params: { id }, query: { wait }, signal }) {
-      const until = Date.now() + wait;
-      while (
-        (await requireJob(api.store.db, id)).status === 'running' &&
-        Date.now() < until &&
-        !signal.aborted
-      )
-        await sleep(LOOK_EVERY_MS);
+      if (wait > 0) await awaitRest(api.store, id, wait, signal);
       return show(api, id);
     },
   }),
@@ -240,4 +234,14 @@ async function requireJob(db: Db, id: string): Promise<Job> {
 
 async function show({ store: { db } }: Api, id: string): Promise<JobView> {
   return viewJob(db, await requireJob(db, id));
+}
+
+async function awaitRest(store: Store, id: string, timeoutMs: number, signal: AbortSignal): Promise<void> {
+  const { parentId } = await requireJob(store.db, id);
+  const isAtRest = async (): Promise<true | undefined> =>
+    (await requireJob(store.db, id)).status !== 'running' || undefined;
+  // The job of one repository among many has no events of its own, and pauses with its parent.
+  const topics = [id, parentId ?? id].map((job) => topic('job.changed', job));
+  const lookAgainMs = parentId === null ? undefined : FALLBACK_MS;
+  await watchStore(store, isAtRest, { topics, timeoutMs, signal, lookAgainMs });
 }

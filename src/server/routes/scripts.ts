@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { next, numberedPage, paged, timedCursor, timedPage, wait as waitMs } from '../../contract/basics.js';
 import { metadataFilter } from '../../contract/metadata.js';
@@ -33,13 +32,12 @@ import {
 } from '../../store/scripts.js';
 import type { Db } from '../../store/store.js';
 import { addSubmitter } from '../../store/submitters.js';
+import { topic } from '../../store/topics.js';
+import { watchStore } from '../../store/watch.js';
 import { limitFlags } from '../access/limits.js';
 import { admitResumption, admitScript } from '../admit-script.js';
 import { route, type Api, type Route } from '../route.js';
 import { isoTime } from '../views.js';
-
-/** A busy run adds to the event log far more often than that, so its watchers poll. */
-const LOOK_EVERY_MS = 100;
 
 export const scriptRoutes: Route[] = [
   route({
@@ -83,10 +81,13 @@ export const scriptRoutes: Route[] = [
     query: z.object({ wait: waitMs.describe('Milliseconds') }),
     response: scriptView,
     async handle(api, { params: { id }, query: { wait }, signal }) {
-      const until = Date.now() + wait;
-      const isRunning = async (): Promise<boolean> =>
-        (await requireScript(api.store.db, id)).status === 'running';
-      while ((await isRunning()) && Date.now() < until && !signal.aborted) await sleep(LOOK_EVERY_MS);
+      const isAtRest = async (): Promise<true | undefined> =>
+        (await requireScript(api.store.db, id)).status !== 'running' || undefined;
+      await watchStore(api.store, isAtRest, {
+        topics: [topic('script.changed', id)],
+        timeoutMs: wait,
+        signal,
+      });
       return show(api, id);
     },
   }),

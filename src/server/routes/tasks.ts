@@ -13,6 +13,7 @@ import { schedulesPage, tasksPage } from '../../store/lists.js';
 import { findSchedule } from '../../store/schedules.js';
 import type { Schedule, Task } from '../../store/tables/tasks.js';
 import { findTask } from '../../store/tasks.js';
+import { topic } from '../../store/topics.js';
 import { watchStore } from '../../store/watch.js';
 import { readPageOnHost, viewTaskOnHost } from '../../tasks/host-requests.js';
 import { summarizeTask } from '../../tasks/views.js';
@@ -49,7 +50,10 @@ export const taskRoutes: Route[] = [
     async handle(api, { params: { id }, query, signal }) {
       const hasEnded = async (): Promise<true | undefined> =>
         (await taskOf(api, id)).status !== 'running' || undefined;
-      if (query.wait > 0) await watchStore(api.store, hasEnded, { timeoutMs: query.wait, signal });
+      if (query.wait > 0) {
+        const topics = [topic('task.finished', (await taskOf(api, id)).sessionId)];
+        await watchStore(api.store, hasEnded, { topics, timeoutMs: query.wait, signal });
+      }
       return viewTaskOnHost(api, await taskOf(api, id));
     },
   }),

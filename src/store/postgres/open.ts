@@ -2,10 +2,11 @@ import { sql } from 'kysely';
 import { withKey } from '../encryption.js';
 import { withFacts } from '../facts.js';
 import { describeDatabase } from '../location.js';
+import { openChangeFeed } from '../logged-topics.js';
 import type { KeySource, SecretKey } from '../secret-key.js';
 import type { Db, Store } from '../store.js';
 import { scrubOnce, unlock } from '../unlock.js';
-import { postgresChangeFeed } from './change-feed.js';
+import { postgresChannel } from './change-feed.js';
 import { Connection, LIMITS, type Limits } from './connection.js';
 import { queriesThrough } from './dialect.js';
 import { Readers } from './readers.js';
@@ -26,15 +27,17 @@ export async function openPostgres(url: string, keys: KeySource, given?: Partial
   const readers = new Readers(url, limits);
   const writer = new Writer(url, limits);
   let key: SecretKey | undefined;
+  const reads = queriesThrough((query) => retry(() => readers.query(query.sql, query.parameters)));
   const store: Store = {
-    db: queriesThrough((query) => retry(() => readers.query(query.sql, query.parameters))),
-    changeFeed: postgresChangeFeed(url, limits),
+    db: reads,
+    changeFeed: openChangeFeed(postgresChannel(url, limits), reads),
     write: withFacts(async (work) => {
       const { tx, result } = await writer.write((begun) => {
         withKey(begun.db, key);
         store.beforeWrite?.();
         return work(begun);
       }, retry);
+      store.changeFeed.notify(tx.topics);
       if (tx.hasOutboxMessages) store.onOutboxMessage?.();
       return result;
     }),
@@ -42,7 +45,7 @@ export async function openPostgres(url: string, keys: KeySource, given?: Partial
       closing.abort();
       await writer.close();
       await readers.close();
-      store.changeFeed.close();
+      await store.changeFeed.close();
     },
   };
   try {

@@ -3,7 +3,6 @@
 import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import type { Tx } from '../store.js';
-import { CHANNEL } from './change-feed.js';
 import { Connection, ConnectionLost, type Limits } from './connection.js';
 import { queriesThrough } from './dialect.js';
 
@@ -103,12 +102,11 @@ export class Writer {
   }
 
   /** One round trip. After a failed statement it fails too, where a bare `commit` would quietly roll back. */
-  private commit({ hasEvents, hasOutboxMessages, maySyncLater }: Tx): string {
+  private commit({ hasOutboxMessages, maySyncLater }: Tx): string {
     return [
       `insert into commits values ('${this.id}', ${this.commits}, now())
        on conflict (writer) do update set number = excluded.number, at = excluded.at`,
       ...(maySyncLater && !hasOutboxMessages ? ['set local synchronous_commit = off'] : []),
-      ...(hasEvents ? [`notify ${CHANNEL}`] : []),
       'commit',
     ].join(';');
   }
