@@ -1,18 +1,12 @@
 // A job must not slow down as it grows: 10,000 three-step agents beside 1,000, and the memory that they take.
-import type { Script } from '../tests/support/mock-model/index.js';
 import { residentMegabytes } from './support/processes.js';
 import { median, SCALE, withRig, type Rig } from './support/rig.js';
+import { submitAgents, threeSteps } from './support/three-steps.js';
 
 const CONCURRENCY = 20;
 
-/** Three requests: two that each spawn a command, and the last words. */
-const script: Script = ({ step }) =>
-  step < 2
-    ? { calls: [{ name: 'Bash', input: { command: `echo ${step}` } }] }
-    : { calls: [{ name: 'FinishItem', input: { outcome: 'done', summary: 'Done.' } }] };
-
 export function run(): Promise<void> {
-  return withRig(script, async (rig) => {
+  return withRig(threeSteps, async (rig) => {
     await runJob(rig, 100);
     const small = await runJob(rig, Math.ceil(1000 * SCALE));
     const large = await runJob(rig, Math.ceil(10_000 * SCALE));
@@ -34,17 +28,7 @@ async function runJob(
   const pids = [...workers, ...(api ? [api] : [])].map(({ pid }) => pid);
   const repo = service.project({ file: 'text' });
   const started = performance.now();
-  let job = await client.jobs.submit({
-    spec: {
-      name: 'bench',
-      repo,
-      task: { prompt: 'Do {{item}}.' },
-      model: 'anthropic/bench',
-      isolation: 'none',
-      concurrency: CONCURRENCY,
-    },
-    items: Array.from({ length: count }, (_, index) => ({ key: `item ${index}` })),
-  });
+  let job = await submitAgents(client, { repo, count, concurrency: CONCURRENCY });
   let megabytes = 0;
   const turns: number[] = [];
   while (job.status === 'running') {

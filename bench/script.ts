@@ -5,10 +5,10 @@ import type { Script } from '../tests/support/mock-model/index.js';
 import { until } from '../tests/support/until.js';
 import { residentMegabytes } from './support/processes.js';
 import { SCALE, withRig, type Rig } from './support/rig.js';
+import { MODEL, runAgents, threeSteps } from './support/three-steps.js';
 
 const AGENTS = Math.max(20, Math.round(10_000 * SCALE));
 const CONCURRENCY = 20;
-const MODEL = 'anthropic/bench';
 const LAST = 'The last.';
 
 /** The last agent comes after all the others, and is where the worker is killed. */
@@ -20,8 +20,8 @@ return (await agent('Count them.')) && results.filter(Boolean).length;`;
 
 const heard = { last: 0, againAt: 0, countAt: 0 };
 
-/** The agents of the fan-out benchmark: two requests that each spawn a command, and the last words. */
-const script: Script = ({ step, prompt, tools }) => {
+const script: Script = (request) => {
+  const { prompt } = request;
   if (prompt.includes(LAST)) {
     heard.againAt = performance.now();
     return heard.last++ === 0 ? { text: 'Cut off.', fault: { kind: 'stall' } } : { text: 'Done.' };
@@ -30,10 +30,7 @@ const script: Script = ({ step, prompt, tools }) => {
     heard.countAt = performance.now();
     return { text: 'Done.' };
   }
-  if (step < 2) return { calls: [{ name: 'Bash', input: { command: `echo ${step}` } }] };
-  return tools.includes('FinishItem')
-    ? { calls: [{ name: 'FinishItem', input: { outcome: 'done', summary: 'Done.' } }] }
-    : { text: 'Done.' };
+  return threeSteps(request);
 };
 
 export function run(): Promise<void> {
@@ -53,19 +50,7 @@ export function run(): Promise<void> {
 
 async function jobRate({ service, client }: Rig, count: number): Promise<number> {
   const started = performance.now();
-  const { job } = await client.jobs.submit({
-    spec: {
-      name: 'bench',
-      repo: service.project({ file: 'text' }),
-      task: { prompt: 'Do {{item}}.' },
-      model: MODEL,
-      isolation: 'none',
-      concurrency: CONCURRENCY,
-    },
-    items: Array.from({ length: count }, (_, index) => ({ key: `item ${index}` })),
-  });
-  const ended = await client.jobs.wait(job);
-  if (ended.counts.succeeded !== count) throw new Error(`The job did not go well: ${JSON.stringify(ended)}`);
+  await runAgents(client, { repo: service.project({ file: 'text' }), count, concurrency: CONCURRENCY });
   return count / ((performance.now() - started) / 1000);
 }
 

@@ -1,5 +1,7 @@
 // `npm run bench:peers` measures every contender on every workload. Name some of either to run only those.
+import { withCleanUp } from '../support/clean-up.js';
 import { describeMachine } from '../support/processes.js';
+import { ROUNDS } from '../support/rig.js';
 import type { Contender, Start } from './contender.js';
 import { startHoldfast, startUnguarded } from './holdfast.js';
 import { startModel } from './model/server.js';
@@ -7,8 +9,6 @@ import { postgresServer, startPeer, temporalServer } from './peer.js';
 import { preparePeers } from './prepare.js';
 import { OURS, printRatios, printWorkload, type Results } from './report.js';
 import { warmUp, WORKLOADS } from './workloads.js';
-
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 
 const CONTENDERS: Record<string, Start> = {
   holdfast: startHoldfast,
@@ -39,8 +39,7 @@ const model = await startModel();
 const contenders = new Map<string, Contender>();
 const results: Results = {};
 const cleanUp = (): Promise<unknown> => Promise.all([...contenders.values()].map((it) => it.dispose()));
-process.once('SIGINT', () => void cleanUp().then(() => process.exit(130)));
-try {
+await withCleanUp(cleanUp, async () => {
   for (const [name, start] of chosen(CONTENDERS)) {
     const contender = await start(model.env);
     contenders.set(name, contender);
@@ -59,7 +58,4 @@ try {
     printWorkload(workload, outcomes);
   }
   printRatios(results);
-} finally {
-  await cleanUp();
-  model.close();
-}
+}).finally(model.close);

@@ -9,6 +9,7 @@ import { chooseEnginePorts, launchEngine, markEngineIfServing } from '../../src/
 import { readyRecord } from '../../src/processes/records.js';
 import { createDatabase, psql, startPostgres } from '../../tests/support/postgres.js';
 import { createTestService, TEMPORAL_BIN, type TestService } from '../../tests/support/service.js';
+import { SYNCED } from '../support/distant-database.js';
 import { bytesUnder, childrenOf } from '../support/processes.js';
 import type { Order, Report } from './agents/serve.js';
 import type { Start } from './contender.js';
@@ -52,7 +53,7 @@ export async function temporalServer({ env }: TestService): Promise<Server> {
 
 /** It syncs its commits, as Holdfast's store does. */
 export async function postgresServer(): Promise<Server> {
-  const postgres = await startPostgres({ fsync: 'on', synchronous_commit: 'on', full_page_writes: 'on' });
+  const postgres = await startPostgres(SYNCED);
   const url = createDatabase(postgres.url);
   return {
     env: { DBOS_SYSTEM_DATABASE_URL: url },

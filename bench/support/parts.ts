@@ -27,3 +27,8 @@ export function cpuSince(before: CpuByPart, after: CpuByPart, count: number): Cp
     Object.entries(after).map(([part, ms]) => [part, (ms - (before[part] ?? 0)) / count]),
   );
 }
+
+export function describeCpu(before: CpuByPart, after: CpuByPart, agents: number): string {
+  const parts = Object.entries(cpuSince(before, after, agents)).filter(([, ms]) => ms > 0);
+  return `CPU ms an agent: ${parts.map(([part, ms]) => `${part} ${ms.toFixed(0)}`).join(', ')}`;
+}

@@ -1,9 +1,13 @@
 import { HoldfastClient, type TurnRequest, type TurnView } from '../../src/client/index.js';
+import type { Environment } from '../../src/config/home.js';
 import { startMockModel, type MockModel, type Script } from '../../tests/support/mock-model/index.js';
 import { createTestService, type TestService } from '../../tests/support/service.js';
+import { withCleanUp } from './clean-up.js';
 
 /** A fraction that shrinks the long benchmarks, for a quick look. */
 export const SCALE = Number(process.env.BENCH_SCALE ?? 1);
+
+export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 
 export interface Rig {
   service: TestService;
@@ -13,11 +17,16 @@ export interface Rig {
   turn(request: TurnRequest): Promise<TurnView>;
 }
 
-/** A throwaway service, and a model with no latency. */
-export async function withRig(script: Script, work: (rig: Rig) => Promise<void>): Promise<void> {
+/** A throwaway service, and a model that plays the script. */
+export async function withRig(
+  script: Script,
+  work: (rig: Rig) => Promise<void>,
+  env: Environment = {},
+): Promise<void> {
   const mock = await startMockModel(script, { keepRequests: false });
-  const service = createTestService({ env: mock.env });
-  try {
+  const service = createTestService({ env: { ...mock.env, ...env } });
+  const cleanUp = (): Promise<void> => service.dispose().then(mock.close);
+  await withCleanUp(cleanUp, async () => {
     const client = new HoldfastClient(await service.endpoint());
     const turn = async (request: TurnRequest): Promise<TurnView> => {
       const ended = await client.turns.wait((await client.turns.submit(request)).turn);
@@ -26,10 +35,7 @@ export async function withRig(script: Script, work: (rig: Rig) => Promise<void>)
       return ended;
     };
     await work({ service, mock, client, turn });
-  } finally {
-    await service.dispose();
-    await mock.close();
-  }
+  });
 }
 
 export function median(values: readonly number[]): number {
