@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { describeMachine } from './support/processes.js';
 
-const DEFAULT = ['step', 'cli', 'history', 'recovery', 'permissions'];
+const DEFAULT = ['step', 'cli', 'history', 'permissions'];
 
 const available = readdirSync(new URL('.', import.meta.url))
   .filter((file) => file.endsWith('.ts') && file !== 'main.ts')

@@ -41,3 +41,8 @@ export async function withRig(
 export function median(values: readonly number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
 }
+
+/** `BENCH_ONLY` is a regular expression, which picks cases of a benchmark by their names. */
+export function isChosen(name: string): boolean {
+  return new RegExp(process.env.BENCH_ONLY ?? '').test(name);
+}
