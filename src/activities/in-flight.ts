@@ -4,17 +4,30 @@ import { ApplicationFailure, Context } from '@temporalio/activity';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import type { Tuning } from '../config/tuning.js';
+import type { Activity, Setting } from '../workflows/protocol.js';
+import { Admission } from './admission.js';
 
 const SATURATED = 0.6;
 const MOST_EXTRA_ROUNDS = 4;
 /** With the pauses between retries, about three seconds. */
 const FAILURES_OF_A_STALL = 6;
+/** The share of the workflow task slots that slow stages may keep. The rest are for work that arrives. */
+const SLOTS_TO_KEEP = 0.8;
+const STEPS = new Set(['step', 'laneStep']);
+/** Longer than a workflow takes to go from one stage to the next, or to report its task. */
+const BETWEEN_STAGES_MS = 1000;
 
 export class InFlight {
   /** Called at each further failure of a stage that keeps failing. */
   onStall?: (id: string, error: unknown) => void;
   readonly #failures = new LRUCache<string, number>({ max: 10_000, ttl: 30_000 });
   readonly #running = new Map<string, Promise<unknown>>();
+  readonly #admission = new Admission();
+  /** For each local activity, what makes it answer `slow`. */
+  readonly #local = new Set<() => void>();
+  /** How many activities each workflow has here. */
+  readonly #activities = new Map<string, number>();
+  readonly #lately = new LRUCache<string, true>({ max: 10_000, ttl: BETWEEN_STAGES_MS });
   #isClosed = false;
 
   constructor(
@@ -23,17 +36,25 @@ export class InFlight {
   ) {}
 
   /** Makes an activity of a stage. */
-  activity<T>(name: string, stage: (id: string) => Promise<T>): (id: string) => Promise<T | 'slow'> {
-    return (id) => {
+  activity<T>(name: string, stage: (id: string) => Promise<T>): Activity<T> {
+    return (id, setting = {}) => {
       const context = Context.current();
       const key = `${name} ${id}`;
       // Answering `slow` makes the workflow schedule a regular activity, which waits in the host's task queue for the
       // next worker.
       if (this.#isClosed) return context.info.isLocal ? Promise.resolve('slow') : Promise.reject(dropped());
-      if (context.info.isLocal) return this.#briefly(this.#start(key, () => stage(id)));
-      const running = this.#running.get(key) as Promise<T> | undefined;
-      return this.#heartbeating(running ?? this.#start(key, () => stage(id)), context);
+      const start = (): Promise<T> =>
+        this.#start(key, () => this.#admission.run(setting.bulk === true, () => stage(id)));
+      const outcome = context.info.isLocal
+        ? this.#briefly(start(), this.#holdMs(name, setting))
+        : this.#heartbeating((this.#running.get(key) as Promise<T> | undefined) ?? start(), context);
+      return this.#noting(context.info.workflowExecution?.workflowId ?? id, outcome);
     };
+  }
+
+  /** Whether this worker is at work on the workflow. */
+  isActive(workflowId: string): boolean {
+    return this.#activities.has(workflowId) || this.#lately.has(workflowId);
   }
 
   /** Runs a stage for another worker, whose activity waits for it. */
@@ -41,9 +62,10 @@ export class InFlight {
     return this.#isClosed ? Promise.reject(dropped()) : this.#start(`${name} ${id}`, stage);
   }
 
-  /** From now on no stage begins here. */
+  /** From now on no stage begins here, and those that run keep no workflow task open. */
   close(): void {
     this.#isClosed = true;
+    for (const promote of this.#local) promote();
   }
 
   /** Resolves when the work that is running now has ended. */
@@ -70,26 +92,53 @@ export class InFlight {
     return work;
   }
 
+  async #noting<T>(workflowId: string, outcome: Promise<T>): Promise<T> {
+    this.#activities.set(workflowId, (this.#activities.get(workflowId) ?? 0) + 1);
+    try {
+      return await outcome;
+    } finally {
+      const left = (this.#activities.get(workflowId) ?? 1) - 1;
+      if (left > 0) this.#activities.set(workflowId, left);
+      else this.#activities.delete(workflowId);
+      this.#lately.set(workflowId, true);
+    }
+  }
+
+  /**
+   * While a local activity runs, its workflow hears no signal and starts no child or timer. Only a stage that is alone
+   * can afford that for long, and only while the worker has slots to spare.
+   */
+  #holdMs(name: string, { alone }: Setting): number {
+    const { tuning } = this;
+    const slots = Math.min(tuning.maxWorkflowTasks, tuning.maxCachedWorkflows, tuning.maxActivities);
+    if (!alone || this.#local.size >= Math.floor(slots * SLOTS_TO_KEEP)) return tuning.promoteAfterMs;
+    return STEPS.has(name) ? tuning.promoteStepAfterMs : tuning.promoteLoneCallAfterMs;
+  }
+
   /** On a saturated worker everything is slow, and promoting it all would only add to the load. */
-  async #briefly<T>(work: Promise<T>): Promise<T | 'slow'> {
-    let timer: NodeJS.Timeout | undefined;
-    const slow = new Promise<'slow'>((resolve) => {
-      const began = performance.eventLoopUtilization();
-      let rounds = 0;
-      timer = setInterval(() => {
-        const isSaturated = performance.eventLoopUtilization(began).utilization > SATURATED;
-        if (!isSaturated || (rounds += 1) > MOST_EXTRA_ROUNDS) resolve('slow');
-      }, this.tuning.promoteAfterMs);
-    });
+  async #briefly<T>(work: Promise<T>, holdMs: number): Promise<T | 'slow'> {
+    let promote = (): void => {};
+    const slow = new Promise<'slow'>((resolve) => (promote = () => resolve('slow')));
+    const began = performance.eventLoopUtilization();
+    let rounds = 0;
+    const timer = setInterval(() => {
+      const isSaturated = performance.eventLoopUtilization(began).utilization > SATURATED;
+      if (!isSaturated || (rounds += 1) > MOST_EXTRA_ROUNDS) promote();
+    }, holdMs);
+    this.#local.add(promote);
     try {
       return await Promise.race([work, slow]);
     } finally {
+      this.#local.delete(promote);
       clearInterval(timer);
     }
   }
 
   async #heartbeating<T>(work: Promise<T>, context: Context): Promise<T> {
-    const timer = setInterval(() => context.heartbeat(), (context.info.heartbeatTimeoutMs ?? 2000) / 8);
+    const timer = setInterval(
+      () => context.heartbeat(),
+      (context.info.heartbeatTimeoutMs ?? this.tuning.heartbeatTimeoutMs) / 3,
+    );
     try {
       // Workflows never cancel a stage, so this is a worker that stops or an attempt that has timed out.
       return await Promise.race([work, context.cancelled.catch(() => Promise.reject(dropped()))]);

@@ -13,10 +13,13 @@ const DEFAULTS = {
   maxBadTokensPerMinute: 20,
   /** How long a stage runs as a local activity before a regular, heartbeating one attaches to it. */
   promoteAfterMs: 300,
-  heartbeatTimeoutMs: 2000,
-  workflowTaskTimeoutMs: 4000,
-  /** For sub-agents, tasks and jobs, which come in numbers that keep a worker busy. */
-  bulkTaskTimeoutMs: 15_000,
+  /** The same for a call that is alone in its group, and so holds up no other. */
+  promoteLoneCallAfterMs: 3000,
+  /** The same for a step, which waits for the model. */
+  promoteStepAfterMs: 20_000,
+  /** These two matter only for a worker that is frozen or cut off. What a dead one held is taken over at once. */
+  heartbeatTimeoutMs: 90_000,
+  workflowTaskTimeoutMs: 30_000,
   stickyTimeoutMs: 1500,
   /** The length of history at which a workflow continues as new. */
   historyEvents: 1000,
@@ -43,9 +46,9 @@ const DEFAULTS = {
   storeStallMs: 15_000,
   /** How many the service keeps running. */
   workers: 1,
-  maxActivities: 500,
-  maxWorkflowTasks: 32,
-  maxCachedWorkflows: 600,
+  maxActivities: 10_000,
+  maxWorkflowTasks: 2000,
+  maxCachedWorkflows: 2000,
   /** How long a request for approval waits before a webhook hears of it, so that similar ones can be grouped. */
   webhookGraceMs: 2000,
   /** The pause after a webhook's first failure. Each further one is three times as long. */

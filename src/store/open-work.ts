@@ -37,6 +37,26 @@ export const openTurnsOn = selectMany((db, host: string) =>
     .orderBy('turns.position', 'desc'),
 );
 
+/** Those with a workflow of their own. One with a call that waits is probably parked, though its others may run. */
+export const runningTurnsOn = selectMany((db, host: string) =>
+  db
+    .selectFrom('turns')
+    .innerJoin('sessions', 'sessions.id', 'turns.sessionId')
+    .select((turn) => [
+      'turns.id',
+      'sessions.parentId',
+      turn
+        .or([
+          turn('turns.id', 'in', db.selectFrom('approvals').select('turnId').where('status', '=', 'pending')),
+          turn('turns.id', 'in', db.selectFrom('calls').select('turnId').where('waitsFor', 'is not', null)),
+        ])
+        .as('isParked'),
+    ])
+    .where('turns.status', '=', 'running')
+    .where('sessions.host', '=', host)
+    .where('turns.itemId', 'is', null),
+);
+
 /** With every pool's, since the host may have a share of those. */
 export function jobsUnderWayOn(db: Db, host: string): Promise<Job[]> {
   return jobsUnderWay(db)

@@ -10,14 +10,12 @@ import { deleteOutboxMessages, oldestOutboxMessages } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
 import type { OutboxMessage } from '../store/tables/outbox.js';
 import { derivedId } from '../text/ids.js';
+import { BULK } from '../workflows/protocol.js';
 import { syncSchedule, type StartOptions } from './sync-schedule.js';
 
 const BATCH = 200;
 const AT_ONCE = 16;
 const LONGEST_PAUSE_MS = 1000;
-
-/** Temporal's lowest priority. A job's lanes and items inherit it, so an interactive turn goes ahead of them. */
-const BULK = { priorityKey: 5 };
 
 export interface Dispatcher {
   /** Delivers all messages, in the background, and keeps trying while Temporal is away. */
@@ -79,11 +77,11 @@ export function startDispatcher({ store, log }: Service, clients: Clients, tunin
 }
 
 export function startOptions(tuning: Tuning, taskQueue: string, id: string): StartOptions {
-  const { heartbeatTimeoutMs, workflowTaskTimeoutMs, bulkTaskTimeoutMs, historyEvents } = tuning;
+  const { heartbeatTimeoutMs, workflowTaskTimeoutMs, historyEvents } = tuning;
   return {
     taskQueue,
     workflowTaskTimeout: workflowTaskTimeoutMs,
-    args: [{ id, timing: { heartbeatTimeoutMs, workflowTaskTimeoutMs, bulkTaskTimeoutMs, historyEvents } }],
+    args: [{ id, timing: { heartbeatTimeoutMs, workflowTaskTimeoutMs, historyEvents } }],
   };
 }
 
@@ -101,10 +99,8 @@ async function send(
         await (eager ?? client).workflow.start(message.workflow, {
           ...options(message.id),
           workflowId: message.id,
-          // An eager start would jump the queue.
-          ...(message.workflow === 'lane' ? { priority: BULK } : { requestEagerStart: eager !== undefined }),
-          ...(message.bulk && { priority: BULK }),
-          ...(message.bulk === 'many' && { workflowTaskTimeout: tuning.bulkTaskTimeoutMs }),
+          requestEagerStart: eager !== undefined,
+          ...((message.bulk || message.workflow === 'lane') && { priority: BULK }),
         });
         break;
       case 'rouse':

@@ -1,11 +1,10 @@
 // Workflows keep no state, so a new build does not replay what another build began. It starts each such workflow
 // again, and the new run finds its work in the store. That is why workflow code may change without `patched()`.
-import { defaultPayloadConverter, WorkflowNotFoundError, type Client } from '@temporalio/client';
+import { WorkflowNotFoundError, type Client } from '@temporalio/client';
 import type { Tuning } from '../config/tuning.js';
 import type { Service } from '../runtime/service.js';
 import type * as workflows from '../workflows/index.js';
-import type { WorkflowInput } from '../workflows/protocol.js';
-import { startOptions } from './dispatcher.js';
+import { replaceWorkflow } from './replace-workflow.js';
 
 /** Temporal adds one such entry to a workflow's `BuildIds` for each build of a worker that has run it. */
 const BUILD_ENTRY = 'unversioned:';
@@ -49,29 +48,14 @@ export function workflowReplacer(
     return count;
   }
 
-  async function replace({ type, workflowId, runId }: Run): Promise<void> {
+  async function replace({ workflowId, runId }: { workflowId: string; runId: string }): Promise<void> {
     const handle = client.workflow.getHandle(workflowId, runId);
-    const events = (await handle.fetchHistory()).events ?? [];
+    const run = await handle.describe();
     // The list may lag, and a workflow that someone has terminated must stay so.
-    const { status, priority } = await handle.describe();
-    const started = events[0]?.workflowExecutionStartedEventAttributes;
-    const input = started?.input?.payloads?.[0];
-    if (status.name !== 'RUNNING' || !input) return;
+    if (run.status.name !== 'RUNNING') return;
+    if (run.type in TYPES) await replaceWorkflow(client, tuning, run, { eager: false });
     // Its work is in the store, where another kind of workflow finds it.
-    if (!(type in TYPES)) {
-      await handle.terminate('This build has no such workflow');
-      return;
-    }
-    // One request ends the old run and starts the new, so the sweep never takes this for a termination by a person.
-    const replacement = await client.workflow.start(type, {
-      ...startOptions(tuning, host, defaultPayloadConverter.fromPayload<WorkflowInput>(input).id),
-      ...(started.parentWorkflowExecution && { workflowTaskTimeout: tuning.bulkTaskTimeoutMs }),
-      workflowId,
-      workflowIdConflictPolicy: 'TERMINATE_EXISTING',
-      priority,
-    });
-    if (events.some((event) => event.workflowExecutionCancelRequestedEventAttributes))
-      await replacement.cancel();
+    else await handle.terminate('This build has no such workflow');
   }
 
   return async () => {
@@ -85,10 +69,4 @@ export function workflowReplacer(
       throw error;
     }
   };
-}
-
-interface Run {
-  type: string;
-  workflowId: string;
-  runId: string;
 }

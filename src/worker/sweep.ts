@@ -16,17 +16,11 @@ import { findTurn } from '../store/turns.js';
 export async function sweep(service: Service, client: Client): Promise<void> {
   const { store, host } = service;
   const open = await openTurnsOn(store.db, host);
-  const tasks = await runningTasks(store.db, host);
-  const jobs = [...(await jobsWithWorkflowOn(store.db, host)), ...(await endedJobsToSync(store.db, host))];
-  const lanes = await lanesOn(store.db, host);
-  const scripts = await scriptsOn(store.db, host);
-  if (open.length + tasks.length + jobs.length + lanes.length + scripts.length === 0) return;
+  const { tasks, jobs, lanes, scripts, ids } = await workflowsBesideTurns(service);
+  if (open.length + ids.length === 0) return;
 
   const running = open.filter(({ status }) => status === 'running');
-  const expected = [...running, ...tasks, ...lanes, ...scripts]
-    .map(({ id }) => id)
-    .concat(jobs.map(jobWorkflow));
-  const listed = await listRunning(client, host, expected);
+  const listed = await listRunning(client, host, [...running.map(({ id }) => id), ...ids]);
   for (const { id } of running) if (!listed.has(id)) await reviveTurn(service, client, id);
   for (const { id } of tasks) if (!listed.has(id)) await reviveTask(service, client, id);
   for (const { id } of scripts) if (!listed.has(id)) await reviveScript(service, client, id);
@@ -40,6 +34,24 @@ export async function sweep(service: Service, client: Client): Promise<void> {
   for (const session of new Set(open.map(({ sessionId }) => sessionId))) {
     if (!busy.has(session)) await store.write((tx) => post(tx, host, { action: 'drain', session }));
   }
+}
+
+/** What else the store says should have a workflow on this host, and the `ids` of all those workflows. */
+export async function workflowsBesideTurns({
+  store,
+  host,
+}: Service): Promise<
+  Record<'tasks' | 'lanes' | 'scripts', { id: string }[]> & {
+    jobs: Parameters<typeof jobWorkflow>[0][];
+    ids: string[];
+  }
+> {
+  const tasks = await runningTasks(store.db, host);
+  const jobs = [...(await jobsWithWorkflowOn(store.db, host)), ...(await endedJobsToSync(store.db, host))];
+  const lanes = await lanesOn(store.db, host);
+  const scripts = await scriptsOn(store.db, host);
+  const ids = [...jobs.map(jobWorkflow), ...[...scripts, ...lanes, ...tasks].map(({ id }) => id)];
+  return { tasks, jobs, lanes, scripts, ids };
 }
 
 /** One request for a thousand workflows. The list may lag, so whatever it leaves out is asked about by id. */

@@ -36,8 +36,10 @@ import { takeOverDispatch } from './hand-over.js';
 import { HOST_REQUESTS } from './host-requests.js';
 import { openKeyPort } from './key-port.js';
 import { LeanWorker } from './lean-worker.js';
+import { watchForLosses } from './losses.js';
 import { openService } from './open-service.js';
 import { workflowReplacer } from './replace-workflows.js';
+import { Rescue, workerIdentity } from './rescue.js';
 import { requireSameEngine } from './same-engine.js';
 import { setUpSdk } from './set-up-sdk.js';
 import { sweep } from './sweep.js';
@@ -91,6 +93,7 @@ export async function startWorker({
   const worker = await LeanWorker.create({
     connection,
     namespace,
+    identity: workerIdentity(process.pid),
     taskQueue: runtime.host,
     workflowBundle: { codePath: builtFile('workflow-bundle.js') },
     activities: createActivities(runtime, inFlight, cancellations, tasks, reconciler, HOST_REQUESTS),
@@ -121,7 +124,8 @@ export async function startWorker({
       : await openToolPort(runtime, own, ({ stage, key }) =>
           inFlight.run(stage, key, () => runCallStage(runtime, cancellations, stage, key)),
         );
-  const eager = new Client({ connection, namespace });
+  // A task that comes with an eager start is held in the starter's name.
+  const eager = new Client({ connection, namespace, identity: workerIdentity(process.pid) });
   const dispatcher = startDispatcher(runtime, { client, eager }, tuning);
   const stopDispatching = takeOverDispatch(runtime, dispatcher);
   const notifier = startNotifier(runtime, tuning);
@@ -147,7 +151,13 @@ export async function startWorker({
   };
   const sweeping = setInterval(tidy, tuning.sweepEveryMs);
   const stopped = worker.run().finally(() => clearInterval(sweeping));
-  tidy();
+  const rescue = new Rescue(runtime, { client, eager }, tuning, inFlight);
+  const recover = (): void => {
+    rescue.run().catch((error: unknown) => log.warn({ err: error }, 'could not look for lost tasks'));
+    tidy();
+  };
+  recover();
+  const stopWatching = watchForLosses(home, recover);
   const record = {
     variables: maskVariables(env),
     proxies: describeProxies(env),
@@ -160,6 +170,8 @@ export async function startWorker({
     toolPort?.close();
     inFlight.close();
     stopDispatching();
+    stopWatching();
+    rescue.stop();
     // The SDK refuses to shut down a worker that has failed, and the rest must stop even so.
     if (worker.getState() === 'RUNNING') worker.shutdown();
     clearInterval(sweeping);

@@ -25,7 +25,10 @@ export async function runCalls(
   async function advance({ key, tool }: PlannedCall, from: CallStage): Promise<Halt> {
     for (let stage = from; ;) {
       const ticket = parking.ticket(key);
-      const outcome: CallOutcome = await runStage(stage, key, input.timing, tool);
+      const outcome: CallOutcome = await runStage(stage, key, input.timing, {
+        summary: tool,
+        alone: calls.length === 1,
+      });
       for (const child of outcome.children ?? []) await startAbandoned(child, input.timing);
       if (outcome.next === 'park') return { stage, parked: outcome, ticket };
       if (outcome.next === 'settled' || (outcome.alone && calls.length > 1)) return { stage: outcome.next };

@@ -5,13 +5,12 @@ import type { Child, Timing } from './protocol.js';
 export async function startAbandoned(
   child: Child,
   timing: Timing,
-  workflowTaskTimeout: number = timing.bulkTaskTimeoutMs,
 ): Promise<ChildWorkflowHandle<Workflow> | undefined> {
   try {
     return await startChild(child.workflow, {
       workflowId: child.id,
       args: [{ id: child.id, timing }],
-      workflowTaskTimeout,
+      workflowTaskTimeout: timing.workflowTaskTimeoutMs,
       parentClosePolicy: 'ABANDON',
       cancellationType: 'ABANDON',
     });

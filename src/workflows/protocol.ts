@@ -4,7 +4,6 @@
 export interface Timing {
   heartbeatTimeoutMs: number;
   workflowTaskTimeoutMs: number;
-  bulkTaskTimeoutMs: number;
   historyEvents: number;
 }
 
@@ -77,5 +76,18 @@ export interface Stages {
   leaveLane: Record<string, never>;
 }
 
+/** What a local activity is told of its workflow. */
+export interface Setting {
+  /** Nothing else goes on in the workflow, so the stage holds up nothing while it keeps the workflow task open. */
+  alone?: boolean;
+  /** It is part of a job or a script, and yields to a person's turn. */
+  bulk?: boolean;
+}
+
 /** Every stage is an activity of this form. A local one answers `slow` if the work is still going on. */
-export type Activities = { [Name in keyof Stages]: (id: string) => Promise<Stages[Name] | 'slow'> };
+export type Activity<Outcome> = (id: string, setting?: Setting) => Promise<Outcome | 'slow'>;
+
+export type Activities = { [Name in keyof Stages]: Activity<Stages[Name]> };
+
+/** Temporal's lowest priority. A job's lanes and items inherit it, so an interactive turn goes ahead of them. */
+export const BULK: { priorityKey: number } = { priorityKey: 5 };

@@ -11,9 +11,7 @@ export async function session(input: WorkflowInput): Promise<void> {
     const ticket = parking.ticket(id);
     const { turn } = await runStage('nextTurn', id, timing);
     const child =
-      turn === undefined
-        ? undefined
-        : await startAbandoned({ workflow: 'turn', id: turn }, timing, timing.workflowTaskTimeoutMs);
+      turn === undefined ? undefined : await startAbandoned({ workflow: 'turn', id: turn }, timing);
     // A turn that someone terminated is left to the sweep, which settles it.
     const ranOne = await child?.result().then(
       () => true,

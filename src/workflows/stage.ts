@@ -1,5 +1,10 @@
-import { scheduleActivity, scheduleLocalActivity, type RetryPolicy } from '@temporalio/workflow';
-import type { Stages, Timing } from './protocol.js';
+import {
+  scheduleActivity,
+  scheduleLocalActivity,
+  workflowInfo,
+  type RetryPolicy,
+} from '@temporalio/workflow';
+import { BULK, type Setting, type Stages, type Timing } from './protocol.js';
 
 // An activity fails only when the machinery does; what a tool gets wrong is a result. So it is retried for ever.
 const retry: RetryPolicy = { initialInterval: 100, maximumInterval: 2000 };
@@ -9,9 +14,10 @@ export async function runStage<Name extends keyof Stages>(
   name: Name,
   id: string,
   timing: Timing,
-  summary?: string,
+  { summary, alone }: { summary?: string; alone?: boolean } = {},
 ): Promise<Stages[Name]> {
-  const outcome = await scheduleLocalActivity<Stages[Name] | 'slow'>(name, [id], {
+  const setting: Setting = { alone, bulk: workflowInfo().priority?.priorityKey === BULK.priorityKey };
+  const outcome = await scheduleLocalActivity<Stages[Name] | 'slow'>(name, [id, setting], {
     startToCloseTimeout: '5 minutes',
     retry,
     summary,

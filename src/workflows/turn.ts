@@ -3,6 +3,7 @@ import { runCalls } from './calls.js';
 import { Parking, renewIfLong } from './parking.js';
 import type { WorkflowInput } from './protocol.js';
 import { runStage } from './stage.js';
+import { stepper } from './steps.js';
 
 export async function turn(input: WorkflowInput): Promise<void> {
   const { id, timing } = input;
@@ -18,10 +19,11 @@ export async function turn(input: WorkflowInput): Promise<void> {
 
 /** Ask the store what is next, run that group of calls, and ask again. */
 async function driveTurn(input: WorkflowInput, parking: Parking): Promise<void> {
-  const { id, timing } = input;
+  const { id } = input;
+  const takeStep = stepper('step', input);
   for (;;) {
     const ticket = parking.ticket(id);
-    const step = await runStage('step', id, timing);
+    const step = await takeStep();
     if (step.next === 'end') return;
     if (step.next === 'park') await parking.wait(id, ticket, step);
     else await runCalls(input, parking, step, 'stay');

@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { runningService } from '../support/running-service.js';
 import { numbered, repository } from './repository.js';
 
-const world = runningService({ env: { HOLDFAST_BULK_TASK_TIMEOUT_MS: '4000' } });
+const world = runningService();
 
 it(
   'lands every item exactly once while worker and engine are killed again and again',

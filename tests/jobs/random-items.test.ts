@@ -7,7 +7,7 @@ import { expect, it } from 'vitest';
 import { runningService } from '../support/running-service.js';
 import { repository } from './repository.js';
 
-const world = runningService({ env: { HOLDFAST_BULK_TASK_TIMEOUT_MS: '4000' } });
+const world = runningService();
 const NAMES = ['a', 'b', 'c', 'd', 'e', 'f'];
 const SEED = Number(process.env.TEST_SEED ?? 16);
 

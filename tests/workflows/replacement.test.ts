@@ -8,7 +8,7 @@ import { bash, runningService } from '../support/running-service.js';
 const world = runningService({ env: { HOLDFAST_SWEEP_EVERY_MS: '1000' } });
 const bundle = readFileSync(builtFile('workflow-bundle.js'), 'utf8');
 // A build whose history today's workflows cannot replay: one stage has another name.
-const changed = bundle.replaceAll("('step', id,", "('advance', id,");
+const changed = bundle.replaceAll("('step', input)", "('advance', input)");
 
 beforeAll(() => {
   Runtime.install({

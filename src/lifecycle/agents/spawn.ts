@@ -9,7 +9,6 @@ import { post } from '../../store/outbox.js';
 import { findSession, getSession, insertSession, type Session } from '../../store/sessions.js';
 import type { Tx } from '../../store/store.js';
 import type { WorktreesTable } from '../../store/tables/agents.js';
-import type { Bulk } from '../../store/tables/outbox.js';
 import type { AgentRecord } from '../../store/tables/sessions.js';
 import type { TurnRequest } from '../../store/tables/turns.js';
 import { teamsOf } from '../../store/teams.js';
@@ -37,7 +36,7 @@ export interface Spawn {
   worktree?: WorktreesTable;
   /** For an agent that is itself a hook, which would otherwise set itself off. */
   withoutHooks?: boolean;
-  bulk?: Bulk;
+  bulk?: boolean;
 }
 
 export interface AgentIds {

@@ -9,7 +9,6 @@ import { modelBeside } from '../../runtime/models.js';
 import type { TurnScope } from '../../runtime/scope.js';
 import type { Service } from '../../runtime/service.js';
 import type { Tx } from '../../store/store.js';
-import type { Bulk } from '../../store/tables/outbox.js';
 import { requireAgentType } from '../rules.js';
 import type { CallInput } from '../runner/protocol.js';
 
@@ -17,7 +16,6 @@ export interface Placing {
   /** The same key gives the same turn. */
   key: string;
   label: string;
-  bulk: Bulk;
 }
 
 /** Stores the turn that does a call's work. */
@@ -31,7 +29,7 @@ export async function planAgent(
   service: Service,
   scope: TurnScope,
   input: Extract<CallInput, { kind: 'agent' }>,
-  { key, label, bulk }: Placing,
+  { key, label }: Placing,
 ): Promise<Launch> {
   const type = typeOf(scope, input.agentType);
   requireAgentType(scope.settings, type.name);
@@ -53,7 +51,7 @@ export async function planAgent(
       reports: 'silent',
       worktree,
       outputSchema,
-      bulk,
+      bulk: true,
     });
 }
 

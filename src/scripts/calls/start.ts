@@ -27,8 +27,6 @@ import { planCall } from './tool.js';
 const STARTED_AT_ONCE = 100;
 /** Of agents, and of questions. More would only bury the inbox. */
 const MOST_WAITING = 200;
-/** So many leave a worker quick enough for the short task timeout, with which they recover sooner from a crash. */
-const FEW = 32;
 const TAKE_A_SLOT: ScriptCallKind[] = ['agent', 'tool', 'job'];
 
 type Plan = { launch: Launch } | { outcome: Outcome } | { pause: string } | { wakes: string };
@@ -39,7 +37,7 @@ export async function startCalls(service: Service, run: Script, scope: TurnScope
   const calls = await nextCalls(store.db, run);
   if (calls.length === 0) return false;
   const planned: { call: ScriptCallRow; plan: Plan }[] = [];
-  for (const call of calls) planned.push({ call, plan: await planOf(service, scope, run, call) });
+  for (const call of calls) planned.push({ call, plan: await planOf(service, scope, call) });
   const ended = await store.write(async (tx) => {
     for (const { call, plan } of planned) if (await isStillDue(tx.db, call)) await carryOut(tx, call, plan);
     return (await getScript(tx.db, run.id)).ended;
@@ -76,13 +74,12 @@ async function nextCalls(db: Db, { id, concurrency }: Script): Promise<ScriptCal
   ];
 }
 
-async function planOf(service: Service, scope: TurnScope, run: Script, call: ScriptCallRow): Promise<Plan> {
+async function planOf(service: Service, scope: TurnScope, call: ScriptCallRow): Promise<Plan> {
   if (call.turnId !== null) return { wakes: call.turnId };
   const input = fromJson(call.input) as CallInput;
   const placing: Placing = {
     key: `${call.scriptId} ${call.key} ${call.madeIn}`,
     label: fromJson(call.label),
-    bulk: run.concurrency > FEW ? 'many' : 'few',
   };
   try {
     switch (input.kind) {

@@ -21,7 +21,7 @@ type Input = Extract<CallInput, { kind: 'tool' | 'job' | 'ask' }>;
 export async function planCall(
   { turn, session, request, settings: current }: TurnScope,
   input: Input,
-  { key, label, bulk }: Placing,
+  { key, label }: Placing,
 ): Promise<Launch> {
   const ids = agentIdsOf(key);
   const file = await fileOf(input, session.cwd);
@@ -60,7 +60,7 @@ export async function planCall(
       request: { flags: { ...flags, mode: undefined }, model: request.model, job, env, script },
       calls: [{ id: input.kind, ...callFor(input) }],
     });
-    await post(tx, host, { action: 'start', workflow: 'turn', id: ids.turn, bulk });
+    await post(tx, host, { action: 'start', workflow: 'turn', id: ids.turn, bulk: true });
     return ids;
   };
 }

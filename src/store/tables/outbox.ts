@@ -1,11 +1,9 @@
 import type { Generated } from 'kysely';
 import type { Json } from '../json.js';
 
-/** A turn of a script yields to a person's. One of `many` at once also gets longer to finish a workflow task. */
-export type Bulk = 'few' | 'many';
-
 export type OutboxMessage =
-  | { action: 'start'; workflow: 'turn' | 'task' | 'lane' | 'errand'; id: string; bulk?: Bulk }
+  /** A `bulk` turn is a script's, and yields to a person's. */
+  | { action: 'start'; workflow: 'turn' | 'task' | 'lane' | 'errand'; id: string; bulk?: boolean }
   /** Wakes a job's workflow, and starts it if there is none. */
   | { action: 'rouse'; job: string }
   /** The same for a script's run. */

@@ -24,7 +24,7 @@ const inEach = async <T>(look: (name: string) => T | Promise<T>) =>
 
 describe.skipIf(!hasGitea)('on Gitea', () => {
   const world = runningService({
-    env: { HOLDFAST_BULK_TASK_TIMEOUT_MS: '4000', HOLDFAST_FOLLOW_EVERY_MS: '5000' },
+    env: { HOLDFAST_FOLLOW_EVERY_MS: '5000' },
   });
   let gitea: Gitea;
   beforeAll(async () => {

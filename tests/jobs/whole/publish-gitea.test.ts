@@ -17,7 +17,7 @@ interface Pull {
 }
 
 describe.skipIf(!hasGitea)('on Gitea', () => {
-  const world = runningService({ env: { HOLDFAST_BULK_TASK_TIMEOUT_MS: '4000' } });
+  const world = runningService();
   let gitea: Gitea;
   beforeAll(async () => {
     gitea = await startGitea();

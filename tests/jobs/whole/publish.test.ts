@@ -7,7 +7,7 @@ import { runningService } from '../../support/running-service.js';
 import { signs } from '../signs.js';
 import { old, publish, pushTo, withRemote } from './publishing.js';
 
-const world = runningService({ env: { HOLDFAST_BULK_TASK_TIMEOUT_MS: '4000' } });
+const world = runningService();
 
 const task = { run: 'echo new > "$ITEM"' };
 
