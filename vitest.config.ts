@@ -35,7 +35,7 @@ const SYSTEM = [
   'tests/tasks/recovery',
   'tests/temporal/workflow',
   'tests/web/*',
-  'tests/workflows/replacement',
+  'tests/workflows/*',
 ].map((pattern) => `${pattern}.test.ts`);
 
 /**

@@ -15,7 +15,7 @@ const FAILURES_OF_A_STALL = 6;
 const SLOTS_TO_KEEP = 0.8;
 const STEPS = new Set(['step', 'laneStep']);
 /** Longer than a workflow takes to go from one stage to the next, or to report its task. */
-const BETWEEN_STAGES_MS = 1000;
+export const BETWEEN_STAGES_MS = 1000;
 
 export class InFlight {
   /** Called at each further failure of a stage that keeps failing. */

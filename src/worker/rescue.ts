@@ -1,10 +1,12 @@
 // Temporal learns that a worker is dead only from a timeout, and timeouts are long so that waiting is cheap. The
 // home's other workers know at once, and the next one knows as it starts. They replace the workflows that it held.
 import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { WorkflowNotFoundError, type Client, type WorkflowExecutionDescription } from '@temporalio/client';
 import pLimit from 'p-limit';
-import type { InFlight } from '../activities/in-flight.js';
+import { BETWEEN_STAGES_MS, type InFlight } from '../activities/in-flight.js';
 import type { Tuning } from '../config/tuning.js';
+import { identify, type ProcessIdentity } from '../processes/identity.js';
 import { liveRecords } from '../processes/records.js';
 import type { Service } from '../runtime/service.js';
 import { runningTurnsOn } from '../store/open-work.js';
@@ -16,13 +18,16 @@ const AT_ONCE = 8;
 /** Of `PendingActivityState` and `PendingWorkflowTaskState`. */
 const STARTED = 2;
 
-/** What a worker is called in Temporal. */
-export function workerIdentity(pid: number): string {
-  return `${pid}@${hostname()}`;
+/** What a worker is called in Temporal. In a container, each has the pid and the host name of the one before. */
+export function workerIdentity({ pid, startedAt }: ProcessIdentity = identify(process.pid)!): string {
+  return `${pid}@${hostname()}/${startedAt}`;
 }
 
+/** A task is `doubtful` if it seems to be this worker's, which is not at work on it. It may never have arrived. */
+type Finding = 'well' | 'lost' | 'doubtful';
+
 export class Rescue {
-  readonly #self = workerIdentity(process.pid);
+  readonly #self = workerIdentity();
   #pass = 0;
 
   constructor(
@@ -35,17 +40,29 @@ export class Rescue {
   /** Looks at each of the host's open workflows, the most urgent first. A later pass ends this one. */
   async run(): Promise<void> {
     const pass = (this.#pass += 1);
-    const { tuning } = this;
+    const { heartbeatTimeoutMs, workflowTaskTimeoutMs } = this.tuning;
     // By then Temporal has taken back whatever is left.
-    const deadline = performance.now() + Math.max(tuning.heartbeatTimeoutMs, tuning.workflowTaskTimeoutMs);
+    const deadline = performance.now() + Math.max(heartbeatTimeoutMs, workflowTaskTimeoutMs);
+    const isOver = (): boolean => pass !== this.#pass || performance.now() > deadline;
     const limit = pLimit(AT_ONCE);
+    const secondLooks: Promise<Finding>[] = [];
     let count = 0;
-    for await (const ids of this.#openWorkflows()) {
-      await limit.map(ids, async (id) => {
-        if (pass === this.#pass && performance.now() < deadline && (await this.#rescue(id))) count += 1;
+    const look = (id: string, replaces: Finding[]): Promise<Finding> =>
+      limit(async () => {
+        const finding = isOver() ? 'well' : await this.#look(id, replaces);
+        if (replaces.includes(finding)) count += 1;
+        return finding;
       });
-      if (pass !== this.#pass) break;
+    const lookTwice = async (id: string): Promise<void> => {
+      if ((await look(id, ['lost'])) !== 'doubtful') return;
+      const later = sleep(BETWEEN_STAGES_MS, undefined, { ref: false });
+      secondLooks.push(later.then(() => look(id, ['lost', 'doubtful'])));
+    };
+    for await (const ids of this.#openWorkflows()) {
+      await Promise.all(ids.map(lookTwice));
+      if (isOver()) break;
     }
+    await Promise.all(secondLooks);
     if (count > 0) this.service.log.info({ count }, 'replaced the workflows whose tasks were lost');
   }
 
@@ -70,43 +87,38 @@ export class Rescue {
     yield [...unstored, ...idsOf(turns.filter(({ isParked }) => isParked))];
   }
 
-  /** A workflow that is gone is left to the sweep. */
-  async #rescue(id: string): Promise<boolean> {
+  /** A workflow that is gone is left to the sweep. A needless replacement costs only time, since a stage may run twice. */
+  async #look(id: string, replaces: Finding[]): Promise<Finding> {
     try {
       const run = await this.clients.client.workflow.getHandle(id).describe();
-      if (run.status.name !== 'RUNNING' || !(await this.#isOrphan(run))) return false;
-      await replaceWorkflow(this.clients.eager, this.tuning, run, { eager: true });
-      return true;
+      const finding = run.status.name === 'RUNNING' ? await this.#examine(run) : 'well';
+      if (replaces.includes(finding))
+        await replaceWorkflow(this.clients.eager, this.tuning, run, { eager: true });
+      return finding;
     } catch (error) {
       if (!(error instanceof WorkflowNotFoundError))
-        this.service.log.warn(
-          { err: error, workflow: id },
-          'could not see whether a workflow has lost its task',
-        );
-      return false;
+        this.service.log.warn({ err: error, workflow: id }, 'could not take over a workflow');
+      return 'well';
     }
   }
 
-  /** A wrong yes costs only time, since every stage may run twice. */
-  async #isOrphan(run: WorkflowExecutionDescription): Promise<boolean> {
+  async #examine(run: WorkflowExecutionDescription): Promise<Finding> {
     const { pendingActivities, pendingWorkflowTask } = run.raw;
     const holders = (pendingActivities ?? [])
       .filter(({ state }) => Number(state) === STARTED)
       .map(({ lastWorkerIdentity }) => lastWorkerIdentity);
-    const hasTask = Number(pendingWorkflowTask?.state) === STARTED;
-    if (holders.length === 0 && !hasTask) return false;
-    const others = liveRecords(this.service.home, 'worker')
-      .map(({ identity }) => workerIdentity(identity.pid))
-      .filter((identity) => identity !== this.#self);
-    if (hasTask) holders.push(others.length > 0 ? await holderOfTask(this.clients.client, run) : this.#self);
-    // This worker may have been sent a task that never arrived, or have the name of the one before it.
-    return holders.some((holder) =>
-      holder && holder !== this.#self ? !others.includes(holder) : !this.inFlight.isActive(run.workflowId),
-    );
+    if (Number(pendingWorkflowTask?.state) === STARTED)
+      holders.push(await holderOfTask(this.clients.client, run));
+    const others = holders.filter((holder) => holder && holder !== this.#self);
+    if (others.length > 0) {
+      const living = liveRecords(this.service.home, 'worker').map(({ identity }) => workerIdentity(identity));
+      if (others.some((holder) => !living.includes(holder!))) return 'lost';
+    }
+    return holders.length > others.length && !this.inFlight.isActive(run.workflowId) ? 'doubtful' : 'well';
   }
 }
 
-/** Undefined for a task that is being tried again, which is not in the history. */
+/** Undefined if the task has ended meanwhile, or is being tried again, which the history does not show. */
 async function holderOfTask(
   client: Client,
   { workflowId, runId }: WorkflowExecutionDescription,
@@ -116,6 +128,5 @@ async function holderOfTask(
     execution: { workflowId, runId },
     maximumPageSize: 1,
   });
-  const last = history?.events?.[0];
-  return (last?.workflowTaskStartedEventAttributes ?? last?.workflowTaskCompletedEventAttributes)?.identity;
+  return history?.events?.[0]?.workflowTaskStartedEventAttributes?.identity;
 }

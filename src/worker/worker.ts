@@ -93,7 +93,7 @@ export async function startWorker({
   const worker = await LeanWorker.create({
     connection,
     namespace,
-    identity: workerIdentity(process.pid),
+    identity: workerIdentity(),
     taskQueue: runtime.host,
     workflowBundle: { codePath: builtFile('workflow-bundle.js') },
     activities: createActivities(runtime, inFlight, cancellations, tasks, reconciler, HOST_REQUESTS),
@@ -125,7 +125,7 @@ export async function startWorker({
           inFlight.run(stage, key, () => runCallStage(runtime, cancellations, stage, key)),
         );
   // A task that comes with an eager start is held in the starter's name.
-  const eager = new Client({ connection, namespace, identity: workerIdentity(process.pid) });
+  const eager = new Client({ connection, namespace, identity: workerIdentity() });
   const dispatcher = startDispatcher(runtime, { client, eager }, tuning);
   const stopDispatching = takeOverDispatch(runtime, dispatcher);
   const notifier = startNotifier(runtime, tuning);

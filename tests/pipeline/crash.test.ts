@@ -7,7 +7,9 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { bash, edit, read, runningService, untilFile } from '../support/running-service.js';
 import { ON_POSTGRES, withStoreOf } from '../support/store.js';
 
-const world = runningService({ env: { HOLDFAST_SWEEP_EVERY_MS: '1000' } });
+// Only a timeout gives a frozen worker's task to another.
+const timeouts = { HOLDFAST_WORKFLOW_TASK_TIMEOUT_MS: '4000', HOLDFAST_HEARTBEAT_TIMEOUT_MS: '2000' };
+const world = runningService({ env: { HOLDFAST_SWEEP_EVERY_MS: '1000', ...timeouts } });
 const COMMAND = `echo ran >> runs; ${untilFile('go')}; echo real output; touch ended`;
 // Made twice, this edit would leave "count+1+1".
 const EDIT = [read('counter.txt'), edit('counter.txt', 'count', 'count+1')];
