@@ -11,8 +11,8 @@ const SATURATED = 0.6;
 const MOST_EXTRA_ROUNDS = 4;
 /** With the pauses between retries, about three seconds. */
 const FAILURES_OF_A_STALL = 6;
-/** The share of the workflow task slots that slow stages may keep. The rest are for work that arrives. */
-const SLOTS_TO_KEEP = 0.8;
+/** The workflow task slots that slow stages leave for work that arrives. Each of the SDK's ten pollers takes one. */
+const SPARE_SLOTS = { share: 0.2, least: 16 };
 const STEPS = new Set(['step', 'laneStep']);
 /** Longer than a workflow takes to go from one stage to the next, or to report its task. */
 export const BETWEEN_STAGES_MS = 1000;
@@ -111,7 +111,8 @@ export class InFlight {
   #holdMs(name: string, { alone }: Setting): number {
     const { tuning } = this;
     const slots = Math.min(tuning.maxWorkflowTasks, tuning.maxCachedWorkflows, tuning.maxActivities);
-    if (!alone || this.#local.size >= Math.floor(slots * SLOTS_TO_KEEP)) return tuning.promoteAfterMs;
+    const spare = Math.max(SPARE_SLOTS.least, slots * SPARE_SLOTS.share);
+    if (!alone || this.#local.size >= slots - spare) return tuning.promoteAfterMs;
     return STEPS.has(name) ? tuning.promoteStepAfterMs : tuning.promoteLoneCallAfterMs;
   }
 

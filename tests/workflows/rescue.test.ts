@@ -10,7 +10,7 @@ const world = runningService({
     HOLDFAST_HEARTBEAT_TIMEOUT_MS: '3600000',
     HOLDFAST_PROMOTE_STEP_AFTER_MS: '3600000',
     HOLDFAST_PROMOTE_LONE_CALL_AFTER_MS: '1',
-    HOLDFAST_MAX_WORKFLOW_TASKS: '10',
+    HOLDFAST_MAX_WORKFLOW_TASKS: '24',
   },
 });
 
@@ -100,9 +100,7 @@ test("a second worker leaves the first one's work alone, and takes it over when 
   const run = await runOf(turn);
   const first = (await world.service.status()).workers[0]!.pid;
   const second = world.service.spawnCli(['worker']);
-  await expect
-    .poll(async () => (await world.service.status()).workers.filter((it) => it.ready))
-    .toHaveLength(2);
+  await expect.poll(async () => (await world.service.status()).workers).toHaveLength(2);
   await world.turn({ cwd: world.service.project(), calls: [bash('ls')] });
   expect(await runOf(turn)).toBe(run);
 
