@@ -44,6 +44,8 @@ const DEFAULTS = {
   remoteTimeoutMs: 120_000,
   /** How long a process may keep silent while it holds PostgreSQL's write lock, before it loses the lock. */
   storeStallMs: 15_000,
+  /** How many connections to PostgreSQL a process may open for reading and writing. */
+  databaseConnections: 10,
   /** How many the service keeps running. */
   workers: 1,
   maxActivities: 10_000,
@@ -57,6 +59,7 @@ const DEFAULTS = {
 };
 
 const MOST_WORKERS = 64;
+const MOST_CONNECTIONS = 200;
 
 /** The service's own limits and timeouts. `maxCalls` is set by `HOLDFAST_MAX_CALLS`, and so on. */
 export type Tuning = typeof DEFAULTS;
@@ -81,6 +84,11 @@ export function readTuning(env: Environment = process.env): Tuning {
   }
   if (tuning.workers > MOST_WORKERS)
     throw new InputError(`HOLDFAST_WORKERS is at most ${MOST_WORKERS}; got ${tuning.workers}`);
+  const connections = tuning.databaseConnections;
+  if (connections < 2 || connections > MOST_CONNECTIONS)
+    throw new InputError(
+      `HOLDFAST_DATABASE_CONNECTIONS is from 2 to ${MOST_CONNECTIONS}; got ${connections}`,
+    );
   const port = ['HOLDFAST_WORKER_PORT', 'HOLDFAST_TEMPORAL_METRICS_PORT'].find((name) => env[name]);
   if (tuning.workers > 1 && port)
     throw new InputError(`Workers cannot share ${port}. Unset it or HOLDFAST_WORKERS.`);

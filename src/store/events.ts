@@ -4,6 +4,7 @@ import { fromJson, toJson, type Json } from './json.js';
 import { rootsOwnedBy } from './owners.js';
 import { changeRows, firstRow } from './precompiled.js';
 import { selectFirst, selectMany } from './queries.js';
+import { needSession } from './scopes.js';
 import type { Db, Tx } from './store.js';
 import type { Tables } from './tables.js';
 import type { EventBody, EventsTable, HoldfastEvent } from './tables/events.js';
@@ -28,13 +29,14 @@ export interface EventFilter {
 const insertEvent = changeRows((db, event: Insertable<EventsTable>) => db.insertInto('events').values(event));
 
 export async function emit(tx: Tx, { session, turn }: Origin, { type, ...rest }: EventBody): Promise<void> {
+  // An item tells of its end in its job's session, and changes nothing else of that.
+  if (type !== 'item.finished') needSession(tx, session);
   const at = Date.now();
   // The type comes first, so that any database can filter on it without parsing JSON.
   const event = { type, ...rest } as EventBody;
   const place = { rootId: session.rootId, sessionId: session.id, turnId: turn?.id ?? null };
   await insertEvent(tx, { ...place, at, body: toJson(event) });
   markChanged(tx, ...topicsOfEvent(type, place));
-  tx.hasEvents = true;
   report(() => ({ kind: 'event', session: session.id, turn: turn?.id, at, event }), tx);
 }
 

@@ -47,8 +47,8 @@ export function report(describe: () => Fact, tx?: Tx): void {
 
 /** For a store's `write`: once a write commits, its duration and the facts that were reported with its `tx` are told. */
 export function withFacts(write: Store['write']): Store['write'] {
-  return async (work) => {
-    if (!facts.hasSubscribers) return write(work);
+  return async (work, scope) => {
+    if (!facts.hasSubscribers) return write(work, scope);
     const asked = performance.now();
     let began = asked;
     let held: Fact[] = [];
@@ -56,7 +56,7 @@ export function withFacts(write: Store['write']): Store['write'] {
       began = performance.now();
       uncommitted.set(tx, (held = []));
       return work(tx);
-    });
+    }, scope);
     report(() => ({ kind: 'write', waitedMs: began - asked, totalMs: performance.now() - asked }));
     for (const fact of held) facts.publish(fact);
     return result;

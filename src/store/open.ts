@@ -19,7 +19,7 @@ import { WalSync } from './wal-sync.js';
  */
 export async function openStore(
   location: string,
-  { env = process.env, ...limits }: { env?: Environment; stallMs?: number } = {},
+  { env = process.env, ...limits }: { env?: Environment; stallMs?: number; connections?: number } = {},
 ): Promise<Store> {
   const keys = keySource(location, env);
   if (!isDatabaseUrl(location))
@@ -52,12 +52,12 @@ async function openSqlite(file: string, keys: KeySource): Promise<Store> {
     db: reads,
     changeFeed: openChangeFeed(fileChannel(`${file}-bell`), reads),
     write: withFacts(async (work) => {
-      const tx: Tx = { db, hasEvents: false, hasOutboxMessages: false };
+      const tx: Tx = { db };
       const checked = (): ReturnType<typeof work> => (store.beforeWrite?.(), work(tx));
       const result = await oneAtATime(() => writer.transaction(checked, timeoutMs));
-      if (!tx.maySyncLater || tx.hasOutboxMessages) await wal.sync();
+      if (!tx.maySyncLater || tx.outboxHosts) await wal.sync();
       store.changeFeed.notify(tx.topics);
-      if (tx.hasOutboxMessages) store.onOutboxMessage?.();
+      if (tx.outboxHosts) store.onOutboxMessage?.(tx.outboxHosts);
       return result;
     }),
     async close() {

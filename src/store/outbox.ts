@@ -1,13 +1,18 @@
 // A write that Temporal must hear of adds a message in the same transaction. It is deleted once it is delivered.
+import { randomUUID } from 'node:crypto';
 import type { Insertable } from 'kysely';
+import { isShared } from './clock.js';
 import { findItem, updateItem } from './items.js';
 import { jobWorkflow } from './jobs.js';
 import { toJson } from './json.js';
 import { laneAt } from './lanes.js';
-import { allRows, changeRows } from './precompiled.js';
-import { change, selectMany } from './queries.js';
+import { allRows, changeRows, sendChange } from './precompiled.js';
+import { lock } from './scopes.js';
 import type { Tx } from './store.js';
 import type { OutboxMessage, OutboxTable } from './tables/outbox.js';
+
+/** In place of a host, on a shared store: a message that names none is for the process that wrote it to send. */
+export const THIS_PROCESS: string = `@${randomUUID()}`;
 
 const triggeredIn = new WeakMap<Tx, Set<string>>();
 
@@ -15,9 +20,10 @@ const insertOutboxMessage = changeRows((db, row: Insertable<OutboxTable>) =>
   db.insertInto('outbox').values(row),
 );
 
-export async function post(tx: Tx, host: string, message: OutboxMessage): Promise<void> {
+export async function post(tx: Tx, to: string, message: OutboxMessage): Promise<void> {
+  const host = to === '' && isShared(tx.db) ? THIS_PROCESS : to;
   await insertOutboxMessage(tx, { host, mail: toJson(message), createdAt: Date.now() });
-  tx.hasOutboxMessages = true;
+  (tx.outboxHosts ??= new Set()).add(host);
 }
 
 /** A signal finds its workflow by id, whichever host runs it. */
@@ -28,6 +34,7 @@ export async function wake(tx: Tx, id: string, call?: string): Promise<void> {
 
 /** An item that waits for a person has no lane, so it is put back in line for the one that it had. */
 export async function wakeItem(tx: Tx, id: string, call?: string): Promise<void> {
+  lock(tx, 'item', id);
   const item = await findItem(tx.db, id);
   if (item?.status === 'running') {
     await updateItem(tx, id, { woken: 1 });
@@ -60,13 +67,16 @@ const waitersOn = allRows((db, topic: string) =>
 
 /** Wakes every call whose tool waits on this topic. */
 export async function wakeWaiters(tx: Tx, topic: string): Promise<void> {
+  lock(tx, 'topic', topic);
   for (const { key, turnId } of await waitersOn(tx.db, topic)) await wake(tx, turnId, key);
 }
 
-export const oldestOutboxMessages = selectMany((db, most: number) =>
-  db.selectFrom('outbox').selectAll().orderBy('id').limit(most),
-);
+/** Those of these hosts, or of all. */
+export const oldestOutboxMessages = allRows((db, most: number, hosts: string[] | null) => {
+  const oldest = db.selectFrom('outbox').selectAll().orderBy('id').limit(most);
+  return hosts ? oldest.where('host', 'in', hosts) : oldest;
+});
 
-export const deleteOutboxMessages = change((db, ids: number[]) =>
+export const deleteOutboxMessages = sendChange((db, ids: number[]) =>
   db.deleteFrom('outbox').where('id', 'in', ids),
 );

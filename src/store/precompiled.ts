@@ -17,6 +17,10 @@ type Build<Args extends Argument[], Row> = (db: Db, ...args: Args) => Compilable
 export interface Statement<Row = unknown> extends CompiledQuery<Row> {
   /** No row after the first will be read. */
   firstOnly?: boolean;
+  /** It is precompiled, and so worth preparing on a server too. */
+  isFrequent?: boolean;
+  /** Nobody looks at its answer, so it may be sent along with the next statement, or only with the commit. */
+  answer?: 'unused' | 'at commit';
 }
 
 /** Stands for the value at `index` among a query's arguments. */
@@ -68,6 +72,18 @@ export function changeRows<Args extends Argument[]>(
   return ({ db }, ...args) => run(db, args).then(({ numAffectedRows }) => Boolean(numAffectedRows));
 }
 
+/**
+ * As `changeRows`, but with no answer, and so with no round trip of its own. `at commit` is for a row that many
+ * writes change: a scoped write then holds no lock on it meanwhile, and does not see its own change.
+ */
+export function sendChange<Args extends Argument[]>(
+  build: Build<Args, unknown>,
+  answer: Statement['answer'] = 'unused',
+): (tx: Tx, ...args: Args) => Promise<void> {
+  const run = precompile(build, false, answer);
+  return ({ db }, ...args) => run(db, args).then(() => {});
+}
+
 /** PostgreSQL is told which numbers are whole, so they make different queries. */
 export function kindOf(value: unknown): string {
   if (value instanceof Placeholder) return value.kind;
@@ -77,6 +93,7 @@ export function kindOf(value: unknown): string {
 function precompile<Args extends Argument[], Row>(
   build: Build<Args, Row>,
   firstOnly: boolean,
+  answer?: Statement['answer'],
 ): (db: Db, args: Args) => Promise<QueryResult<Row>> {
   const compiled = new LRUCache<string, CompiledQuery<Row>>({ max: 64 });
   return (db, args) => {
@@ -85,7 +102,7 @@ function precompile<Args extends Argument[], Row>(
     let query = compiled.get(shape);
     if (!query) compiled.set(shape, (query = build(db, ...withPlaceholders(args)).compile()));
     const parameters = query.parameters.map((one) => (one instanceof Placeholder ? values[one.index] : one));
-    const statement: Statement<Row> = { ...query, parameters, firstOnly };
+    const statement: Statement<Row> = { ...query, parameters, firstOnly, answer, isFrequent: true };
     return db.executeQuery(statement);
   };
 }

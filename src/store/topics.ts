@@ -9,6 +9,7 @@ const UNLOGGED = [
   'hold',
   'hostRequest',
   'mergeQueue',
+  'outbox',
   'owner',
   'part',
   'poolJob',

@@ -18,8 +18,8 @@ const AT_ONCE = 16;
 const LONGEST_PAUSE_MS = 1000;
 
 export interface Dispatcher {
-  /** Delivers all messages, in the background, and keeps trying while Temporal is away. */
-  flush(): void;
+  /** Delivers these hosts' messages, or all, in the background, and keeps trying while Temporal is away. */
+  flush(hosts?: Iterable<string>): void;
   stop(): void;
 }
 
@@ -32,9 +32,11 @@ export interface Clients {
 export function startDispatcher({ store, log }: Service, clients: Clients, tuning: Tuning): Dispatcher {
   const limit = pLimit(AT_ONCE);
   let state: 'idle' | 'busy' | 'busy, with more' | 'stopped' = 'idle';
+  /** The hosts whose messages the next batch is to have. Null for all. */
+  let wanted: Set<string> | null = new Set();
 
-  async function deliverBatch(): Promise<number> {
-    const rows = await oldestOutboxMessages(store.db, BATCH);
+  async function deliverBatch(hosts: string[] | null): Promise<number> {
+    const rows = await oldestOutboxMessages(store.db, BATCH, hosts);
     const sent = await Promise.allSettled(
       rows.map((row) => limit(() => send(store, clients, tuning, row.host, fromJson(row.mail)))),
     );
@@ -43,7 +45,7 @@ export function startDispatcher({ store, log }: Service, clients: Clients, tunin
       await store.write((tx) => {
         tx.maySyncLater = true;
         return deleteOutboxMessages(tx, delivered);
-      });
+      }, {});
     for (const result of sent) if (result.status === 'rejected') throw result.reason;
     return rows.length;
   }
@@ -51,27 +53,30 @@ export function startDispatcher({ store, log }: Service, clients: Clients, tunin
   async function deliverAll(): Promise<void> {
     for (let failures = 0; state === 'busy, with more';) {
       state = 'busy';
+      const hosts = wanted ? [...wanted] : undefined;
+      wanted = new Set();
       try {
-        if ((await deliverBatch()) === BATCH) flush();
+        if ((await deliverBatch(hosts ?? null)) === BATCH) flush(hosts);
         failures = 0;
       } catch (error) {
         if (failures++ === 0)
           log.warn({ err: error }, 'an outbox message was not delivered, and will be sent again');
         await sleep(Math.min(LONGEST_PAUSE_MS, 100 * failures), undefined, { ref: false });
-        flush();
+        flush(hosts);
       }
     }
     if (state === 'busy') state = 'idle';
   }
 
-  function flush(): void {
+  function flush(hosts?: Iterable<string>): void {
     if (state === 'stopped') return;
+    wanted = hosts && wanted ? new Set([...wanted, ...hosts]) : null;
     const wasIdle = state === 'idle';
     state = 'busy, with more';
     if (wasIdle) void deliverAll();
   }
 
-  store.onOutboxMessage = flush;
+  store.onOutboxMessage = () => flush();
   flush();
   return { flush, stop: () => void (state = 'stopped') };
 }

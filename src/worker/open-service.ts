@@ -27,13 +27,14 @@ export async function openService(
   const release = lockHome(home);
   requireSameStore(home, env);
   openWorktreeFolder(home.root, env);
+  const { storeStallMs: stallMs, databaseConnections: connections } = readTuning(env);
   const service: Service = {
     home,
     env,
     // Not the machine's name, which changes with its network, and which two homes would share.
     host: readOrCreate(join(home.root, 'host'), () => newId('holdfast')),
     log: createLog(home, name),
-    store: await openStore(storeLocation(home, env), { env, stallMs: readTuning(env).storeStallMs }),
+    store: await openStore(storeLocation(home, env), { env, stallMs, connections }),
     tools: builtinTools(() => service),
   };
   const close = (): Promise<void> => service.store.close().finally(release);

@@ -59,8 +59,8 @@ const loseAnswer: Fault = (data, client, server) => {
 describe.skipIf(missingPostgres())('the PostgreSQL store', () => {
   it.each([
     ['a statement', 'insert into "outbox"', loseRequest, 2],
-    ['a commit', ';commit', loseRequest, 2],
-    ["a commit's answer", ';commit', loseAnswer, 1],
+    ['a commit', 'commit\0', loseRequest, 2],
+    ["a commit's answer", 'commit\0', loseAnswer, 1],
   ])('writes once when %s is lost', async (_, at, fault, expectedRuns) => {
     const network = await faultyNetwork(createDatabase());
     const store = await open(network.url);

@@ -1,23 +1,21 @@
 import pg from 'pg';
 import { readTuning } from '../../config/tuning.js';
-
-export type Answer = pg.QueryArrayResult<unknown[]>;
+import { toFieldName, toRow } from '../names.js';
+import { Batch, Plans, types, type Answer, type Command } from './batch.js';
 
 export interface Limits {
   /** How long a read or a write waits for a server that is away, or for its turn. */
   timeoutMs: number;
-  /** How long a process may keep silent while it holds the write lock. */
+  /** How long a process may keep silent while it holds a write's locks. */
   stallMs: number;
+  /** For reading and writing. The change feed has one more. */
+  connections: number;
 }
 
-export const LIMITS: Limits = { timeoutMs: 60_000, stallMs: readTuning({}).storeStallMs };
+const { storeStallMs, databaseConnections } = readTuning({});
+export const LIMITS: Limits = { timeoutMs: 60_000, stallMs: storeStallMs, connections: databaseConnections };
 
 const CONNECT_MS = 10_000;
-
-const types = new pg.TypeOverrides();
-types.setTypeParser(pg.types.builtins.INT8, Number);
-types.setTypeParser(pg.types.builtins.NUMERIC, Number);
-types.setTypeParser(pg.types.builtins.BOOL, (value: string) => Number(value === 't'));
 
 /** The server could not be reached, or the connection ended. Trying again on a new one may work. */
 export class ConnectionLost extends Error {
@@ -34,6 +32,7 @@ export class Connection {
   lost: ConnectionLost | undefined;
   /** Resolves when the connection is lost or closed. */
   readonly ended: Promise<void>;
+  readonly plans: Plans = new Plans();
 
   private constructor(
     readonly client: pg.Client,
@@ -72,21 +71,21 @@ export class Connection {
     return connection;
   }
 
+  /** One round trip, with an answer for each statement. */
+  send(commands: readonly Command[]): Promise<Answer[]> {
+    return this.ask(
+      () =>
+        new Promise((resolve, reject) => this.client.query(new Batch(commands, this.plans, resolve, reject))),
+    );
+  }
+
   /** Without values, `text` may hold several statements, and the answer is the last one's. */
   async query(text: string, values: readonly unknown[] = [], { mayBeSlow = false } = {}): Promise<Answer> {
-    if (this.lost) throw this.lost;
-    // Keepalives do not notice a server that vanished with a request on its way.
-    const giveUp = (): unknown => this.drop(new Error('the server did not answer'));
-    const timer = mayBeSlow ? undefined : setTimeout(giveUp, this.limits.timeoutMs + this.limits.stallMs);
-    try {
-      const answers = await this.client.query<unknown[]>({ text, values: [...values], rowMode: 'array' });
-      return [answers].flat().at(-1) as Answer;
-    } catch (error) {
-      if (error instanceof pg.DatabaseError && endsConnection(error)) this.drop(error);
-      throw this.lost ?? error;
-    } finally {
-      clearTimeout(timer);
-    }
+    const request = { text, values: [...values], rowMode: 'array' } as const;
+    const answers = await this.ask(() => this.client.query<unknown[]>(request), mayBeSlow);
+    const { fields, rows, rowCount } = [answers].flat().at(-1) as pg.QueryArrayResult<unknown[]>;
+    const names = fields.map(({ name }) => toFieldName(name));
+    return { rows: rows.map((row) => toRow(names, row)), count: rowCount ?? 0 };
   }
 
   async close(): Promise<void> {
@@ -95,6 +94,22 @@ export class Connection {
     const timer = setTimeout(() => this.client.connection.stream.destroy(), 1000);
     await this.client.end();
     clearTimeout(timer);
+  }
+
+  private async ask<T>(request: () => Promise<T>, mayBeSlow: boolean = false): Promise<T> {
+    if (this.lost) throw this.lost;
+    // Keepalives do not notice a server that vanished with a request on its way.
+    const giveUp = (): unknown => this.drop(new Error('the server did not answer'));
+    const timer = mayBeSlow ? undefined : setTimeout(giveUp, this.limits.timeoutMs + this.limits.stallMs);
+    try {
+      return await request();
+    } catch (error) {
+      if (error instanceof pg.DatabaseError && (endsConnection(error) || isStalePlan(error)))
+        this.drop(error);
+      throw this.lost ?? error;
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   private drop(cause: Error): ConnectionLost {
@@ -107,6 +122,11 @@ export class Connection {
 /** Shut down, starting up, out of connections, timed out, or no longer the primary after a failover. */
 function endsConnection({ code = '' }: pg.DatabaseError): boolean {
   return /^(0800|57P0[1235]|53300|25P03|25006)/.test(code);
+}
+
+/** A newer release has added a column to a table that a prepared statement reads whole. */
+function isStalePlan({ code, routine }: pg.DatabaseError): boolean {
+  return code === '0A000' && routine === 'RevalidateCachedQuery';
 }
 
 /** A wrong password, database or certificate does not get better with waiting. */

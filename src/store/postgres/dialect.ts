@@ -1,31 +1,39 @@
-import { Kysely, PostgresAdapter, PostgresIntrospector, type CompiledQuery, type QueryResult } from 'kysely';
-import { driverThrough } from '../driver.js';
-import { toFieldName, toRow } from '../names.js';
-import type { Db } from '../store.js';
+import {
+  Kysely,
+  PostgresAdapter,
+  PostgresIntrospector,
+  type Compilable,
+  type CompiledQuery,
+  type QueryResult,
+} from 'kysely';
+import { driverThrough, type Run } from '../driver.js';
+import type { Statement } from '../precompiled.js';
+import type { Tables } from '../tables.js';
+import type { Answer } from './batch.js';
 import { Compiler } from './compiler.js';
-import type { Answer } from './connection.js';
 
 /** A query builder that hands each statement to `run`. */
-export function queriesThrough(run: (query: CompiledQuery) => Promise<Answer>): Db {
-  async function execute<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
-    const { fields, rows, rowCount } = await run({ ...query, parameters: query.parameters.map(withoutNul) });
-    const names = fields.map(({ name }) => toFieldName(name));
-    return {
-      rows: rows.map((values) => toRow(names, values) as Row),
-      numAffectedRows: BigInt(rowCount ?? 0),
-    };
-  }
-  return new Kysely({
-    dialect: {
-      createAdapter: () => new PostgresAdapter(),
-      createIntrospector: (db) => new PostgresIntrospector(db),
-      createQueryCompiler: () => new Compiler(),
-      createDriver: () => driverThrough(execute),
-    },
-  });
-}
+export class PostgresQueries extends Kysely<Tables> {
+  readonly #execute: Run;
 
-/** Stored text is JSON, which has no NUL. An id with one must find nothing, rather than fail. */
-function withoutNul(value: unknown): unknown {
-  return typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value;
+  constructor(run: (statement: Statement) => Promise<Answer>) {
+    const execute: Run = async <Row>(statement: Statement) => {
+      const { rows, count } = await run(statement);
+      return { rows: rows as Row[], numAffectedRows: BigInt(count) };
+    };
+    super({
+      dialect: {
+        createAdapter: () => new PostgresAdapter(),
+        createIntrospector: (db) => new PostgresIntrospector(db),
+        createQueryCompiler: () => new Compiler(),
+        createDriver: () => driverThrough(execute),
+      },
+    });
+    this.#execute = execute;
+  }
+
+  /** Skips Kysely's own way to the driver, through a dozen promises. */
+  override executeQuery<Row>(query: CompiledQuery<Row> | Compilable<Row>): Promise<QueryResult<Row>> {
+    return this.#execute('compile' in query ? query.compile() : query);
+  }
 }

@@ -7,11 +7,14 @@ import type { KeySource, SecretKey } from '../secret-key.js';
 import type { Db, Store } from '../store.js';
 import { scrubOnce, unlock } from '../unlock.js';
 import { postgresChannel } from './change-feed.js';
+import { PREPARE_COMMITS } from './commits.js';
 import { Connection, LIMITS, type Limits } from './connection.js';
-import { queriesThrough } from './dialect.js';
+import { PostgresQueries } from './dialect.js';
+import { Pool } from './pool.js';
+import { requireOwnSessions } from './pooler.js';
 import { Readers } from './readers.js';
 import { withRetries } from './retry.js';
-import { PREPARE_COMMITS, Writer } from './writer.js';
+import { Writer } from './writer.js';
 
 /** Long enough for a server that is starting too, and short enough for someone who mistyped its address. */
 const OPENING_MS = 5000;
@@ -24,33 +27,39 @@ export async function openPostgres(url: string, keys: KeySource, given?: Partial
     <T>(attempt: () => Promise<T>): Promise<T> =>
       withRetries(attempt, { timeoutMs, signal: closing.signal });
   const retry = within(limits.timeoutMs);
-  const readers = new Readers(url, limits);
-  const writer = new Writer(url, limits);
+  const pool = new Pool(url, limits);
+  const readers = new Readers(pool);
+  const writer = new Writer(pool, limits);
   let key: SecretKey | undefined;
-  const reads = queriesThrough((query) => retry(() => readers.query(query.sql, query.parameters)));
+  const reads = new PostgresQueries((statement) => retry(() => readers.read(statement)));
   const store: Store = {
     db: reads,
     changeFeed: openChangeFeed(postgresChannel(url, limits), reads),
-    write: withFacts(async (work) => {
-      const { tx, result } = await writer.write((begun) => {
-        withKey(begun.db, key);
-        store.beforeWrite?.();
-        return work(begun);
-      }, retry);
+    write: withFacts(async (work, scope) => {
+      const { tx, result } = await writer.write(
+        (begun) => {
+          withKey(begun.db, key);
+          store.beforeWrite?.();
+          return work(begun);
+        },
+        scope,
+        retry,
+      );
       store.changeFeed.notify(tx.topics);
-      if (tx.hasOutboxMessages) store.onOutboxMessage?.();
+      if (tx.outboxHosts) store.onOutboxMessage?.(tx.outboxHosts);
       return result;
     }),
     async close() {
       closing.abort();
       await writer.close();
-      await readers.close();
+      await pool.close();
       await store.changeFeed.close();
     },
   };
   try {
     const opening = within(Math.min(OPENING_MS, limits.timeoutMs));
-    key = (await writer.write(({ db }) => prepare(db, keys), opening)).result;
+    await opening(() => pool.use((connection) => requireOwnSessions(connection, url, limits)));
+    key = (await writer.write(({ db }) => prepare(db, keys), undefined, opening)).result;
     withKey(store.db, key);
     await scrubOnce(store, () => rewriteTables(url, limits));
   } catch (cause) {

@@ -1,34 +1,47 @@
-import pLimit from 'p-limit';
-import { Connection, type Answer, type Limits } from './connection.js';
+import type { Statement } from '../precompiled.js';
+import type { Answer, Command } from './batch.js';
+import { ConnectionLost } from './connection.js';
+import type { Pool } from './pool.js';
 
-const AT_ONCE = 4;
+const MOST_IN_A_BATCH = 32;
 
-/** A few connections for reading, opened when they are first needed. */
+interface Gathering {
+  commands: Command[];
+  answers: Promise<Answer[]>;
+}
+
+/** Reads outside any write. Those of every step are short, so the ones that wait for a connection share its round trip. */
 export class Readers {
-  private readonly limit = pLimit(AT_ONCE);
-  private readonly idle: Connection[] = [];
-  private isClosed = false;
+  #gathering: Gathering | undefined;
 
-  constructor(
-    private readonly url: string,
-    private readonly limits: Limits,
-  ) {}
+  constructor(private readonly pool: Pool) {}
 
-  query(text: string, values: readonly unknown[]): Promise<Answer> {
-    return this.limit(async () => {
-      if (this.isClosed) throw new Error('The store is closed');
-      const connection = this.idle.pop() ?? (await Connection.open(this.url, this.limits));
-      try {
-        return await connection.query(text, values);
-      } finally {
-        if (this.isClosed) await connection.close();
-        if (!connection.lost) this.idle.push(connection);
-      }
-    });
+  async read({ sql, parameters, isFrequent }: Statement): Promise<Answer> {
+    const command = { sql, parameters, isFrequent };
+    if (!isFrequent) return this.#readAlone(command);
+    const { commands, answers } = (this.#gathering ??= this.#gather());
+    const count = commands.push(command);
+    if (count === MOST_IN_A_BATCH) this.#gathering = undefined;
+    try {
+      return (await answers)[count - 1] as Answer;
+    } catch (error) {
+      if (error instanceof ConnectionLost || commands.length === 1) throw error;
+      // The fault may be another's.
+      return this.#readAlone(command);
+    }
   }
 
-  async close(): Promise<void> {
-    this.isClosed = true;
-    await Promise.all(this.idle.splice(0).map((connection) => connection.close()));
+  #gather(): Gathering {
+    const commands: Command[] = [];
+    const stop = (): void => {
+      if (this.#gathering?.commands === commands) this.#gathering = undefined;
+    };
+    const answers = this.pool.use((connection) => (stop(), connection.send(commands))).finally(stop);
+    return { commands, answers };
+  }
+
+  async #readAlone(command: Command): Promise<Answer> {
+    const [answer] = await this.pool.use((connection) => connection.send([command]));
+    return answer as Answer;
   }
 }

@@ -1,28 +1,20 @@
-// Write transactions, one at a time across all hosts. So one that reads and then writes cannot lose a race, and
-// serial ids rise in the order of their commits.
-import { randomUUID } from 'node:crypto';
-import pLimit from 'p-limit';
+// Runs each write until it has taken effect once: after a lost connection, a lock that was not to be had, or a
+// scope that was too narrow, its work runs again. See ../scopes.ts for what may run beside what.
+import { LRUCache } from 'lru-cache';
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { Scope } from '../scopes.js';
 import type { Tx } from '../store.js';
-import { Connection, ConnectionLost, type Limits } from './connection.js';
-import { queriesThrough } from './dialect.js';
+import { CommitRow } from './commits.js';
+import type { Connection, Limits } from './connection.js';
+import { PostgresQueries } from './dialect.js';
+import { evictStalled, isInTree, keyOf, locksOf, type Lock, type Reach } from './locks.js';
+import type { Pool } from './pool.js';
+import { Queues } from './queues.js';
+import { Transaction, Widen } from './transaction.js';
 
-/** "hold", in ASCII. Advisory locks belong to one database. */
-const LOCK = 0x686f6c64;
 const LOCK_TIMED_OUT = '55P03';
-
-// Each later statement sees what the lock's last holder wrote, which a stricter level would hide.
-const BEGIN = `begin isolation level read committed, read write; select pg_advisory_xact_lock(${LOCK})`;
-
-// The server's own timeout misses a process that froze halfway through sending or reading a statement.
-const evictStalled = (stallMs: number): string => `
-  select pg_terminate_backend(pid) from pg_locks join pg_stat_activity using (pid)
-  where locktype = 'advisory' and objid = ${LOCK} and granted and datname = current_database()
-    and wait_event_type = 'Client' and state_change < now() - interval '${stallMs} ms'`;
-
-/** Each writer's last commit. It settles whether a commit whose answer was lost took effect. */
-export const PREPARE_COMMITS = `
-  create table if not exists commits (writer uuid primary key, number bigint not null, at timestamptz not null);
-  delete from commits where at < now() - interval '1 day'`;
+const DEADLOCK = '40P01';
+const DUPLICATE_KEY = '23505';
 
 export interface Written<T> {
   tx: Tx;
@@ -31,100 +23,139 @@ export interface Written<T> {
 
 type Retry = <T>(attempt: () => Promise<T>) => Promise<T>;
 
+interface Write<T> {
+  work(tx: Tx): Promise<T>;
+  locks: Lock[];
+  reach: Reach;
+  /** Its commit was sent, and no good answer came. */
+  inDoubt?: Written<T> & { row: CommitRow };
+}
+
 export class Writer {
-  private readonly id = randomUUID();
-  private readonly oneAtATime = pLimit(1);
-  private connection: Connection | undefined;
-  private commits = 0;
-  private isClosed = false;
+  /** Writes that would only wait for each other's lock wait here, in order and without a connection. */
+  readonly #byScope = new Queues(1);
+  readonly #alone = pLimit(1);
+  /** One tree never has all the writers' connections, so a job that is busy or locked holds up nobody else. */
+  readonly #byTree: Queues;
+  /** Nor do the writers have all of the pool's, since the work of one may read outside its transaction. */
+  readonly #writers: LimitFunction;
+  /** By the key of a lock. It only chooses a queue, so it may be wrong. */
+  readonly #roots = new LRUCache<string, string>({ max: 20_000 });
+  readonly #freeRows: CommitRow[] = [];
+  readonly #underWay = new Set<Promise<unknown>>();
+  #isClosed = false;
 
   constructor(
-    private readonly url: string,
+    private readonly pool: Pool,
     private readonly limits: Limits,
-  ) {}
-
-  /** If the connection is lost before the commit has taken effect, `work` runs again. */
-  write<T>(work: (tx: Tx) => Promise<T>, retry: Retry): Promise<Written<T>> {
-    let inDoubt: (Written<T> & { number: number }) | undefined;
-    const attempt = async (): Promise<Written<T>> => {
-      const connection = await this.begin();
-      try {
-        // Holding the lock shows that the earlier transaction has ended, one way or the other.
-        if (inDoubt && (await this.lastCommit(connection)) === inDoubt.number) {
-          await connection.query('rollback');
-          return inDoubt;
-        }
-        const written = await runIn(connection, work);
-        inDoubt = { ...written, number: (this.commits += 1) };
-        await connection.query(this.commit(written.tx));
-        return written;
-      } catch (error) {
-        // Whatever `work` made of a lost connection, that is the cause.
-        if (connection.lost) throw connection.lost;
-        await connection.query('rollback').catch(() => connection.close());
-        throw error;
-      }
-    };
-    return this.oneAtATime(() => retry(attempt));
+  ) {
+    const writers = limits.connections - Math.ceil(limits.connections / 8);
+    this.#writers = pLimit(writers);
+    this.#byTree = new Queues(Math.max(1, writers - 1));
   }
 
-  close(): Promise<void> {
-    return this.oneAtATime(async () => {
-      this.isClosed = true;
-      await this.connection?.close();
-    });
+  async write<T>(work: Write<T>['work'], scope: Scope | undefined, retry: Retry): Promise<Written<T>> {
+    if (this.#isClosed) throw new Error('The store is closed');
+    const locks = scope ? locksOf(scope) : [];
+    const reach = !scope ? 'store' : scope.tree === undefined ? 'scope' : 'tree';
+    const own = locks.find(isInTree) ?? locks[0];
+    const writing = this.#byScope.run(own && keyOf(own), () => this.#complete({ work, locks, reach }, retry));
+    this.#underWay.add(writing);
+    return writing.finally(() => this.#underWay.delete(writing));
   }
 
-  private async begin(): Promise<Connection> {
-    if (this.isClosed) throw new Error('The store is closed');
-    if (!this.connection || this.connection.lost)
-      this.connection = await Connection.open(this.url, this.limits);
-    const { connection } = this;
-    const deadline = performance.now() + this.limits.timeoutMs;
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await Promise.allSettled(this.#underWay);
+  }
+
+  async #complete<T>(write: Write<T>, retry: Retry): Promise<Written<T>> {
+    let deadline: number | undefined;
+    const attempt = (): Promise<Written<T>> =>
+      this.#writers(() => this.pool.use((connection) => this.#attempt(connection, write)));
     for (;;) {
       try {
-        await connection.query(BEGIN);
-        return connection;
+        if (write.reach === 'store') return await this.#alone(() => retry(attempt));
+        const first = write.locks.find(isInTree);
+        const root = first && (this.#roots.get(keyOf(first)) ?? first.id);
+        return await retry(() => this.#byTree.run(root, attempt));
       } catch (error) {
-        if (error instanceof ConnectionLost) throw error;
-        await connection.query('rollback');
-        if ((error as { code?: string }).code !== LOCK_TIMED_OUT) throw error;
-        if (performance.now() > deadline)
+        const wider = reachAfter(error, write);
+        if (wider) write.reach = wider;
+        else if (!isAboutLocks(error)) throw error;
+        else if (performance.now() > (deadline ??= performance.now() + this.limits.timeoutMs))
           throw new Error("Another process has held the store's write lock for too long", { cause: error });
-        await connection.query(evictStalled(this.limits.stallMs));
       }
     }
   }
 
-  private async lastCommit(connection: Connection): Promise<unknown> {
-    const { rows } = await connection.query('select number from commits where writer = $1', [this.id]);
-    return rows[0]?.[0];
+  async #attempt<T>(connection: Connection, write: Write<T>): Promise<Written<T>> {
+    let transaction: Transaction | undefined;
+    try {
+      const earlier = await takenEffect(connection, write);
+      if (earlier) return earlier;
+      transaction = new Transaction(connection, write.reach, write.locks);
+      return await this.#commit(connection, write, transaction);
+    } catch (error) {
+      // Whatever `work` made of a lost connection, that is the cause.
+      if (connection.lost) throw connection.lost;
+      await connection.query('rollback').catch(() => connection.close());
+      const { failure } = transaction ?? {};
+      const cause = failure && (reachAfter(failure, write) || isAboutLocks(failure)) ? failure : error;
+      if (codeOf(cause) === LOCK_TIMED_OUT) await connection.query(evictStalled(this.limits.stallMs));
+      // It may be only the sync after the commit that failed.
+      const written = transaction && (await takenEffect(connection, write).catch(() => lose(connection)));
+      if (written) return written;
+      throw cause;
+    }
   }
 
-  /** One round trip. After a failed statement it fails too, where a bare `commit` would quietly roll back. */
-  private commit({ hasOutboxMessages, maySyncLater }: Tx): string {
-    return [
-      `insert into commits values ('${this.id}', ${this.commits}, now())
-       on conflict (writer) do update set number = excluded.number, at = excluded.at`,
-      ...(maySyncLater && !hasOutboxMessages ? ['set local synchronous_commit = off'] : []),
-      'commit',
-    ].join(';');
+  async #commit<T>(connection: Connection, write: Write<T>, transaction: Transaction): Promise<Written<T>> {
+    const db = new PostgresQueries((statement) => transaction.run(statement));
+    const tx: Tx = { db };
+    if (write.reach !== 'store') tx.locks = transaction;
+    // A scoped write sends its locks with its first statement, which saves a round trip.
+    if (write.reach !== 'scope') await transaction.flush();
+    let result: T;
+    try {
+      result = await write.work(tx);
+    } finally {
+      await transaction.end();
+    }
+    const rest = transaction.rest();
+    const row = this.#freeRows.pop() ?? new CommitRow();
+    write.inDoubt = { tx, result, row };
+    await row.commit(connection, rest, !tx.maySyncLater || tx.outboxHosts !== undefined);
+    this.#freeRows.push(row);
+    if (transaction.root) for (const key of transaction.held) this.#roots.set(key, transaction.root);
+    return { tx, result };
   }
 }
 
-async function runIn<T>(connection: Connection, work: (tx: Tx) => Promise<T>): Promise<Written<T>> {
-  const inOrder = pLimit(1);
-  let isOver = false;
-  const db = queriesThrough(({ sql, parameters, query }) =>
-    inOrder(() => {
-      if (isOver) throw new Error('The transaction has ended');
-      return connection.query(sql, parameters, { mayBeSlow: /^(Create|Alter)/.test(query.kind) });
-    }),
-  );
-  const tx: Tx = { db, hasEvents: false, hasOutboxMessages: false };
-  try {
-    return { tx, result: await work(tx) };
-  } finally {
-    await inOrder(() => (isOver = true));
-  }
+/** The write, if its commit is in doubt and turns out to have taken effect. */
+async function takenEffect<T>(connection: Connection, write: Write<T>): Promise<Written<T> | undefined> {
+  if (await write.inDoubt?.row.close(connection)) return write.inDoubt;
+  write.inDoubt = undefined;
+  return undefined;
+}
+
+/** Leaves the doubt to the next attempt, on another connection. */
+async function lose(connection: Connection): Promise<never> {
+  await connection.close();
+  throw connection.lost;
+}
+
+/** The reach with which the write would not meet this error. A key that is taken is one that it would then find. */
+function reachAfter(error: unknown, { reach, locks }: Write<unknown>): Reach | undefined {
+  if (reach === 'store') return undefined;
+  if (error instanceof Widen) return locks.some(isInTree) ? error.reach : 'store';
+  return codeOf(error) === DEADLOCK || codeOf(error) === DUPLICATE_KEY ? 'store' : undefined;
+}
+
+function isAboutLocks(error: unknown): boolean {
+  return codeOf(error) === LOCK_TIMED_OUT || codeOf(error) === DEADLOCK;
+}
+
+function codeOf(error: unknown): string | undefined {
+  return (error as { code?: string } | undefined)?.code;
 }
