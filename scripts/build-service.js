@@ -1,53 +1,60 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { bundleHoldfast } from './bundle-holdfast.js';
+import { bundleTemporal, WORKFLOW_THREAD } from './bundle-temporal.js';
 import { licencesOf } from './licences.js';
 
-/** Plain JavaScript in many small files. The other packages are loaded as they are installed. */
-const JOINED_PACKAGES = /^(execa|hono|kysely|unbash|yaml|zod|zod-openapi)(\/|$)/;
+export const BIN = 'src/cli/main.js';
 
-// For the CommonJS among them.
-const REQUIRE = `import { createRequire as __createRequire } from 'node:module';
-const require = __createRequire(import.meta.url);`;
+/** The file that starts each program, and the compiled module that it runs. */
+export const PROGRAMS = {
+  [BIN]: BIN,
+  'src/cli/service/repair-main.js': 'src/cli/service/repair-main.js',
+  'src/registry/listing/lister.js': 'src/registry/listing/lister.js',
+  'service/worker.js': 'worker.js',
+  'service/api.js': 'src/server/main.js',
+  'service/tool-process.js': 'src/tool-process/main.js',
+  'service/decoder.js': 'src/tools/files/decoder-main.js',
+  'service/script-process.js': 'src/scripts/runner/main.js',
+};
 
 /**
- * Joins the compiled worker and API into a few files under service/, which the CLI runs. As a thousand
- * modules they take twice as long to start, and work that was cut off by a crash waits for that start.
- * A joined module is no longer beside its original, so it finds other files with `builtFile`.
+ * Joins Holdfast's programs into one script, and Temporal's SDK into another, which src/processes/run-bundled.ts runs.
+ * As two thousand modules they take several times as long to start, and work that was cut off by a crash waits for
+ * that start. A joined module is no longer beside its original, so it finds other files with `builtFile`.
  * @param {string} compiled
  * @returns {Promise<void>}
  */
 export async function bundleService(compiled) {
-  const { build } = await import('esbuild');
-  const outdir = join(compiled, 'service');
-  /** @type {import('esbuild').Plugin['setup']} */
-  const setup = (bundler) => {
-    bundler.onResolve({ filter: /^[^./]/ }, ({ path, importer }) =>
-      importer.startsWith(compiled) && !JOINED_PACKAGES.test(path) ? { external: true } : undefined,
-    );
-    // The CLI tells a user's mistake by this class, also when it runs a worker in its own process.
-    bundler.onResolve({ filter: /\/input-error\.js$/ }, () => ({
-      path: '../src/errors/input-error.js',
-      external: true,
-    }));
-  };
-  const { metafile } = await build({
-    absWorkingDir: compiled,
-    entryPoints: {
-      worker: './worker.js',
-      api: './src/server/main.js',
-      'tool-process': './src/tool-process/main.js',
-      decoder: './src/tools/files/decoder-main.js',
-      'script-process': './src/scripts/runner/main.js',
-      'run-worker': './src/cli/service/worker.js',
-    },
-    outdir,
-    bundle: true,
-    splitting: true,
-    format: 'esm',
-    platform: 'node',
-    banner: { js: REQUIRE },
-    metafile: true,
-    plugins: [{ name: 'the service', setup }],
-  });
-  writeFileSync(join(outdir, 'LICENSES.txt'), licencesOf(compiled, Object.keys(metafile.inputs)));
+  const [holdfast, temporal] = await Promise.all([
+    bundleHoldfast(compiled, Object.values(PROGRAMS)),
+    bundleTemporal(compiled),
+  ]);
+  const folder = join(compiled, 'service');
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'holdfast.bundle.js'), holdfast.code);
+  writeFileSync(join(folder, 'temporal.bundle.js'), temporal.code);
+  writeFileSync(join(folder, 'LICENSES.txt'), licencesOf(compiled, [...holdfast.inputs, ...temporal.inputs]));
+  for (const [file, module] of Object.entries(PROGRAMS)) writeStarter(compiled, file, 'holdfast', module);
+  writeStarter(compiled, `service/${WORKFLOW_THREAD}.js`, 'temporal', WORKFLOW_THREAD);
+}
+
+/**
+ * @param {string} compiled
+ * @param {string} file
+ * @param {string} bundle
+ * @param {string} module
+ * @returns {void}
+ */
+function writeStarter(compiled, file, bundle, module) {
+  const runner = relative(dirname(file), 'src/processes/run-bundled.js');
+  const [first, names, cacheName] =
+    file === BIN
+      ? ['#!/usr/bin/env node\n', 'commandCacheName, runBundled', 'commandCacheName(process.argv.slice(2))']
+      : ['', 'runBundled', `'${/([^/]+)\.js$/.exec(file)[1]}'`];
+  writeFileSync(
+    join(compiled, file),
+    `${first}import { ${names} } from '${runner}';\n\nawait runBundled('${bundle}', '${module}', ${cacheName});\n`,
+  );
+  rmSync(join(compiled, `${file}.map`), { force: true });
 }

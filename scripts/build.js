@@ -1,13 +1,13 @@
-import { spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import { cpSync, existsSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { bundleCli } from './build-cli.js';
 import { bundleConsole } from './build-console.js';
-import { bundleService } from './build-service.js';
+import { BIN, bundleService } from './build-service.js';
 import { fingerprint, listFiles, replaceFile } from './files.js';
+import { prune } from './prune.js';
 
-const BIN = 'src/cli/main.js';
 const BUNDLE = 'workflow-bundle.js';
 const SETUP_STATE = '.setup';
 const BUILD_ID = 'build.id';
@@ -21,7 +21,9 @@ const BUILD_INPUTS = ['package.json', 'package-lock.json', 'tsconfig.json', 'scr
  * @returns {Promise<void>}
  */
 export async function build(root, { force }) {
-  const bundlers = ['scripts/build-cli.js', 'scripts/build-service.js', 'scripts/licences.js'];
+  const bundlers = listFiles(root, 'scripts').filter((name) =>
+    /\/(build-service|bundle-.*|licences|prune)\.js$/.test(name),
+  );
   const sources = [...BUILD_INPUTS, ...bundlers, 'worker.ts', ...listFiles(root, 'src')];
   await whenStale(root, 'compile', sources, force, () => compile(root, { checkTypes: force }));
   // Workflows import only types from outside their folder, so nothing else can change the bundle.
@@ -47,7 +49,7 @@ export function seal(dist) {
   /** @param {string | Buffer} content */
   const sha256 = (content) => createHash('sha256').update(content).digest('hex');
   const sums = listFiles(dist, '.')
-    .filter((name) => !/^(\.setup\/|build\.)|\.(map|d\.m?ts|draft)$/.test(name))
+    .filter((name) => !/^(\.setup\/|build\.)|\.(map|d\.m?ts|draft|cache)$/.test(name))
     .map((name) => `${sha256(readFileSync(join(dist, name)))}  ${name}\n`)
     .join('');
   replaceFile(join(dist, CHECKSUMS), sums);
@@ -84,15 +86,15 @@ async function compile(root, { checkTypes }) {
   const dist = join(root, 'dist');
   const staging = join(dist, SETUP_STATE, 'compiled');
   rmSync(staging, { recursive: true, force: true });
-  const tsc = join(root, 'node_modules', '.bin', 'tsc');
-  const flags = ['--outDir', staging, ...(checkTypes ? [] : ['--noCheck'])];
-  const { status, error } = spawnSync(tsc, flags, { cwd: root, stdio: ['ignore', 2, 2] });
-  if (status !== 0) throw new Error(`tsc failed${error ? `: ${error.message}` : ''}`);
+  // Comments are a quarter of the package's code. The declarations keep theirs, which editors show.
+  await Promise.all([
+    tsc(root, ['--outDir', staging, '--noCheck', '--removeComments', '--declaration', 'false']),
+    tsc(root, ['--outDir', staging, '--emitDeclarationOnly', ...(checkTypes ? [] : ['--noCheck'])]),
+  ]);
   const copied = listFiles(root, 'src').filter((name) => !name.endsWith('.ts'));
   for (const name of copied) cpSync(join(root, name), join(staging, name));
   await bundleService(realpathSync(staging));
-  await bundleCli(join(staging, BIN));
-  rmSync(join(staging, `${BIN}.map`));
+  prune(root, staging);
 
   const outputs = listFiles(staging, '.');
   for (const name of outputs) {
@@ -105,6 +107,17 @@ async function compile(root, { checkTypes }) {
   rmSync(staging, { recursive: true });
   dropStale(dist, new Set([...outputs, BUNDLE]));
   return outputs;
+}
+
+/**
+ * @param {string} root
+ * @param {string[]} flags
+ * @returns {Promise<void>}
+ */
+async function tsc(root, flags) {
+  const program = join(root, 'node_modules', '.bin', 'tsc');
+  const [status] = await once(spawn(program, flags, { cwd: root, stdio: ['ignore', 2, 2] }), 'exit');
+  if (status !== 0) throw new Error('tsc failed');
 }
 
 /**
@@ -128,7 +141,8 @@ function readCompiled(path, destination) {
  */
 function dropStale(dist, current) {
   for (const name of listFiles(dist, '.')) {
-    if (!current.has(name) && ![SETUP_STATE, 'web'].includes(name.split('/')[0])) rmSync(join(dist, name));
+    if (!current.has(name) && ![SETUP_STATE, 'web'].includes(name.split('/')[0]))
+      rmSync(join(dist, name), { force: true });
   }
 }
 

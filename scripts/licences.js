@@ -18,11 +18,13 @@ export function licencesOf(root, inputs) {
 }
 
 /**
- * @param {string} folder
+ * @param {string} own The package's folder.
  * @returns {string}
  */
-function licenceOf(folder) {
-  const { name, version } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+function licenceOf(own) {
+  const { name, version } = JSON.parse(readFileSync(join(own, 'package.json'), 'utf8'));
+  // Of the packages that are made from the repository of Temporal's SDK, this one alone lacks its copy.
+  const folder = name === '@temporalio/core-bridge' ? join(own, '..', 'worker') : own;
   const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
   if (!file) throw new Error(`${name} is bundled, but has no licence file to ship with it`);
   return `${name} ${version}\n\n${readFileSync(join(folder, file), 'utf8').trim()}\n`;

@@ -3,15 +3,22 @@ import { cpSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFile
 import { join } from 'node:path';
 import { builtFile } from '../../src/config/installation.js';
 
+/** The bundle may break a line between any two tokens. */
+const tokens = (pattern: string): RegExp => new RegExp(pattern.replaceAll(' ', String.raw`\s*`));
+
 const BROKEN_CLAIMS = [
   // In the journal, every attempt takes itself for the first.
   {
     folder: 'service',
-    find: 'return { state: "recorded", outcome };',
-    put: '$& await removeEntry(tx, job.key);',
+    find: tokens(String.raw`await (job\d*) \. recorded \( tx \. db \) ; if [^;]* outcome \} ;`),
+    put: '$& await removeEntry(tx, $1.key);',
   },
   // A worker starts a supervisor for a command that has one, and that supervisor runs it.
-  { folder: 'service', find: /if \(readState\d*\(spec\.spool\)\.claimed\)\s+return;/, put: '' },
+  {
+    folder: 'service',
+    find: tokens(String.raw`if \( readState\d* \( spec \. spool \) \. claimed \) return ;`),
+    put: '',
+  },
   { folder: 'src/processes', find: '[[ $winner == "$claim" ]] || exit 0', put: '' },
   { folder: 'src/processes', find: ' && ! noted end || exit', put: '' },
 ];
@@ -19,7 +26,7 @@ const BROKEN_CLAIMS = [
 /** Returns the copy's `dist`. */
 export function copyBuild(folder: string): string {
   const dist = join(folder, 'dist');
-  cpSync(builtFile('.'), dist, { recursive: true, filter: (path) => !/\.(map|d\.ts)$/.test(path) });
+  cpSync(builtFile('.'), dist, { recursive: true, filter: (path) => !/\.(map|d\.ts|draft)$/.test(path) });
   cpSync(builtFile('../package.json'), join(folder, 'package.json'));
   symlinkSync(realpathSync(builtFile('../node_modules')), join(folder, 'node_modules'));
   return dist;

@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 
 let folder: string | undefined;
 
@@ -31,10 +30,6 @@ export function locateInstallation(): Installation {
   const dependency = createRequire(import.meta.url).resolve('@temporalio/worker');
   const packages = dependency.replace(/(?<=\/node_modules)\/.*/, '');
   return (installation = { root, sharedPackages: dependency.startsWith(`${root}/`) ? undefined : packages });
-}
-
-export function builtUrl(name: string): string {
-  return pathToFileURL(builtFile(name)).href;
 }
 
 export function installedVersion(): string {

@@ -1,4 +1,5 @@
 // Where bytes become text. The library tells their encoding; a caller only says which encodings it accepts.
+import { isUtf8 } from 'node:buffer';
 import { createRequire } from 'node:module';
 import type { chardet } from 'jschardet';
 
@@ -21,11 +22,13 @@ const LABELS = {
 
 export type Encoding = (typeof LABELS)[keyof typeof LABELS];
 
-// The detector takes about 90 ms to start, which a process that reads no text is spared.
+// The detector takes about 90 ms to start, which a process that reads only plain UTF-8 is spared.
 const load = createRequire(import.meta.url);
 
 /** Bytes that are not text at all count as UTF-8. */
 export function detectEncoding(bytes: Uint8Array, among: Candidates = UNICODE): Encoding {
+  // UTF-16 without a mark can be valid UTF-8 too, and is told by its NULs.
+  if (isUtf8(bytes) && !bytes.includes(0)) return 'utf-8';
   const { encoding } = (load('jschardet') as { chardet: typeof chardet }).chardet.detect(bytes, {
     includeEncodings: [...among],
     noMatchEncoding: among[0],

@@ -3,7 +3,7 @@
 import { startOf } from './clip.js';
 
 /** Nothing marks the end of a word in these scripts, so each character is a term, and a word is a run of terms. */
-const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー`;
+const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\u30fc`;
 /** A word, or any other visible character by itself. */
 const TERM = new RegExp(
   String.raw`(?:[a-zA-Z0-9]|(?![${UNSPACED}])[\p{L}\p{N}]\p{M}*|[\u0300-\u036f])+|[^\s\p{C}]\p{M}*`,

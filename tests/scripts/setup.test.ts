@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import {
   chmodSync,
   cpSync,
@@ -15,16 +15,17 @@ import { installPackages } from '../../scripts/packages.js';
 import { scratch, writeFiles } from '../support/scratch.js';
 
 const checkout = resolve(import.meta.dirname, '../..');
+const RUNNER = ['src/processes/run-bundled.ts', 'src/processes/code-cache.ts'];
 
 function smallCheckout() {
   const root = scratch({
     'worker.ts': 'export {};',
-    'src/cli/main.ts': 'import "./always.js"; import "./refusal.js"; await import("./on-demand.js");',
+    'src/cli/main.ts': 'import "./always.js"; if (process.argv[2]) await import("./on-demand.js");',
     'src/cli/always.ts': 'console.log("always loaded");',
-    'src/cli/refusal.ts': 'export class Refusal extends Error {}',
-    'src/cli/on-demand.ts': 'console.log("loaded on demand");',
+    'src/cli/on-demand.ts': `import ms from 'ms';\nconsole.log("loaded on demand", ms('1s'));`,
     'src/server/main.ts': 'export {};',
-    'src/cli/service/worker.ts': 'export {};',
+    'src/cli/service/repair-main.ts': 'export {};',
+    'src/registry/listing/lister.ts': 'export {};',
     'src/tool-process/main.ts': 'export {};',
     'src/scripts/runner/main.ts': 'export {};',
     'src/tools/files/decoder-main.ts': 'export {};',
@@ -38,7 +39,7 @@ function smallCheckout() {
     'src/engine/find-server.ts': 'export const findServer = async () => "";',
     'src/workflows/index.ts': 'export async function first() {}',
   });
-  for (const name of ['scripts', 'package.json', 'package-lock.json', 'tsconfig.json']) {
+  for (const name of ['scripts', 'package.json', 'package-lock.json', 'tsconfig.json', ...RUNNER]) {
     cpSync(join(checkout, name), join(root, name), { recursive: true });
   }
   symlinkSync(join(checkout, 'node_modules'), join(root, 'node_modules'));
@@ -55,9 +56,11 @@ it('builds once, and afterwards only what changed', async () => {
   const { root, setup, dist } = smallCheckout();
   const said = (await Promise.all([setup(), setup()])).map((run) => run.said).join('');
   expect(said.match(/Compiling|Bundling/g)).toEqual(['Compiling', 'Bundling', 'Bundling']);
-  expect(readFileSync(dist('src/cli/main.js'), 'utf8')).toMatch(
-    /always loaded[^]*"\.\/refusal\.js"[^]*import\("\.\/on-demand\.js"\)/,
-  );
+  const cli = (...args: string[]) =>
+    execFileSync(process.execPath, [dist('src/cli/main.js'), ...args], { encoding: 'utf8' });
+  expect(cli()).toBe('always loaded\n');
+  // The second time it runs from the code cache.
+  expect([cli('more'), cli('more')]).toEqual(Array(2).fill('always loaded\nloaded on demand 1000\n'));
   expect(statSync(dist('src/cli/main.js')).mode & 0o100).toBe(0o100);
   expect(readFileSync(dist('src/data/notes.txt'), 'utf8')).toBe('copied');
   expect(JSON.parse(readFileSync(dist('src/old.js.map'), 'utf8')).sources).toEqual(['../../src/old.ts']);

@@ -1,10 +1,9 @@
 import { Option, type Command } from 'commander';
 import { listenVariables } from '../../config/exposure.js';
 import { locateHome } from '../../config/home.js';
-import { builtUrl } from '../../config/installation.js';
 import { connectWithKeys } from '../connect.js';
 import type { StatusReport } from '../service/report.js';
-import type { runWorker, WorkerFlags } from '../service/worker.js';
+import type { WorkerFlags } from '../service/worker.js';
 import { describeHost } from '../terminal/hosts.js';
 import { print, printAnswer, printJson, wantsJson } from '../terminal/output.js';
 
@@ -44,7 +43,7 @@ export function addServiceCommands(program: Command): void {
     .command('api')
     .description('run only the API and the console, in the foreground')
     .addOption(listenOption())
-    .action(() => import(builtUrl('service/api.js')));
+    .action(() => import('../../server/main.js'));
 
   program
     .command('worker')
@@ -59,8 +58,8 @@ export function addServiceCommands(program: Command): void {
       'on SIGTERM, wait for running commands too, for a container that would end them',
     )
     .action(async (flags: WorkerFlags) => {
-      const built = (await import(builtUrl('service/run-worker.js'))) as { runWorker: typeof runWorker };
-      await built.runWorker(flags, process.env);
+      const { runWorker } = await import('../service/worker.js');
+      await runWorker(flags, process.env);
     });
 }
 

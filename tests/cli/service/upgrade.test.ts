@@ -92,7 +92,10 @@ it('follows a newer release in another folder, with its own variables, and never
 it('stays on the old build if the new one does not load', async () => {
   const before = running();
   const dist = join(packages, 'elsewhere/dist');
-  appendFileSync(join(dist, 'service/run-worker.js'), 'import "a-package-that-is-missing";\n');
+  writeFileSync(
+    join(dist, 'service/temporal.bundle.js'),
+    '({ require }) => require("a-package-that-is-missing")',
+  );
   seal(dist);
   await expect.poll(log).toContain('a-package-that-is-missing');
   expect(running()).toEqual(before);
