@@ -1,10 +1,10 @@
-import { loadCallScope } from '../pipeline/load-scope.js';
+import { callScopeOf } from '../pipeline/load-scope.js';
 import { failCall, isPermanent } from '../pipeline/permanent-fault.js';
 import { pipeline } from '../pipeline/pipeline.js';
 import { routeStage } from '../pipeline/route.js';
 import { cancellationOf } from '../runtime/scope.js';
 import type { Runtime } from '../runtime/service.js';
-import { findCall } from '../store/calls.js';
+import { findCallRows } from '../store/scope-rows.js';
 import type { CallOutcome, CallStage } from '../workflows/protocol.js';
 import type { Cancellations } from './cancellations.js';
 
@@ -17,12 +17,12 @@ export async function runCallStage(
 ): Promise<CallOutcome> {
   const { store } = runtime;
   try {
-    const call = await findCall(store.db, key);
-    if (!call || call.result !== null) return { next: 'settled' };
-    const scope = await loadCallScope(runtime, call);
+    const rows = await findCallRows(store.db, key);
+    if (!rows || rows.call.result !== null) return { next: 'settled' };
+    const scope = await callScopeOf(runtime, rows);
     const routed = await routeStage(runtime, scope, name);
     if (routed) return routed;
-    const subject = { turn: call.turnId, call: key, cancelledFor: cancellationOf(scope) };
+    const subject = { turn: scope.turn.id, call: key, cancelledFor: cancellationOf(scope) };
     return await cancellations.during(subject, (signal) => pipeline[name](runtime, scope, signal));
   } catch (error) {
     if (!isPermanent(key, error)) throw error;

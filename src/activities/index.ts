@@ -33,8 +33,8 @@ export function createActivities(
 
   const callStage = (name: CallStage): Activities[CallStage] =>
     inFlight.activity(name, async (key): Promise<CallOutcome> => {
-      const outcome = await runCallStage(runtime, cancellations, name, key);
-      const children = name === 'tool' ? await childrenOf(store.db, key) : [];
+      const { children: known, ...outcome } = await runCallStage(runtime, cancellations, name, key);
+      const children = known ?? (name === 'tool' ? await childrenOf(store.db, key) : []);
       // If this workflow task times out, only the sweep starts the child. The task's end must not wait for that.
       for (const child of children) if (child.workflow === 'task') await tasks.look(child.id);
       return children.length > 0 ? { ...outcome, children } : outcome;

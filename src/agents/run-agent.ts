@@ -27,12 +27,13 @@ export async function runAgent(
 ): Promise<AgentReport> {
   const { db } = service.store;
   const ids = agentIdsOf(context.idempotencyKey);
-  if (!(await findTurn(db, ids.turn))) await startAgent(service, input, type, context);
+  const found = await findTurn(db, ids.turn);
+  if (!found) await startAgent(service, input, type, context);
   if (input.run_in_background) return { agentId: ids.session, status: 'running', text: '' };
 
-  if (input.isolation && context.signal.aborted)
-    await awaitEnd(service.store, ids.turn, { timeoutMs: STOP_WAIT_MS });
-  const turn = await getTurn(db, ids.turn);
+  const mustStop = input.isolation && context.signal.aborted;
+  if (mustStop) await awaitEnd(service.store, ids.turn, { timeoutMs: STOP_WAIT_MS });
+  const turn = found && !mustStop ? found : await getTurn(db, ids.turn);
   if (isOpen(turn)) throw new Wait({ topic: turnTopic(turn.id) });
   const agent = await getSession(db, ids.session);
   if (input.isolation && agent.worktreeId !== null) await tidyWorktree(service, agent.worktreeId);

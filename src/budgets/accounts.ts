@@ -6,7 +6,7 @@ import { fromJson } from '../store/json.js';
 import { getSession } from '../store/sessions.js';
 import type { Db } from '../store/store.js';
 import type { TurnLimits } from '../store/tables/turns.js';
-import { findTurnOfCall } from '../store/turn-lookups.js';
+import { findCaller } from '../store/turn-lookups.js';
 import { firstOpenTurn, getTurn, lastTurn, type Turn } from '../store/turns.js';
 import type { Account } from './account.js';
 import { jobAccount } from './job-account.js';
@@ -18,15 +18,24 @@ const WORDS: Record<keyof TurnLimits, string> = {
   maxCost: 'cost limit (--max-cost',
 };
 
+/** A turn, with the parent of its session. */
+interface Placed {
+  turn: Turn;
+  parentId: string | null;
+}
+
 /** The turn's own account, then those of the turns above it, and of its job. */
 export async function accountsOf(
   db: Db,
   { turn, session }: Pick<TurnScope, 'turn' | 'session'>,
 ): Promise<Account[]> {
   const accounts = [accountOf(turn, 'The turn')];
-  let above = session.parentId === null ? undefined : await turnAbove(db, turn);
-  for (; above; above = await turnAbove(db, above))
-    accounts.push(accountOf(above, 'The turn that started this agent'));
+  for (let below: Placed = { turn, parentId: session.parentId }; below.parentId !== null;) {
+    const above = await turnAbove(db, below.turn, below.parentId);
+    if (!above) break;
+    accounts.push(accountOf(above.turn, 'The turn that started this agent'));
+    below = above;
+  }
   const { job: jobId } = fromJson(turn.request);
   if (jobId === undefined) return underScripts(accounts);
   const job = await getJob(db, jobId);
@@ -52,10 +61,10 @@ function accountOf(turn: Turn, subject: string): Account {
   };
 }
 
-async function turnAbove(db: Db, turn: Turn): Promise<Turn | undefined> {
-  const { parentId } = await getSession(db, turn.sessionId);
-  if (parentId === null) return undefined;
-  const caller = await findTurnOfCall(db, turn.parentCall ?? '', parentId);
+async function turnAbove(db: Db, turn: Turn, parentId: string): Promise<Placed | undefined> {
+  const caller = turn.parentCall === null ? undefined : await findCaller(db, turn.parentCall, parentId);
+  if (caller) return caller;
   // An agent that a message or a hook has set to work is still its parent's to pay for.
-  return caller ?? (await firstOpenTurn(db, parentId)) ?? lastTurn(db, parentId);
+  const current = (await firstOpenTurn(db, parentId)) ?? (await lastTurn(db, parentId));
+  return current && { turn: current, parentId: (await getSession(db, parentId)).parentId };
 }

@@ -4,16 +4,24 @@ import { explainMissingPrice, ratesOf } from '../models/prices.js';
 import type { TurnScope } from '../runtime/scope.js';
 import type { Service } from '../runtime/service.js';
 import { stopWaiting } from '../store/holds.js';
-import { providerState, totalsOf } from '../store/models.js';
-import type { Db, Tx } from '../store/store.js';
+import { standingOfRequest, totalsOf } from '../store/models.js';
+import type { Tx } from '../store/store.js';
 import type { Account, Refusal } from './account.js';
 import { accountsOf } from './accounts.js';
 import { amountDemanded, amountSpent, FREE, roomFor, type Demand } from './budget.js';
 import { addHold, liveHolds, releaseHolds, waitFor, type Requester } from './holds.js';
 import { awaitStart, isCalm } from './pace.js';
+import { payerOf } from './payer.js';
+import type { Bill } from './usage.js';
 
 /** The request may be made, with this much output at most. Settle it afterwards. */
-export interface Cleared {
+export interface Cleared extends Room, Bill {
+  key: string;
+  /** It has a hold or a place in a line, which must end with it. */
+  isHolding: boolean;
+}
+
+interface Room {
   next: 'request';
   outputTokens: number;
 }
@@ -30,21 +38,25 @@ export async function clearRequest(
   const { options } = scope.settings;
   const { provider } = parseModelName(demand.model);
   const { requestsPerMinute, maxInFlight } = options.providerLimits[provider] ?? {};
-  const hasBudget = (await budgetsOf(store.db, scope)).length > 0;
-  const state = await providerState(store.db, provider);
+  const bill = {
+    accounts: await accountsOf(store.db, scope),
+    payer: await payerOf(store.db, scope, demand.model),
+  };
+  const hasBudget = bill.accounts.some(hasLimits);
+  const { state, hasLeftovers } = await standingOfRequest(store.db, provider, key);
   // A fallback model skips the provider's back-off. That back-off was caused by the model that it replaces.
   const isExempt =
     demand.model === scope.state.model && Date.now() < state.notBefore && state.busyModel !== demand.model;
   const isPaced = requestsPerMinute !== undefined || (!isCalm(state) && !isExempt);
   if (!hasBudget && maxInFlight === undefined && !isPaced)
-    return { next: 'request', outputTokens: demand.outputTokens };
+    return { next: 'request', outputTokens: demand.outputTokens, ...bill, key, isHolding: hasLeftovers };
 
   const requester = { key, turnId: scope.turn.id };
   return store.write(async (tx) => {
     await releaseHolds(tx, key);
     // Read the limits again inside the transaction. With stale ones, a job that was just resumed with a higher budget
     // would pause at once.
-    const budgets = hasBudget ? await budgetsOf(tx.db, scope) : [];
+    const budgets = hasBudget ? (await accountsOf(tx.db, scope)).filter(hasLimits) : [];
     const cleared = await fitBudgets(tx, service, scope, { requester, demand, budgets });
     if (cleared.next !== 'request') return cleared;
     if (maxInFlight && (await liveHolds(tx, host, provider)).length >= maxInFlight)
@@ -59,12 +71,12 @@ export async function clearRequest(
       ratesOf(options, demand.model, demand.inputTokens) ?? FREE,
     );
     for (const { id } of budgets) await addHold(tx, host, key, id, amount);
-    return cleared;
+    return { ...cleared, ...bill, key, isHolding: Boolean(maxInFlight) || budgets.length > 0 };
   });
 }
 
-async function budgetsOf(db: Db, scope: TurnScope): Promise<Account[]> {
-  return (await accountsOf(db, scope)).filter(({ limits }) => Object.keys(limits).length > 0);
+function hasLimits({ limits }: Account): boolean {
+  return Object.keys(limits).length > 0;
 }
 
 async function fitBudgets(
@@ -72,7 +84,7 @@ async function fitBudgets(
   { host }: Service,
   { settings }: TurnScope,
   { requester, demand, budgets }: { requester: Requester; demand: Demand; budgets: Account[] },
-): Promise<Cleared | Refusal> {
+): Promise<Room | Refusal> {
   const known = ratesOf(settings.options, demand.model, demand.inputTokens);
   if (!known && budgets.some(({ limits }) => limits.maxCost !== undefined)) {
     return { next: 'stop', reason: explainMissingPrice(demand.model) };

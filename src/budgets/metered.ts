@@ -8,6 +8,7 @@ import type { Runtime } from '../runtime/service.js';
 import { report, type ModelFact } from '../store/facts.js';
 import { stopWaiting } from '../store/holds.js';
 import type { Tx } from '../store/store.js';
+import type { Cleared } from './clearance.js';
 import { releaseHolds, whileHolding } from './holds.js';
 import { backOff } from './pace.js';
 import { recordUsage } from './usage.js';
@@ -37,10 +38,11 @@ export function pauseAfter(error: ModelError, earlierFailures: number): number {
 export async function sendRequest(
   runtime: Runtime,
   scope: TurnScope,
-  key: string,
+  cleared: Cleared,
   endpoint: Endpoint,
   request: ModelRequest,
 ): Promise<Sent> {
+  const { key, isHolding } = cleared;
   const heard = { text: '', calls: [] as AssistantBlock[] };
   const startedAt = Date.now();
   const answer = runtime.keys.complete(
@@ -59,25 +61,29 @@ export async function sendRequest(
     },
     scope.settings.projectRoot,
   );
-  const reply = await whileHolding(runtime, key, answer).catch((error: unknown): Reply => {
-    if (request.signal?.aborted) return 'cancelled';
-    if (error instanceof ModelError) return error;
-    throw error;
-  });
+  const reply = await (isHolding ? whileHolding(runtime, key, answer) : answer).catch(
+    (error: unknown): Reply => {
+      if (request.signal?.aborted) return 'cancelled';
+      if (error instanceof ModelError) return error;
+      throw error;
+    },
+  );
   report(() => ({ ...describeExchange(request, reply), turn: scope.turn.id, startedAt }));
   return {
     reply,
     async settle(tx, { isStep, earlierFailures = 0 } = {}) {
-      await releaseHolds(tx, key);
-      await stopWaiting(tx, key);
+      if (isHolding) {
+        await releaseHolds(tx, key);
+        await stopWaiting(tx, key);
+      }
       if (isBusy(reply)) await backOff(tx, request.model, pauseAfter(reply, earlierFailures));
       const response = reply === 'cancelled' || reply instanceof ModelError ? undefined : reply;
       if (response && inputOf(response.usage) > 0)
-        return recordUsage(tx, scope, request.model, response.usage, { isStep });
+        return recordUsage(tx, scope, cleared, response.usage, { isStep });
       // A stream that broke off is billed too, and no count of it arrives.
       if (!response && !heard.text && heard.calls.length === 0) return;
       const output = response ? tokensIn(response.content) : tokensIn(heard.text) + tokensIn(heard.calls);
-      await recordUsage(tx, scope, request.model, estimateUsage(request, output), {
+      await recordUsage(tx, scope, cleared, estimateUsage(request, output), {
         isStep,
         estimated: true,
       });

@@ -11,7 +11,7 @@ import { FALLBACK_MS } from '../store/change-feed.js';
 import { topic } from '../store/topics.js';
 import { watchStore } from '../store/watch.js';
 import { newId } from '../text/ids.js';
-import { clearRequest } from './clearance.js';
+import { clearRequest, type Cleared } from './clearance.js';
 import { ESTIMATE_MARGIN, sendRequest } from './metered.js';
 
 /** Thinking counts against the output's limit. */
@@ -46,10 +46,10 @@ export function meteredComplete(
     const inputTokens = Math.ceil(tokensInRequest(request) * ESTIMATE_MARGIN);
     const demand = { model, steps: 0, inputTokens, outputTokens, leastOutputTokens: outputTokens };
     let lookAgainMs = FALLBACK_MS;
-    const isCleared = async (): Promise<true | undefined> => {
+    const clear = async (): Promise<Cleared | undefined> => {
       signal?.throwIfAborted();
       const clearance = await clearRequest(runtime, scope, key, demand);
-      if (clearance.next === 'request') return true;
+      if (clearance.next === 'request') return clearance;
       if (clearance.next === 'stop') {
         onSpent?.(clearance.reason);
         throw new ModelError('quota', clearance.reason);
@@ -58,8 +58,9 @@ export function meteredComplete(
       return undefined;
     };
     const watch = { topics: [topic('hold', key)], signal, lookAgainMs: () => lookAgainMs };
-    if (!(await watchStore(runtime.store, isCleared, watch))) throw signal?.reason;
-    const sent = await sendRequest(runtime, scope, key, target.endpoint, request);
+    const cleared = await watchStore(runtime.store, clear, watch);
+    if (!cleared) throw signal?.reason;
+    const sent = await sendRequest(runtime, scope, cleared, target.endpoint, request);
     await runtime.store.write((tx) => sent.settle(tx));
     if (sent.reply === 'cancelled') throw signal?.reason;
     if (sent.reply instanceof ModelError) throw sent.reply;

@@ -7,18 +7,25 @@ import { addJobSpending } from '../store/job-spending.js';
 import { addTotals } from '../store/models.js';
 import { addSpending } from '../store/spending.js';
 import type { Tx } from '../store/store.js';
-import { accountsOf } from './accounts.js';
+import type { Payer } from '../store/tables/spending.js';
+import type { Account } from './account.js';
 import { amountSpent } from './budget.js';
-import { payerOf } from './payer.js';
+
+/** Who pays for a request. It is worked out beforehand, which keeps those reads out of the write. */
+export interface Bill {
+  accounts: Account[];
+  payer: Payer;
+}
 
 /** Charges one request to its turn, and to everything above it. */
 export async function recordUsage(
   tx: Tx,
   scope: TurnScope,
-  model: string,
+  { accounts, payer }: Bill,
   usage: Usage,
   { isStep = false, estimated = false }: { isStep?: boolean; estimated?: boolean } = {},
 ): Promise<void> {
+  const { model } = payer;
   const rates = ratesOf(scope.settings.options, model, inputOf(usage));
   const totals = {
     ...usage,
@@ -28,8 +35,8 @@ export async function recordUsage(
     unpriced: Number(!rates),
     estimated: Number(estimated),
   };
-  for (const account of await accountsOf(tx.db, scope)) await addTotals(tx, account, totals);
-  await addSpending(tx, await payerOf(tx.db, scope, model), totals);
+  await addTotals(tx, accounts, totals);
+  await addSpending(tx, payer, totals);
   report(() => ({ kind: 'usage', model, usage, nanos: rates && totals.nanos }), tx);
   if (scope.request.job !== undefined) await addJobSpending(tx, scope.request.job, amountSpent(totals));
 }

@@ -2,10 +2,10 @@ import { queuedCalls } from '../store/call-lookups.js';
 import { emit, type Origin } from '../store/events.js';
 import { fromJson, toJson } from '../store/json.js';
 import { post, wakeWaiters } from '../store/outbox.js';
-import { getSession, updateSession } from '../store/sessions.js';
+import { touchSession } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
 import type { FinalStatus, TurnEnding, TurnState } from '../store/tables/turns.js';
-import { advanceVersion, firstOpenTurn, getTurn, type Turn } from '../store/turns.js';
+import { advanceAndRead, findFollowers, type Turn } from '../store/turns.js';
 import { notifyParent } from './agents/report.js';
 import { endedWell, wakeModel } from './mailbox.js';
 import { requireOutput } from './output.js';
@@ -27,18 +27,20 @@ export async function finishTurn(
 ): Promise<boolean> {
   const { status, ending } = requireOutput(turn, asked, given, state);
   const changes = { status, ending: toJson(ending), finishedAt: Date.now(), state: state && toJson(state) };
-  if (!(await advanceVersion(tx, turn, changes))) return false;
+  // `turn` may lack a cancellation, which does not change the version.
+  const ended = await advanceAndRead(tx, turn, changes);
+  if (!ended) return false;
   tx.maySyncLater = false;
-  await updateSession(tx, turn.sessionId, { lastActiveAt: changes.finishedAt });
-  const session = await getSession(tx.db, turn.sessionId);
-  await cancelQueuedCalls(tx, { session, turn }, turn, ending.error ?? 'its turn has ended');
+  const session = await touchSession(tx.db, turn.sessionId, changes.finishedAt);
+  // In these phases every call has its result.
+  if (ended.phase !== 'model' && ended.phase !== 'stopping')
+    await cancelQueuedCalls(tx, { session, turn }, turn, ending.error ?? 'its turn has ended');
   await emit(tx, { session, turn }, { type: 'turn.finished', status, ...ending });
-  await wakeWaiters(tx, turnTopic(turn.id));
-  const next = await firstOpenTurn(tx.db, session.id);
-  if (next?.status === 'queued') await post(tx, session.host, { action: 'drain', session: session.id });
-  // Read again, because a cancellation does not change the version.
-  const ended = await getTurn(tx.db, turn.id);
-  if (!next && endedWell(ended) && ended.cancelReason === null) await wakeModel(tx, session, ended);
+  const { hasWaiters, nextStatus, hasNotes } = await findFollowers(tx.db, session.id, turnTopic(turn.id));
+  if (hasWaiters) await wakeWaiters(tx, turnTopic(turn.id));
+  if (nextStatus === 'queued') await post(tx, session.host, { action: 'drain', session: session.id });
+  if (hasNotes && !nextStatus && endedWell(ended) && ended.cancelReason === null)
+    await wakeModel(tx, session, ended);
   await notifyParent(tx, session, ended);
   if (fromJson(turn.request).script !== undefined) await markCallEnded(tx, turn.id);
   return true;

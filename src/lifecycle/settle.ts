@@ -2,7 +2,7 @@
 import { textOf } from '../models/messages.js';
 import { identityOf } from '../runtime/scope.js';
 import { withdrawApprovals } from '../store/approvals.js';
-import { getCall, updateOpenCall, type Call } from '../store/calls.js';
+import { closeOpenCall, getCall, type Call } from '../store/calls.js';
 import { emit, type Origin } from '../store/events.js';
 import { removeEntry } from '../store/journal.js';
 import { fromJson, toJson } from '../store/json.js';
@@ -17,15 +17,21 @@ import { awaitedStep } from './inner-calls.js';
 
 const EXCERPT_CHARS = 1000;
 
-/** False if the call had its result already. */
+/** What a call has started that may outlive it. */
+export interface Offspring {
+  hasTask: boolean;
+  hasTurns: boolean;
+}
+
+/** Undefined if the call had its result already. */
 export async function storeResult(
   tx: Tx,
   origin: Origin,
   call: Call,
   result: CallResult,
   effects?: CallEffects,
-): Promise<boolean> {
-  const stored = await updateOpenCall(tx, call.key, {
+): Promise<Offspring | undefined> {
+  const stored = await closeOpenCall(tx.db, call.key, {
     status: 'completed',
     finishedAt: Date.now(),
     result: toJson(result),
@@ -33,10 +39,10 @@ export async function storeResult(
     execution: null,
     waitsFor: null,
   });
-  if (!stored) return false;
+  if (!stored) return undefined;
   await removeEntry(tx, call.key);
   // A call that is ended from outside, as by a restore, must not be claimed afterwards.
-  if (call.status === 'executing') await closeClientCall(tx, call.key);
+  if (stored.hasClientCall) await closeClientCall(tx, call.key);
   const excerpt = startOf(textOf(result.content), EXCERPT_CHARS).toWellFormed();
   await emit(tx, origin, {
     type: 'call.finished',
@@ -44,7 +50,7 @@ export async function storeResult(
     errorKind: result.errorKind,
     excerpt,
   });
-  return true;
+  return { hasTask: stored.hasTask === 1, hasTurns: stored.hasTurns === 1 };
 }
 
 /**

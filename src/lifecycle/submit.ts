@@ -49,13 +49,14 @@ export async function submitTurn(tx: Tx, host: string, submission: Submission): 
   const sessionId = submission.session ?? newId('s');
   const session = await findSession(tx.db, sessionId);
   await refuseIfRetired(tx.db, session ?? { id: sessionId, host });
-  if (!session)
-    await createSession(tx, { id: sessionId, host, owner, workspace: request.cwd ?? submission.defaultCwd });
+  const { submitter } = submission;
+  const workspace = request.cwd ?? submission.defaultCwd;
+  if (!session) await createSession(tx, { id: sessionId, host, owner, workspace, submitter });
   // This turn's mode, rules and environment outlast it in the session, and an agent's token must not get to use them.
   else if (session.owner !== null && session.owner !== owner)
     await updateSession(tx, sessionId, { owner: null });
   await labelSession(tx, sessionId, submission.metadata);
-  await addSubmitter(tx, sessionId, submission.submitter);
+  if (session) await addSubmitter(tx, sessionId, submitter);
   const attachments = await saveAttachments(tx, sessionId, submission.attachments);
 
   const id = newId('t');
@@ -66,6 +67,7 @@ export async function submitTurn(tx: Tx, host: string, submission: Submission): 
     idempotencyKey,
     request: { ...request, attachments, fingerprint },
     isOldSession: session !== undefined,
+    isNewSession: session === undefined,
   });
   if (isFirst) await post(tx, session?.host ?? host, { action: 'start', workflow: 'turn', id });
   return id;
@@ -101,9 +103,19 @@ function sameTurn(earlier: Turn, fingerprint: string | undefined): string {
 
 export async function createSession(
   tx: Tx,
-  session: { id: string; host: string; workspace: string; owner?: string; mode?: Mode },
+  {
+    submitter,
+    ...session
+  }: { id: string; host: string; workspace: string; owner?: string; mode?: Mode; submitter?: string },
 ): Promise<void> {
-  await insertSession(tx, { ...session, rootId: session.id, cwd: session.workspace, createdAt: Date.now() });
+  const submitters = submitter === undefined ? undefined : toJson([submitter]);
+  await insertSession(tx, {
+    ...session,
+    submitters,
+    rootId: session.id,
+    cwd: session.workspace,
+    createdAt: Date.now(),
+  });
 }
 
 export interface NewTurn extends Pick<Submission, 'idempotencyKey' | 'env' | 'request' | 'calls'> {
@@ -114,13 +126,15 @@ export interface NewTurn extends Pick<Submission, 'idempotencyKey' | 'env' | 're
   metadataId?: string | null;
   /** Its session was not made for it, and so may be a fork that has no turns yet. */
   isOldSession?: boolean;
+  /** Its session was made in this transaction, and has no turns. */
+  isNewSession?: boolean;
 }
 
 /** Puts a turn at the end of its session. True if nothing is ahead of it; the caller must then start it. */
 export async function addTurn(tx: Tx, turn: NewTurn): Promise<boolean> {
-  const { id, sessionId, idempotencyKey, parentCall } = turn;
-  const isFirst = (await firstOpenTurn(tx.db, sessionId)) === undefined;
-  const last = await lastTurn(tx.db, sessionId);
+  const { id, sessionId, idempotencyKey, parentCall, isNewSession } = turn;
+  const last = isNewSession ? undefined : await lastTurn(tx.db, sessionId);
+  const isFirst = !last || (await firstOpenTurn(tx.db, sessionId)) === undefined;
   await insertTurn(tx, {
     id,
     sessionId,
@@ -139,7 +153,7 @@ export async function addTurn(tx: Tx, turn: NewTurn): Promise<boolean> {
     ),
   });
   await addCalls(tx, id, 0, turn.calls);
-  await updateSession(tx, sessionId, { lastActiveAt: Date.now() });
+  if (!isNewSession) await updateSession(tx, sessionId, { lastActiveAt: Date.now() });
   return isFirst;
 }
 

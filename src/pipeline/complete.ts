@@ -6,7 +6,7 @@ import { releaseSpool } from '../processes/command.js';
 import { spoolOf } from '../runtime/paths.js';
 import type { CallScope } from '../runtime/scope.js';
 import type { Service } from '../runtime/service.js';
-import { cancelCallsBeside, getCall } from '../store/calls.js';
+import { cancelCallsBeside } from '../store/calls.js';
 import { emit } from '../store/events.js';
 import { fromJson } from '../store/json.js';
 import { wake } from '../store/outbox.js';
@@ -16,6 +16,7 @@ import type { CallEffects, Execution } from '../store/tables/calls.js';
 import { taskOfCall } from '../store/tasks.js';
 import { namesOf } from '../tools/offered.js';
 import type { CourseResult, Tool } from '../tools/tool.js';
+import type { CallOutcome } from '../workflows/protocol.js';
 import { previewOf, saveOutput, sizeOf } from './long-results.js';
 
 export function savedResultPath(scope: { outputs: string }, key: string): string {
@@ -28,7 +29,7 @@ export async function completeCall(
   tool: Tool,
   execution: Execution & Pick<CourseResult<unknown>, 'brief' | 'ended' | 'outcome' | 'output'>,
   fromHooks: CallEffects = {},
-): Promise<void> {
+): Promise<CallOutcome> {
   const {
     errorKind,
     messages,
@@ -48,18 +49,22 @@ export async function completeCall(
     files,
     contextChange: Object.keys(change).length > 0 ? change : undefined,
   };
-  await service.store.write(async (tx) => {
-    const call = await getCall(tx.db, scope.call.key);
-    if (!(await storeResult(tx, scope, call, result, addEffects(call, own, fromHooks)))) return;
+  const { call } = scope;
+  const offspring = await service.store.write(async (tx) => {
+    const stored = await storeResult(tx, scope, call, result, addEffects(call, own, fromHooks));
+    if (!stored) return undefined;
     if (brief !== undefined) await emit(tx, scope, { type: 'brief', text: brief });
     if (knownFiles) await rememberFiles(tx, scope.session.id, knownFiles);
     const failed = errorKind !== undefined && errorKind !== 'cancelled';
     if (failed && tool.failureCancelsSiblings && !scope.request.keepGoing)
       await cancelSiblings(tx, scope, tool);
+    return stored;
   });
   // No task starts once the call has its result, so this answer is final.
-  if (tool.recovery === 'reattach' && !(await taskOfCall(service.store.db, scope.call.key)))
-    await releaseSpool(spoolOf(service, scope.call.key));
+  const hasTask = offspring?.hasTask ?? (await taskOfCall(service.store.db, call.key)) !== undefined;
+  if (tool.recovery === 'reattach' && !hasTask) await releaseSpool(spoolOf(service, call.key));
+  // An empty list tells the activity that it need not look for any.
+  return hasTask || offspring?.hasTurns !== false ? { next: 'settled' } : { next: 'settled', children: [] };
 }
 
 /** A job's report is made from this, and a test runner's last few lines are only a stack trace. */

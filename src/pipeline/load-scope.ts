@@ -22,24 +22,31 @@ import type { Service } from '../runtime/service.js';
 import { followIntoWorktree } from '../runtime/worktree-rules.js';
 import type { Call } from '../store/calls.js';
 import { fromJson } from '../store/json.js';
+import { requiredRow } from '../store/precompiled.js';
+import { findTurnRows, type CallRows, type TurnRows } from '../store/scope-rows.js';
 import { getSession } from '../store/sessions.js';
-import { getTurn, type Turn } from '../store/turns.js';
+import { type Turn } from '../store/turns.js';
 
-export async function loadTurnScope(service: Service, stored: Turn): Promise<TurnScope> {
+export async function loadTurnScope(service: Service, turn: Turn): Promise<TurnScope> {
+  const session = await getSession(service.store.db, turn.sessionId);
+  return turnScopeOf(service, { turn, session, parent: null });
+}
+
+export async function turnScopeOf(service: Service, rows: TurnRows): Promise<TurnScope> {
+  const { turn: stored, session, parent } = rows;
   const { db } = service.store;
   const env = await submitterEnvironment(service, stored);
   const turn = await ensureRecord(service, stored, env);
   if (turn.settings === null) throw new Error(`Turn ${turn.id} has not begun`);
-  const session = await getSession(db, turn.sessionId);
+  const request = fromJson(turn.request);
   const fixed =
     (await loaderFor(turn)(db, turn.settings)) ??
-    readSettings(service, session.workspace, fromJson(turn.request).flags, env);
+    readSettings(service, session.workspace, request.flags, env);
   const settings =
     session.worktreeId === null
       ? fixed
       : await followIntoWorktree(db, { hash: turn.settings, settings: fixed }, session.worktreeId);
-  const mode = await currentMode(db, session, settings);
-  const request = fromJson(turn.request);
+  const mode = await currentMode(db, session, settings, parent);
   const outputs = sessionFolder(service.home, session.id);
   const ofSettings = variablesOf(settings, request);
   const catalog = await toolsOf(service, settings, ofSettings, (id) => loadTurnScopeById(service, id));
@@ -61,9 +68,14 @@ export async function loadTurnScope(service: Service, stored: Turn): Promise<Tur
 }
 
 export async function loadTurnScopeById(service: Service, id: string): Promise<TurnScope> {
-  return loadTurnScope(service, await getTurn(service.store.db, id));
+  return turnScopeOf(service, await requiredRow(findTurnRows)(service.store.db, id));
 }
 
 export async function loadCallScope(service: Service, call: Call): Promise<CallScope> {
   return { ...(await loadTurnScopeById(service, call.turnId)), call };
+}
+
+export async function callScopeOf(service: Service, rows: CallRows): Promise<CallScope> {
+  const lacks = { approvals: !rows.hasApprovals, grants: !rows.hasGrants };
+  return { ...(await turnScopeOf(service, rows)), call: rows.call, lacks };
 }

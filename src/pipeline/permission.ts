@@ -38,7 +38,9 @@ export async function decide(
   signal: AbortSignal,
 ): Promise<CallOutcome> {
   report(() => ({ kind: 'judging', turn: scope.turn.id, call: fromJson(scope.call.id), at: Date.now() }));
-  const approval = await latestApproval(runtime.store.db, scope.call.key);
+  const approval = scope.lacks?.approvals
+    ? undefined
+    : await latestApproval(runtime.store.db, scope.call.key);
   if (approval && approval.status !== 'pending' && approval.status !== 'granted') {
     return applyVerdict(runtime, scope, prepared, approval);
   }

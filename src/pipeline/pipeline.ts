@@ -90,8 +90,7 @@ const postHooks: Stage = async (runtime, scope) => {
   const { execution, effects } = await (mayWrite(prepared)
     ? checkpointHooks(runtime, scope, `${call.key}.hooks`, fire)
     : fire());
-  await completeCall(runtime, scope, prepared.tool, execution, effects);
-  return { next: 'settled' };
+  return completeCall(runtime, scope, prepared.tool, execution, effects);
 };
 
 export const pipeline: Record<CallStage, Stage> = { preHooks, permission, tool, postHooks };

@@ -3,7 +3,7 @@ import type { Decision } from '../permissions/decision.js';
 import { identityOf, type CallScope } from '../runtime/scope.js';
 import type { Service } from '../runtime/service.js';
 import { latestApproval, withdrawApprovals } from '../store/approvals.js';
-import { getCall, updateOpenCall } from '../store/calls.js';
+import { getCall, updateOpenCall, updateUnaskedCall } from '../store/calls.js';
 import { emit } from '../store/events.js';
 import { toJson } from '../store/json.js';
 import type { Tx } from '../store/store.js';
@@ -29,6 +29,14 @@ export function recordDecision(service: Service, scope: CallScope, ruling: Rulin
   return service.store.write(async (tx) => {
     // The tool's claim follows, and is synced.
     tx.maySyncLater = decision.behavior === 'allow';
+    const decided = { decidedAt: Date.now(), summary: toJson(summarize(prepared)) };
+    // The usual case, in which one statement makes all the checks below.
+    const isPlain = decision.behavior === 'allow' && !ruling.effects && scope.lacks?.approvals;
+    if (isPlain && (await updateUnaskedCall(tx, key, { ...decided, permit: toJson(permit) }))) {
+      await logDecision(tx, scope, prepared, decision);
+      await tallyDecision(tx, scope, decision);
+      return { next: 'tool', alone };
+    }
     const call = await getCall(tx.db, key);
     if (stageOf(call) !== 'permission') return { next: stageOf(call), alone };
     // A person's refusal that was stored while this was being decided comes first.
@@ -38,7 +46,6 @@ export function recordDecision(service: Service, scope: CallScope, ruling: Rulin
     if (asked?.status === 'pending' && asked.tally !== null) return { next: 'permission' };
     await logDecision(tx, scope, prepared, decision);
     await tallyDecision(tx, scope, decision);
-    const decided = { decidedAt: Date.now(), summary: toJson(summarize(prepared)) };
     if (decision.behavior !== 'allow') {
       await updateOpenCall(tx, key, decided);
       const blocked = decision.by === 'hook';

@@ -6,7 +6,7 @@ import { identityOf, type CallScope } from '../runtime/scope.js';
 import type { Runtime } from '../runtime/service.js';
 import { finishBeforeExit } from '../runtime/unfinished.js';
 import { withdrawApprovals } from '../store/approvals.js';
-import { getCall, saveExecution, updateOpenCall } from '../store/calls.js';
+import { getCall, markExecuting, saveExecution, updateOpenCall } from '../store/calls.js';
 import { emit } from '../store/events.js';
 import { underClaim, type Attempt } from '../store/journal.js';
 import { fromJson, toJson, type Json } from '../store/json.js';
@@ -144,13 +144,15 @@ export function runTool(
       return next === 'tool' ? undefined : { next };
     },
     async onFirstClaim(tx) {
-      await updateOpenCall(tx, key, { status: 'executing', startedAt: Date.now() });
+      if (!(await markExecuting(tx, key, Date.now()))) return false;
       await emit(tx, scope, {
         type: 'call.started',
         ...identityOf(scope.call),
         summary: summarize(prepared),
       });
+      return true;
     },
+    hasRemovedEntry: ({ next }) => next === 'settled',
     async onTakeOver(tx) {
       const earlier = fromJson((await getCall(tx.db, key)).retriedAt) ?? [];
       deaths = earlier.length + 1;
@@ -179,10 +181,8 @@ async function storeExecution(
   prepared: Prepared,
   execution: Execution,
 ): Promise<CallOutcome> {
-  if (postHooksFor(runtime, scope, prepared, execution).length === 0) {
-    await completeCall(runtime, scope, prepared.tool, execution);
-    return { next: 'settled' };
-  }
+  if (postHooksFor(runtime, scope, prepared, execution).length === 0)
+    return completeCall(runtime, scope, prepared.tool, execution);
   await runtime.store.write((tx) => saveExecution(tx, scope.call.key, forHooks(prepared, execution)));
   return { next: 'postHooks' };
 }

@@ -2,6 +2,8 @@ import type { Mode, Settings } from '../config/settings.js';
 import { getSession, type Session } from '../store/sessions.js';
 import type { Db } from '../store/store.js';
 
+type Standing = Pick<Session, 'parentId' | 'mode'>;
+
 /** For each mode of a parent, the modes that a sub-agent may narrow it to. */
 const NARROWER: Record<Mode, readonly Mode[]> = {
   plan: [],
@@ -18,8 +20,13 @@ const NARROWER: Record<Mode, readonly Mode[]> = {
  * The mode in which a session's calls are judged now. A sub-agent's own mode counts only where it is narrower than
  * its parent's, so nothing that is stored there, by a definition or by a tool, can raise it.
  */
-export async function currentMode(db: Db, session: Session, settings: Settings): Promise<Mode> {
+export async function currentMode(
+  db: Db,
+  session: Standing,
+  settings: Settings,
+  parent?: Standing | null,
+): Promise<Mode> {
   if (session.parentId === null) return session.mode ?? settings.defaultMode ?? 'default';
-  const parents = await currentMode(db, await getSession(db, session.parentId), settings);
+  const parents = await currentMode(db, parent ?? (await getSession(db, session.parentId)), settings);
   return NARROWER[parents].find((mode) => mode === session.mode) ?? parents;
 }

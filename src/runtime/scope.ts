@@ -42,6 +42,8 @@ export interface TurnScope extends ToolScope {
 
 export interface CallScope extends TurnScope {
   call: Call;
+  /** What it was seen to lack when it was loaded, which spares a look for them. */
+  lacks?: { approvals: boolean; grants: boolean };
 }
 
 /** A turn that has ended or is being cancelled starts nothing more, so it can do without secrets that are gone. */
@@ -130,7 +132,7 @@ export async function permissionContextOf(
 ): Promise<PermissionContext> {
   return {
     ...contextWithoutGrants(home, scope),
-    grants: await grantedRules(store.db, scope.session.rootId),
+    grants: scope.lacks?.grants ? [] : await grantedRules(store.db, scope.session.rootId),
     hook: fromJson(scope.call.hooked)?.opinion,
   };
 }

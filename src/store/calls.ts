@@ -1,5 +1,7 @@
 import type { Insertable, Selectable, Updateable } from 'kysely';
 import type { CallRequest } from '../tools/call.js';
+import { inBatches } from './batches.js';
+import { anyRow, ONE } from './joined.js';
 import { toJson, type Json } from './json.js';
 import { allRows, changeRows, firstRow, requiredRow } from './precompiled.js';
 import { change, insertInto } from './queries.js';
@@ -13,20 +15,24 @@ export const insertCall = changeRows((db, call: Insertable<CallsTable>) =>
   db.insertInto('calls').values(call),
 );
 
+const insertBatch = changeRows((db, calls: Insertable<CallsTable>[]) => db.insertInto('calls').values(calls));
+
+/** Each size of batch is a statement of its own to compile and keep. */
+export const CALLS_IN_A_BATCH = 16;
+
 export async function addCalls(tx: Tx, turnId: string, step: number, calls: CallRequest[]): Promise<void> {
-  for (const [position, { id, name, input, malformedInput }] of calls.entries()) {
-    await insertCall(tx, {
-      key: `${turnId}.${step}.${position}`,
-      turnId,
-      step,
-      position,
-      status: 'queued',
-      id: toJson(id),
-      name: toJson(name),
-      input: toJson({ input, malformedInput }),
-      createdAt: Date.now(),
-    });
-  }
+  const rows = calls.map(({ id, name, input, malformedInput }, position) => ({
+    key: `${turnId}.${step}.${position}`,
+    turnId,
+    step,
+    position,
+    status: 'queued' as const,
+    id: toJson(id),
+    name: toJson(name),
+    input: toJson({ input, malformedInput }),
+    createdAt: Date.now(),
+  }));
+  for (const batch of inBatches(rows, CALLS_IN_A_BATCH)) await insertBatch(tx, batch);
 }
 
 export const findCall = firstRow((db, key: string) =>
@@ -80,6 +86,50 @@ export const updateCall = changeRows((db, key: string, changes: Updateable<Calls
 /** Changes a call that has no result yet. False if it has one: a result is final. */
 export const updateOpenCall = changeRows((db, key: string, changes: Updateable<CallsTable>) =>
   db.updateTable('calls').set(changes).where('key', '=', key).where('result', 'is', null),
+);
+
+/** Changes a call that waits for nothing but its permit, and that nobody has been asked about. */
+export const updateUnaskedCall = changeRows((db, key: string, changes: Updateable<CallsTable>) =>
+  db
+    .updateTable('calls')
+    .set(changes)
+    .where('key', '=', key)
+    .where('result', 'is', null)
+    .where('execution', 'is', null)
+    .where('permit', 'is', null)
+    .where('waitsFor', 'is', null)
+    .where(({ not, exists }) =>
+      not(exists(db.selectFrom('approvals').select(ONE).where('callKey', '=', key))),
+    ),
+);
+
+/** False if the call has no permit, or its tool has ended. */
+export const markExecuting = changeRows((db, key: string, startedAt: number) =>
+  db
+    .updateTable('calls')
+    .set({ status: 'executing', startedAt })
+    .where('key', '=', key)
+    .where('result', 'is', null)
+    .where('execution', 'is', null)
+    .where('permit', 'is not', null),
+);
+
+/** As `updateOpenCall`, and tells what other rows the call has made. Undefined if it has its result. */
+export const closeOpenCall = firstRow((db, key: string, changes: Updateable<CallsTable>) =>
+  db
+    .updateTable('calls')
+    .set(changes)
+    .where('key', '=', key)
+    .where('result', 'is', null)
+    .returning([
+      anyRow(db.selectFrom('clientCalls').select(ONE).where('callKey', '=', key)).as('hasClientCall'),
+      anyRow(db.selectFrom('tasks').select(ONE).where('callKey', '=', key)).as('hasTask'),
+      anyRow(db.selectFrom('turns').select(ONE).where('parentCall', '=', key)).as('hasTurns'),
+    ]),
+);
+
+export const updateCalls = changeRows((db, keys: string[], changes: Updateable<CallsTable>) =>
+  db.updateTable('calls').set(changes).where('key', 'in', keys),
 );
 
 export const insertCalls = insertInto('calls');

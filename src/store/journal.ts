@@ -21,8 +21,11 @@ export interface ClaimedWork<T> {
   key: string;
   /** Looks for the outcome, in the claim's own transaction. If there is one, `work` is not called. */
   recorded(db: Db): Promise<T | undefined>;
-  /** Runs in the claim's transaction, the first time only. */
-  onFirstClaim?(tx: Tx): Promise<void>;
+  /**
+   * Runs in the transaction of a claim that finds no earlier one, ahead of `recorded`. True says that there is no outcome
+   * to look for. If there is one, it must change nothing.
+   */
+  onFirstClaim?(tx: Tx): Promise<boolean>;
   /** Runs in the claim's transaction, when the claim is taken from an owner that died with it. */
   onTakeOver?(tx: Tx): Promise<void>;
   /** A supervisor holds the real claim, so a live owner need not be waited for, until it records an intent. */
@@ -31,6 +34,8 @@ export interface ClaimedWork<T> {
   harmless?: boolean;
   /** Must store its outcome where `recorded` finds it. */
   work(attempt: Attempt): Promise<T>;
+  /** Whether `work` that ends so has removed its entry, which spares a look for a claim to release. */
+  hasRemovedEntry?(outcome: T): boolean;
 }
 
 type Claim<T> =
@@ -38,6 +43,8 @@ type Claim<T> =
 
 const self = toJson(identify(process.pid) as ProcessIdentity);
 const heldHere = new Set<string>();
+/** Claims that `writeAndClaim` has made, and that no work has taken up yet. */
+const madeAhead = new Set<string>();
 const toRelease = new Set<string>();
 const RELEASE_AGAIN_MS = 500;
 
@@ -59,7 +66,9 @@ export async function underClaim<T>(store: Store, job: ClaimedWork<T>): Promise<
     if (!heldHere.has(job.key)) {
       heldHere.add(job.key);
       try {
-        const claim = await store.write((tx) => tryClaim(tx, job));
+        const claim: Claim<T> = madeAhead.delete(job.key)
+          ? { state: 'won' }
+          : await store.write((tx) => tryClaim(tx, job));
         if (claim.state === 'recorded') return claim.outcome;
         if (claim.state === 'won') return await workThenRelease(store, job, claim.earlier);
       } catch (error) {
@@ -72,6 +81,45 @@ export async function underClaim<T>(store: Store, job: ClaimedWork<T>): Promise<
     await sleep(pause);
   }
 }
+
+/**
+ * Makes a write and, if that says so, claims the harmless work that follows it, which spares that claim a write of its
+ * own. Call `dropUnusedClaims` afterwards, in case the work does not follow after all.
+ */
+export async function writeAndClaim(
+  store: Store,
+  key: string,
+  write: (tx: Tx) => Promise<boolean>,
+): Promise<void> {
+  try {
+    const isClaimed = await store.write(async (tx) => (await write(tx)) && insertOwnEntry(tx, key));
+    if (isClaimed && !heldHere.has(key)) madeAhead.add(key);
+  } catch (error) {
+    void releaseWhenPossible(store, key);
+    throw error;
+  }
+}
+
+/** Of those that `writeAndClaim` has made with keys that begin so. Other processes would wait for them. */
+export async function dropUnusedClaims(store: Store, prefix: string): Promise<void> {
+  for (const key of [...madeAhead].filter((one) => one.startsWith(prefix))) {
+    if (!madeAhead.delete(key)) continue;
+    await store
+      .write(async (tx) => {
+        tx.maySyncLater = true;
+        if (!heldHere.has(key)) await removeIfOwn(tx, key);
+      })
+      .catch(() => void releaseWhenPossible(store, key));
+  }
+}
+
+function insertOwnEntry(tx: Tx, key: string): Promise<boolean> {
+  return insertEntry(tx, { key, owner: self, firstBoot: bootId() });
+}
+
+const removeIfOwn = change((db, key: string) =>
+  db.deleteFrom('journal').where('key', '=', key).where('owner', '=', self),
+);
 
 /** Waits while a living process holds the claim, without taking it. */
 export async function untilReleased({ db }: Store, key: string): Promise<void> {
@@ -105,12 +153,14 @@ async function releaseWhenPossible(store: Store, key: string): Promise<void> {
 
 async function tryClaim<T>(tx: Tx, job: ClaimedWork<T>): Promise<Claim<T>> {
   tx.maySyncLater = job.harmless;
+  const isFirst = await insertOwnEntry(tx, job.key);
+  if (isFirst && (await job.onFirstClaim?.(tx))) return { state: 'won' };
   const outcome = await job.recorded(tx.db);
-  if (outcome !== undefined) return { state: 'recorded', outcome };
-  if (await insertEntry(tx, { key: job.key, owner: self, firstBoot: bootId() })) {
-    await job.onFirstClaim?.(tx);
-    return { state: 'won' };
+  if (outcome !== undefined) {
+    if (isFirst) await removeEntry(tx, job.key);
+    return { state: 'recorded', outcome };
   }
+  if (isFirst) return { state: 'won' };
   const earlier = (await findEntry(tx.db, job.key)) as JournalTable;
   const mustWait = !job.supervised || earlier.intent !== null;
   if (earlier.owner !== null && earlier.owner !== self) {
@@ -133,11 +183,14 @@ async function workThenRelease<T>(store: Store, job: ClaimedWork<T>, earlier?: J
       attempt.intent = intent;
     },
   };
+  let isRemoved = false;
   try {
-    return await job.work(attempt);
+    const outcome = await job.work(attempt);
+    isRemoved = job.hasRemovedEntry?.(outcome) ?? false;
+    return outcome;
   } finally {
     // Work that ends well has removed its entry. Otherwise a living owner would keep other processes waiting.
-    if ((await findEntry(store.db, job.key))?.owner === self)
+    if (!isRemoved && (await findEntry(store.db, job.key))?.owner === self)
       await changeOwnEntry(store, job.key, { owner: null });
   }
 }
@@ -146,7 +199,7 @@ function changeOwnEntry(store: Store, key: string, changes: Partial<JournalTable
   return store.write((tx) => changeIfOwn(tx, key, changes));
 }
 
-const changeIfOwn = change((db, key: string, changes: Partial<JournalTable>) =>
+const changeIfOwn = changeRows((db, key: string, changes: Partial<JournalTable>) =>
   db.updateTable('journal').set(changes).where('key', '=', key).where('owner', '=', self),
 );
 

@@ -1,6 +1,7 @@
 // What the model loop keeps: each session's view, what has been spent, and the state of each provider.
 import { sql } from 'kysely';
-import { fromJson, toJson, type Json } from './json.js';
+import { anyRow, ONE, part } from './joined.js';
+import { toJson, type Json } from './json.js';
 import { changeRows, firstRow } from './precompiled.js';
 import { selectOne, upsertBy } from './queries.js';
 import type { Db, Tx } from './store.js';
@@ -18,15 +19,6 @@ const NOTHING: Totals = {
   estimated: 0,
 };
 export const COUNTS = Object.keys(NOTHING) as (keyof Totals)[];
-
-const findContext = firstRow((db, sessionId: string) =>
-  db.selectFrom('contexts').select('view').where('sessionId', '=', sessionId),
-);
-
-export async function findView(db: Db, sessionId: string): Promise<View | undefined> {
-  const row = await findContext(db, sessionId);
-  return row && fromJson(row.view);
-}
 
 const saveContext = changeRows((db, sessionId: string, view: Json<View>) =>
   db
@@ -47,20 +39,31 @@ export async function totalsOf(db: Db, account: string): Promise<Totals> {
   return (await findTotals(db, account)) ?? NOTHING;
 }
 
-const addUsage = changeRows((db, added: UsageTable) => {
-  const sums = COUNTS.map((name) => [name, sql`${sql.ref(`usage.${name}`)} + ${added[name]}`] as const);
+const addUsage = changeRows((db, added: UsageTable[]) => {
+  const sums = COUNTS.map(
+    (name) => [name, sql`${sql.ref(`usage.${name}`)} + ${sql.ref(`excluded.${name}`)}`] as const,
+  );
   return db
     .insertInto('usage')
     .values(added)
     .onConflict((conflict) => conflict.column('account').doUpdateSet(Object.fromEntries(sums)));
 });
 
+type Charged = { id: string; sessionId: string };
+
+/** Once for each account, in the order of their ids, so that two writes cannot each wait for a row of the other's. */
 export async function addTotals(
   tx: Tx,
-  { id, sessionId }: { id: string; sessionId: string },
+  accounts: Charged | readonly Charged[],
   added: Totals,
 ): Promise<void> {
-  await addUsage(tx, { account: id, sessionId, ...added });
+  const rows = new Map(
+    [accounts].flat().map(({ id, sessionId }) => [id, { account: id, sessionId, ...added }]),
+  );
+  await addUsage(
+    tx,
+    [...rows.values()].sort((a, b) => (a.account < b.account ? -1 : 1)),
+  );
 }
 
 const findProvider = firstRow((db, name: string) =>
@@ -68,8 +71,34 @@ const findProvider = firstRow((db, name: string) =>
 );
 
 export async function providerState(db: Db, name: string): Promise<ProviderState> {
-  const row = await findProvider(db, name);
-  return row ?? { name, backedOffAt: 0, notBefore: 0, busyModel: null, nextStart: 0, gapMs: 0 };
+  return (await findProvider(db, name)) ?? untroubled(name);
+}
+
+function untroubled(name: string): ProviderState {
+  return { name, backedOffAt: 0, notBefore: 0, busyModel: null, nextStart: 0, gapMs: 0 };
+}
+
+const findStanding = firstRow((db, name: string, request: string) =>
+  db
+    .selectFrom(db.selectNoFrom(ONE).as('always'))
+    .leftJoin('providers', (join) => join.on('providers.name', '=', name))
+    .select([
+      anyRow(db.selectFrom('holds').select(ONE).where('request', '=', request)).as('holds'),
+      anyRow(db.selectFrom('modelWaiters').select(ONE).where('requester', '=', request)).as('waits'),
+      part('state', 'providers.name'),
+    ])
+    .selectAll('providers')
+    .$castTo<{ holds: number; waits: number; state: ProviderState | null }>(),
+);
+
+/** The state of a request's provider, and whether an earlier try has left the request a hold or a place in a line. */
+export async function standingOfRequest(
+  db: Db,
+  provider: string,
+  request: string,
+): Promise<{ state: ProviderState; hasLeftovers: boolean }> {
+  const row = await findStanding(db, provider, request);
+  return { state: row?.state ?? untroubled(provider), hasLeftovers: Boolean(row?.holds || row?.waits) };
 }
 
 const upsertProvider = upsertBy('providers', 'name');

@@ -47,11 +47,11 @@ export function firstRow<Args extends Argument[], Row>(
 }
 
 /** Makes a lookup throw where it would find nothing. */
-export function requiredRow<Row>(
-  find: (db: Db, id: string) => Promise<Row | undefined>,
-): (db: Db, id: string) => Promise<Row> {
-  return async (db, id) => {
-    const row = await find(db, id);
+export function requiredRow<Rest extends unknown[], Row>(
+  find: (db: Db, id: string, ...rest: Rest) => Promise<Row | undefined>,
+): (db: Db, id: string, ...rest: Rest) => Promise<Row> {
+  return async (db, id, ...rest) => {
+    const row = await find(db, id, ...rest);
     if (row === undefined) throw new Error(`The store has no result for ${id}`);
     return row;
   };

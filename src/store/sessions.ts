@@ -19,6 +19,12 @@ export const updateSession = changeRows((db, id: string, changes: Updateable<Ses
   db.updateTable('sessions').set(changes).where('id', '=', id),
 );
 
+export const touchSession = requiredRow(
+  firstRow((db, id: string, lastActiveAt: number) =>
+    db.updateTable('sessions').set({ lastActiveAt }).where('id', '=', id).returningAll(),
+  ),
+);
+
 /** From the root down to this session. */
 export async function ancestry(db: Db, session: Session): Promise<Session[]> {
   if (session.parentId === null) return [session];

@@ -1,10 +1,14 @@
 // A session's transcript only grows. A call's result is stored once, with the call, and joined in on reading.
+import { sql, type Expression, type RawBuilder } from 'kysely';
 import type { Attachment } from '../models/attachments.js';
 import type { Message, ToolResultBlock } from '../models/messages.js';
-import { callsOfStep } from './calls.js';
+import type { CallResult } from '../tools/call.js';
+import { callsOfStep, type Call } from './calls.js';
+import { part } from './joined.js';
 import { fromJson, toJson } from './json.js';
 import { allRows, changeRows, firstRow } from './precompiled.js';
 import { indexMessage } from './search/indexing.js';
+import type { Session } from './sessions.js';
 import type { Db, Tx } from './store.js';
 import type { MessagesTable } from './tables/sessions.js';
 import type { Turn } from './turns.js';
@@ -29,20 +33,40 @@ export async function insertMessage(tx: Tx, row: MessagesTable): Promise<void> {
   await indexMessage(tx, row);
 }
 
+/** The length of a session's transcript, within a query. */
+export function nextPosition(sessionId: string | Expression<string>): RawBuilder<number> {
+  return sql<number>`(select coalesce(max(position), -1) + 1 from messages where session_id = ${sessionId})`;
+}
+
+const appendRow = firstRow((db, row: Omit<MessagesTable, 'position'>) =>
+  db
+    .insertInto('messages')
+    .values({ ...row, position: nextPosition(row.sessionId) })
+    .returning('position'),
+);
+
+export interface Appended {
+  resultsOf?: number;
+  byPerson?: boolean;
+  /** What the caller has read already, and so need not be read again: the session, and the results of `resultsOf`. */
+  known?: { session: Session; results?: readonly CallResult[] };
+}
+
 export async function appendMessage(
   tx: Tx,
   turn: Turn,
   message: Message,
-  { resultsOf, byPerson }: { resultsOf?: number; byPerson?: boolean } = {},
+  { resultsOf, byPerson, known }: Appended = {},
 ): Promise<void> {
-  await insertMessage(tx, {
+  const row = {
     sessionId: turn.sessionId,
-    position: await transcriptLength(tx.db, turn.sessionId),
     turnId: turn.id,
     byPerson: byPerson ? 1 : 0,
     resultsOf: resultsOf ?? null,
     message: toJson(message),
-  });
+  };
+  const { position } = (await appendRow(tx.db, row)) as { position: number };
+  await indexMessage(tx, { ...row, position }, known);
 }
 
 export function userText(texts: readonly string[]): Message {
@@ -76,15 +100,52 @@ export const messagesFrom = allRows((db, sessionId: string, from: number, most: 
     .limit(most),
 );
 
+type Answer = Pick<Call, 'key' | 'id' | 'result'>;
+
+/** A message has a row for each result that opens it. */
+const messagesWithResults = allRows((db, sessionId: string, from: number, before: number) =>
+  db
+    .selectFrom('messages')
+    .leftJoin('calls', (join) =>
+      join.onRef('calls.turnId', '=', 'messages.turnId').onRef('calls.step', '=', 'messages.resultsOf'),
+    )
+    .select(['messages.position', 'messages.turnId'])
+    .select(sql<null>`case when calls.position > 0 then null else messages.message end`.as('message'))
+    .select([part('answer', 'calls.key'), 'calls.key', 'calls.id', 'calls.result'])
+    .where('messages.sessionId', '=', sessionId)
+    .where('messages.position', '>=', from)
+    .where('messages.position', '<', before)
+    .orderBy('messages.position')
+    .orderBy('calls.position')
+    .$castTo<Omit<Entry, 'message'> & { message: MessagesTable['message'] | null; answer: Answer | null }>(),
+);
+
 export async function readEntries(db: Db, sessionId: string, from: number, most: number): Promise<Entry[]> {
-  const entries: Entry[] = [];
-  for (const row of await messagesFrom(db, sessionId, from, most))
-    entries.push({ position: row.position, turnId: row.turnId, message: await withResults(db, row) });
-  return entries;
+  const before = Math.min(Math.max(from, 0) + most, Number.MAX_SAFE_INTEGER);
+  const found: (Entry & { answers: Answer[] })[] = [];
+  for (const { position, turnId, message, answer } of await messagesWithResults(
+    db,
+    sessionId,
+    from,
+    before,
+  )) {
+    if (message !== null) found.push({ position, turnId, message: fromJson(message), answers: [] });
+    if (answer) found.at(-1)?.answers.push(answer);
+  }
+  return found.map(({ answers, ...entry }) => ({ ...entry, message: withAnswers(entry.message, answers) }));
+}
+
+function withAnswers(message: Message, answers: readonly Answer[]): Message {
+  if (message.role !== 'user' || answers.length === 0) return message;
+  return { ...message, content: [...asBlocks(answers), ...message.content] };
 }
 
 export async function resultBlocks(db: Db, turnId: string, step: number): Promise<ToolResultBlock[]> {
-  return (await callsOfStep(db, turnId, step)).map((call) => {
+  return asBlocks(await callsOfStep(db, turnId, step));
+}
+
+function asBlocks(answers: readonly Answer[]): ToolResultBlock[] {
+  return answers.map((call) => {
     const result = fromJson(call.result);
     if (!result) throw new Error(`The transcript answers call ${call.key}, which has no result`);
     return {
@@ -150,10 +211,6 @@ export async function* messageRows(db: Db, sessionId: string): AsyncGenerator<Me
 }
 
 export async function withResults(db: Db, row: MessagesTable): Promise<Message> {
-  const message = fromJson(row.message);
-  if (message.role !== 'user' || row.resultsOf === null) return message;
-  return {
-    ...message,
-    content: [...(await resultBlocks(db, row.turnId, row.resultsOf)), ...message.content],
-  };
+  const answers = row.resultsOf === null ? [] : await callsOfStep(db, row.turnId, row.resultsOf);
+  return withAnswers(fromJson(row.message), answers);
 }

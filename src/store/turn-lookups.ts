@@ -1,5 +1,6 @@
 // Turns that are found by something other than their id.
 import type { SelectQueryBuilder } from 'kysely';
+import { part } from './joined.js';
 import { fromJson } from './json.js';
 import { allRows, firstRow } from './precompiled.js';
 import { listBy, selectFirst, selectMany } from './queries.js';
@@ -41,6 +42,19 @@ export const findTurnOfCall = selectFirst((db, callKey: string, sessionId: strin
     .selectAll('turns')
     .where('calls.key', '=', callKey)
     .where('turns.sessionId', '=', sessionId),
+);
+
+/** The same, with the parent of that session. */
+export const findCaller = firstRow((db, callKey: string, sessionId: string) =>
+  db
+    .selectFrom('calls')
+    .innerJoin('turns', 'turns.id', 'calls.turnId')
+    .innerJoin('sessions', 'sessions.id', 'turns.sessionId')
+    .select(['sessions.parentId', part('turn', 'turns.id')])
+    .selectAll('turns')
+    .where('calls.key', '=', callKey)
+    .where('turns.sessionId', '=', sessionId)
+    .$castTo<{ parentId: string | null; turn: Turn }>(),
 );
 
 /** Of the latest earlier turn that got as far as its prompt or calls. */

@@ -18,16 +18,15 @@ import { getWorktree, placeOfWork } from '../store/agents.js';
 import { findDocument, saveDocument } from '../store/documents.js';
 import { emit } from '../store/events.js';
 import { fromJson, toJson, type DocumentHash } from '../store/json.js';
-import { getSession, updateSession, type Session } from '../store/sessions.js';
+import { updateSession, type Session } from '../store/sessions.js';
 import type { Db } from '../store/store.js';
 import { updateTurn, type Turn } from '../store/turns.js';
 import { feedbackWebhooks } from '../store/webhooks.js';
 import { transition } from './transition.js';
 
 /** Fixes the turn's settings, so that nothing that it does to their files can widen its own rights. */
-export async function beginTurn(service: Service, turn: Turn): Promise<void> {
+export async function beginTurn(service: Service, turn: Turn, session: Session): Promise<void> {
   const { store } = service;
-  const session = await getSession(store.db, turn.sessionId);
   let request = fromJson(turn.request);
   const mode = (await modeAskedBy(store.db, turn)) ?? session.mode;
   const move = await moveOf(store.db, session, request.cwd);
@@ -58,7 +57,9 @@ export async function beginTurn(service: Service, turn: Turn): Promise<void> {
       settings: inherited ?? (await saveDocument(tx, settings)),
       request: toJson(request),
     });
-    await updateSession(tx, session.id, { ...move, mode, model: request.model ?? session.model });
+    const model = request.model ?? session.model;
+    if (move || mode !== session.mode || model !== session.model)
+      await updateSession(tx, session.id, { ...move, mode, model });
     const prompt = request.prompt?.slice(0, 1000).toWellFormed();
     await emit(tx, { session, turn }, { type: 'turn.started', prompt });
     for (const text of notices) await emit(tx, { session, turn }, { type: 'notice', text });

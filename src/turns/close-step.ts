@@ -11,7 +11,8 @@ import { fireHooks } from '../pipeline/fire-hooks.js';
 import { fitResponse } from '../pipeline/long-results.js';
 import { requestOf, type TurnScope } from '../runtime/scope.js';
 import type { Runtime } from '../runtime/service.js';
-import { callsOfStep, updateCall, type Call } from '../store/calls.js';
+import { inBatches } from '../store/batches.js';
+import { CALLS_IN_A_BATCH, callsOfStep, updateCall, updateCalls, type Call } from '../store/calls.js';
 import { emit } from '../store/events.js';
 import { fromJson, toJson } from '../store/json.js';
 import { noteAsText, takeNotes } from '../store/notes.js';
@@ -42,8 +43,10 @@ export async function yieldCalls(tx: Tx, { session }: TurnScope, group: readonly
         worktreeId: workspace?.worktreeId,
       });
     }
-    await updateCall(tx, call.key, { status: isInner(call) ? 'folded' : 'yielded' });
   }
+  const status = group.some(isInner) ? 'folded' : 'yielded';
+  const keys = group.map(({ key }) => key);
+  for (const batch of inBatches(keys, CALLS_IN_A_BATCH)) await updateCalls(tx, batch, { status });
 }
 
 export async function closeStep(
@@ -75,21 +78,26 @@ export async function closeStep(
   // An agent that ends the conversation meets the Stop hooks like any other.
   const phase = state.ended === undefined ? 'model' : 'stopping';
   const typed = typedSkill ? answered[0]?.result : undefined;
+  const failure = typed?.errorKind ? textOf(typed.content) : tried?.error;
+  const isHalted = state.stop !== undefined || state.looped !== undefined || Boolean(failure);
+  const asksModel = phase === 'model' && !isExec && !isHalted && turn.cancelReason === null;
+  const known = {
+    session: scope.session,
+    results: shortened.length > 0 ? undefined : answered.map(({ result }) => result),
+  };
 
-  return transition(store, turn, { phase, step: turn.step + 1, state }, async (tx) => {
+  return transition(store, turn, { phase, step: turn.step + 1, state, asksModel }, async (tx) => {
     await yieldCalls(tx, scope, lastGroup);
     for (const { call, result } of shortened) await updateCall(tx, call.key, { result: toJson(result) });
     const notes = isExec ? await takeNotes(tx, turn.sessionId) : [];
     const messages = [...extras, ...notes.map(noteAsText), ...(warning ? [warning] : [])];
     if (warning) await emit(tx, scope, { type: 'notice', text: `The model was warned: ${warning}` });
     const files = notes.flatMap(({ attachments }) => attachments ?? []);
-    if (!typed) await appendMessage(tx, turn, userMessage(messages, files), { resultsOf: turn.step });
+    if (!typed) await appendMessage(tx, turn, userMessage(messages, files), { resultsOf: turn.step, known });
     else if (typed.errorKind === undefined)
       await appendMessage(tx, turn, userText([textOf(typed.content), ...messages]));
-    const failure = typed?.errorKind ? textOf(typed.content) : tried?.error;
     if (isExec) await endTurn(tx, scope, { ...state, messages: [...(state.messages ?? []), ...messages] });
-    else if (state.stop !== undefined || state.looped !== undefined || failure)
-      await endTurn(tx, scope, state, failure);
+    else if (isHalted) await endTurn(tx, scope, state, failure);
   });
 }
 

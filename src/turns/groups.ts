@@ -13,14 +13,14 @@ import { fromJson } from '../store/json.js';
 import type { Db } from '../store/store.js';
 import type { PlannedCall, StepOutcome } from '../workflows/protocol.js';
 import { closeStep, yieldCalls } from './close-step.js';
-import { transition, type Phase } from './transition.js';
+import { transition, type Phase, type StepScope } from './transition.js';
 
 export const nextGroup: Phase = (runtime, scope, signal) => advance(runtime, scope, scope.turn.step, signal);
 
 /** Works on the turn's own step or, if `outer` is given, on the calls which that call has made. */
 async function advance(
   runtime: Runtime,
-  scope: TurnScope,
+  scope: StepScope,
   step: number,
   signal: AbortSignal,
   outer?: Call,
@@ -32,7 +32,8 @@ async function advance(
   if (ending !== undefined)
     await store.write((tx) => cancelQueuedCalls(tx, scope, { ...turn, step }, ending));
 
-  const { group, isLast } = await firstGroup(store.db, scope, step);
+  const sole = outer || ending !== undefined ? null : scope.soleCall;
+  const { group, isLast } = sole ? { group: [sole], isLast: true } : await firstGroup(store.db, scope, step);
   for (const call of group) {
     const inner = awaitedStep(call);
     if (inner !== undefined) return advance(runtime, scope, inner, signal, call);

@@ -8,12 +8,12 @@ import { finishTurn } from '../lifecycle/finish.js';
 import { appendEarlierNotes } from '../lifecycle/mailbox.js';
 import { withStanding } from '../lifecycle/standing.js';
 import { fireHooks } from '../pipeline/fire-hooks.js';
-import { requestOf, type TurnScope } from '../runtime/scope.js';
+import { requestOf } from '../runtime/scope.js';
 import type { Runtime } from '../runtime/service.js';
 import { addCalls, callsOfStep } from '../store/calls.js';
-import { appendMessage, transcriptLength, userMessage, userText } from '../store/transcript.js';
+import { appendMessage, userMessage, userText } from '../store/transcript.js';
 import { screenNotes } from './screen-notes.js';
-import { momentOf, transition, type Phase } from './transition.js';
+import { momentOf, transition, type Phase, type StepScope } from './transition.js';
 
 export const openTurn: Phase = async (runtime, scope, signal) => {
   const { store } = runtime;
@@ -43,35 +43,39 @@ export const openTurn: Phase = async (runtime, scope, signal) => {
     const isTyped = scope.session.parentId === null && scope.request.job === undefined;
     const input = isTyped ? readSlashCommand(prompt, settings) : undefined;
     const opened: CourseState = input ? { ...state, typedSkill: true } : state;
-    return transition(store, turn, { phase: input ? 'calls' : 'model', state: opened }, async (tx) => {
+    const move = {
+      phase: input ? 'calls' : 'model',
+      state: opened,
+      asksModel: !input && !scope.hasNotes,
+    } as const;
+    return transition(store, turn, move, async (tx) => {
       await carryOver(tx, turn, settings);
       if (input) await addCalls(tx, turn.id, turn.step, [{ id: 'skill', name: 'Skill', input }]);
-      await appendEarlierNotes(tx, turn, screening);
+      if (scope.hasNotes) await appendEarlierNotes(tx, turn, screening);
       if (prompt)
         await appendMessage(tx, turn, userMessage([prompt], scope.request.attachments), {
           byPerson: scope.session.parentId === null,
+          known: scope,
         });
       if (context.length > 0) await appendMessage(tx, turn, userText(context));
     });
   }
   return transition(store, turn, { phase: 'calls', state: { ...state, messages: context } }, async (tx) => {
     await carryOver(tx, turn, settings);
-    const calls = (await callsOfStep(tx.db, turn.id, turn.step)).map((call) => requestOf(call));
-    await appendMessage(tx, turn, {
-      role: 'assistant',
-      content: calls.map((call) => ({ type: 'tool_use', ...call })),
-    });
+    const calls = scope.soleCall ? [scope.soleCall] : await callsOfStep(tx.db, turn.id, turn.step);
+    const content = calls.map((call) => ({ type: 'tool_use' as const, ...requestOf(call) }));
+    await appendMessage(tx, turn, { role: 'assistant', content }, { known: scope });
   });
 };
 
 /** A session starts with its first turn, and resumes with each later prompt. More calls only continue it. */
 async function fireSessionStart(
   runtime: Runtime,
-  scope: TurnScope,
+  scope: StepScope,
   signal: AbortSignal,
 ): Promise<HookOutcome> {
   const { session, settings, request, turn } = scope;
-  const source = (await transcriptLength(runtime.store.db, session.id)) === 0 ? 'startup' : 'resume';
+  const source = scope.transcriptLength === 0 ? 'startup' : 'resume';
   const fires = session.parentId === null && (source === 'startup' || Boolean(request.prompt));
   return fireHooks(runtime, scope, {
     subject: momentOf(turn),

@@ -1,14 +1,14 @@
 import { finishTurn } from '../lifecycle/finish.js';
 import { appendNotes } from '../lifecycle/mailbox.js';
 import { earlyCallsOf } from '../pipeline/early/calls.js';
-import { loadTurnScope } from '../pipeline/load-scope.js';
+import { turnScopeOf } from '../pipeline/load-scope.js';
 import { isPermanent } from '../pipeline/permanent-fault.js';
 import type { Runtime } from '../runtime/service.js';
 import { finishBeforeExit } from '../runtime/unfinished.js';
+import { dropUnusedClaims } from '../store/journal.js';
 import { fromJson } from '../store/json.js';
-import { readNotes } from '../store/notes.js';
+import { findStepRows } from '../store/scope-rows.js';
 import type { TurnPhase } from '../store/tables/turns.js';
-import { findTurn } from '../store/turns.js';
 import type { StepOutcome } from '../workflows/protocol.js';
 import { beginTurn } from './begin.js';
 import { failTurn } from './fail-turn.js';
@@ -40,15 +40,18 @@ export async function stepTurn(
     runtime.log.error({ err: error, turn: turnId }, 'a step failed for good');
     await runtime.store.write((tx) => failTurn(tx, turnId, error));
     return { next: 'end' };
+  } finally {
+    await dropUnusedClaims(runtime.store, `${turnId}.`);
   }
 }
 
 async function advanceTurn(runtime: Runtime, turnId: string, cancelled: AbortSignal): Promise<StepOutcome> {
   const { store } = runtime;
   for (;;) {
-    const turn = await findTurn(store.db, turnId);
+    const rows = await findStepRows(store.db, turnId);
+    const turn = rows?.turn;
     if (turn?.status !== 'running' || turn.phase !== 'calls') earlyCallsOf(turnId)?.discard();
-    if (turn?.status !== 'running') return { next: 'end' };
+    if (!rows || turn?.status !== 'running') return { next: 'end' };
     if (fromJson(turn.state).speaking) {
       await retractWords(store, turn);
     } else if (turn.cancelReason !== null && turn.phase !== 'calls') {
@@ -59,12 +62,13 @@ async function advanceTurn(runtime: Runtime, turnId: string, cancelled: AbortSig
       });
     } else if (turn.phase === 'new') {
       // It lists the tools of MCP servers, which a drain would close under it.
-      await finishBeforeExit(beginTurn(runtime, turn));
-    } else if (turn.phase === 'model' && (await readNotes(store.db, turn.sessionId)).length > 0) {
-      const screening = await screenNotes(runtime, await loadTurnScope(runtime, turn), cancelled);
+      await finishBeforeExit(beginTurn(runtime, turn, rows.session));
+    } else if (turn.phase === 'model' && rows.hasNotes) {
+      const screening = await screenNotes(runtime, await turnScopeOf(runtime, rows), cancelled);
       if (!cancelled.aborted) await transition(store, turn, {}, (tx) => appendNotes(tx, turn, screening));
     } else {
-      const outcome = await PHASES[turn.phase](runtime, await loadTurnScope(runtime, turn), cancelled);
+      const scope = { ...rows, ...(await turnScopeOf(runtime, rows)) };
+      const outcome = await PHASES[turn.phase](runtime, scope, cancelled);
       if (outcome) return outcome;
     }
   }

@@ -21,9 +21,9 @@ export const stopTurn: Phase = async (runtime, scope, signal) => {
   if (output) delete state.outputTries;
   // What an agent says after a hook or a note has sent it back adds to its report, and does not replace it.
   if (session.parentId !== null)
-    state.reports = await withFinalMessage(runtime.store.db, session.id, state.reports);
+    state.reports = await withFinalMessage(runtime.store.db, scope, state.reports);
   // A note that came while the model spoke is answered in this turn.
-  if ((await readNotes(runtime.store.db, session.id)).some(({ wakes }) => wakes)) {
+  if (scope.hasNotes && (await readNotes(runtime.store.db, session.id)).some(({ wakes }) => wakes)) {
     // An earlier attempt may have removed it, and died before the turn ended.
     await reopenWorktree(runtime, session);
     return transition(runtime.store, turn, { phase: 'model', state });
@@ -58,8 +58,8 @@ export const stopTurn: Phase = async (runtime, scope, signal) => {
     const last: CourseState = { ...state, ended, outcome, output };
     // An agent that says how its item went, or gives its output, has not stopped early.
     const stopped = outcome || output ? undefined : describeHalt({ ended });
-    await runtime.store.write((tx) => finishTurn(tx, turn, 'completed', { stopped }, last));
-    return undefined;
+    const hasEnded = await runtime.store.write((tx) => finishTurn(tx, turn, 'completed', { stopped }, last));
+    return hasEnded ? { next: 'end' } : undefined;
   }
   const move = { phase: 'model', state: { ...state, stopsRefused: stopsRefused + 1 } } as const;
   return transition(runtime.store, turn, move, (tx) =>

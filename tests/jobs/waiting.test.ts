@@ -78,7 +78,13 @@ async function runningItem(keys: object = {}) {
     });
   const stored = await getTurn(store.db, turn);
   const session = await getSession(store.db, stored.sessionId);
-  const scope = { turn: stored, session, settings, state: {} } as TurnScope;
+  const scope = {
+    turn: stored,
+    session,
+    settings,
+    state: {},
+    request: JSON.parse(stored.request),
+  } as TurnScope;
   const writingBy = (write: Store['write']) => ({ ...service, store: { ...store, write } });
   return { service, store, job, lane, turn, scope, ask, answer, writingBy };
 }

@@ -98,6 +98,7 @@ async function moveItem({ store }: Service, scope: ItemScope, prepare: () => Pro
     // Every move may be repeated.
     harmless: true,
     recorded: async (db) => (await hasMoved(db)) || undefined,
+    hasRemovedEntry: () => true,
     async work() {
       const move = await prepare().catch((error: unknown) => {
         const hostsFault = blameHost(scope, error);

@@ -1,8 +1,9 @@
 // The words of a sub-agent's report.
 import { textOf } from '../../models/messages.js';
 import { fromJson } from '../../store/json.js';
+import type { StepRows } from '../../store/scope-rows.js';
 import type { Db } from '../../store/store.js';
-import { readTranscript, transcriptLength } from '../../store/transcript.js';
+import { readTranscript } from '../../store/transcript.js';
 import type { Turn } from '../../store/turns.js';
 import { outputOf } from '../output.js';
 
@@ -12,8 +13,12 @@ const ADDITION = '\n\n[A hook or a message sent the agent back to work. It then 
 const NO_REPORT = 'No report: the agent ended without a final message.';
 
 /** Adds the message with which the agent has just finished, if it has any words. */
-export async function withFinalMessage(db: Db, sessionId: string, earlier: string[] = []): Promise<string[]> {
-  const [last] = await readTranscript(db, sessionId, (await transcriptLength(db, sessionId)) - 1);
+export async function withFinalMessage(
+  db: Db,
+  { turn, transcriptLength }: Pick<StepRows, 'turn' | 'transcriptLength'>,
+  earlier: string[] = [],
+): Promise<string[]> {
+  const [last] = await readTranscript(db, turn.sessionId, transcriptLength - 1);
   const words = last?.role === 'assistant' ? textOf(last.content) : '';
   if (!words.trim() || words === earlier.at(-1)) return earlier;
   return [...(earlier.length < MOST_MESSAGES ? earlier : earlier.toSpliced(1, 1)), words];

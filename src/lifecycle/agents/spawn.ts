@@ -93,7 +93,15 @@ export async function spawnAgent(tx: Tx, spawn: Spawn): Promise<AgentIds> {
   await addDescendant(tx, turn, ids.session);
   const env = await loadDocument(tx.db, turn.environment);
   const request = inheritRequest(fromJson(turn.request), spawn);
-  await addTurn(tx, { id: ids.turn, sessionId: ids.session, parentCall, env, request, calls: [] });
+  await addTurn(tx, {
+    id: ids.turn,
+    sessionId: ids.session,
+    parentCall,
+    env,
+    request,
+    calls: [],
+    isNewSession: true,
+  });
   if (parentCall === undefined)
     await post(tx, parent.host, {
       action: 'start',

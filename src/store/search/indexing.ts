@@ -2,9 +2,10 @@
 import { textOf } from '../../models/messages.js';
 import { indexedForm } from '../../text/search-terms.js';
 import { titleFrom } from '../../text/title.js';
+import type { CallResult } from '../../tools/call.js';
 import { fromJson, toJson } from '../json.js';
 import { changeRows, firstRow } from '../precompiled.js';
-import { updateSession } from '../sessions.js';
+import { updateSession, type Session } from '../sessions.js';
 import type { Tx } from '../store.js';
 import type { MessagesTable, SearchTextsTable } from '../tables/sessions.js';
 import { searchedText } from './searched-text.js';
@@ -12,9 +13,12 @@ import { searchedText } from './searched-text.js';
 /** In place of a message's position, for the row that has a session's name and title. */
 export const HEADING = -1;
 
+/** A message that follows another this closely leaves the session's time as it is. */
+const SAME_MOMENT_MS = 1000;
+
 type SearchText = Omit<SearchTextsTable, 'id'>;
 
-const insertText = changeRows((db, row: SearchText) => db.insertInto('searchTexts').values(row));
+const insertTexts = changeRows((db, rows: SearchText[]) => db.insertInto('searchTexts').values(rows));
 
 const deleteHeading = changeRows((db, id: string) =>
   db.deleteFrom('searchTexts').where('sessionId', '=', id).where('position', '=', HEADING),
@@ -34,9 +38,14 @@ export function headingOf(sessionId: string, title: string = ''): SearchText {
 }
 
 export async function setTitle(tx: Tx, id: string, title: string | undefined): Promise<void> {
+  await insertTexts(tx, [await replaceTitle(tx, id, title)]);
+}
+
+/** Gives the heading that is then to be inserted. */
+async function replaceTitle(tx: Tx, id: string, title: string | undefined): Promise<SearchText> {
   await updateSession(tx, id, { title: title === undefined ? null : toJson(title) });
   await deleteHeading(tx, id);
-  await insertText(tx, headingOf(id, title));
+  return headingOf(id, title);
 }
 
 /** A prompt that a hook rejects never becomes a message, and so never a title. */
@@ -45,14 +54,29 @@ export function titleIn({ byPerson, message }: MessagesTable): string | undefine
 }
 
 /** Sub-agents and jobs' items are left out: there can be thousands, and what they report reaches their root. */
-export async function indexMessage(tx: Tx, row: MessagesTable): Promise<void> {
+export async function indexMessage(
+  tx: Tx,
+  row: MessagesTable,
+  { session, results }: { session?: Session; results?: readonly CallResult[] } = {},
+): Promise<void> {
   const { sessionId, position } = row;
-  const root = await touchRoot(tx.db, sessionId, Date.now());
-  if (!root) return;
-  if (root.title === null) {
-    const title = fromJson(root.label) ?? titleIn(row);
-    if (title !== undefined || position === 0) await setTitle(tx, sessionId, title);
+  if (session && session.id !== session.rootId) return;
+  const texts: SearchText[] = [];
+  if (!session || changesSession(row, session)) {
+    const root = await touchRoot(tx.db, sessionId, Date.now());
+    if (!root) return;
+    if (root.title === null) {
+      const title = fromJson(root.label) ?? titleIn(row);
+      if (title !== undefined || position === 0) texts.push(await replaceTitle(tx, sessionId, title));
+    }
   }
-  const terms = indexedForm(await searchedText(tx.db, row));
-  if (terms.trim() !== '') await insertText(tx, { sessionId, position, terms });
+  const terms = indexedForm(await searchedText(tx.db, row, results));
+  if (terms.trim() !== '') texts.push({ sessionId, position, terms });
+  if (texts.length > 0) await insertTexts(tx, texts);
+}
+
+/** Whether the message may give its session a title, or a later time. */
+function changesSession({ byPerson, position }: MessagesTable, session: Session): boolean {
+  if (byPerson || position === 0 || (session.title === null && session.label !== null)) return true;
+  return Math.abs(Date.now() - session.lastActiveAt) >= SAME_MOMENT_MS;
 }

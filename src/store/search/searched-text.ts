@@ -2,6 +2,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { textOf, type AssistantBlock, type UserBlock } from '../../models/messages.js';
 import { endOf, startOf } from '../../text/clip.js';
+import type { CallResult } from '../../tools/call.js';
 import { callsOfStep } from '../calls.js';
 import { fromJson } from '../json.js';
 import type { Db } from '../store.js';
@@ -11,9 +12,16 @@ const MOST_OF_MESSAGE = 100_000;
 /** Of a call's input, and of its result. */
 const MOST_OF_CALL = 2000;
 
-export async function searchedText(db: Db, row: MessagesTable): Promise<string> {
-  const calls = row.resultsOf === null ? [] : await callsOfStep(db, row.turnId, row.resultsOf);
-  const results = calls.map(({ result }) => bothEnds(textOf(fromJson(result)?.content ?? ''), MOST_OF_CALL));
+/** `known` are the results that open the message, if the caller has them. */
+export async function searchedText(
+  db: Db,
+  row: MessagesTable,
+  known?: readonly CallResult[],
+): Promise<string> {
+  const calls = known || row.resultsOf === null ? [] : await callsOfStep(db, row.turnId, row.resultsOf);
+  const results = (known ?? calls.map(({ result }) => fromJson(result))).map((result) =>
+    bothEnds(textOf(result?.content ?? ''), MOST_OF_CALL),
+  );
   const blocks = fromJson(row.message).content.map(textOfBlock);
   return stripVTControlCharacters(bothEnds([...results, ...blocks].join('\n'), MOST_OF_MESSAGE));
 }

@@ -48,7 +48,7 @@ export interface SessionsTable {
   classifierBlocks: Generated<number>;
   classifierStreak: Generated<number>;
   createdAt: number;
-  /** When a turn last was submitted or ended, or a root's transcript last grew. */
+  /** When a turn last was submitted or ended, or a root's transcript last grew, to the second. */
   lastActiveAt: Generated<number>;
 }
 

@@ -4,12 +4,12 @@ import { LRUCache } from 'lru-cache';
 import { attachmentsIn, type Message } from '../../models/messages.js';
 import { BYTES_PER_TOKEN, tokensIn } from '../../models/tokens.js';
 import { isLarge, referenceTo } from '../../pipeline/references.js';
-import type { TurnScope } from '../../runtime/scope.js';
 import { withAttachments } from '../../store/attachments.js';
-import { findView } from '../../store/models.js';
+import { fromJson } from '../../store/json.js';
 import type { Db } from '../../store/store.js';
 import type { View } from '../../store/tables/models.js';
-import { readEntries, transcriptLength, userText, type Entry } from '../../store/transcript.js';
+import { readEntries, userText, type Entry } from '../../store/transcript.js';
+import type { StepScope } from '../transition.js';
 import { withPdfsAsText } from './attachments.js';
 import { withoutResultImages } from './result-images.js';
 
@@ -49,13 +49,12 @@ const cache = new LRUCache<string, Conversation>({
 /** Reads on until it has everything, or more than `mostTokens` with something that could be reduced. */
 export async function conversationOf(
   db: Db,
-  scope: TurnScope,
+  scope: StepScope,
   { binding, readsPdf }: { binding: string; readsPdf: boolean },
   mostTokens: number,
 ): Promise<Conversation> {
-  const { session, outputs } = scope;
-  const length = await transcriptLength(db, session.id);
-  const stored = await findView(db, session.id);
+  const { session, outputs, transcriptLength: length } = scope;
+  const stored = fromJson(scope.view);
   const view = stored?.binding === binding ? stored : rebind(stored, binding, length);
   // A name can be used again after its session is deleted.
   const key = `${session.createdAt}/${session.id}/${readsPdf}`;
@@ -64,7 +63,7 @@ export async function conversationOf(
   const next = (): number => (entries.at(-1)?.position ?? view.start - 1) + 1;
   let tokens = sizeOf({ summary, entries });
   while (next() < length && (tokens <= mostTokens || entries.length < PAGE)) {
-    const page = await readEntries(db, session.id, next(), PAGE);
+    const page = await readEntries(db, session.id, next(), Math.min(PAGE, length - next()));
     if (page.length === 0) throw new Error(`The transcript of ${session.id} ends before position ${next()}`);
     for (const entry of page) {
       const message = await withAttachments(db, session.id, project(entry, view, outputs));

@@ -13,7 +13,7 @@ import { conversationOf } from '../context/conversation.js';
 import { planReduction } from '../context/reduction.js';
 import { allowanceOf } from '../context/window.js';
 import { profileOf } from '../profile.js';
-import type { Phase } from '../transition.js';
+import type { Phase, StepScope } from '../transition.js';
 import { awaitKey } from './await-key.js';
 import { fail, goOn } from './failure.js';
 import { reduceContext } from './reduce.js';
@@ -58,7 +58,7 @@ async function announce({ store }: Runtime, scope: TurnScope, unheard: string[])
 
 async function takeStep(
   runtime: Runtime,
-  scope: TurnScope,
+  scope: StepScope,
   target: Target,
   signal: AbortSignal,
 ): Promise<Parked | undefined> {

@@ -14,9 +14,9 @@ import { removeEntry, underClaim } from '../../store/journal.js';
 import { fromJson, toJson } from '../../store/json.js';
 import { getSession } from '../../store/sessions.js';
 import type { Store, Tx } from '../../store/store.js';
-import { advanceVersion, getTurn, isAtVersion, type Turn } from '../../store/turns.js';
+import { advanceVersion, endClaim, getTurn, isAtVersion, type Turn } from '../../store/turns.js';
 import type { Parked } from '../../workflows/protocol.js';
-import { momentOf } from '../transition.js';
+import { requestClaimOf } from '../transition.js';
 
 export interface Attempt {
   request: Omit<ModelRequest, 'maxOutputTokens'>;
@@ -49,17 +49,17 @@ export function attemptRequest(
       return undefined;
     }
     const maxOutputTokens = clearance.outputTokens;
-    const sent = await sendRequest(runtime, scope, turn.id, attempt.endpoint, {
+    const sent = await sendRequest(runtime, scope, clearance, attempt.endpoint, {
       ...attempt.request,
       maxOutputTokens,
     });
     attempt.onEnd?.();
     const { reply } = sent;
     await store.write(async (tx) => {
-      await removeEntry(tx, key);
+      const isCurrent = await endClaim(tx, key, turn);
       const isStep = reply !== 'cancelled' && !(reply instanceof ModelError) && attempt.isStep(reply);
       await sent.settle(tx, { isStep, earlierFailures: state.retry?.busy });
-      if (!(await isAtVersion(tx.db, turn))) return attempt.abandon?.(tx, 'the turn has moved on');
+      if (!isCurrent) return attempt.abandon?.(tx, 'the turn has moved on');
       if (reply !== 'cancelled') return attempt.record(tx, reply, maxOutputTokens);
       await attempt.abandon?.(tx, 'the turn was cancelled');
       await advanceVersion(tx, turn, { state: toJson(state) });
@@ -88,13 +88,9 @@ export async function retractWords(store: Store, turn: Turn): Promise<void> {
 
 /** Clears away what a turn that is about to end has left of a request that it waited for or never finished. */
 export async function forgetRequest(tx: Tx, turn: Turn): Promise<void> {
-  await removeEntry(tx, claimOf(turn));
+  await removeEntry(tx, requestClaimOf(turn));
   await releaseHolds(tx, turn.id);
   await stopWaiting(tx, turn.id);
-}
-
-function claimOf(turn: Turn): string {
-  return `${momentOf(turn)}.model`;
 }
 
 async function underModelClaim(
@@ -102,15 +98,16 @@ async function underModelClaim(
   turn: Turn,
   work: (key: string) => Promise<Parked | undefined>,
 ): Promise<Parked | undefined> {
-  const key = claimOf(turn);
-  const { parked } = await underClaim<{ parked?: Parked }>(store, {
+  const key = requestClaimOf(turn);
+  const { parked } = await underClaim<{ parked?: Parked; hasChanged?: boolean }>(store, {
     key,
     harmless: true,
     recorded: async (db) => ((await isAtVersion(db, turn)) ? undefined : {}),
+    hasRemovedEntry: ({ parked, hasChanged }) => !parked && !hasChanged,
     async work({ isRetry }) {
       // The other worker may have streamed more text since the turn was read, and then died.
       const hasChanged = isRetry && (await getTurn(store.db, turn.id)).state !== turn.state;
-      return hasChanged ? {} : { parked: await work(key) };
+      return hasChanged ? { hasChanged } : { parked: await work(key) };
     },
   });
   return parked;

@@ -194,7 +194,7 @@ async function recordResponse(
   tx.maySyncLater = !isShared(tx.db);
   await advanceVersion(tx, turn, { phase, state: toJson(state) });
   if (!conversation.isSaved) await saveView(tx, turn.sessionId, conversation.view);
-  await appendMessage(tx, turn, { role: 'assistant', content });
+  await appendMessage(tx, turn, { role: 'assistant', content }, { known: scope });
   await addCalls(tx, turn.id, turn.step, calls);
   if (pauses === MOST_PAUSES) {
     const stopped = `The model paused ${MOST_PAUSES} times in a row without finishing.`;
