@@ -20,9 +20,34 @@ export interface Project {
   trustRoot: string;
 }
 
+/** What keeps an absolute path from being in its plainest form: `//`, `.`, `..` or a last slash. */
+const UNTIDY = /\/\.{0,2}(?:\/|$)/;
+
+function isTidy(path: string): boolean {
+  return path.startsWith('/') && !UNTIDY.test(path);
+}
+
+let resolved: Map<string, string> | undefined;
+
+/** Runs synchronous work that asks for the same real paths many times. Nothing is remembered beyond it. */
+export function resolvingOnce<Result>(work: () => Result): Result {
+  const outer = resolved;
+  resolved ??= new Map();
+  try {
+    return work();
+  } finally {
+    resolved = outer;
+  }
+}
+
 /** Resolves links as far as the path exists. */
 export function realPath(path: string): string {
-  const absolute = resolve(path);
+  const real = resolved?.get(path) ?? findRealPath(isTidy(path) ? path : resolve(path));
+  resolved?.set(path, real);
+  return real;
+}
+
+function findRealPath(absolute: string): string {
   try {
     // Most paths that are looked for are not there, and an error costs far more than asking.
     if (existsSync(absolute)) return realpathSync.native(absolute);
@@ -34,6 +59,8 @@ export function realPath(path: string): string {
 }
 
 export function isInside(path: string, folder: string): boolean {
+  if (isTidy(path) && isTidy(folder))
+    return path.startsWith(folder) && (path.length === folder.length || path[folder.length] === '/');
   const rest = relative(folder, path);
   return rest !== '..' && !rest.startsWith('../') && !isAbsolute(rest);
 }

@@ -5,7 +5,7 @@ import { LRUCache } from 'lru-cache';
 import { cacheFolder, type Environment } from '../config/home.js';
 import { locateInstallation } from '../config/installation.js';
 import { pluginDataFolder } from '../config/plugins/claude-code.js';
-import { findRepository, isInside, realPath, SETTINGS_FOLDERS } from '../config/project.js';
+import { findRepository, isInside, realPath, resolvingOnce, SETTINGS_FOLDERS } from '../config/project.js';
 import { resolvePath } from '../config/resolve-path.js';
 import { claudeFolder, managedSettingsPaths } from '../config/settings-files.js';
 import type { SettingsFlags } from '../config/settings.js';
@@ -51,9 +51,13 @@ export function allowsUnguarded(
 }
 
 export function planGuard(context: PermissionContext, origin: Origin): GuardPlan | undefined {
+  const { enabled = true } = context.settings.options.guard ?? {};
+  return enabled ? resolvingOnce(() => makePlan(context, origin)) : undefined;
+}
+
+function makePlan(context: PermissionContext, origin: Origin): GuardPlan {
   const { settings, holdfastHome, workingDirectories } = context;
-  const { enabled = true, allowWrite = [] } = settings.options.guard ?? {};
-  if (!enabled) return undefined;
+  const { allowWrite = [] } = settings.options.guard ?? {};
   const userHome = realPath(context.userHome);
   const working = workingDirectories.map(realPath);
   const secrets = Object.entries(origin.service).flatMap(([name, path]) =>
@@ -213,11 +217,13 @@ function ownCheckouts({ settings, holdfastHome }: PermissionContext, working: re
 /** Whether this user could write, replace or create the path. */
 function mayChange(path: string): boolean {
   try {
-    if (statSync(path).uid !== process.getuid?.()) accessSync(path, constants.W_OK);
-    return true;
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (stats && stats.uid !== process.getuid?.()) accessSync(path, constants.W_OK);
+    if (stats) return true;
   } catch {
-    return path !== '/' && mayChange(dirname(path));
+    // It may still be replaced.
   }
+  return path !== '/' && mayChange(dirname(path));
 }
 
 function folderOfSettings(path: string): Protected {

@@ -1,16 +1,25 @@
 // Commands that run once and outlive the worker. Every function here may be called again, from any process,
 // at any time: the spool decides.
-import { closeSync, fstatSync, openSync, readFileSync } from 'node:fs';
-import { readdir, unlink } from 'node:fs/promises';
+import {
+  closeSync,
+  existsSync,
+  fstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  unlinkSync,
+} from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { MachineryError } from '../errors/machinery-error.js';
 import { messageOf } from '../errors/message-of.js';
 import { isAlive, type ProcessIdentity } from './identity.js';
 import { launchedAt, launchSupervisor, type CommandSpec } from './launch.js';
 import type { Mask } from './mask.js';
-import { readOutput } from './output.js';
+import { MAX_BLOCKING_BYTES, outputPath, readOutput } from './output.js';
 import { appendState, createSpool, readState, statePath, type CommandEnd } from './state.js';
-import { watchSpool } from './watch.js';
+import { waitBriefly, watchSpool } from './watch.js';
 
 export type { CommandEnd, CommandSpec };
 
@@ -35,6 +44,7 @@ export interface RunOptions extends Pick<WaitOptions, 'onOutput' | 'mask'> {
   begunBeforeReboot?: boolean;
 }
 
+const QUICK_MS = 100;
 const OUTPUT_EVERY_MS = 100;
 const OUTPUT_BYTES = 8 * 1024;
 
@@ -46,7 +56,7 @@ const DISMISSAL_MS = 10_000;
  * @throws MachineryError if the supervisor or its spool fails. Calling again is safe.
  */
 export function runCommand(spec: CommandSpec, options: RunOptions = {}): Promise<CommandEnd> {
-  return startThen(spec, options, () => waitForCommand(spec.spool, options));
+  return startThen(spec, options, QUICK_MS, () => waitForCommand(spec.spool, options));
 }
 
 /** Like `runCommand`, but leaves the command running once it is `waitMs` old, whoever started it. */
@@ -55,7 +65,7 @@ export function runCommandFor(
   waitMs: number,
   options: RunOptions,
 ): Promise<CommandEnd | { kind: 'running' }> {
-  return startThen(spec, options, () => {
+  return startThen(spec, options, Math.min(QUICK_MS, waitMs), () => {
     const until = (launchedAt(spec.spool) ?? Date.now()) + waitMs;
     return follow(spec.spool, options, () =>
       Date.now() >= until && !options.signal?.aborted ? { kind: 'running' as const } : undefined,
@@ -66,12 +76,13 @@ export function runCommandFor(
 async function startThen<Outcome>(
   spec: CommandSpec,
   options: RunOptions,
+  quickMs: number,
   wait: () => Promise<Outcome>,
 ): Promise<Outcome | CommandEnd> {
   const { signal } = options;
   try {
     if (options.begunBeforeReboot) forbidStart(spec.spool, 'end interrupted');
-    else if (!signal?.aborted) await startCommand(spec);
+    else if (!signal?.aborted) await startCommand(spec, quickMs, signal);
     return await wait();
   } catch (error) {
     if (!signal?.aborted) throw asMachineryError(error);
@@ -80,22 +91,30 @@ async function startThen<Outcome>(
 }
 
 /**
- * Resolves once the command is claimed, by this call's supervisor or an earlier one.
+ * Resolves once the command is claimed, by this call's supervisor or an earlier one. For `quickMs`, or until the
+ * signal, it first waits for the supervisor to end: most do so soon, and then nobody has to watch the spool.
  * @throws MachineryError if no supervisor could start. The command has then not run.
  */
-export async function startCommand(spec: CommandSpec): Promise<void> {
+export async function startCommand(
+  spec: CommandSpec,
+  quickMs: number = 0,
+  signal?: AbortSignal,
+): Promise<void> {
+  const isClaimed = (): boolean => readState(spec.spool).claimed;
+  const gone = new AbortController();
+  let launched: Promise<void>;
   try {
     if (readState(spec.spool).claimed) return;
     createSpool(spec.spool);
-    const gone = new AbortController();
-    launchSupervisor(spec).then(
-      (reason) => gone.abort(reason),
-      (error: unknown) => gone.abort(error),
-    );
-    await watchSpool(spec.spool, () => readState(spec.spool).claimed || undefined, gone.signal);
+    const leave = (reason: unknown): void => gone.abort(reason);
+    launched = launchSupervisor(spec).then(leave, leave);
   } catch (error) {
-    if (!readState(spec.spool).claimed) throw asMachineryError(error);
+    throw asMachineryError(error);
   }
+  if (quickMs > 0) await waitBriefly(launched, quickMs, signal);
+  await watchSpool(spec.spool, () => isClaimed() || undefined, gone.signal).catch((error: unknown) => {
+    if (!isClaimed()) throw asMachineryError(error);
+  });
 }
 
 /** Waits for the end. A command whose spool is empty or gone counts as `interrupted`. */
@@ -111,6 +130,9 @@ function follow<Early>(
   let offset = 0;
   let readAt = performance.now();
   const command = trackCommand(spool);
+  const output = outputPath(spool);
+  const hasNews = (): boolean =>
+    whileRunning() !== undefined || (onOutput !== undefined && sizeOf(output) > offset);
   return watchSpool<CommandEnd | Early>(
     spool,
     async () => {
@@ -127,7 +149,17 @@ function follow<Early>(
       return undefined;
     },
     signal,
+    { hasNews },
   ).finally(command.close);
+}
+
+/** A fault is left for whoever reads the file to report. */
+function sizeOf(path: string): number {
+  try {
+    return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  } catch {
+    return Infinity;
+  }
 }
 
 /**
@@ -203,14 +235,22 @@ export function commandState(spool: string): CommandState {
 
 /** Frees the input and output. The state stays, so that a worker that wakes up late cannot run the command again. */
 export async function releaseSpool(spool: string): Promise<void> {
-  const names = (await readdir(spool).catch(unlessMissing)) ?? [];
+  const names = (existsSync(spool) && unlessMissing(() => readdirSync(spool))) || [];
   if (names.length > 0) forbidStart(spool, 'stop');
-  const bulky = names.filter((name) => /^(stdin|stdout|stderr|script|report|tree|diff)\b/.test(name));
-  await Promise.all(bulky.map((name) => unlink(join(spool, name)).catch(unlessMissing)));
+  for (const name of names.filter((one) => /^(stdin|stdout|stderr|script|report|tree|diff)\b/.test(one))) {
+    const path = join(spool, name);
+    if (sizeOf(path) > MAX_BLOCKING_BYTES) await rm(path, { force: true });
+    else unlessMissing(() => unlinkSync(path));
+  }
 }
 
-function unlessMissing(error: NodeJS.ErrnoException): undefined {
-  if (error.code !== 'ENOENT') throw error;
+function unlessMissing<Result>(act: () => Result): Result | undefined {
+  try {
+    return act();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+    return undefined;
+  }
 }
 
 function forbidStart(spool: string, line: 'stop' | 'end interrupted'): void {

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { renameSync, statSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { builtFile } from '../config/installation.js';
+import { forkSupervisor, type SupervisorEnd } from './fork-server.js';
+import type { PerlGuard } from './guard/system-calls.js';
 import { bootId } from './identity.js';
 import { launch } from './launcher.js';
 import { outputPath, reportPath } from './output.js';
@@ -27,13 +29,15 @@ export interface CommandSpec {
   script?: string;
   /** A program that runs the command given after it, such as a sandbox. `env` has no effect on it. */
   wrapper?: string[];
+  /** The same confinement as `wrapper`, for a supervisor that can enter it without starting a program. */
+  perlGuard?: PerlGuard;
   /** Variables for the wrapper. The command does not get them. */
   wrapperEnv?: Record<string, string>;
   /** A program that runs the supervisor as a subreaper, so that no daemon of the command escapes it. */
   reaper?: string[];
 }
 
-// High enough to be out of the way of a command's own redirections. supervisor.sh opens them.
+// High enough to be out of the way of a command's own redirections. The supervisor opens them.
 export const SCRIPT_FD = 198;
 export const REPORT_FD = 199;
 
@@ -44,30 +48,58 @@ const MAX_TIMEOUT_MS = 1e11;
 
 /** Starts a supervisor, which contends for the claim. Resolves, with the reason, when that process is gone. */
 export async function launchSupervisor(spec: CommandSpec): Promise<string> {
-  const command = withEnvironment(spec);
-  const args = [
-    resolve(spec.spool),
+  const { argv, wrapper = [], env, cwd } = spec;
+  if ([cwd, ...argv, ...wrapper, ...Object.entries(env).flat()].some((text) => text.includes('\0')))
+    return refuse(spec, 'an argument or an environment variable holds a NUL character');
+  spoolInputs(spec);
+  const { failure, exitCode, signal } = (await superviseInPerl(spec)) ?? (await superviseInBash(spec));
+  if (failure === 'E2BIG')
+    return refuse(spec, 'its arguments or environment are longer than the system allows');
+  return failure ?? signal ?? (exitCode === 74 ? 'its spool cannot be written' : `exit code ${exitCode}`);
+}
+
+function superviseInPerl(spec: CommandSpec): Promise<SupervisorEnd | undefined> {
+  const { perlGuard } = spec;
+  const { argv, env } = spec.wrapper && !perlGuard ? wrapped(spec) : spec;
+  const variables = Object.entries(env).flat();
+  const spool = resolve(spec.spool);
+  return forkSupervisor([
+    dirname(spool),
+    basename(spool),
+    ...termsOf(spec),
+    spec.reaper ? '1' : '',
+    perlGuard?.script ?? '',
+    String(variables.length),
+    ...variables,
+    ...(perlGuard?.args ?? []),
+    ...argv,
+  ]);
+}
+
+function superviseInBash(spec: CommandSpec): Promise<SupervisorEnd> {
+  const { argv, env } = wrapped(spec);
+  const [file, ...before] = [...(spec.reaper ?? []), bashPath(), SUPERVISOR];
+  const args = [...before, resolve(spec.spool), ...termsOf(spec), ...argv];
+  return launch({ file, args, cwd: '/', env: { ...env, SUBREAPER: spec.reaper ? '1' : '' } });
+}
+
+function termsOf(spec: CommandSpec): string[] {
+  return [
     bootId(),
     resolve(spec.cwd),
     wholeMs(spec.timeoutMs),
     wholeMs(spec.lingerMs ?? spec.timeoutMs),
     String(Math.max(1, Math.floor(spec.maxOutputBytes / 1024))),
     spec.separateStderr ? 'separate' : 'merged',
-    ...(spec.wrapper ?? []),
-    ...command.argv,
   ];
-  if ([...args, ...Object.values(command.carriers)].some((text) => text.includes('\0'))) {
-    return refuse(spec, 'an argument or an environment variable holds a NUL character');
-  }
-  spoolInputs(spec);
+}
+
+/** The command behind its wrapper, if it has one, with an environment that is safe for whatever comes before it. */
+function wrapped(spec: CommandSpec): Pick<CommandSpec, 'argv' | 'env'> {
+  const { argv, carriers } = withEnvironment(spec);
   // Without SHELL, bash looks its user up at every start, which may ask a directory server.
-  const own = { PATH: systemPath(), SHELL: bashPath(), SUBREAPER: spec.reaper ? '1' : '' };
-  const env = { ...own, ...spec.wrapperEnv, ...command.carriers };
-  const [file, ...before] = [...(spec.reaper ?? []), bashPath(), SUPERVISOR];
-  const { failure, exitCode, signal } = await launch({ file, args: [...before, ...args], cwd: '/', env });
-  if (failure === 'E2BIG')
-    return refuse(spec, 'its arguments or environment are longer than the system allows');
-  return failure ?? signal ?? (exitCode === 74 ? 'its spool cannot be written' : `exit code ${exitCode}`);
+  const env = { PATH: systemPath(), SHELL: bashPath(), ...spec.wrapperEnv, ...carriers };
+  return { argv: [...(spec.wrapper ?? []), ...argv], env };
 }
 
 function wholeMs(ms: number): string {

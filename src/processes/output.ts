@@ -98,7 +98,7 @@ export async function readReport(spool: string): Promise<string> {
 }
 
 /** Most output is a few lines, which are read at once for less than a trip to the thread pool costs. */
-const MAX_BLOCKING_BYTES = 128 * 1024;
+export const MAX_BLOCKING_BYTES: number = 128 * 1024;
 
 async function readRange(
   path: string,

@@ -9,7 +9,7 @@
 //   stop                    a worker wants it ended; as the first line, it keeps it from starting
 //   end KIND [CODE]         the first of these is the outcome
 //   dismiss, dismissed      a worker wants what the ended command left running ended, daemons apart; and that is done
-import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { identify, type ProcessIdentity } from './identity.js';
 
@@ -73,7 +73,9 @@ export function readState(spool: string): SpoolState {
 
 function readLog(spool: string): string {
   try {
-    return readFileSync(statePath(spool), 'utf8');
+    // An error costs far more than asking.
+    const path = statePath(spool);
+    return statSync(path, { throwIfNoEntry: false })?.size ? readFileSync(path, 'utf8') : '';
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return '';
     throw error;

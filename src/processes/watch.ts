@@ -4,12 +4,20 @@ import { statePath } from './state.js';
 
 const FIRST_POLL_MS = 10;
 const LAST_POLL_MS = 250;
+const GLANCE_MS = 250;
+const RARE_POLL_MS = 2000;
 
-const underWay = new Set<() => void>();
+const underWay = new Set<Sleeper>();
 
 /** Fails every wait that is under way, for a worker that stops. The commands go on, and a retry attaches to them. */
 export function abandonWatches(): void {
-  for (const abandon of underWay) abandon();
+  for (const sleeper of underWay) sleeper.abandon();
+}
+
+interface Pace {
+  lastPollMs?: number;
+  /** A test that costs far less than `check`, made a few times a second. With it, polls are rare. */
+  hasNews?: () => boolean;
 }
 
 /**
@@ -21,41 +29,79 @@ export async function watchSpool<Result>(
   spool: string,
   check: () => Result | undefined | Promise<Result | undefined>,
   signal?: AbortSignal,
-  lastPollMs: number = LAST_POLL_MS,
+  { lastPollMs = LAST_POLL_MS, hasNews }: Pace = {},
 ): Promise<Result> {
-  let changed = false;
-  let resume: (() => void) | undefined;
-  let timer: NodeJS.Timeout | undefined;
-  const wake = (): void => {
-    changed = true;
-    resume?.();
-  };
-  let isAbandoned = false;
-  const abandon = (): void => {
-    isAbandoned = true;
-    wake();
-  };
-  underWay.add(abandon);
-  const watcher = tryToWatch(statePath(spool), wake);
-  signal?.addEventListener('abort', wake);
+  const sleeper = new Sleeper(signal);
+  let watcher: FSWatcher | undefined;
+  let glances: NodeJS.Timeout | undefined;
   try {
-    for (let pause = FIRST_POLL_MS; ; pause = Math.min(lastPollMs, pause * 1.5)) {
-      changed = false;
+    // Many waits are over before they begin, and need no watch.
+    const atOnce = await check();
+    if (atOnce !== undefined) return atOnce;
+    watcher = tryToWatch(statePath(spool), sleeper.wake);
+    if (watcher && hasNews) glances = setInterval(() => hasNews() && sleeper.wake(), GLANCE_MS);
+    const [first, last] = glances ? [RARE_POLL_MS, RARE_POLL_MS] : [FIRST_POLL_MS, lastPollMs];
+    for (let pause = first; ; pause = Math.min(last, pause * 1.5)) {
       const result = await check();
       if (result !== undefined) return result;
       signal?.throwIfAborted();
-      if (isAbandoned) throw new MachineryError('The worker has stopped');
-      if (changed) continue;
-      await new Promise<void>((resolve) => {
-        resume = resolve;
-        timer = setTimeout(resolve, pause);
-      });
-      clearTimeout(timer);
+      await sleeper.sleep(pause);
     }
   } finally {
-    underWay.delete(abandon);
+    clearInterval(glances);
     watcher?.close();
-    signal?.removeEventListener('abort', wake);
+    sleeper.close();
+  }
+}
+
+/** Waits until `event` has settled, the signal is aborted or the time is over. Like a watch, it can be abandoned. */
+export async function waitBriefly(event: Promise<unknown>, ms: number, signal?: AbortSignal): Promise<void> {
+  const sleeper = new Sleeper(signal);
+  event.then(sleeper.wake, sleeper.wake);
+  await sleeper.sleep(ms).finally(() => sleeper.close());
+  sleeper.throwIfAbandoned();
+}
+
+/** A wake that comes between two sleeps ends the next one at once. */
+class Sleeper {
+  #isWoken = false;
+  #isAbandoned = false;
+  #resume: (() => void) | undefined;
+
+  constructor(private readonly signal?: AbortSignal) {
+    underWay.add(this);
+    signal?.addEventListener('abort', this.wake);
+  }
+
+  readonly wake = (): void => {
+    this.#isWoken = true;
+    this.#resume?.();
+  };
+
+  abandon(): void {
+    this.#isAbandoned = true;
+    this.wake();
+  }
+
+  throwIfAbandoned(): void {
+    if (this.#isAbandoned) throw new MachineryError('The worker has stopped');
+  }
+
+  async sleep(ms: number): Promise<void> {
+    this.throwIfAbandoned();
+    let timer: NodeJS.Timeout | undefined;
+    if (!this.#isWoken)
+      await new Promise<void>((resolve) => {
+        this.#resume = resolve;
+        timer = setTimeout(resolve, ms);
+      });
+    clearTimeout(timer);
+    this.#isWoken = false;
+  }
+
+  close(): void {
+    underWay.delete(this);
+    this.signal?.removeEventListener('abort', this.wake);
   }
 }
 

@@ -45,7 +45,9 @@ export class TaskWatch {
     const watch = new AbortController();
     this.#watched.set(id, watch);
     const command = trackCommand(spool);
-    watchSpool(spool, () => command.state().kind !== 'running' || undefined, watch.signal, POLL_MS)
+    watchSpool(spool, () => command.state().kind !== 'running' || undefined, watch.signal, {
+      lastPollMs: POLL_MS,
+    })
       .finally(command.close)
       .then(() => refreshTask(this.service, task))
       .catch((error: unknown) => {

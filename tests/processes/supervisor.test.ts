@@ -10,9 +10,15 @@ import {
   waitForCommand,
 } from '../../src/processes/command.js';
 import { outputPath, readOutput } from '../../src/processes/output.js';
+import { findProgram } from '../../src/processes/programs.js';
 import { readState } from '../../src/processes/state.js';
 import { scratch } from '../support/scratch.js';
 import { command, outputOf, processIn, startAndDie, UNTIL_GO } from './supervised.js';
+
+// in-bash.test.ts runs this file again without Perl.
+const isPerl = process.platform === 'linux' && findProgram('perl') !== undefined;
+const SUPERVISOR = isPerl ? 'supervisor.pl' : 'supervisor.sh';
+const COLLECTOR = isPerl ? SUPERVISOR : 'cat -u';
 
 const SUCCESS = { kind: 'exited', exitCode: 0 };
 
@@ -51,7 +57,7 @@ describe('what the command gets', () => {
     const spec = command('echo $$ > pid; sleep 40', { env: { PATH: process.env.PATH!, KEY: 'dummy-value' } });
     await startCommand(spec);
     await processIn(join(spec.cwd, 'pid'));
-    expect(JSON.stringify(session(spec))).toContain('supervisor.sh');
+    expect(JSON.stringify(session(spec))).toContain(SUPERVISOR);
     expect(JSON.stringify(session(spec))).not.toContain('dummy-value');
   });
 
@@ -61,6 +67,17 @@ describe('what the command gets', () => {
     expect(await outputOf(spec)).toBe('y\n');
     expect(statSync(join(spec.cwd, 'big')).size).toBe(5000);
   });
+
+  it.runIf(process.platform === 'linux')(
+    "has no blocked signal, and none of the supervisor's files",
+    async () => {
+      const signals = command('', { argv: ['grep', '-E', '^Sig(Blk|Ign)', '/proc/self/status'] });
+      const files = command('for fd in {0..199}; do [ ! -e /dev/fd/$fd ] || echo $fd; done', { script: '' });
+      await Promise.all([runCommand(signals), runCommand(files)]);
+      expect(await outputOf(signals)).toMatch(/^SigBlk:\s0+\nSigIgn:\s0+\n$/);
+      expect(await outputOf(files)).toBe('0\n1\n2\n198\n199\n');
+    },
+  );
 
   it('may be a program with "=" in its path, and arguments that stay text', async () => {
     const program = join(scratch(), 'a=b');
@@ -99,7 +116,7 @@ describe('output', () => {
     const spec = command(`echo $$ > pid; sleep 40 & ${UNTIL_GO}; echo last`);
     await startCommand(spec);
     const shellLives = await processIn(join(spec.cwd, 'pid'));
-    const findCollector = () => session(spec).find(({ args }) => args === 'cat -u');
+    const findCollector = () => session(spec).find(({ args }) => args.includes(COLLECTOR));
     await expect.poll(findCollector).toBeDefined();
     const { pid } = findCollector()!;
     process.kill(pid, 'SIGSTOP');

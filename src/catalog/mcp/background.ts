@@ -68,7 +68,7 @@ function follow(spool: string, running: Promise<Result>, stop: AbortController):
   // An attempt that died before it started its task may have left a claim.
   rmSync(spool, { recursive: true, force: true });
   holdSpool(spool);
-  watchSpool(spool, () => readState(spool).end, stop.signal, STOP_POLL_MS)
+  watchSpool(spool, () => readState(spool).end, stop.signal, { lastPollMs: STOP_POLL_MS })
     .catch(() => undefined)
     .finally(() => stop.abort());
   finishBeforeExit(running)

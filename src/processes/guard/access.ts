@@ -1,15 +1,21 @@
 // Divides a plan into what one kind of guard has the kernel hold, and what is left to a seal.
 import { existsSync } from 'node:fs';
-import { isInside, realPath } from '../../config/project.js';
+import { isInside, realPath, resolvingOnce } from '../../config/project.js';
 import type { Watched } from '../../config/seals.js';
 import type { Access, AccessList, GuardPlan, Protected } from './plan.js';
 
 export type GuardKind = 'bubblewrap' | 'landlock' | 'seatbelt';
 
-export function divide(
-  plan: GuardPlan,
-  kind: GuardKind | undefined,
-): { list: AccessList; watched: Watched[] } {
+interface Division {
+  list: AccessList;
+  watched: Watched[];
+}
+
+export function divide(plan: GuardPlan, kind: GuardKind | undefined): Division {
+  return resolvingOnce(() => divideFor(plan, kind));
+}
+
+function divideFor(plan: GuardPlan, kind: GuardKind | undefined): Division {
   // Seatbelt judges names. The others need something that exists.
   const canName = (path: string): boolean => kind === 'seatbelt' || existsSync(path);
   const isHeld = ({ path, hasBusyParent }: Protected): boolean =>

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isInside, realPath } from '../../config/project.js';
 import { replaceFile } from '../../config/replace-file.js';
-import type { AccessList } from './plan.js';
+import type { AccessList, Where } from './plan.js';
 
 /** What root needs to install packages and run servers. The rest would undo mounts or read other processes. */
 export const ROOT_CAPABILITIES: Record<string, number> = {
@@ -30,28 +30,35 @@ export interface Bubblewrap {
   userNamespace: boolean;
 }
 
-/** `home` is a real path, and hidden. */
 export function bubblewrapCommand(
   { program, userNamespace }: Bubblewrap,
   list: AccessList,
-  { home, cwd }: { home: string; cwd: string },
+  where: Where,
 ): string[] {
   const isRoot = process.getuid?.() === 0;
   const kept = isRoot ? Object.keys(ROOT_CAPABILITIES).flatMap((name) => ['--cap-add', `CAP_${name}`]) : [];
-  const isFolder = (path: string): boolean => statSync(path).isDirectory();
-  const hiddenFolders = list.filter(([path, access]) => access === 'none' && isFolder(path));
   return [
     program,
     ...(userNamespace ? ['--unshare-user'] : []),
     ['--cap-drop', 'ALL', ...kept],
     ['--dev-bind', '/', '/'],
-    ...(userNamespace && !isRoot ? ownSshIncludes(home) : []),
+    mountOptions(userNamespace, list, where),
+  ].flat();
+}
+
+/** What is changed in the host's tree. namespace.pl takes these too, so it must know each option. */
+export function mountOptions(userNamespace: boolean, list: AccessList, { home, cwd }: Where): string[] {
+  const hiddenFolders = list.flatMap(([path, access]) =>
+    access === 'none' && statSync(path).isDirectory() ? path : [],
+  );
+  return [
+    ...(userNamespace && process.getuid?.() !== 0 ? ownSshIncludes(home) : []),
     ...pinAncestors(list, home),
     ...list.flatMap(([path, access]) => {
       if (access !== 'none') return [access === 'read' ? '--ro-bind' : '--bind', path, path];
-      return isFolder(path) ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
+      return hiddenFolders.includes(path) ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
     }),
-    ...hiddenFolders.flatMap(([path]) => ['--remount-ro', path]),
+    ...hiddenFolders.flatMap((path) => ['--remount-ro', path]),
     // Without it, a directory that is not visible would silently become the user's home.
     ['--chdir', cwd, '--'],
   ].flat();

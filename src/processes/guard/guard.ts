@@ -43,9 +43,10 @@ export async function confine(
   const { confinement, reaper } = await guardSupport();
   if (!confinement) return { spec: { ...spec, reaper }, watched: [] };
   const { list, watched } = divide(guard, confinement.kind);
-  const wrapper = confinement.wrap(list, { home: realPath(guard.holdfastHome), cwd: spec.cwd });
+  const where = { home: realPath(guard.holdfastHome), cwd: spec.cwd };
+  const [wrapper, perlGuard] = [confinement.wrap(list, where), confinement.inPerl?.(list, where)];
   const env = confinement.kind === 'landlock' ? makeRoom(spec.env, list, guard.userHome) : spec.env;
-  return { spec: { ...spec, env, wrapper, reaper }, watched };
+  return { spec: { ...spec, env, wrapper, perlGuard, reaper }, watched };
 }
 
 function withGuard(sandbox: SandboxPlan, list: AccessList): SandboxPlan {

@@ -4,8 +4,8 @@
 #
 # Landlock can only allow, and what it allows for a folder holds for all below it. So a folder above a closed path
 # gets no more than that path does, and each of its other entries gets a rule of its own.
+package landlock;
 
-my ($prctl, $capget, $capset, $capabilities) = map { $_ + 0 } splice @ARGV, 0, 4;
 my ($CREATE_RULESET, $ADD_RULE, $RESTRICT_SELF) = (444, 445, 446);
 my ($O_PATH, $NO_NEW_PRIVS) = (0x200000, 38);
 
@@ -15,13 +15,7 @@ my $FILE_RIGHTS = 0x4006;
 
 sub fail { print STDERR "The command did not start: Landlock $_[0].\n"; exit 126 }
 
-my %rights;
-while ((my $access = shift @ARGV) ne '--') { $rights{ shift @ARGV } = $RIGHTS{$access} }
-
-syscall($CREATE_RULESET, 0, 0, 1) >= 3 or fail('is off, refused, or older than Linux 6.2');
-my $handled = pack 'Q', $RIGHTS{write};
-my $ruleset = syscall($CREATE_RULESET, $handled, 8, 0);
-$ruleset >= 0 or fail("made no rule set ($!)");
+my (%rights, $ruleset);
 
 sub allow {
   my ($path, $rights) = @_;
@@ -44,13 +38,28 @@ sub grant {
   }
   grant("$path/$_", $rights) for keys %names;
 }
-grant('', $RIGHTS{write});
 
-my ($header, $sets) = (pack('Ll', 0x20080522, 0), "\0" x 24);
-syscall($capget, $header, $sets) == 0 or fail("could not read its capabilities ($!)");
-$sets = pack 'L6', (map { $_ & $capabilities } unpack 'L3', $sets), 0, 0, 0;
-syscall($capset, $header, $sets) == 0
-  && syscall($prctl, $NO_NEW_PRIVS, 1, 0, 0, 0) == 0
-  && syscall($RESTRICT_SELF, $ruleset, 0) == 0
-  or fail("could not restrict it ($!)");
-exec { $ARGV[0] } @ARGV or fail("could not run $ARGV[0] ($!)");
+# Returns what follows the paths.
+sub enter {
+  my ($prctl, $capget, $capset, $capabilities) = map { $_ + 0 } splice @_, 0, 4;
+  while ((my $access = shift) ne '--') { $rights{ shift @_ } = $RIGHTS{$access} }
+
+  syscall($CREATE_RULESET, 0, 0, 1) >= 3 or fail('is off, refused, or older than Linux 6.2');
+  my $handled = pack 'Q', $RIGHTS{write};
+  $ruleset = syscall($CREATE_RULESET, $handled, 8, 0);
+  $ruleset >= 0 or fail("made no rule set ($!)");
+  grant('', $RIGHTS{write});
+
+  my ($header, $sets) = (pack('Ll', 0x20080522, 0), "\0" x 24);
+  syscall($capget, $header, $sets) == 0 or fail("could not read its capabilities ($!)");
+  $sets = pack 'L6', (map { $_ & $capabilities } unpack 'L3', $sets), 0, 0, 0;
+  syscall($capset, $header, $sets) == 0
+    && syscall($prctl, $NO_NEW_PRIVS, 1, 0, 0, 0) == 0
+    && syscall($RESTRICT_SELF, $ruleset, 0) == 0
+    or fail("could not restrict it ($!)");
+  @_;
+}
+
+return 1 if caller;
+my @command = enter(@ARGV);
+exec { $command[0] } @command or fail("could not run $command[0] ($!)");

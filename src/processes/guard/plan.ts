@@ -33,3 +33,9 @@ export type Access = 'none' | 'read' | 'write';
 
 /** Real paths, each once, and none before a folder that holds it. */
 export type AccessList = [path: string, access: Access][];
+
+export interface Where {
+  /** Holdfast's home: a real path, and hidden. */
+  home: string;
+  cwd: string;
+}

@@ -8,15 +8,17 @@ import { MachineryError } from '../../errors/machinery-error.js';
 import { bashPath, systemPath } from '../programs.js';
 import type { GuardKind } from './access.js';
 import { bubblewrapCommand } from './bubblewrap.js';
-import type { AccessList } from './plan.js';
+import type { AccessList, Where } from './plan.js';
 import { findGuardProgram, provideGuardProgram, type GuardProgram } from './programs.js';
 import { seatbeltCommand } from './seatbelt.js';
-import { landlockCommand, reaperCommand } from './system-calls.js';
+import { landlockGuard, namespaceGuard, perlCommand, reaperCommand, type PerlGuard } from './system-calls.js';
 
 export interface Confinement {
   kind: GuardKind;
   /** The program and arguments that run the command after them. */
-  wrap(list: AccessList, where: { home: string; cwd: string }): string[];
+  wrap(list: AccessList, where: Where): string[];
+  /** The same, for a supervisor to enter by itself. */
+  inPerl?(list: AccessList, where: Where): PerlGuard | undefined;
 }
 
 export interface GuardSupport {
@@ -67,7 +69,12 @@ export async function findGuardSupport(
   const reaper = perl && !noReaper ? reaperCommand(perl) : undefined;
   for (const confinement of listConfinements(bwrap, perl)) {
     const failure = await tryConfinement(confinement);
-    if (!failure) return { confinement, reaper, lack: reaper ? undefined : problems.at(-1) };
+    if (!failure)
+      return {
+        confinement: await withProvenPerl(confinement, perl),
+        reaper,
+        lack: reaper ? undefined : problems.at(-1),
+      };
     problems.push(`${confinement.kind} does not work (${failure})`);
   }
   return { reaper, lack: [...new Set(problems)].join('; ') };
@@ -80,14 +87,26 @@ function listConfinements(bwrap: string | undefined, perl: string | undefined): 
     namespaces.map((userNamespace) => ({
       kind: 'bubblewrap',
       wrap: (list, where) => bubblewrapCommand({ program, userNamespace }, list, where),
+      inPerl: (list, where) => namespaceGuard(userNamespace, list, where),
     }));
   const withLandlock = (program: string): Confinement[] => [
-    { kind: 'landlock', wrap: (list) => landlockCommand(program, list) },
+    { kind: 'landlock', wrap: (list) => perlCommand(program, landlockGuard(list)), inPerl: landlockGuard },
   ];
   return [...(bwrap ? withBubblewrap(bwrap) : []), ...(perl ? withLandlock(perl) : [])];
 }
 
-async function tryConfinement({ wrap }: Confinement): Promise<string | undefined> {
+/** A kernel may be too old for namespace.pl, or allow namespaces only to bubblewrap, as AppArmor can. */
+async function withProvenPerl(confinement: Confinement, perl: string | undefined): Promise<Confinement> {
+  const { kind, wrap, inPerl } = confinement;
+  if (kind !== 'bubblewrap') return confinement;
+  const works =
+    perl &&
+    inPerl &&
+    !(await tryConfinement({ wrap: (list, where) => perlCommand(perl, inPerl(list, where)!) }));
+  return works ? confinement : { kind, wrap };
+}
+
+async function tryConfinement({ wrap }: Pick<Confinement, 'wrap'>): Promise<string | undefined> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'holdfast-guard-')));
   const [home, held] = [join(folder, 'home'), join(folder, 'held')];
   try {

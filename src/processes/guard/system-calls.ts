@@ -1,14 +1,29 @@
-// The two parts of the guard that are system calls, which Perl makes for us.
+// The parts of the guard that are system calls, which Perl makes for us.
 import { builtFile } from '../../config/installation.js';
-import { ROOT_CAPABILITIES } from './bubblewrap.js';
-import type { AccessList } from './plan.js';
+import { mountOptions, ROOT_CAPABILITIES } from './bubblewrap.js';
+import type { AccessList, Where } from './plan.js';
 
-const LANDLOCK = builtFile('src/processes/guard/landlock.pl');
+const KEPT_BY_ROOT = Object.values(ROOT_CAPABILITIES).reduce((mask, bit) => mask + 2 ** bit, 0);
 const SET_CHILD_SUBREAPER = 36;
 
 /** x64 has numbers of its own. The other 64-bit processors that Temporal runs on use Linux's generic ones. */
-const { prctl, capget, capset } =
-  process.arch === 'x64' ? { prctl: 157, capget: 125, capset: 126 } : { prctl: 167, capget: 90, capset: 91 };
+const numberOf = (x64: number, generic: number): number => (process.arch === 'x64' ? x64 : generic);
+
+export const SYSTEM_CALLS: Record<string, number> = {
+  prctl: numberOf(157, 167),
+  capget: numberOf(125, 90),
+  capset: numberOf(126, 91),
+  unshare: numberOf(272, 97),
+  mount: numberOf(165, 40),
+  setsid: numberOf(112, 157),
+  dup3: numberOf(292, 24),
+  rt_sigprocmask: numberOf(14, 135),
+  signalfd4: numberOf(289, 74),
+  clock_gettime: numberOf(228, 113),
+  exit_group: numberOf(231, 94),
+};
+
+const { prctl, capget, capset, unshare, mount } = SYSTEM_CALLS;
 
 /** Runs the program after it as a subreaper: the kernel hands it each descendant whose parent has gone. */
 export function reaperCommand(perl: string): string[] {
@@ -16,8 +31,35 @@ export function reaperCommand(perl: string): string[] {
   return [perl, '-e', script, '--'];
 }
 
-export function landlockCommand(perl: string, list: AccessList): string[] {
-  const capabilities = Object.values(ROOT_CAPABILITIES).reduce((mask, bit) => mask + 2 ** bit, 0);
-  const numbers = [prctl, capget, capset, capabilities].map(String);
-  return [perl, LANDLOCK, ...numbers, ...list.flatMap(([path, access]) => [access, path]), '--'];
+/** One of the scripts beside this file. Each runs the program after its arguments, and can also be loaded. */
+export interface PerlGuard {
+  script: 'landlock' | 'namespace';
+  args: string[];
+}
+
+export function perlCommand(perl: string, { script, args }: PerlGuard): string[] {
+  return [perl, builtFile(`src/processes/guard/${script}.pl`), ...args];
+}
+
+export function landlockGuard(list: AccessList): PerlGuard {
+  const numbers = [prctl, capget, capset, KEPT_BY_ROOT].map(String);
+  return {
+    script: 'landlock',
+    args: [...numbers, ...list.flatMap(([path, access]) => [access, path]), '--'],
+  };
+}
+
+/** Undefined if `/` itself is held: a mount there counts only in a new root, which bubblewrap makes. */
+export function namespaceGuard(
+  userNamespace: boolean,
+  list: AccessList,
+  where: Where,
+): PerlGuard | undefined {
+  if (list.some(([path]) => path === '/')) return undefined;
+  const numbers = [prctl, capget, capset, unshare, mount, process.getuid?.() === 0 ? KEPT_BY_ROOT : 0];
+  const users = userNamespace ? ['--unshare-user'] : [];
+  return {
+    script: 'namespace',
+    args: [...numbers.map(String), ...users, ...mountOptions(userNamespace, list, where)],
+  };
 }
