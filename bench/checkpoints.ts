@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { compareSnapshots } from '../src/checkpoints/compare.js';
 import { Cache } from '../src/checkpoints/folders.js';
 import { findIgnored, listFiles } from '../src/checkpoints/listing.js';
-import { loadSnapshot, saveSnapshot, takeSnapshot } from '../src/checkpoints/snapshot.js';
+import { loadSnapshot, saveSnapshot } from '../src/checkpoints/snapshot-files.js';
+import { takeSnapshot } from '../src/checkpoints/snapshot.js';
 
 const root = realpathSync(process.argv[2] ?? '.');
 const cache = new Cache(mkdtempSync(join(tmpdir(), 'holdfast-checkpoints-')));
@@ -21,6 +22,7 @@ async function bracket(names?: string[]): Promise<void> {
     );
   await saveSnapshot(open, await look());
   compareSnapshots((await loadSnapshot(open))!, await look(), names);
+  rmSync(open);
 }
 
 async function measure(what: string, rounds: number, names?: string[]): Promise<void> {

@@ -4,7 +4,7 @@ import { readableName } from '../git/names.js';
 import type { Doubt, FileChange, FileVersion, Omission, Writer } from '../store/tables/checkpoints.js';
 import { isSame } from './contents.js';
 import { findRecased } from './moves.js';
-import type { Snapshot } from './snapshot.js';
+import type { Snapshot } from './snapshot-files.js';
 
 /** While a call runs for longer than this, a person has probably turned to other work, perhaps in the same folder. */
 const LONG_MS = 10 * 60 * 1000;
@@ -26,7 +26,8 @@ export function compareSnapshots(
     omissions.length < MOST_OMISSIONS && omissions.push({ kind, name: readableName(name) });
   const recased = findRecased(before, after);
 
-  for (const name of new Set(only ?? [...before.files.keys(), ...after.files.keys()])) {
+  const all = before.files === after.files ? [] : [...before.files.keys(), ...after.files.keys()];
+  for (const name of new Set(only ?? all)) {
     const [was, is] = [before.files.get(name), after.files.get(name)];
     if (isSame(was, is)) continue;
     // A file that one side skipped is not new or gone. Taking it for new would have a rewind delete it.

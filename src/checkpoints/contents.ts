@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import {
   closeSync,
   constants,
+  mkdirSync,
   openSync,
   readFileSync,
   readlinkSync,
@@ -10,7 +11,7 @@ import {
   writeFileSync,
   type Stats,
 } from 'node:fs';
-import { link, mkdir, open, readFile, rm, writeFile } from 'node:fs/promises';
+import { link, open, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { FileChange, FileVersion } from '../store/tables/checkpoints.js';
@@ -79,7 +80,7 @@ export async function keepContents(
   changes: FileChange[],
   { isSynced = false }: { isSynced?: boolean } = {},
 ): Promise<void> {
-  await mkdir(to, { recursive: true });
+  mkdirSync(to, { recursive: true });
   const versions = changes.flatMap(({ before, after }) => [before, after]);
   const hashes = new Set(versions.flatMap((version) => version?.hash ?? []));
   await pLimit(FILES_AT_ONCE).map(hashes, (hash) =>

@@ -1,7 +1,8 @@
 // Files that look new and are not. A rewind deletes what is new, which here could be the only copy.
 import { statOf } from '../git/files.js';
 import { readableName } from '../git/names.js';
-import { inodeOf, type Snapshot } from './snapshot.js';
+import type { Snapshot } from './snapshot-files.js';
+import { inodeOf } from './snapshot.js';
 
 /** A file system's clock runs a few ticks behind the system's. */
 const CLOCK_LAG_MS = 50;
@@ -23,6 +24,7 @@ export function movedInSince(root: string, before: Snapshot, takenAt: number): (
 
 /** Where case does not count, as on macOS, a file renamed from `a` to `A` is found under both. Returns the new names. */
 export function findRecased(before: Snapshot, after: Snapshot): Set<string> {
+  if (before.files === after.files) return new Set();
   const added = [...after.files.keys()].filter((name) => !before.files.has(name));
   if (added.length === 0) return new Set();
   const folded = (name: string): string => readableName(name).normalize().toLowerCase();

@@ -1,10 +1,8 @@
 // Whenever a writer starts or stops, the session's open checkpoint is closed, and another is opened for those that
 // go on. So what changes while none is at work is known to be someone else's.
 import { rm } from 'node:fs/promises';
-import { join, relative } from 'node:path';
-import { isInside } from '../config/project.js';
+import { join } from 'node:path';
 import { messageOf } from '../errors/message-of.js';
-import { gitName } from '../git/names.js';
 import { ownerOf } from '../runtime/paths.js';
 import type { Service } from '../runtime/service.js';
 import { findCall } from '../store/calls.js';
@@ -27,12 +25,10 @@ import { clip, oneLine } from '../text/clip.js';
 import { newId } from '../text/ids.js';
 import { compareSnapshots, doubtAbout, namesOf } from './compare.js';
 import { keepContents } from './contents.js';
-import { Cache, keptFolder } from './folders.js';
-import { findIgnored, listFiles } from './listing.js';
+import { keptFolder } from './folders.js';
 import { movedInSince } from './moves.js';
-import { loadSnapshot, saveSnapshot, takeSnapshot, type Snapshot, type Wanted } from './snapshot.js';
-
-const TIMEOUT_MS = 60_000;
+import { inNextRound, type Round } from './rounds.js';
+import { loadSnapshot, saveSnapshot, type Snapshot } from './snapshot-files.js';
 
 export interface Site {
   /** A root session. */
@@ -59,7 +55,7 @@ interface Outcome {
 export async function recordCheckpoint(service: Service, site: Site, shift: Shift = {}): Promise<void> {
   const { home, log } = service;
   try {
-    await Cache.of(home, site.root).locked(() => advance(service, site, shift));
+    await inNextRound(home, site, (round) => advance(service, site, shift, round));
   } catch (error) {
     log.warn({ err: error, session: site.sessionId }, 'a checkpoint was not taken');
     await write(service, site, undefined, { changes: [], omissions: [], problem: causeOf(error) }).catch(
@@ -74,10 +70,10 @@ export async function catchUpCheckpoints(service: Service, sessionId: string): P
     await recordCheckpoint(service, open);
 }
 
-async function advance(service: Service, site: Site, shift: Shift): Promise<void> {
+async function advance(service: Service, site: Site, shift: Shift, round: Round): Promise<void> {
   const { db } = service.store;
   const { starts, stops, omissions = [], signal } = shift;
-  const cache = Cache.of(service.home, site.root);
+  const { cache, startedAt } = round;
   const open = (await openCheckpoints(db, site.sessionId)).find(({ root }) => root === site.root);
   const earlier = open ? fromJson(open.writers) : [];
   if (starts && earlier.some(({ key }) => key === starts.key)) return;
@@ -87,17 +83,17 @@ async function advance(service: Service, site: Site, shift: Shift): Promise<void
   // A directory that is too large or too slow would hold up every call of the turn in the same way.
   if (!open && !only && (await problemsIn(db, await currentTurn(db, site))).length > 0) return;
 
-  const startedAt = Date.now();
   const path = open && join(cache.snapshots, open.snapshot ?? '');
   let outcome: Outcome = { changes: [], omissions: [] };
   let next: Next | undefined;
   try {
     const before = path === undefined ? undefined : await loadSnapshot(path);
-    const limit = AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal && !open ? [signal] : [])]);
-    const wanted = await findWanted(service, site, only, before);
-    const now = await takeSnapshot(site.root, cache, wanted, limit);
+    const cancel = open ? undefined : signal;
+    const { now, isUnlisted } = only
+      ? { now: await round.lookAtNames(only, before, cancel) }
+      : await round.lookAtAll(before, cancel);
     if (open) outcome = await compare(service, open, before, now);
-    if (wanted.isUnlisted) outcome.omissions.push({ kind: 'unlisted', name: site.root });
+    if (isUnlisted) outcome.omissions.push({ kind: 'unlisted', name: site.root });
     await keepContents(cache.contents, keptFolder(service.home, site.sessionId), outcome.changes);
     if (writers.length > 0) {
       const snapshot = newId('snapshot');
@@ -110,27 +106,6 @@ async function advance(service: Service, site: Site, shift: Shift): Promise<void
   }
   await write(service, site, open, outcome, next);
   if (path) await rm(path, { force: true });
-}
-
-async function findWanted(
-  { home }: Service,
-  { root }: Site,
-  only: string[] | undefined,
-  before: Snapshot | undefined,
-): Promise<Wanted> {
-  if (only) {
-    const ignored = only.length > 0 ? await findIgnored(root, only) : [];
-    return { ignored, names: only.filter((name) => before?.files.has(name) || !ignored.includes(name)) };
-  }
-  const listing = await listFiles(root).catch((error: unknown): Wanted => {
-    // The command may have removed `.git` along with the files, and those can still be put back.
-    if (before?.head === undefined) throw error;
-    return { head: before.head, names: [], ignored: [], isUnlisted: true };
-  });
-  const ownFolder = isInside(home.root, root) ? `${gitName(relative(root, home.root))}/` : undefined;
-  // A file that git has begun to ignore, or no longer tracks, is still there.
-  const names = [...listing.names, ...(before?.files.keys() ?? [])];
-  return { ...listing, names: ownFolder ? names.filter((name) => !name.startsWith(ownFolder)) : names };
 }
 
 async function compare(

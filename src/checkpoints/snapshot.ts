@@ -1,58 +1,45 @@
 // What a working directory holds at one moment.
-import type { Stats } from 'node:fs';
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdirSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { statOf } from '../git/files.js';
 import { pathOf } from '../git/names.js';
 import { paced } from '../store/paced.js';
 import type { FileVersion } from '../store/tables/checkpoints.js';
-import { copyContent, MOST_FILE_BYTES, unless } from './contents.js';
+import { copyContent, isSame, MOST_FILE_BYTES } from './contents.js';
 import type { Cache } from './folders.js';
+import { loadSnapshot, saveSnapshot, type Skipped, type Snapshot } from './snapshot-files.js';
 
 const MOST_FILES = 200_000;
 const MOST_BYTES = 2 * 1024 ** 3;
 /** File systems keep time coarsely, so a file this new could change again and keep its stamp. */
 const SETTLED_MS = 2000;
-
-export interface Skipped {
-  kind: 'ignored' | 'large' | 'unreadable' | 'nested';
-  stamp: string;
-}
-
-export interface Snapshot {
-  /** Present if it is of the whole directory. */
-  head?: string;
-  files: Map<string, FileVersion & { stamp: string }>;
-  /** What is there, and was not copied. A folder's name ends with a slash. */
-  skipped: Map<string, Skipped>;
-}
+const NAMES_AT_ONCE = 100;
 
 export interface Wanted {
   head?: string;
   names: Iterable<string>;
   ignored: string[];
-  /** Git failed, so `names` has only files that were known before. */
-  isUnlisted?: boolean;
+  /** Spares reading the files that have not changed since. For a whole directory it is the cache's latest. */
+  known?: Snapshot;
 }
 
-/** Copies into the cache whatever it lacks of these files. */
+/** Copies into the cache whatever it lacks of these files. If nothing differs from the known snapshot, it returns that. */
 export async function takeSnapshot(
   root: string,
   cache: Cache,
-  { head, names, ignored }: Wanted,
+  { head, names, ignored, known: given }: Wanted,
   signal?: AbortSignal,
 ): Promise<Snapshot> {
-  const known = head === undefined ? undefined : await loadSnapshot(cache.latest);
-  const snapshot: Snapshot = { head, files: new Map(), skipped: new Map() };
-  const { files, skipped } = snapshot;
+  const known = head === undefined ? given : await loadSnapshot(cache.latest);
+  const files = new Map<string, FileVersion & { stamp: string }>();
+  const skipped = new Map<string, Skipped>();
   const stat = statWithin(root);
   const unread: [string, Stats][] = [];
   const settled = Date.now() - SETTLED_MS;
   let bytes = 0;
-  for await (const name of paced(ignored)) skipped.set(name, { kind: 'ignored', stamp: stampOf(stat(name)) });
-  for await (const name of paced(new Set(names))) {
+  const sort = (name: string): void => {
     const stats = stat(name);
-    if (!stats) continue;
+    if (!stats) return;
     const stamp = stampOf(stats);
     const earlier = known?.files.get(name);
     if (stats.isDirectory()) {
@@ -67,9 +54,11 @@ export async function takeSnapshot(
     }
     if (files.size + unread.length > MOST_FILES || bytes > MOST_BYTES)
       throw new Error('the working directory has over 200,000 files or 2 GB that git does not ignore');
-  }
+  };
+  await forEach(ignored, (name) => skipped.set(name, { kind: 'ignored', stamp: stampOf(stat(name)) }));
+  await forEach([...new Set(names)], sort);
 
-  await mkdir(cache.contents, { recursive: true });
+  if (unread.length > 0) mkdirSync(cache.contents, { recursive: true });
   for await (const [name, stats] of paced(unread)) {
     if (signal?.aborted) break;
     const stamp = stats.ctimeMs < settled ? stampOf(stats) : String(stats.ino);
@@ -77,10 +66,39 @@ export async function takeSnapshot(
     if (hash !== undefined) files.set(name, { hash, mode: stats.mode, stamp });
     else if (statOf(root, name)) skipped.set(name, { kind: 'unreadable', stamp: stampOf(stats) });
   }
+  const hasSameFiles = known && isSameMap(known.files, files, (a, b) => a.stamp === b.stamp && isSame(a, b));
+  const isKnown =
+    hasSameFiles &&
+    known.head === head &&
+    isSameMap(known.skipped, skipped, (a, b) => a.stamp === b.stamp && a.kind === b.kind);
+  const snapshot = isKnown ? known : { head, files: hasSameFiles ? known.files : files, skipped };
   // Even a part is worth keeping, as the next attempt goes on from there.
-  if (head !== undefined && unread.length > 0) await saveSnapshot(cache.latest, snapshot);
+  if (head !== undefined && !isKnown) await saveSnapshot(cache.latest, snapshot);
   signal?.throwIfAborted();
   return snapshot;
+}
+
+/** Lets other work run now and then. Asking after every name would cost as much as looking at the file. */
+async function forEach(names: string[], visit: (name: string) => unknown): Promise<void> {
+  const starts = Array.from(
+    { length: Math.ceil(names.length / NAMES_AT_ONCE) },
+    (_, at) => at * NAMES_AT_ONCE,
+  );
+  for await (const start of paced(starts))
+    for (const name of names.slice(start, start + NAMES_AT_ONCE)) visit(name);
+}
+
+function isSameMap<Value>(
+  a: ReadonlyMap<string, Value>,
+  b: ReadonlyMap<string, Value>,
+  isEqual: (a: Value, b: Value) => boolean,
+): boolean {
+  if (a.size !== b.size) return false;
+  for (const [name, value] of a) {
+    const other = b.get(name);
+    if (other !== value && !(other && isEqual(value, other))) return false;
+  }
+  return true;
 }
 
 /** As for git, what lies behind a link to a folder is not in the working directory. */
@@ -101,20 +119,4 @@ export function inodeOf(file: { stamp: string } | undefined): string {
 
 function stampOf(stats: Stats | undefined): string {
   return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : '';
-}
-
-export async function saveSnapshot(path: string, { head, files, skipped }: Snapshot): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
-  await writeFile(`${path}.new`, JSON.stringify([head, [...files], [...skipped]]));
-  await rename(`${path}.new`, path);
-}
-
-/** Undefined if it is missing, or a power cut has emptied it. */
-export async function loadSnapshot(path: string): Promise<Snapshot | undefined> {
-  try {
-    const [head, files, skipped] = JSON.parse(await readFile(path, 'utf8')) as [string | null, [], []];
-    return { head: head ?? undefined, files: new Map(files), skipped: new Map(skipped) };
-  } catch (error) {
-    return error instanceof SyntaxError ? undefined : unless('ENOENT')(error as NodeJS.ErrnoException);
-  }
 }

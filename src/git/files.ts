@@ -15,7 +15,11 @@ export function parentsOf(name: string): string[] {
 /** Never follows a link at the end of the name. */
 export function statOf(top: string, name: string): fs.Stats | undefined {
   try {
-    return fs.lstatSync(pathOf(top, isFolder(name) ? name.slice(0, -1) : name), { throwIfNoEntry: false });
+    const bare = isFolder(name) ? name.slice(0, -1) : name;
+    // A name in ASCII is the same in UTF-8, and a string is far cheaper to make than a buffer.
+    return fs.lstatSync(/[^ -~]/.test(bare) ? pathOf(top, bare) : `${top}/${bare}`, {
+      throwIfNoEntry: false,
+    });
   } catch (error) {
     if (isOutOfReach(error)) return undefined;
     throw error;

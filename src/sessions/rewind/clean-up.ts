@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { removeFolder } from '../../checkpoints/contents.js';
 import { Cache, cacheFolders, keptFolder, keptFolders } from '../../checkpoints/folders.js';
-import { loadSnapshot } from '../../checkpoints/snapshot.js';
+import { loadSnapshot } from '../../checkpoints/snapshot-files.js';
 import type { Service } from '../../runtime/service.js';
 import { expireCheckpoints, openSnapshots } from '../../store/checkpoints.js';
 import type { Census } from '../census.js';
