@@ -3,25 +3,57 @@ import { cpSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFile
 import { join } from 'node:path';
 import { builtFile } from '../../src/config/installation.js';
 
+interface Patch {
+  folder: string;
+  find: string | RegExp;
+  put: string;
+}
+
 /** The bundle may break a line between any two tokens. */
 const tokens = (pattern: string): RegExp => new RegExp(pattern.replaceAll(' ', String.raw`\s*`));
 
-const BROKEN_CLAIMS = [
-  // In the journal, every attempt takes itself for the first.
-  {
-    folder: 'service',
-    find: tokens(String.raw`await (job\d*) \. recorded \( tx \. db \) ; if [^;]* outcome \} ;`),
-    put: '$& await removeEntry(tx, $1.key);',
-  },
-  // A worker starts a supervisor for a command that has one, and that supervisor runs it.
-  {
-    folder: 'service',
-    find: tokens(String.raw`if \( readState\d* \( spec \. spool \) \. claimed \) return ;`),
-    put: '',
-  },
-  { folder: 'src/processes', find: '[[ $winner == "$claim" ]] || exit 0', put: '' },
-  { folder: 'src/processes', find: ' && ! noted end || exit', put: '' },
-];
+export const BREAKAGES = {
+  claims: [
+    // In the journal, every attempt takes itself for the first.
+    {
+      folder: 'service',
+      find: tokens(String.raw`await (job\d*) \. recorded \( tx \. db \) ; if [^;]* outcome \} ;`),
+      put: '$& await removeEntry(tx, $1.key);',
+    },
+    // A worker starts a supervisor for a command that has one, and that supervisor runs it.
+    {
+      folder: 'service',
+      find: tokens(String.raw`if \( readState\d* \( spec \. spool \) \. claimed \) return ;`),
+      put: '',
+    },
+    { folder: 'src/processes', find: '[[ $winner == "$claim" ]] || exit 0', put: '' },
+    { folder: 'src/processes', find: ' && ! noted end || exit', put: '' },
+  ],
+  events: [
+    // A stream passes over one event in a hundred, and sends another twice.
+    {
+      folder: 'service',
+      find: tokens(String.raw`(allowed\d*) \. map \( (frame\d*) \)`),
+      put: '$1.flatMap((one) => [[], [one, one]][one.id % 100] ?? [one]).map($2)',
+    },
+  ],
+  publishing: [
+    // A part's branch is pushed at its base first.
+    {
+      folder: 'service',
+      find: tokens(String.raw`await (pushBranch\d*) \( (remote\d*) , (branch\d*) , (draft\d*) \. push \)`),
+      put: 'await $1($2, $3, { ...$4.push, head: $4.push.base }).then(() => $1($2, $3, { ...$4.push, lease: $4.push.base }))',
+    },
+    // The --with command runs twice.
+    {
+      folder: 'service',
+      find: tokens(String.raw`PR_DRAFT :[^]*?"-c" , (command\d*)`),
+      put: '$& + "; " + $1',
+    },
+  ],
+} satisfies Record<string, Patch[]>;
+
+export type Breakage = keyof typeof BREAKAGES;
 
 /** Returns the copy's `dist`. */
 export function copyBuild(folder: string): string {
@@ -32,11 +64,11 @@ export function copyBuild(folder: string): string {
   return dist;
 }
 
-export function breakClaims(dist: string): void {
-  for (const { folder, find, put } of BROKEN_CLAIMS) {
+export function breakBuild(dist: string, what: Breakage): void {
+  for (const { folder, find, put } of BREAKAGES[what]) {
     const patch = (path: string): string => readFileSync(path, 'utf8').replace(find, put);
     const path = readdirSync(join(dist, folder))
-      .filter((name) => /\.(js|sh)$/.test(name))
+      .filter((name) => /\.(js|sh|pl)$/.test(name))
       .map((name) => join(dist, folder, name))
       .find((candidate) => patch(candidate) !== readFileSync(candidate, 'utf8'));
     if (!path) throw new Error(`The patch no longer fits: nothing in ${folder} has ${String(find)}`);

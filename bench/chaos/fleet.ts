@@ -1,49 +1,65 @@
-// The service's processes: a supervisor, an engine, an API and two workers on one home. The run starts the service once,
-// as a user would, and from then on only harms and watches it.
-import { join } from 'node:path';
-import { execa } from 'execa';
-import { liveRecords, type Part } from '../../src/processes/records.js';
+// The processes of all hosts. The run starts each host once, as a user would, and from then on only harms and watches it.
+import type { Environment } from '../../src/config/home.js';
+import { liveRecords, readyRecord, type Part } from '../../src/processes/records.js';
 import { identify, isAlive, type ProcessIdentity } from '../../src/processes/identity.js';
-import type { TestService } from '../../tests/support/service.js';
 import { childrenOf, commandLineOf } from '../support/processes.js';
+import { Host, type HostPlan } from './hosts.js';
 
 export type Target = Part | 'launcher';
 
+export interface Victim extends ProcessIdentity {
+  host: Host;
+}
+
+export interface Ending {
+  part: Part;
+  victim: Victim;
+  wasReady: boolean;
+}
+
 export class Fleet {
+  /** The first has the engine, which the others take for an outside cluster. */
+  readonly hosts: Host[] = [];
   /** What was alive at the last look, by name. */
-  readonly #seen = new Map<string, { part: Part; identity: ProcessIdentity }>();
+  readonly #seen = new Map<string, Ending>();
   readonly #killed = new Set<string>();
   #watching?: NodeJS.Timeout;
 
   constructor(
-    private readonly service: TestService,
     private readonly dist: string,
-    private readonly onCrash: (evidence: string) => void,
+    private readonly onEndByItself: (ending: Ending) => void,
   ) {}
 
-  async start(signal: AbortSignal): Promise<void> {
-    await this.#holdfast('up', signal);
+  async start(plans: HostPlan[], shared: Environment, signal: AbortSignal): Promise<void> {
+    let cluster: Environment = {};
+    for (const [index, plan] of plans.entries()) {
+      const host = new Host(`host-${index + 1}-${plan.timeouts}`, plan, this.dist, { ...shared, ...cluster });
+      this.hosts.push(host);
+      await host.holdfast('up', signal);
+      cluster = { TEMPORAL_ADDRESS: readyRecord(host.service.home, 'engine')?.address, ...cluster };
+    }
     this.#watching = setInterval(() => this.#look(), 50);
   }
 
   /** With those that are still starting. */
-  alive(target: Target): ProcessIdentity[] {
-    if (target === 'launcher') return launchersOf(this.alive('worker'));
-    return liveRecords(this.service.home, target).map(({ identity }) => identity);
+  alive(target: Target): Victim[] {
+    return target === 'launcher' ? launchersOf(this.alive('worker')) : this.#find(target, () => true);
   }
 
-  ready(target: Target): ProcessIdentity[] {
-    if (target === 'launcher') return this.alive(target);
-    return liveRecords(this.service.home, target).flatMap(({ ready, identity }) => (ready ? [identity] : []));
+  ready(target: Target): Victim[] {
+    return target === 'launcher' ? this.alive(target) : this.#find(target, (isReady) => isReady);
   }
 
   /**
-   * Whether something is left to heal the service without this process. The supervisor starts the other parts, and a
+   * Whether something is left to heal its host without this process. The supervisor starts the other parts, and a
    * worker or the API starts it. The loss of all at once is a reboot, which is for systemd to mend.
    */
-  survives(victim: ProcessIdentity): boolean {
+  survives(victim: Victim): boolean {
     const healers = (['supervisor', 'worker', 'api'] as const).flatMap((part) => this.ready(part));
-    return healers.some((healer) => healer.pid !== victim.pid && !this.#killed.has(nameOf(healer)));
+    return healers.some(
+      (healer) =>
+        healer.host === victim.host && healer.pid !== victim.pid && !this.#killed.has(nameOf(healer)),
+    );
   }
 
   /** False if the process had gone. */
@@ -57,31 +73,42 @@ export class Fleet {
     }
   }
 
+  /** The engine's host goes last. */
   async stop(): Promise<void> {
     clearInterval(this.#watching);
-    await this.#holdfast('down');
+    await Promise.all(this.hosts.slice(1).map((host) => host.holdfast('down')));
+    await this.hosts[0]?.holdfast('down');
+  }
+
+  #find(part: Part, matches: (isReady: boolean) => boolean): Victim[] {
+    return this.hosts.flatMap((host) =>
+      liveRecords(host.service.home, part).flatMap(({ ready, identity }) =>
+        matches(ready) ? { ...identity, host } : [],
+      ),
+    );
   }
 
   #look(): void {
-    for (const [name, { part, identity }] of this.#seen) {
-      if (isAlive(identity)) continue;
+    for (const [name, ending] of this.#seen) {
+      if (isAlive(ending.victim)) continue;
       this.#seen.delete(name);
-      if (!this.#killed.has(name)) this.onCrash(`the ${part} ${identity.pid} ended by itself`);
+      if (!this.#killed.has(name)) this.onEndByItself(ending);
     }
-    for (const record of liveRecords(this.service.home)) this.#seen.set(nameOf(record.identity), record);
-  }
-
-  async #holdfast(command: string, cancelSignal?: AbortSignal): Promise<void> {
-    const options = { env: this.service.env, extendEnv: false, cancelSignal };
-    await execa(process.execPath, [join(this.dist, 'src/cli/main.js'), command], options);
+    for (const host of this.hosts) {
+      for (const { part, identity, ready } of liveRecords(host.service.home))
+        this.#seen.set(nameOf(identity), { part, victim: { ...identity, host }, wasReady: ready });
+    }
   }
 }
 
-export function launchersOf(parents: ProcessIdentity[]): ProcessIdentity[] {
-  return parents
-    .flatMap(({ pid }) => childrenOf(pid))
-    .filter((pid) => commandLineOf(pid).includes('launcher'))
-    .flatMap((pid) => identify(pid) ?? []);
+/** The process that starts programs, and the one that forks the commands' supervisors. */
+export function launchersOf(parents: Victim[]): Victim[] {
+  return parents.flatMap(({ pid: parent, host }) =>
+    childrenOf(parent)
+      .filter((pid) => /launcher|supervisor\.pl/.test(commandLineOf(pid)))
+      .flatMap((pid) => identify(pid) ?? [])
+      .map((identity) => ({ ...identity, host })),
+  );
 }
 
 /** A living worker keeps its custom tools' processes warm, each with the shell that ends it if the worker dies. */

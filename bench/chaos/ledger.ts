@@ -1,12 +1,14 @@
-// One file that commands, hooks, the approver and the faults all append to. Its order is the order of events.
+// One file that commands, hooks, the remote, the approver and the faults all append to. Its order is the order of events.
 import { appendFileSync, readFileSync } from 'node:fs';
+
+type Effect = 'begin' | 'end' | 'wreck' | 'pre' | 'post' | 'push' | 'open';
 
 export interface Entry {
   /** From 1. */
   line: number;
   atMs: number;
-  what: 'begin' | 'end' | 'wreck' | 'pre' | 'post' | 'allow' | 'deny' | 'kill' | 'freeze' | 'thaw';
-  /** A call's id, or the part that a fault hit. */
+  what: Effect | 'allow' | 'deny' | 'kill' | 'freeze' | 'thaw' | 'cut';
+  /** A call's id, a part's branch, or what a fault hit. */
   subject: string;
   pid: number;
 }

@@ -3,10 +3,12 @@ import { randomInt } from 'node:crypto';
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { describeMachine } from '../support/processes.js';
+import { BREAKAGES } from './build-copy.js';
+import { planPhases, type RunOptions } from './phases.js';
 import type { Run } from './run.js';
-import { storm, type StormOptions } from './storm.js';
+import { storm } from './storm.js';
 
 function parseCount(text: string): number {
   if (!/^\d{1,6}$/.test(text)) throw new InvalidArgumentError('Give a whole number below a million.');
@@ -25,13 +27,18 @@ function summarize(run: Run): string {
 
 const options = new Command('npm run chaos --')
   .option('--seed <text>', 'decides the load and the faults', String(randomInt(1e6)))
-  .option('--faults <count>', 'how many times to kill or freeze a process', parseCount, 100)
-  .option('--postgres', 'keep the store in a throwaway PostgreSQL')
-  .option('--break-claims', 'patch the claims out of a copy of the build; the run should then fail')
+  .option('--faults <count>', 'how many times to harm a process or the database', parseCount, 100)
+  .option('--postgres', 'three hosts that share a throwaway PostgreSQL')
+  .addOption(new Option('--timeouts <kind>', 'use only one kind of timeouts').choices(['short', 'shipped']))
+  .addOption(
+    new Option('--break <what>', 'break a copy of the build; the run should then fail').choices(
+      Object.keys(BREAKAGES),
+    ),
+  )
   .option('--keep', 'keep the folder of a run that passes too')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .parse()
-  .opts<StormOptions & { keep?: boolean }>();
+  .opts<RunOptions & { keep?: boolean }>();
 if (process.platform !== 'linux') {
   console.error('The chaos run reads /proc, so it needs Linux.');
   process.exit(2);
@@ -43,14 +50,19 @@ for (const signal of ['SIGINT', 'SIGTERM'])
 
 const folder = realpathSync(mkdtempSync(join(tmpdir(), 'holdfast-chaos-')));
 console.log(`Seed ${options.seed}, ${options.faults} faults, on ${describeMachine()}, in ${folder}`);
-const run = await storm(folder, options, interruption.signal);
-console.log(summarize(run));
-if (run.findings.length === 0) {
-  if (!options.keep) rmSync(folder, { recursive: true });
-  console.log('Every promise held.');
-} else {
+let hasFailed = false;
+for (const [index, phase] of planPhases(options).entries()) {
+  const place = join(folder, `phase-${index + 1}`);
+  const hosts = phase.hosts.map(({ timeouts, workers }) => `${workers} with ${timeouts} timeouts`);
+  console.log(`\nPhase ${index + 1}: ${phase.faults} faults. Workers, by host: ${hosts.join(', ')}`);
+  const run = await storm(place, phase, interruption.signal);
+  console.log(summarize(run));
+  hasFailed ||= run.findings.length > 0;
   for (const [name, rows] of Object.entries({ findings: run.findings, calls: [...run.calls.values()] }))
-    writeFileSync(join(folder, `${name}.jsonl`), rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
-  console.log(`FAILED with seed ${options.seed}. The evidence is in ${folder}`);
+    writeFileSync(join(place, `${name}.jsonl`), rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
 }
-process.exit(run.findings.length === 0 ? 0 : 1);
+if (!hasFailed && !options.keep) rmSync(folder, { recursive: true });
+console.log(
+  hasFailed ? `FAILED with seed ${options.seed}. The evidence is in ${folder}` : 'Every promise held.',
+);
+process.exit(hasFailed ? 1 : 0);

@@ -10,6 +10,7 @@ export type Breach =
   | 'needless interruption'
   | 'invalid transcript'
   | 'wrong git history'
+  | 'wrong event stream'
   | 'left behind'
   | 'did not end'
   | 'crash'
@@ -19,6 +20,8 @@ export type Breach =
 /** What a run has asked for, counted and found. */
 export class Run {
   readonly calls = new Map<string, Planned>();
+  /** The link of each published part, by its branch. */
+  readonly parts = new Map<string, string | undefined>();
   readonly findings: { breach: Breach; evidence: string }[] = [];
   readonly counts = new Map<string, Map<string, number>>();
   /** False once the faults are over: nothing new is begun, and the model behaves. */

@@ -2,15 +2,15 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { PERMISSIONS } from './load/calls.js';
-import type { World } from './load/world.js';
+import type { Stage } from './load/world.js';
 
 export const PROGRAMS = fileURLToPath(new URL('./programs', import.meta.url));
 
-export function writeSettings(folder: string): World['settingsFiles'] {
+export function writeSettings(folder: string): Stage['settingsFiles'] {
   const plain = {
     permissions: PERMISSIONS,
     customTools: ['append.mjs', 'deadly.mjs'].map((name) => join(PROGRAMS, name)),
-    modelStallMs: 3000,
+    modelStallMs: 3500,
     // A frozen worker takes its own silence for the model's, so failures come in longer rows than a provider's do.
     maxModelRetries: 30,
   };

@@ -1,10 +1,11 @@
 import type { Entry } from '../ledger.js';
-import { SCENARIO_NAMES } from '../load/load.js';
-import type { World } from '../load/world.js';
-import type { Run } from '../run.js';
+import { scenariosOf } from '../load/load.js';
+import type { Stage } from '../load/world.js';
 import { judgeCall, timesRun } from './calls.js';
+import { judgeParts } from './parts.js';
 
-export function judgeEvidence({ run, model }: World, rejections: string[]): void {
+export function judgeEvidence(stage: Stage, rejections: string[]): void {
+  const { run, model } = stage;
   const entries = run.ledger.entries();
   const bySubject = new Map<string, Entry[]>();
   for (const entry of entries) bySubject.set(entry.subject, [...(bySubject.get(entry.subject) ?? []), entry]);
@@ -36,11 +37,13 @@ export function judgeEvidence({ run, model }: World, rejections: string[]): void
       if (!transcript.text.includes(`"${call}"`))
         run.report('lost result', `${call} ran, but is not in ${id}`);
   }
-  judgeWork(run, entries, hadEffect.size);
+  judgeParts(run, entries);
+  judgeWork(stage, entries, hadEffect.size);
 }
 
 /** A run in which nothing happens proves nothing. */
-function judgeWork(run: Run, entries: Entry[], effects: number): void {
+function judgeWork(stage: Stage, entries: Entry[], effects: number): void {
+  const { run, hosts } = stage;
   const ended = new Set(entries.filter(({ what }) => what === 'end').map(({ subject }) => subject));
   const running = new Set<string>();
   const [hit, frozen] = [new Set<string>(), new Set<number>()];
@@ -50,11 +53,11 @@ function judgeWork(run: Run, entries: Entry[], effects: number): void {
     if (what === 'end') running.delete(subject);
     if (what === 'thaw' || what === 'kill') frozen.delete(pid);
     hasMoved ||= ['begin', 'end', 'pre', 'post'].includes(what);
-    if (what !== 'kill' && what !== 'freeze') continue;
+    if (what !== 'kill' && what !== 'freeze' && what !== 'cut') continue;
     faults += 1;
-    run.count('Of the process faults', 'hit while a call ran', Number(running.size > 0));
-    run.count('Of the process faults', 'followed new work', Number(hasMoved));
-    run.count('Of the process faults', 'came while another process was frozen', Number(frozen.size > 0));
+    run.count('Of the faults', 'hit while a call ran', Number(running.size > 0));
+    run.count('Of the faults', 'followed new work', Number(hasMoved));
+    run.count('Of the faults', 'came while another process was frozen', Number(frozen.size > 0));
     for (const id of running) hit.add(id);
     if (what === 'freeze') frozen.add(pid);
     hasMoved = false;
@@ -62,6 +65,9 @@ function judgeWork(run: Run, entries: Entry[], effects: number): void {
   run.count('Calls that ran across a fault', 'and ended', hit.size);
   if (effects < faults || (faults >= 10 && hit.size === 0))
     run.report('too little work', `${effects} calls took effect in ${faults} faults, ${hit.size} across one`);
-  for (const name of SCENARIO_NAMES)
+  for (const name of scenariosOf(stage))
     if (!run.counts.get('Scenarios ended')?.has(name)) run.report('too little work', `no ${name} ended`);
+  for (const { name } of hosts)
+    if (!run.counts.get('Of the scenarios, by host')?.has(name))
+      run.report('too little work', `nothing ended on ${name}`);
 }

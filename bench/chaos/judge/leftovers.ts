@@ -4,8 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { identify, type ProcessIdentity } from '../../../src/processes/identity.js';
 import { commandLineOf, describeProcess } from '../../support/processes.js';
-import { git } from '../load/job.js';
-import type { World } from '../load/world.js';
+import { git } from '../load/git.js';
+import type { Stage } from '../load/world.js';
 
 /** Longer than the service's sweep takes to come round. */
 const TIMEOUT_MS = 45_000;
@@ -27,7 +27,7 @@ export function processesOf(ledger: string, dist: string): ProcessIdentity[] {
 }
 
 export async function judgeLeftovers(
-  { run, repo, project }: World,
+  { run, repo, remote, project }: Stage,
   temporal: Client,
   orphans: () => ProcessIdentity[],
 ): Promise<void> {
@@ -53,7 +53,8 @@ export async function judgeLeftovers(
   let leftovers = await find();
   for (; leftovers.length > 0 && Date.now() < deadline; leftovers = await find()) await sleep(500);
   for (const leftover of leftovers) run.report('left behind', leftover);
-  await git(repo, 'fsck', '--no-dangling').catch((error: unknown) =>
-    run.report('wrong git history', String(error)),
-  );
+  for (const place of [repo, remote])
+    await git(place, 'fsck', '--no-dangling').catch((error: unknown) =>
+      run.report('wrong git history', String(error)),
+    );
 }

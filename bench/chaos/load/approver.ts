@@ -1,8 +1,14 @@
 // The person. Each decision goes into the ledger before it is sent, so a call that ran too soon shows.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { HoldfastError, type ApprovalView, type DecisionRequest } from '../../../src/client/index.js';
+import {
+  HoldfastError,
+  type ApprovalView,
+  type DecisionRequest,
+  type HoldfastClient,
+} from '../../../src/client/index.js';
+import type { Random } from '../random.js';
 import { GRANT, type Fate } from './calls.js';
-import { insist, type World } from './world.js';
+import { insist, type Stage } from './world.js';
 
 const DECISIONS: Partial<Record<Fate, DecisionRequest>> = {
   approved: { behavior: 'allow' },
@@ -11,7 +17,8 @@ const DECISIONS: Partial<Record<Fate, DecisionRequest>> = {
 };
 
 /** Goes on until the run's signal. */
-export async function answerApprovals({ run, client }: World): Promise<void> {
+export async function answerApprovals({ run, hosts }: Stage, random: Random): Promise<void> {
+  const anyApi = (): HoldfastClient['approvals'] => random.pick(hosts).client.approvals;
   const answered = new Set<string>();
 
   async function answer({ id, call }: ApprovalView): Promise<void> {
@@ -24,7 +31,7 @@ export async function answerApprovals({ run, client }: World): Promise<void> {
     const sent = decision ?? { behavior: 'deny' };
     run.ledger.note(sent.behavior, call);
     run.count('Decisions', fate ?? 'unplanned');
-    await insist(run, () => client.approvals.decide(id, sent)).catch((error: unknown) => {
+    await insist(run, () => anyApi().decide(id, sent)).catch((error: unknown) => {
       // The first try arrived, and its answer was lost. The call's result shows whether the decision held.
       if (!(error instanceof HoldfastError && error.code === 'conflict')) throw error;
     });
@@ -32,7 +39,7 @@ export async function answerApprovals({ run, client }: World): Promise<void> {
 
   for (; !run.signal.aborted; await sleep(250)) {
     try {
-      for (const approval of await insist(run, () => client.approvals.list())) await answer(approval);
+      for (const approval of await insist(run, () => anyApi().list())) await answer(approval);
     } catch (error) {
       if (!run.signal.aborted) run.report('unexpected answer', `to the approver: ${String(error)}`);
     }

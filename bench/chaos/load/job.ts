@@ -1,28 +1,37 @@
 // A worktree job, judged by its branch: one commit for each item, with what that item's one command printed.
-import { execa } from 'execa';
 import type { JobRequest } from '../../../src/client/index.js';
-import { command, recordResult, type Batch } from './calls.js';
+import type { Run } from '../run.js';
+import { command, recordResult, type Batch, type Setting } from './calls.js';
+import { git } from './git.js';
 import { anyModel } from './turns.js';
-import { insist, type Scenario } from './world.js';
+import { insist, type Scenario, type World } from './world.js';
 
 const ITEMS = 6;
 
-export async function git(repo: string, ...args: string[]): Promise<string> {
-  const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' };
-  return (await execa('git', args, { cwd: repo, env, extendEnv: false })).stdout;
+interface Shape {
+  items: number;
+  isPrompted: boolean;
+  /** Its items are spread over all hosts, and its branch is at the remote. */
+  isPooled?: boolean;
 }
 
-export async function createRepo(repo: string): Promise<void> {
-  await git(repo, 'init', '-q', '-b', 'main');
-  await git(repo, 'config', 'user.name', 'chaos');
-  await git(repo, 'config', 'user.email', 'chaos@example.com');
-  await git(repo, 'commit', '-q', '--allow-empty', '-m', 'Begin');
-}
+export const job: Scenario = async (world, setting, id) => {
+  await runJob(world, setting, id, { items: ITEMS, isPrompted: setting.random.chance(0.5) });
+};
 
-export const job: Scenario = async ({ run, client, model, repo, settingsFiles }, given, id) => {
+export const pool: Scenario = async (world, setting, id) => {
+  await runJob(world, setting, id, { items: ITEMS, isPrompted: setting.random.chance(0.5), isPooled: true });
+};
+
+/** Resolves with the job's id and its items' keys, once it has been judged. */
+export async function runJob(
+  { run, client, model, repo, remote, settingsFiles }: World,
+  given: Setting,
+  id: string,
+  { items, isPrompted, isPooled }: Shape,
+): Promise<{ job: string; keys: string[] }> {
   const setting = { ...given, isHooked: false };
-  const isPrompted = setting.random.chance(0.5);
-  const keys = Array.from({ length: ITEMS }, (_, position) => {
+  const keys = Array.from({ length: items }, (_, position) => {
     if (!isPrompted) return command(setting, 'free').id;
     const step: Batch = (it) => {
       const call = command(it, 'free');
@@ -46,30 +55,50 @@ export const job: Scenario = async ({ run, client, model, repo, settingsFiles },
       mode: 'acceptEdits',
       permissions: { allow: ['Bash(tee *)'] },
       verify: 'test -s "$ITEM"',
+      ...(isPooled && { pool: 'default', remote, base: 'main', author: 'chaos <chaos@example.com>' }),
       ...(isPrompted
         ? { task: { prompt: '{{item}}' }, model: anyModel(setting) }
         : { task: { run: 'effect free "$ITEM" 0.3 >> "$ITEM"' } }),
     },
   };
   const accepted = await insist(run, () => client.jobs.submit(request));
-  const { status, reason } = await client.jobs.wait(accepted.job, run.signal);
+  const { status, reason, hosts = [] } = await client.jobs.wait(accepted.job, run.signal);
   if (status !== 'completed') {
     const failed = await insist(run, () => client.jobs.items(accepted.job, { status: 'failed' }));
     const why = JSON.stringify(reason ?? failed.map(({ key, failure }) => [key, failure]));
     run.report('unexpected answer', `${accepted.job} is ${status}: ${why}`);
   }
 
-  const subjects = (await git(repo, 'log', '--format=%s', `main..${id}`)).split('\n').filter(Boolean);
-  const files = (await git(repo, 'ls-tree', '--name-only', id)).split('\n').filter(Boolean);
-  run.count('Commits landed', isPrompted ? 'by a model' : 'by a command', subjects.length);
+  for (const { host, finished } of hosts) run.count('Items of a pool', host, finished);
+
+  const outputs = await judgeBranch(run, isPooled ? remote : repo, id, keys);
+  run.count('Commits landed', isPrompted ? 'by a model' : 'by a command', outputs.size);
+  if (!isPrompted) for (const [key, text] of outputs) recordResult(run, key, text, false);
+  return { job: accepted.job, keys };
+}
+
+/** It must have one commit and one file for each key. Resolves with what the files hold. */
+export async function judgeBranch(
+  run: Run,
+  repo: string,
+  branch: string,
+  keys: string[],
+): Promise<Map<string, string>> {
+  const subjects = (await git(repo, 'log', '--format=%s', `main..${branch}`)).split('\n').filter(Boolean);
+  const files = (await git(repo, 'ls-tree', '--name-only', branch)).split('\n').filter(Boolean);
   for (const found of [subjects, files]) {
     if (found.toSorted().join() !== keys.toSorted().join())
-      run.report('wrong git history', `the branch ${id} has ${found.join()} for the items ${keys.join()}`);
+      run.report(
+        'wrong git history',
+        `the branch ${branch} has ${found.join()} for the items ${keys.join()}`,
+      );
   }
+  const outputs = new Map<string, string>();
   for (const file of files) {
-    const text = await git(repo, 'show', `${id}:${file}`);
+    const text = await git(repo, 'show', `${branch}:${file}`);
     if (!/^\w+ ran as \d+\.$/.test(text))
-      run.report('wrong git history', `${id}:${file} holds ${JSON.stringify(text)}`);
-    if (!isPrompted) recordResult(run, file, text, false);
+      run.report('wrong git history', `${branch}:${file} holds ${JSON.stringify(text)}`);
+    outputs.set(file, text);
   }
-};
+  return outputs;
+}

@@ -1,10 +1,12 @@
 // The mock's script. Every response has new ids, so a call from one that was discarded is known if it ever runs.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer, MockCall, MockRequest, Reply } from '../../../tests/support/mock-model/index.js';
-import type { Random } from '../random.js';
 import type { Run } from '../run.js';
 import { asRequested, recordResult, type Batch, type Setting } from './calls.js';
 
 const FAULT_RATE = 0.15;
+const SLOW_RATE = 0.4;
+const SLOW_MS = [300, 3000] as const;
 const STATUSES = { '429': 429, '500': 500, '529': 529 };
 const FAULTS = { '429': 3, '500': 1, '529': 1, cut: 2, end: 1, error: 1, stall: 2 };
 
@@ -36,7 +38,7 @@ export class Model {
     return conversation;
   }
 
-  readonly script = (request: MockRequest): Reply => {
+  readonly script = async (request: MockRequest): Promise<Reply> => {
     const conversation = this.conversations.get(/talk_\d+_/.exec(request.prompt)?.[0] ?? '');
     if (!conversation) throw new Error(`Nobody sent the prompt ${request.prompt}`);
     this.run.count('Model requests', request.provider);
@@ -47,7 +49,13 @@ export class Model {
     if (fault === '429' || fault === '500' || fault === '529')
       return { status: STATUSES[fault], retryAfter: random.pick([undefined, 1]) };
     const answer = this.#answer(conversation, request.step, fault ? 'cut' : 'whole');
-    return { ...answer, pause: pace(random), fault: fault && { kind: fault } };
+    const reply = { ...answer, pause: random.pick([0, 0, 20, 200]), fault: fault && { kind: fault } };
+    if (!this.run.isStormy || !random.chance(SLOW_RATE)) return reply;
+    const slowMs = random.between(...SLOW_MS);
+    const when = random.pick(['before it began', 'in its stream']);
+    this.run.count('Slow responses', when);
+    if (when === 'before it began') return sleep(slowMs, reply);
+    return { ...reply, pause: (block) => (block === 0 ? slowMs : 0) };
   };
 
   #hear(conversation: Conversation, { step, lastResults, body }: MockRequest): void {
@@ -80,9 +88,4 @@ export class Model {
     parent.calls.push(id);
     return { id, name: 'Agent', input: { description: 'Part of the work', prompt: id } };
   }
-}
-
-/** Some responses end within a local activity, and some are promoted. */
-function pace(random: Random): number {
-  return random.pick([0, 0, 20, 200]);
 }

@@ -33,8 +33,8 @@ async function submit(world: World, { random, isHooked }: Setting, request: Turn
   return turn;
 }
 
-async function awaitEnd({ run, client }: World, id: string, status = 'completed'): Promise<TurnView> {
-  const turn = await client.turns.wait(id, run.signal);
+async function awaitEnd({ run, elsewhere }: World, id: string, status = 'completed'): Promise<TurnView> {
+  const turn = await elsewhere.turns.wait(id, run.signal);
   if (turn.status !== status || turn.stopped)
     run.report('unexpected answer', `${id} ended as ${turn.status}: ${turn.error ?? turn.stopped}`);
   return turn;
@@ -102,7 +102,7 @@ export const TURNS = {
     if (random.chance(0.5) && first.fate === 'cancelled')
       await until(() => run.ledger.hasBegun(first.id), foregroundTimeOf(run));
     await sleep(random.between(0, 1000));
-    await insist(run, () => world.client.turns.cancel(turn));
+    await insist(run, () => world.elsewhere.turns.cancel(turn));
     takeResults(world, calls, await awaitEnd(world, turn, 'cancelled'));
   },
 
