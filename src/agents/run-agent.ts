@@ -56,19 +56,21 @@ async function startAgent(
   const worktree = input.isolation && (await planWorktree(service, wish));
   const { description, prompt, name } = input;
   const reports = input.run_in_background ? 'note' : 'result';
-  await service.store.write((tx) =>
-    spawnAgent(tx, {
-      key,
-      parentTurn: caller.turn,
-      parentCall: key,
-      type: { ...type, effort: effortSchema.safeParse(input.effort).data ?? type.effort },
-      description,
-      prompt,
-      outputSchema,
-      name,
-      model,
-      reports,
-      worktree,
-    }),
+  await service.store.write(
+    (tx) =>
+      spawnAgent(tx, {
+        key,
+        parentTurn: caller.turn,
+        parentCall: key,
+        type: { ...type, effort: effortSchema.safeParse(input.effort).data ?? type.effort },
+        description,
+        prompt,
+        outputSchema,
+        name,
+        model,
+        reports,
+        worktree,
+      }),
+    { session: parent.id },
   );
 }

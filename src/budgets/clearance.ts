@@ -5,6 +5,7 @@ import type { TurnScope } from '../runtime/scope.js';
 import type { Service } from '../runtime/service.js';
 import { stopWaiting } from '../store/holds.js';
 import { standingOfRequest, totalsOf } from '../store/models.js';
+import { lock } from '../store/scopes.js';
 import type { Tx } from '../store/store.js';
 import type { Account, Refusal } from './account.js';
 import { accountsOf } from './accounts.js';
@@ -52,27 +53,31 @@ export async function clearRequest(
     return { next: 'request', outputTokens: demand.outputTokens, ...bill, key, isHolding: hasLeftovers };
 
   const requester = { key, turnId: scope.turn.id };
-  return store.write(async (tx) => {
-    await releaseHolds(tx, key);
-    // Read the limits again inside the transaction. With stale ones, a job that was just resumed with a higher budget
-    // would pause at once.
-    const budgets = hasBudget ? (await accountsOf(tx.db, scope)).filter(hasLimits) : [];
-    const cleared = await fitBudgets(tx, service, scope, { requester, demand, budgets });
-    if (cleared.next !== 'request') return cleared;
-    if (maxInFlight && (await liveHolds(tx, host, provider)).length >= maxInFlight)
-      return waitFor(tx, requester, provider);
-    const later = isPaced ? await awaitStart(tx, requester, provider, requestsPerMinute) : undefined;
-    if (later) return later;
+  return store.write(
+    async (tx) => {
+      await releaseHolds(tx, key);
+      // Read the limits again inside the transaction. With stale ones, a job that was just resumed with a higher budget
+      // would pause at once.
+      const budgets = hasBudget ? (await accountsOf(tx.db, scope)).filter(hasLimits) : [];
+      const cleared = await fitBudgets(tx, host, scope, { requester, demand, budgets });
+      if (cleared.next !== 'request') return cleared;
+      if (maxInFlight || isPaced) lock(tx, 'provider', provider);
+      if (maxInFlight && (await liveHolds(tx, host, provider)).length >= maxInFlight)
+        return waitFor(tx, requester, provider);
+      const later = isPaced ? await awaitStart(tx, requester, provider, requestsPerMinute) : undefined;
+      if (later) return later;
 
-    await stopWaiting(tx, key);
-    if (maxInFlight) await addHold(tx, host, key, provider, A_PLACE);
-    const amount = amountDemanded(
-      { ...demand, outputTokens: cleared.outputTokens },
-      ratesOf(options, demand.model, demand.inputTokens) ?? FREE,
-    );
-    for (const { id } of budgets) await addHold(tx, host, key, id, amount);
-    return { ...cleared, ...bill, key, isHolding: Boolean(maxInFlight) || budgets.length > 0 };
-  });
+      await stopWaiting(tx, key);
+      if (maxInFlight) await addHold(tx, host, key, provider, A_PLACE);
+      const amount = amountDemanded(
+        { ...demand, outputTokens: cleared.outputTokens },
+        ratesOf(options, demand.model, demand.inputTokens) ?? FREE,
+      );
+      for (const { id } of budgets) await addHold(tx, host, key, id, amount);
+      return { ...cleared, ...bill, key, isHolding: Boolean(maxInFlight) || budgets.length > 0 };
+    },
+    { session: scope.session.id },
+  );
 }
 
 function hasLimits({ limits }: Account): boolean {
@@ -81,15 +86,19 @@ function hasLimits({ limits }: Account): boolean {
 
 async function fitBudgets(
   tx: Tx,
-  { host }: Service,
-  { settings }: TurnScope,
-  { requester, demand, budgets }: { requester: Requester; demand: Demand; budgets: Account[] },
+  host: string,
+  scope: TurnScope,
+  request: { requester: Requester; demand: Demand; budgets: Account[] },
 ): Promise<Room | Refusal> {
-  const known = ratesOf(settings.options, demand.model, demand.inputTokens);
+  const { requester, demand, budgets } = request;
+  const known = ratesOf(scope.settings.options, demand.model, demand.inputTokens);
   if (!known && budgets.some(({ limits }) => limits.maxCost !== undefined)) {
     return { next: 'stop', reason: explainMissingPrice(demand.model) };
   }
   const rates = known ?? FREE;
+  for (const { id } of budgets) lock(tx, 'budget', id);
+  // Other requests may settle meanwhile. With the holds read first, such a one counts twice, and never not at all.
+  const held = await Promise.all(budgets.map(({ id }) => liveHolds(tx, host, id)));
   const spent = await Promise.all(
     budgets.map(async (account) => ({ account, amount: amountSpent(await totalsOf(tx.db, account.id)) })),
   );
@@ -101,9 +110,13 @@ async function fitBudgets(
   }
   // Other requests rarely use all that they have reserved. If only their reservations are in the way, wait for them to
   // settle.
-  for (const { account, amount } of spent) {
-    const room = roomFor(demand, rates, account.limits, [amount, ...(await liveHolds(tx, host, account.id))]);
-    if (room.outputTokens < outputTokens) return waitFor(tx, requester, account.id);
+  for (const [index, { account, amount }] of spent.entries()) {
+    const room = roomFor(demand, rates, account.limits, [amount, ...(held[index] ?? [])]);
+    if (room.outputTokens >= outputTokens) continue;
+    if (tx.locks?.has('release', account.id) ?? true) return waitFor(tx, requester, account.id);
+    // One that is settling now would not see this waiter. So let those finish, keep others out, and look again.
+    lock(tx, 'release', account.id);
+    return fitBudgets(tx, host, scope, request);
   }
   return { next: 'request', outputTokens };
 }

@@ -17,6 +17,7 @@ import {
 } from '../store/holds.js';
 import { fromJson, toJson } from '../store/json.js';
 import { wake } from '../store/outbox.js';
+import { lock } from '../store/scopes.js';
 import type { Store, Tx } from '../store/store.js';
 import type { Hold } from '../store/tables/models.js';
 import { markChanged, topic } from '../store/topics.js';
@@ -51,8 +52,7 @@ export async function addHold(
 
 /** The holds that count. The others are deleted. */
 export async function liveHolds({ db }: Tx, host: string, resource: string): Promise<Hold[]> {
-  const holds = await holdsOn(db, resource);
-  const now = await storeTime(db);
+  const [holds, now] = await Promise.all([holdsOn(db, resource), storeTime(db)]);
   const isLive = (hold: Hold): boolean =>
     hold.expiresAt > now && (hold.host !== host || hold.owner === self || isAlive(fromJson(hold.owner)));
   const dead = holds.filter((hold) => !isLive(hold));
@@ -75,7 +75,7 @@ export async function whileHolding<T>(
   };
   if (requests.size === 0) {
     const renewal = setInterval(() => {
-      store.write(renew).catch((error: unknown) => log.warn({ err: error }, 'holds were not renewed'));
+      store.write(renew, {}).catch((error: unknown) => log.warn({ err: error }, 'holds were not renewed'));
     }, LEASE_MS / 3);
     inFlight.set(store, { requests, renewal });
   }
@@ -89,7 +89,11 @@ export async function whileHolding<T>(
 }
 
 export async function releaseHolds(tx: Tx, request: string): Promise<void> {
-  for (const { resource, tokens } of await deleteHolds(tx.db, request)) {
+  const holds = await deleteHolds(tx.db, request);
+  // So a request that is about to wait is either found below, or finds these holds gone.
+  for (const { resource, tokens } of holds) if (tokens > 0) lock(tx, 'release', resource, 'shared');
+  for (const { resource, tokens } of holds) if (tokens === 0) lock(tx, 'provider', resource);
+  for (const { resource, tokens } of holds) {
     // A freed place among the requests in flight serves one waiter. A change in a budget may concern all of them.
     const waiters = await waitersForRelease(tx.db, resource, tokens === 0);
     for (const { requester, turnId } of waiters) {

@@ -3,6 +3,7 @@
 import { parseModelName } from '../models/model-name.js';
 import { findPromisedStart } from '../store/holds.js';
 import { providerState, saveProviderState } from '../store/models.js';
+import { lock } from '../store/scopes.js';
 import type { Tx } from '../store/store.js';
 import type { ProviderState } from '../store/tables/models.js';
 import type { Parked } from '../workflows/protocol.js';
@@ -24,7 +25,9 @@ export function isCalm({ nextStart }: ProviderState): boolean {
 
 /** Holds back every session's requests to this model's provider. */
 export async function backOff(tx: Tx, model: string, pauseMs: number): Promise<void> {
-  const state = await providerState(tx.db, parseModelName(model).provider);
+  const { provider } = parseModelName(model);
+  lock(tx, 'provider', provider);
+  const state = await providerState(tx.db, provider);
   const backedOffAt = Date.now();
   const notBefore = Math.max(state.notBefore, backedOffAt + Math.ceil(pauseMs));
   await saveProviderState(tx, {

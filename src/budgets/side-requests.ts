@@ -61,7 +61,7 @@ export function meteredComplete(
     const cleared = await watchStore(runtime.store, clear, watch);
     if (!cleared) throw signal?.reason;
     const sent = await sendRequest(runtime, scope, cleared, target.endpoint, request);
-    await runtime.store.write((tx) => sent.settle(tx));
+    await runtime.store.write((tx) => sent.settle(tx), { session: scope.session.id });
     if (sent.reply === 'cancelled') throw signal?.reason;
     if (sent.reply instanceof ModelError) throw sent.reply;
     return sent.reply;

@@ -20,16 +20,19 @@ export async function ensureRecord(service: Service, turn: Turn, env: Environmen
   const fixed = await loadDocument(store.db, turn.settings);
   if (!lacksRecord(fixed) || fromJson(turn.request).operator) return turn;
   const settings = closeExposed(service, await withExternalTools(sources, fixed, env));
-  return store.write(async (tx) => {
-    const current = await getTurn(tx.db, turn.id);
-    if (current.settings !== turn.settings) return { ...turn, settings: current.settings };
-    const hash = await saveDocument(tx, settings);
-    await updateTurn(tx, turn.id, { settings: hash });
-    const session = await getSession(tx.db, turn.sessionId);
-    for (const text of settings.notices.slice(fixed.notices.length))
-      await emit(tx, { session, turn }, { type: 'notice', text });
-    return { ...turn, settings: hash };
-  });
+  return store.write(
+    async (tx) => {
+      const current = await getTurn(tx.db, turn.id);
+      if (current.settings !== turn.settings) return { ...turn, settings: current.settings };
+      const hash = await saveDocument(tx, settings);
+      await updateTurn(tx, turn.id, { settings: hash });
+      const session = await getSession(tx.db, turn.sessionId);
+      for (const text of settings.notices.slice(fixed.notices.length))
+        await emit(tx, { session, turn }, { type: 'notice', text });
+      return { ...turn, settings: hash };
+    },
+    { session: turn.sessionId },
+  );
 }
 
 /** It is too late to refuse the turn, so a tool whose policy has a mistake is denied. */

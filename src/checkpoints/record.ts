@@ -157,29 +157,32 @@ function write(
   { changes, omissions, problem }: Outcome,
   next?: Next,
 ): Promise<void> {
-  return store.write(async (tx) => {
-    const turn = await currentTurn(tx.db, { sessionId, root });
-    const now = Date.now();
-    const fresh = {
-      sessionId,
-      root,
-      position: turn.position,
-      changes: toJson<RecordedChange[]>([]),
-      writers: toJson(next?.writers ?? []),
-      omissions: toJson(next?.omissions ?? []),
-      startedAt: next?.startedAt ?? now,
-    };
-    if (problem !== undefined && (await problemsIn(tx.db, turn)).length === 0) {
-      const text = `No checkpoint was taken, so a rewind cannot undo all of this turn: ${problem}.`;
-      await emit(tx, { session: { id: sessionId, rootId: sessionId }, turn }, { type: 'notice', text });
-    }
-    const end = { problem: problem === undefined ? null : toJson(problem), endedAt: now };
-    if (open) {
-      const all = toJson([...fromJson(open.omissions), ...omissions]);
-      await closeCheckpoint(tx, open.id, { ...end, changes: toJson(changes), omissions: all });
-    } else if (problem !== undefined) await insertCheckpoint(tx, { ...fresh, ...end });
-    if (next) await insertCheckpoint(tx, { ...fresh, snapshot: next.snapshot });
-  });
+  return store.write(
+    async (tx) => {
+      const turn = await currentTurn(tx.db, { sessionId, root });
+      const now = Date.now();
+      const fresh = {
+        sessionId,
+        root,
+        position: turn.position,
+        changes: toJson<RecordedChange[]>([]),
+        writers: toJson(next?.writers ?? []),
+        omissions: toJson(next?.omissions ?? []),
+        startedAt: next?.startedAt ?? now,
+      };
+      if (problem !== undefined && (await problemsIn(tx.db, turn)).length === 0) {
+        const text = `No checkpoint was taken, so a rewind cannot undo all of this turn: ${problem}.`;
+        await emit(tx, { session: { id: sessionId, rootId: sessionId }, turn }, { type: 'notice', text });
+      }
+      const end = { problem: problem === undefined ? null : toJson(problem), endedAt: now };
+      if (open) {
+        const all = toJson([...fromJson(open.omissions), ...omissions]);
+        await closeCheckpoint(tx, open.id, { ...end, changes: toJson(changes), omissions: all });
+      } else if (problem !== undefined) await insertCheckpoint(tx, { ...fresh, ...end });
+      if (next) await insertCheckpoint(tx, { ...fresh, snapshot: next.snapshot });
+    },
+    { session: sessionId },
+  );
 }
 
 /** What a background agent or task writes belongs to the turn that its session has reached. */

@@ -55,7 +55,7 @@ export async function joinHosts(
   const say = (next = state): Promise<void> => {
     state = next;
     return store
-      .write(beat)
+      .write(beat, { host })
       .catch((error: unknown) => log.warn({ err: error }, 'could not report to the registry of hosts'));
   };
 

@@ -15,6 +15,7 @@ import { fromJson, toJson } from '../store/json.js';
 import {
   awaitedLanes,
   beginLane,
+  claimPendingItems,
   deleteLane,
   insertLanes,
   itemsInLane,
@@ -24,6 +25,7 @@ import {
 } from '../store/lanes.js';
 import { post, wakeJob } from '../store/outbox.js';
 import { openReplays } from '../store/replays.js';
+import { lock, needTree, sharesTree } from '../store/scopes.js';
 import type { Db, Tx } from '../store/store.js';
 import type { LanesTable } from '../store/tables/jobs.js';
 import { newId, shortDigest } from '../text/ids.js';
@@ -39,6 +41,7 @@ export async function fillLane(tx: Tx, laneId: string): Promise<boolean> {
   const [lane] = await beginLane(tx, laneId);
   if (!lane) return false;
   const job = await getJob(db, lane.jobId);
+  if (dependsOnOtherLanes(job)) needTree(tx);
   const own = await itemsInLane(db, job.id, lane.slot, mayResume(job) ? ['running', 'ready'] : ['running']);
   if (own.some(({ status }) => status === 'running')) return true;
 
@@ -46,8 +49,9 @@ export async function fillLane(tx: Tx, laneId: string): Promise<boolean> {
     job.heldBy === null
       ? own.filter((it) => mayRunNow(job, it))
       : (await readyAction(db, job)).filter((it) => it.lane === lane.slot);
-  const item = await choose(db, job, lane, ready);
+  const item = await choose(tx, job, lane, ready);
   if (item) {
+    lock(tx, 'item', item.id);
     await admit(tx, job, item, lane);
     return true;
   }
@@ -56,8 +60,19 @@ export async function fillLane(tx: Tx, laneId: string): Promise<boolean> {
   return false;
 }
 
+/** Whether what a lane may take rests on what the others have taken, beyond that no two take the same item. */
+function dependsOnOtherLanes(job: Job): boolean {
+  return job.parentId !== null || job.heldBy !== null || job.rebuild !== null || isSetupUnproven(job);
+}
+
+function isSetupUnproven(job: Job): boolean {
+  const { setup } = fromJson(job.spec);
+  return setup !== undefined && job.provenSetup !== shortDigest(setup);
+}
+
 /** In a pool, a lane also closes so that its slot can open on another host. */
-async function choose(db: Db, job: Job, lane: Seat, ready: Item[]): Promise<Item | undefined> {
+async function choose(tx: Tx, job: Job, lane: Seat, ready: Item[]): Promise<Item | undefined> {
+  const { db } = tx;
   const roster = await rosterOf(db, job);
   const awaited = ready.filter(({ host }) => roster.keepers.includes(host ?? job.host));
   if (awaited.length > 0) return awaited.find(({ host }) => (host ?? job.host) === lane.host);
@@ -67,7 +82,7 @@ async function choose(db: Db, job: Job, lane: Seat, ready: Item[]): Promise<Item
     const lanes = await lanesOf(db, job.id);
     if (load(lanes, lane.host) > load(lanes, idlest(lanes, roster)) + 1) return undefined;
   }
-  return (await startable(db, job, 1))[0];
+  return (await startable(db, job, 1, sharesTree(tx)))[0];
 }
 
 /**
@@ -130,20 +145,30 @@ function mayResume(job: Job): boolean {
   return job.status === 'running' || job.cancelling === 1;
 }
 
-/** The items that any lane may take: first those that a host has given up, then new ones. */
-export async function startable(db: Db, job: Job, most: number): Promise<Item[]> {
-  const { canary, maxWaiting, setup } = fromJson(job.spec);
+/**
+ * The items that any lane may take: first those that a host has given up, then new ones. `claims` is for a write beside
+ * which other lanes are choosing too.
+ */
+export async function startable(db: Db, job: Job, most: number, claims: boolean = false): Promise<Item[]> {
+  const { canary, maxWaiting } = fromJson(job.spec);
   if (job.heldBy !== null) return (await readyAction(db, job)).filter(({ lane }) => lane === null);
   if (job.rebuild !== null) return startableReplays(db, job, most);
 
-  const homeless = job.pool !== null && mayResume(job) ? await itemsWithoutLane(db, job.id, most) : [];
+  const homeless =
+    job.pool !== null && mayResume(job) ? await itemsWithoutLane(db, job.id, most, claims) : [];
+  if (homeless.length >= most) return homeless;
   if (job.status !== 'running' || job.cancelling || (await countItems(db, job.id, 'waiting')) >= maxWaiting)
     return homeless;
   // A broken `setup` should fail once, not in every lane.
-  const isUnproven = setup !== undefined && job.provenSetup !== shortDigest(setup);
+  const isUnproven = isSetupUnproven(job);
   if (isUnproven && (await isSettingUp(db, job))) return homeless;
   const last = canary === undefined || job.canaryPassed ? job.total : canary;
-  const fresh = await pendingItems(db, job.id, last, isUnproven ? Math.min(most, 1) : most);
+  const fresh = await (claims ? claimPendingItems : pendingItems)(
+    db,
+    job.id,
+    last,
+    isUnproven ? Math.min(most, 1) : most,
+  );
   return [...homeless, ...fresh].slice(0, most);
 }
 

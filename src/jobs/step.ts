@@ -35,31 +35,39 @@ export function stepJob(service: Service, reconciler: Reconciler, id: string): P
   const { store } = service;
   if (id.includes('@')) {
     reconciler.trigger();
-    return store.write((tx) => stepPoolJob(tx, id));
+    return store.write((tx) => stepPoolJob(tx, id), { tree: jobOfWorkflow(id) });
   }
   const key = `${id}.step`;
   return underClaim<JobOutcome>(store, {
     key,
+    scope: { session: id },
     async recorded(db) {
       const job = await findJob(db, id);
       return job && isUnderWay(job) ? undefined : { next: 'end', lanes: [] };
     },
     async work() {
-      const outcome = await store.write(async (tx) => schedule(tx, await getJob(tx.db, id)));
+      const outcome = await store.write(async (tx) => schedule(tx, await getJob(tx.db, id)), { tree: id });
       if (!outcome) await tidy(service, await getJob(store.db, id));
-      return store.write(async (tx) => {
-        await removeEntry(tx, key);
-        const job = await getJob(tx.db, id);
-        // A retry may have brought more work while the worktrees were being removed.
-        return outcome ?? (await schedule(tx, job)) ?? finish(tx, job);
-      });
+      return store.write(
+        async (tx) => {
+          await removeEntry(tx, key);
+          const job = await getJob(tx.db, id);
+          // A retry may have brought more work while the worktrees were being removed.
+          return outcome ?? (await schedule(tx, job)) ?? finish(tx, job);
+        },
+        outcome ? { session: id } : { tree: id },
+      );
     },
   });
 }
 
+function jobOfWorkflow(workflow: string): string {
+  return workflow.replace(/@.*/, '');
+}
+
 /** It touches no files, so any host can do it. Each host tidies its own when it sees that the job has ended. */
 async function stepPoolJob(tx: Tx, workflow: string): Promise<JobOutcome> {
-  const job = await findJob(tx.db, workflow.replace(/@.*/, ''));
+  const job = await findJob(tx.db, jobOfWorkflow(workflow));
   if (!job || !isUnderWay(job) || jobWorkflow(job) !== workflow) return { next: 'end', lanes: [] };
   return (await schedule(tx, job)) ?? finish(tx, job);
 }

@@ -2,6 +2,7 @@ import { openTurnsBelow } from '../store/agents.js';
 import { withdrawApprovals } from '../store/approvals.js';
 import { toJson } from '../store/json.js';
 import { wake } from '../store/outbox.js';
+import { needTree } from '../store/scopes.js';
 import { scriptsBelow } from '../store/scripts.js';
 import type { Tx } from '../store/store.js';
 import { markChanged, topic } from '../store/topics.js';
@@ -14,6 +15,7 @@ import { markCancelled } from './script-status.js';
  * a result. One that has ended stays as it is, though its background agents and scripts are stopped.
  */
 export async function cancelTurn(tx: Tx, turn: Turn, reason: string): Promise<void> {
+  needTree(tx);
   for (const run of await scriptsBelow(tx.db, turn.id)) await markCancelled(tx, run, reason);
   for (const one of [turn, ...(await openTurnsBelow(tx.db, turn.id))]) await cancelOne(tx, one, reason);
 }

@@ -2,6 +2,7 @@ import { queuedCalls } from '../store/call-lookups.js';
 import { emit, type Origin } from '../store/events.js';
 import { fromJson, toJson } from '../store/json.js';
 import { post, wakeWaiters } from '../store/outbox.js';
+import { lock } from '../store/scopes.js';
 import { touchSession } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
 import type { FinalStatus, TurnEnding, TurnState } from '../store/tables/turns.js';
@@ -36,6 +37,7 @@ export async function finishTurn(
   if (ended.phase !== 'model' && ended.phase !== 'stopping')
     await cancelQueuedCalls(tx, { session, turn }, turn, ending.error ?? 'its turn has ended');
   await emit(tx, { session, turn }, { type: 'turn.finished', status, ...ending });
+  lock(tx, 'topic', turnTopic(turn.id));
   const { hasWaiters, nextStatus, hasNotes } = await findFollowers(tx.db, session.id, turnTopic(turn.id));
   if (hasWaiters) await wakeWaiters(tx, turnTopic(turn.id));
   if (nextStatus === 'queued') await post(tx, session.host, { action: 'drain', session: session.id });

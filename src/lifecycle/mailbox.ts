@@ -4,12 +4,13 @@ import { countOwnEvents, emit } from '../store/events.js';
 import { fromJson, toJson } from '../store/json.js';
 import { insertNote, readNotes, takeNotes } from '../store/notes.js';
 import { post } from '../store/outbox.js';
+import { lock } from '../store/scopes.js';
 import { getSession, type Session } from '../store/sessions.js';
 import type { Tx } from '../store/store.js';
 import type { Note } from '../store/tables/sessions.js';
 import { appendMessage, userMessage, userText } from '../store/transcript.js';
 import { turnToFollow } from '../store/turn-lookups.js';
-import { isOpen, lastTurn, type Turn } from '../store/turns.js';
+import { beginAfterOwnEvents, isOpen, lastTurn, type Turn } from '../store/turns.js';
 import { newId } from '../text/ids.js';
 import { addTurn } from './submit.js';
 
@@ -18,6 +19,7 @@ import { addTurn } from './submit.js';
  * `messages`. Returns the turn that was started for it, if the model was idle.
  */
 export async function sendNote(tx: Tx, session: Session, note: Note): Promise<string | undefined> {
+  lock(tx, 'session', session.id);
   const { sender, text, wakes } = note;
   const attachments = note.attachments && toJson(note.attachments);
   await insertNote(tx, {
@@ -68,6 +70,7 @@ async function addTurnLike(tx: Tx, session: Session, like: Turn): Promise<string
   if (await addTurn(tx, { id, sessionId: session.id, env: env ?? {}, request, calls: [] })) {
     await post(tx, session.host, { action: 'start', workflow: 'turn', id });
   }
+  if (tx.locks) await beginAfterOwnEvents(tx, id);
   if (!env) await emit(tx, { session, turn: { id } }, { type: 'notice', text: ENVIRONMENT_GONE });
   return id;
 }

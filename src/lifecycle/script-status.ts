@@ -2,6 +2,7 @@
 import { emit } from '../store/events.js';
 import { toJson } from '../store/json.js';
 import { wakeWaiters } from '../store/outbox.js';
+import { lock, sharesTree } from '../store/scopes.js';
 import { BEGUN, scriptCallOfTurn, updateScriptCall } from '../store/script-calls.js';
 import {
   appendLog,
@@ -62,7 +63,7 @@ export async function markCancelled(tx: Tx, run: Script, reason: string): Promis
 
 /** For the turn of one of a script's calls, when it has ended, or when the job that it started has stopped. */
 export async function markCallEnded(tx: Tx, turnId: string): Promise<void> {
-  const call = await scriptCallOfTurn(tx.db, turnId);
+  const call = await lockedCallOf(tx, turnId);
   if (!call || !BEGUN.includes(call.status)) return;
   await updateScriptCall(tx, call.scriptId, call.key, { status: 'ended' });
   await wakeScript(tx, call.scriptId);
@@ -70,8 +71,16 @@ export async function markCallEnded(tx: Tx, turnId: string): Promise<void> {
 
 /** An agent gives up its slot. A tool call keeps its own, or one grant would set all such calls going at once. */
 export async function markCallWaiting(tx: Tx, turnId: string): Promise<void> {
-  const call = await scriptCallOfTurn(tx.db, turnId);
+  const call = await lockedCallOf(tx, turnId);
   if (call?.status !== 'running') return;
   if (call.kind === 'agent') await updateScriptCall(tx, call.scriptId, call.key, { status: 'waiting' });
   await wakeScript(tx, call.scriptId);
+}
+
+/** The turn's call, which the run's own step cannot change from here on. */
+async function lockedCallOf(tx: Tx, turnId: string): ReturnType<typeof scriptCallOfTurn> {
+  const call = await scriptCallOfTurn(tx.db, turnId);
+  if (!call || !sharesTree(tx)) return call;
+  lock(tx, 'script', call.scriptId);
+  return scriptCallOfTurn(tx.db, turnId);
 }

@@ -9,6 +9,7 @@ import { saveDocument } from '../store/documents.js';
 import { lastEventId } from '../store/events.js';
 import { fromJson, toJson } from '../store/json.js';
 import { post } from '../store/outbox.js';
+import { needLock } from '../store/scopes.js';
 import { findSession, insertSession, updateSession } from '../store/sessions.js';
 import type { Db, Tx } from '../store/store.js';
 import type { Metadata } from '../store/tables/metadata.js';
@@ -133,6 +134,7 @@ export interface NewTurn extends Pick<Submission, 'idempotencyKey' | 'env' | 're
 /** Puts a turn at the end of its session. True if nothing is ahead of it; the caller must then start it. */
 export async function addTurn(tx: Tx, turn: NewTurn): Promise<boolean> {
   const { id, sessionId, idempotencyKey, parentCall, isNewSession } = turn;
+  needLock(tx, 'session', sessionId);
   const last = isNewSession ? undefined : await lastTurn(tx.db, sessionId);
   const isFirst = !last || (await firstOpenTurn(tx.db, sessionId)) === undefined;
   await insertTurn(tx, {

@@ -27,7 +27,7 @@ export async function collect(
     const upTo = Math.max(events.at(-1)?.id ?? 0, events.length < PAGE ? last : 0);
     const news = await newsIn(store.db, webhook, events);
     if (news.length > 0 || upTo - saved > MOST_UNSAVED) {
-      await store.write((tx) => queue(tx, webhook.id, news, upTo, graceMs));
+      await store.write((tx) => queue(tx, webhook.id, news, upTo, graceMs), { webhook: webhook.id });
       saved = upTo;
     }
     after = upTo;

@@ -37,7 +37,7 @@ export async function deliverNext(
   webhookId: string,
   timing: Timing,
 ): Promise<boolean> {
-  const claimed = await store.write((tx) => claim(tx, webhookId, timing));
+  const claimed = await store.write((tx) => claim(tx, webhookId, timing), { webhook: webhookId });
   if (claimed === 'dropped') return true;
   if (!claimed) return false;
   const { webhook, delivery, notification } = claimed;
@@ -48,7 +48,7 @@ export async function deliverNext(
       { webhook: webhookId, delivery: delivery.id, error: outcome.error },
       'a notification was not taken',
     );
-  await store.write((tx) => settle(tx, delivery, outcome, timing));
+  await store.write((tx) => settle(tx, delivery, outcome, timing), { webhook: webhookId });
   return true;
 }
 

@@ -43,20 +43,24 @@ export async function consultClassifier(
     return stillAsk('The classifier has blocked several calls, so a person decides.');
   }
   const key = `${scope.call.key}.classifier.${shortDigest(action)}`;
-  const { verdict, reason, spent } = await journaled(runtime.store, key, async () => {
-    let spent: string | undefined;
-    const answer = await classify({
-      action,
-      model,
-      signal,
-      toolName: tool.name,
-      transcript: await readIntentions(runtime.store.db, session),
-      cwd: session.cwd,
-      settings: settings.autoMode,
-      complete: meteredComplete(runtime, scope, (why) => (spent = why)),
-    });
-    return { ...answer, spent };
-  });
+  const { verdict, reason, spent } = await journaled(
+    runtime.store,
+    { key, scope: { session: session.id } },
+    async () => {
+      let spent: string | undefined;
+      const answer = await classify({
+        action,
+        model,
+        signal,
+        toolName: tool.name,
+        transcript: await readIntentions(runtime.store.db, session),
+        cwd: session.cwd,
+        settings: settings.autoMode,
+        complete: meteredComplete(runtime, scope, (why) => (spent = why)),
+      });
+      return { ...answer, spent };
+    },
+  );
   // To ask a person would keep a turn waiting that is about to stop.
   if (spent)
     return { behavior: 'deny', by: 'protection', reason: `The classifier could not be asked. ${spent}` };

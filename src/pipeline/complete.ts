@@ -50,16 +50,19 @@ export async function completeCall(
     contextChange: Object.keys(change).length > 0 ? change : undefined,
   };
   const { call } = scope;
-  const offspring = await service.store.write(async (tx) => {
-    const stored = await storeResult(tx, scope, call, result, addEffects(call, own, fromHooks));
-    if (!stored) return undefined;
-    if (brief !== undefined) await emit(tx, scope, { type: 'brief', text: brief });
-    if (knownFiles) await rememberFiles(tx, scope.session.id, knownFiles);
-    const failed = errorKind !== undefined && errorKind !== 'cancelled';
-    if (failed && tool.failureCancelsSiblings && !scope.request.keepGoing)
-      await cancelSiblings(tx, scope, tool);
-    return stored;
-  });
+  const offspring = await service.store.write(
+    async (tx) => {
+      const stored = await storeResult(tx, scope, call, result, addEffects(call, own, fromHooks));
+      if (!stored) return undefined;
+      if (brief !== undefined) await emit(tx, scope, { type: 'brief', text: brief });
+      if (knownFiles) await rememberFiles(tx, scope.session.id, knownFiles);
+      const failed = errorKind !== undefined && errorKind !== 'cancelled';
+      if (failed && tool.failureCancelsSiblings && !scope.request.keepGoing)
+        await cancelSiblings(tx, scope, tool);
+      return stored;
+    },
+    { session: scope.session.id },
+  );
   // No task starts once the call has its result, so this answer is final.
   const hasTask = offspring?.hasTask ?? (await taskOfCall(service.store.db, call.key)) !== undefined;
   if (tool.recovery === 'reattach' && !hasTask) await releaseSpool(spoolOf(service, call.key));

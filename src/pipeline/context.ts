@@ -111,10 +111,13 @@ function progressReporter({ store, log }: Service, scope: CallScope): (update: u
     budget -= JSON.stringify(update ?? null).length + 100;
     if (budget < 0) return;
     store
-      .write((tx) => {
-        tx.maySyncLater = true;
-        return emit(tx, scope, { type: 'call.progress', ...identityOf(scope.call), update });
-      })
+      .write(
+        (tx) => {
+          tx.maySyncLater = true;
+          return emit(tx, scope, { type: 'call.progress', ...identityOf(scope.call), update });
+        },
+        { session: scope.session.id },
+      )
       .catch((error: unknown) => log.warn({ err: error, call: scope.call.key }, 'progress was not stored'));
   };
 }

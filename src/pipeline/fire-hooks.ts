@@ -47,56 +47,63 @@ async function fireOnce(runtime: Runtime, scope: TurnScope, firing: Firing): Pro
   const key = `${firing.subject}.${firing.input.hook_event_name}`;
   const spool = spoolOf(runtime, key);
   const call = 'tool_use_id' in firing.input ? firing.input.tool_use_id : undefined;
-  const log = (event: EventBody): Promise<void> => store.write((tx) => emit(tx, scope, event));
+  const log = (event: EventBody): Promise<void> =>
+    store.write((tx) => emit(tx, scope, event), { session: session.id });
   const ended: HookRun[] = [];
 
-  const outcome = await journaled(store, key, async ({ begunBeforeReboot }) => {
-    const common = {
-      session_id: session.rootId,
-      transcript_path: await writeTranscriptFile(store.db, scope),
-      cwd: session.cwd,
-      permission_mode: scope.mode,
-      ...(session.parentId !== null && { agent_id: session.id, agent_type: agentTypeOf(session) }),
-    };
-    const result = await runHooks(
-      firing.hooks,
-      { ...common, ...firing.input },
-      {
-        spool,
-        begunBeforeReboot,
-        env: scope.env,
-        projectRoot: settings.projectRoot,
-        workspace: session.workspace,
-        envFile: envFileOf(scope),
-        options: settings.options,
-        signal: firing.signal,
-        complete: meteredComplete(runtime, scope),
-        chooseModel: (wish) => modelBeside(runtime, scope, wish),
-        runAgent: hookAgents(runtime, scope, {
-          key,
-          event: firing.input.hook_event_name,
+  const outcome = await journaled(
+    store,
+    { key, scope: { session: session.id } },
+    async ({ begunBeforeReboot }) => {
+      const common = {
+        session_id: session.rootId,
+        transcript_path: await writeTranscriptFile(store.db, scope),
+        cwd: session.cwd,
+        permission_mode: scope.mode,
+        ...(session.parentId !== null && { agent_id: session.id, agent_type: agentTypeOf(session) }),
+      };
+      const result = await runHooks(
+        firing.hooks,
+        { ...common, ...firing.input },
+        {
+          spool,
+          begunBeforeReboot,
+          env: scope.env,
+          projectRoot: settings.projectRoot,
+          workspace: session.workspace,
+          envFile: envFileOf(scope),
+          options: settings.options,
           signal: firing.signal,
-        }),
-        callMcpTool: hookCalls(runtime, scope),
-        once: <T>(name: string, work: () => Promise<T>) => {
-          // An agent outlives the worker, so a retry can wait for the same one.
-          const outlives = name.startsWith('agent-');
-          const running = journaled<T | 'interrupted'>(store, `${key}.${name}`, async ({ isRetry }) =>
-            isRetry && !outlives ? 'interrupted' : work(),
-          );
-          return outlives ? running : finishBeforeExit(running);
+          complete: meteredComplete(runtime, scope),
+          chooseModel: (wish) => modelBeside(runtime, scope, wish),
+          runAgent: hookAgents(runtime, scope, {
+            key,
+            event: firing.input.hook_event_name,
+            signal: firing.signal,
+          }),
+          callMcpTool: hookCalls(runtime, scope),
+          once: <T>(name: string, work: () => Promise<T>) => {
+            // An agent outlives the worker, so a retry can wait for the same one.
+            const outlives = name.startsWith('agent-');
+            const running = journaled<T | 'interrupted'>(
+              store,
+              { key: `${key}.${name}`, scope: { session: session.id } },
+              async ({ isRetry }) => (isRetry && !outlives ? 'interrupted' : work()),
+            );
+            return outlives ? running : finishBeforeExit(running);
+          },
+          report(hook) {
+            if (hook.status !== 'started') ended.push(hook);
+            log({ type: 'hook.ran', call, hook }).catch((err: unknown) =>
+              runtime.log.warn({ err, hook }, 'hook not logged'),
+            );
+          },
         },
-        report(hook) {
-          if (hook.status !== 'started') ended.push(hook);
-          log({ type: 'hook.ran', call, hook }).catch((err: unknown) =>
-            runtime.log.warn({ err, hook }, 'hook not logged'),
-          );
-        },
-      },
-    );
-    for (const text of result.notices) await log({ type: 'notice', text });
-    return result;
-  });
+      );
+      for (const text of result.notices) await log({ type: 'notice', text });
+      return result;
+    },
+  );
   // A hook's input may hold what another hook has redacted.
   await Promise.all(ended.map((hook) => releaseSpool(join(spool, hook.key))));
   return outcome;

@@ -24,17 +24,19 @@ export function hookAgents(
   firing: { key: string; event: string; signal: AbortSignal },
 ): HookHost['runAgent'] {
   return async ({ key, prompt, model, timeoutMs }) => {
-    const { turn: id } = await store.write((tx) =>
-      spawnAgent(tx, {
-        key: `${firing.key}.${key}`,
-        parentTurn: scope.turn.id,
-        type: checker,
-        description: firing.event,
-        prompt,
-        model,
-        reports: 'silent',
-        withoutHooks: true,
-      }),
+    const { turn: id } = await store.write(
+      (tx) =>
+        spawnAgent(tx, {
+          key: `${firing.key}.${key}`,
+          parentTurn: scope.turn.id,
+          type: checker,
+          description: firing.event,
+          prompt,
+          model,
+          reports: 'silent',
+          withoutHooks: true,
+        }),
+      { session: scope.session.id },
     );
     const left = (await getTurn(store.db, id)).createdAt + timeoutMs - Date.now();
     const turn = await awaitEnd(store, id, { timeoutMs: Math.max(0, left), signal: firing.signal });

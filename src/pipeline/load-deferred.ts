@@ -23,15 +23,18 @@ async function load(service: Service, turnId: string, wanted: Wanted): Promise<F
     .tools;
   const deferred = offered.filter((tool) => !listed.some(({ name }) => name === tool.name));
   const { tools, unknown } = await find(wanted, offered, deferred);
-  await store.write(async (tx) => {
-    const earlier = fromJson((await getSession(tx.db, session.id)).loadedTools) ?? [];
-    const shown = loadedTools(listed, earlier, offered);
-    const added = tools
-      .filter((tool) => deferred.includes(tool) && !shown.includes(tool))
-      .map(({ name }) => name);
-    const names = [...earlier.filter((name) => !added.includes(name)), ...added];
-    if (added.length > 0) await updateSession(tx, session.id, { loadedTools: toJson(names) });
-  });
+  await store.write(
+    async (tx) => {
+      const earlier = fromJson((await getSession(tx.db, session.id)).loadedTools) ?? [];
+      const shown = loadedTools(listed, earlier, offered);
+      const added = tools
+        .filter((tool) => deferred.includes(tool) && !shown.includes(tool))
+        .map(({ name }) => name);
+      const names = [...earlier.filter((name) => !added.includes(name)), ...added];
+      if (added.length > 0) await updateSession(tx, session.id, { loadedTools: toJson(names) });
+    },
+    { session: session.id },
+  );
   return { tools, unknown, joinsList: request.prompt !== undefined };
 }
 

@@ -39,7 +39,9 @@ const preHooks: Stage = async (runtime, scope, cancelled) => {
     return refuseCall(runtime, scope, { content, errorKind: 'blocked' }, effects);
   }
   const hooked = toJson({ opinion, updatedInput });
-  await runtime.store.write((tx) => updateOpenCall(tx, call.key, { hooked, effects: toJson(effects) }));
+  await runtime.store.write((tx) => updateOpenCall(tx, call.key, { hooked, effects: toJson(effects) }), {
+    session: scope.session.id,
+  });
   return { next: 'permission' };
 };
 
@@ -101,7 +103,9 @@ async function lost(runtime: Runtime, scope: CallScope, { refusal }: Refused): P
       ? 'the worker that took it over does not have this tool'
       : refusal.content.replace(/\.$/, ''),
   );
-  await runtime.store.write((tx) => storeResult(tx, scope, scope.call, { content, errorKind }));
+  await runtime.store.write((tx) => storeResult(tx, scope, scope.call, { content, errorKind }), {
+    session: scope.session.id,
+  });
   return { next: 'settled' };
 }
 

@@ -26,43 +26,46 @@ export function recordDecision(service: Service, scope: CallScope, ruling: Rulin
   const { key } = scope.call;
   // A call that was changed after it joined a parallel group may no longer be safe in one.
   const alone = !prepared.tool.isConcurrencySafe(prepared.input);
-  return service.store.write(async (tx) => {
-    // The tool's claim follows, and is synced.
-    tx.maySyncLater = decision.behavior === 'allow';
-    const decided = { decidedAt: Date.now(), summary: toJson(summarize(prepared)) };
-    // The usual case, in which one statement makes all the checks below.
-    const isPlain = decision.behavior === 'allow' && !ruling.effects && scope.lacks?.approvals;
-    if (isPlain && (await updateUnaskedCall(tx, key, { ...decided, permit: toJson(permit) }))) {
+  return service.store.write(
+    async (tx) => {
+      // The tool's claim follows, and is synced.
+      tx.maySyncLater = decision.behavior === 'allow';
+      const decided = { decidedAt: Date.now(), summary: toJson(summarize(prepared)) };
+      // The usual case, in which one statement makes all the checks below.
+      const isPlain = decision.behavior === 'allow' && !ruling.effects && scope.lacks?.approvals;
+      if (isPlain && (await updateUnaskedCall(tx, key, { ...decided, permit: toJson(permit) }))) {
+        await logDecision(tx, scope, prepared, decision);
+        await tallyDecision(tx, scope, decision);
+        return { next: 'tool', alone };
+      }
+      const call = await getCall(tx.db, key);
+      if (stageOf(call) !== 'permission') return { next: stageOf(call), alone };
+      // A person's refusal that was stored while this was being decided comes first.
+      const asked = decision.behavior === 'allow' ? await latestApproval(tx.db, key) : undefined;
+      if (asked?.status === 'denied' || asked?.status === 'expired') return { next: 'permission' };
+      // So does a policy that another attempt has found.
+      if (asked?.status === 'pending' && asked.tally !== null) return { next: 'permission' };
       await logDecision(tx, scope, prepared, decision);
       await tallyDecision(tx, scope, decision);
+      if (decision.behavior !== 'allow') {
+        await updateOpenCall(tx, key, decided);
+        const blocked = decision.by === 'hook';
+        const content = `${blocked ? 'A hook blocked this call.' : 'Permission denied.'} ${decision.reason} ${ADVICE}`;
+        return {
+          next: await refuse(tx, scope, key, { content, errorKind: blocked ? 'blocked' : 'denied' }, effects),
+        };
+      }
+      if (asked?.status === 'pending')
+        await withdrawApprovals(tx, { callKey: key }, 'it no longer needs approval');
+      await updateOpenCall(tx, key, {
+        ...decided,
+        permit: toJson(permit),
+        effects: toJson(addEffects(call, effects)),
+      });
       return { next: 'tool', alone };
-    }
-    const call = await getCall(tx.db, key);
-    if (stageOf(call) !== 'permission') return { next: stageOf(call), alone };
-    // A person's refusal that was stored while this was being decided comes first.
-    const asked = decision.behavior === 'allow' ? await latestApproval(tx.db, key) : undefined;
-    if (asked?.status === 'denied' || asked?.status === 'expired') return { next: 'permission' };
-    // So does a policy that another attempt has found.
-    if (asked?.status === 'pending' && asked.tally !== null) return { next: 'permission' };
-    await logDecision(tx, scope, prepared, decision);
-    await tallyDecision(tx, scope, decision);
-    if (decision.behavior !== 'allow') {
-      await updateOpenCall(tx, key, decided);
-      const blocked = decision.by === 'hook';
-      const content = `${blocked ? 'A hook blocked this call.' : 'Permission denied.'} ${decision.reason} ${ADVICE}`;
-      return {
-        next: await refuse(tx, scope, key, { content, errorKind: blocked ? 'blocked' : 'denied' }, effects),
-      };
-    }
-    if (asked?.status === 'pending')
-      await withdrawApprovals(tx, { callKey: key }, 'it no longer needs approval');
-    await updateOpenCall(tx, key, {
-      ...decided,
-      permit: toJson(permit),
-      effects: toJson(addEffects(call, effects)),
-    });
-    return { next: 'tool', alone };
-  });
+    },
+    { session: scope.session.id },
+  );
 }
 
 /** Gives a call its result without running it. */
@@ -72,7 +75,11 @@ export async function refuseCall(
   result: CallResult,
   effects?: CallEffects,
 ): Promise<CallOutcome> {
-  return { next: await service.store.write((tx) => refuse(tx, scope, scope.call.key, result, effects)) };
+  return {
+    next: await service.store.write((tx) => refuse(tx, scope, scope.call.key, result, effects), {
+      session: scope.session.id,
+    }),
+  };
 }
 
 const ADVICE =

@@ -138,6 +138,7 @@ export function runTool(
 
   const running = underClaim<CallOutcome>(runtime.store, {
     key,
+    scope: { session: scope.session.id },
     supervised: tool.recovery === 'reattach',
     async recorded(db) {
       const next = stageOf(await getCall(db, key));
@@ -183,7 +184,9 @@ async function storeExecution(
 ): Promise<CallOutcome> {
   if (postHooksFor(runtime, scope, prepared, execution).length === 0)
     return completeCall(runtime, scope, prepared.tool, execution);
-  await runtime.store.write((tx) => saveExecution(tx, scope.call.key, forHooks(prepared, execution)));
+  await runtime.store.write((tx) => saveExecution(tx, scope.call.key, forHooks(prepared, execution)), {
+    session: scope.session.id,
+  });
   return { next: 'postHooks' };
 }
 
@@ -197,12 +200,15 @@ function forHooks({ tool }: Prepared, execution: Execution): Json<Execution> {
   }
 }
 
-async function park({ store }: Runtime, { call }: CallScope, { until }: Wait): Promise<CallOutcome> {
+async function park({ store }: Runtime, { call, session }: CallScope, { until }: Wait): Promise<CallOutcome> {
   const topic = until.topic ?? 'time';
   if (call.waitsFor === topic) {
     return { next: 'park', wakeAfterMs: until.time === undefined ? undefined : until.time - Date.now() };
   }
-  await store.write((tx) => updateOpenCall(tx, call.key, { waitsFor: topic }));
+  await store.write((tx) => updateOpenCall(tx, call.key, { waitsFor: topic }), {
+    topic,
+    session: session.id,
+  });
   // What the tool waits for may have happened just before the wait was stored, so the tool is called once more.
   return { next: 'tool' };
 }

@@ -114,7 +114,9 @@ export async function firePostHooks(
   const replaced = await replaceOutput(prepared.tool, ran, updated);
   if (!replaced) {
     const text = `A hook's updatedToolOutput was dropped: it does not have the shape of ${prepared.tool.name}'s output.`;
-    await runtime.store.write((tx) => emit(tx, scope, { type: 'notice', text }));
+    await runtime.store.write((tx) => emit(tx, scope, { type: 'notice', text }), {
+      session: scope.session.id,
+    });
   } else if (ran.overflow) {
     await rm(ran.overflow.path, { force: true });
   }

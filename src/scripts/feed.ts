@@ -38,7 +38,9 @@ export async function feedScript(
     const delivered = first ? [] : due;
     const step = first ?? (await process.runner.deliver(delivered.map(deliveryOf)));
     process.deliveries += delivered.length;
-    isCurrent = (await store.write((tx) => record(tx, run, delivered, step))) && !step.end;
+    isCurrent =
+      (await store.write((tx) => record(tx, run, delivered, step), { session: run.id, script: run.id })) &&
+      !step.end;
   } finally {
     if (isCurrent) keepProcess(run.id, process);
     else process.runner.stop();

@@ -27,16 +27,19 @@ export async function fixSettings(service: Service, turn: Turn): Promise<void> {
   requireScriptsEnabled(settings);
   if (mode) checkMode(mode, settings);
   const models = await chooseModels(service, turn, settings);
-  await store.write(async (tx) => {
-    const latest = await getTurn(tx.db, turn.id);
-    if (latest.settings !== null) return;
-    await updateTurn(tx, turn.id, {
-      settings: await saveDocument(tx, settings),
-      request: toJson({ ...fromJson(latest.request), ...models }),
-      state: toJson({ notices: settings.notices }),
-    });
-    await updateSession(tx, turn.sessionId, { model: models.model ?? null });
-  });
+  await store.write(
+    async (tx) => {
+      const latest = await getTurn(tx.db, turn.id);
+      if (latest.settings !== null) return;
+      await updateTurn(tx, turn.id, {
+        settings: await saveDocument(tx, settings),
+        request: toJson({ ...fromJson(latest.request), ...models }),
+        state: toJson({ notices: settings.notices }),
+      });
+      await updateSession(tx, turn.sessionId, { model: models.model ?? null });
+    },
+    { session: turn.sessionId },
+  );
 }
 
 /** A script without agents needs no model. One with agents pauses at the first, and says what is missing. */

@@ -40,13 +40,14 @@ export async function stepScript(service: Service, id: string): Promise<WatchOut
 
 async function advance(service: Service, id: string): Promise<WatchOutcome> {
   const { store } = service;
-  await store.write((tx) => look(tx, id));
+  await store.write((tx) => look(tx, id), { session: id, script: id });
   for (;;) {
     const run = await findScript(store.db, id);
     if (run?.status !== 'running' || run.ending !== null) dropProcess(id);
     if (!run || !isUnderWay(run)) return { next: 'end' };
     if (run.ending !== null) {
-      if (!(await store.write((tx) => endScript(tx, id)))) return { next: 'park', wakeAfterMs: STOPPING_MS };
+      if (!(await store.write((tx) => endScript(tx, id), { tree: id })))
+        return { next: 'park', wakeAfterMs: STOPPING_MS };
     } else if (run.status === 'paused') {
       if (run.untold) await store.write((tx) => tellCaller(tx, id));
       return { next: 'park' };

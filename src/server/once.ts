@@ -20,7 +20,8 @@ export interface Once {
 
 export function onceFor(store: Store, http: Context, body: string): Once {
   const given = http.req.header('idempotency-key');
-  if (given === undefined) return { earlier: async () => undefined, write: (work) => store.write(work) };
+  if (given === undefined)
+    return { earlier: async () => undefined, write: (work, scope) => store.write(work, scope) };
   if (given === '' || given.length > 255)
     throw new InputError('An Idempotency-Key has from 1 to 255 characters.');
   const { name, agent } = http.get('caller');
@@ -36,7 +37,7 @@ export function onceFor(store: Store, http: Context, body: string): Once {
   return {
     key,
     earlier: async <T>() => (await find<T>(store.db))?.value,
-    write: (work) =>
+    write: (work, scope) =>
       store.write(async (tx) => {
         const earlier = await find<Awaited<ReturnType<typeof work>>>(tx.db);
         if (earlier) return earlier.value;
@@ -45,6 +46,6 @@ export function onceFor(store: Store, http: Context, body: string): Once {
         await deleteKeyedRequestsBefore(tx, createdAt - KEPT_MS);
         await insertKeyedRequest(tx, { key, fingerprint, createdAt, answer: toJson<unknown>({ value }) });
         return value;
-      }),
+      }, scope),
   };
 }

@@ -12,5 +12,7 @@ export function requireRoom(api: Api, host: string | null = api.host): void {
 
 /** A full disk cannot keep an Idempotency-Key. The body's own `key` finds the earlier answer without a write. */
 export function writerFor(api: Api, once: Once, key: string | undefined): Once['write'] {
-  return key !== undefined && isDiskFull(api.home.root) ? (work) => api.store.write(work) : once.write;
+  return key !== undefined && isDiskFull(api.home.root)
+    ? (work, scope) => api.store.write(work, scope)
+    : once.write;
 }

@@ -3,7 +3,7 @@ import type { CallRequest } from '../tools/call.js';
 import { inBatches } from './batches.js';
 import { anyRow, ONE } from './joined.js';
 import { toJson, type Json } from './json.js';
-import { allRows, changeRows, firstRow, requiredRow } from './precompiled.js';
+import { allRows, changeRows, firstRow, requiredRow, sendChange } from './precompiled.js';
 import { change, insertInto } from './queries.js';
 import type { Tx } from './store.js';
 import type { CallsTable, Execution } from './tables/calls.js';
@@ -79,7 +79,7 @@ export const callKeysBelow = allRows((db, turnId: string) =>
 );
 
 /** Changes a call, whether or not it has its result. */
-export const updateCall = changeRows((db, key: string, changes: Updateable<CallsTable>) =>
+export const updateCall = sendChange((db, key: string, changes: Updateable<CallsTable>) =>
   db.updateTable('calls').set(changes).where('key', '=', key),
 );
 
@@ -128,7 +128,7 @@ export const closeOpenCall = firstRow((db, key: string, changes: Updateable<Call
     ]),
 );
 
-export const updateCalls = changeRows((db, keys: string[], changes: Updateable<CallsTable>) =>
+export const updateCalls = sendChange((db, keys: string[], changes: Updateable<CallsTable>) =>
   db.updateTable('calls').set(changes).where('key', 'in', keys),
 );
 

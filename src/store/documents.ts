@@ -6,14 +6,14 @@ import { inBatches } from './batches.js';
 import { decrypt, encrypt, keyOf, tryDecrypt } from './encryption.js';
 import { ConflictError } from './errors.js';
 import { fromJson, type DocumentHash } from './json.js';
-import { changeRows, firstRow, requiredRow } from './precompiled.js';
+import { changeRows, firstRow, requiredRow, sendChange } from './precompiled.js';
 import type { Db, Tx } from './store.js';
 import { ERASED, type DocumentsTable } from './tables/documents.js';
 
 // One hash always gives the same object, so what is compiled from a document can be cached beside it.
 const parsed = new LRUCache<string, object>({ max: 200 });
 
-const insertDocument = changeRows((db, document: DocumentsTable) =>
+const upsertDocument = changeRows((db, document: DocumentsTable) =>
   db
     .insertInto('documents')
     .values(document)
@@ -24,6 +24,24 @@ const insertDocument = changeRows((db, document: DocumentsTable) =>
         .where('documents.encrypted', '=', ERASED),
     ),
 );
+
+const insertIfAbsent = sendChange((db, document: DocumentsTable) =>
+  db
+    .insertInto('documents')
+    .values(document)
+    .onConflict((conflict) => conflict.doNothing()),
+);
+
+const fillIfErased = sendChange((db, { hash, encrypted }: DocumentsTable) =>
+  db.updateTable('documents').set({ encrypted }).where('hash', '=', hash).where('encrypted', '=', ERASED),
+);
+
+/** An upsert locks even a row that it leaves as it is, and all the items of a job save the same documents. */
+async function insertDocument(tx: Tx, document: DocumentsTable): Promise<unknown> {
+  if (!tx.locks) return upsertDocument(tx, document);
+  await insertIfAbsent(tx, document);
+  return fillIfErased(tx, document);
+}
 
 const getRow = requiredRow(
   firstRow((db, hash: string) => db.selectFrom('documents').selectAll().where('hash', '=', hash)),

@@ -1,5 +1,5 @@
 // What model requests in flight have reserved, and the requests that wait for room.
-import { allRows, changeRows } from './precompiled.js';
+import { allRows, sendChange } from './precompiled.js';
 import {
   change,
   changeReturning,
@@ -23,7 +23,7 @@ export const deleteHolds = allRows((db, request: string) =>
   db.deleteFrom('holds').where('request', '=', request).returning(['resource', 'tokens']),
 );
 
-export const stopWaiting = changeRows((db, requester: string) =>
+export const stopWaiting = sendChange((db, requester: string) =>
   db.deleteFrom('modelWaiters').where('requester', '=', requester),
 );
 

@@ -23,9 +23,11 @@ export interface Host extends Omit<HostsTable, 'retiredAt'> {
 
 /** In the order of their names. */
 export async function listHosts(db: Db): Promise<Host[]> {
-  const now = await storeTime(db);
-  const hosts = await db.selectFrom('hosts').selectAll().orderBy('name').orderBy('id').execute();
-  const workers = await db.selectFrom('workers').selectAll().orderBy('id').execute();
+  const [now, hosts, workers] = await Promise.all([
+    storeTime(db),
+    db.selectFrom('hosts').selectAll().orderBy('name').orderBy('id').execute(),
+    db.selectFrom('workers').selectAll().orderBy('id').execute(),
+  ]);
   return hosts.map((host) =>
     judge(
       host,

@@ -1,6 +1,7 @@
 import type { Insertable, Selectable, Updateable } from 'kysely';
-import { changeRows, firstRow } from './precompiled.js';
+import { firstRow, sendChange } from './precompiled.js';
 import { change, deleteBy, insertInto, selectMany } from './queries.js';
+import { needLock } from './scopes.js';
 import type { Db, Tx } from './store.js';
 import type { ItemsTable, ItemState, ItemStatus } from './tables/items.js';
 
@@ -55,11 +56,12 @@ export const itemsWith = selectMany((db, jobId: string, statuses: ItemStatus[]) 
   db.selectFrom('items').selectAll().where('jobId', '=', jobId).where('status', 'in', statuses),
 );
 
-const changeItem = changeRows((db, id: string, changes: Updateable<ItemsTable>) =>
+const changeItem = sendChange((db, id: string, changes: Updateable<ItemsTable>) =>
   db.updateTable('items').set(changes).where('id', '=', id),
 );
 
 export async function updateItem(tx: Tx, id: string, changes: Updateable<ItemsTable>): Promise<void> {
+  needLock(tx, 'item', id);
   await changeItem(tx, id, changes);
 }
 

@@ -1,5 +1,5 @@
-import type { Selectable, SelectQueryBuilder } from 'kysely';
-import { firstRow, requiredRow } from './precompiled.js';
+import { sql, type Selectable, type SelectQueryBuilder } from 'kysely';
+import { firstRow, requiredRow, sendChange } from './precompiled.js';
 import { insertInto, selectMany, updateBy } from './queries.js';
 import type { Db, Tx } from './store.js';
 import type { Tables } from './tables.js';
@@ -12,6 +12,17 @@ export const findJob = firstRow((db, id: string) => db.selectFrom('jobs').select
 export const getJob = requiredRow(findJob);
 
 export const updateJob = updateBy('jobs', 'id');
+
+/** How many of its latest items' outcomes a job keeps. */
+export const BREAKER_WINDOW = 50;
+
+export const countSuccess = sendChange((db, id: string) => {
+  const first = sql`case when length(outcomes) < ${sql.lit(BREAKER_WINDOW)} then 1 else 2 end`;
+  return db
+    .updateTable('jobs')
+    .set({ outcomes: sql`substr(outcomes || 's', ${first})` })
+    .where('id', '=', id);
+}, 'at commit');
 
 /** A workflow stays on its host's queue, so a job that moves needs one with another id. */
 export function jobWorkflow({ id, host, pool }: Pick<Job, 'id' | 'host' | 'pool'>): string {

@@ -3,8 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { bootId, identify, isAlive, type ProcessIdentity } from '../processes/identity.js';
 import { inBatches } from './batches.js';
 import { fromJson, toJson } from './json.js';
-import { changeRows, firstRow } from './precompiled.js';
+import { changeRows, firstRow, sendChange } from './precompiled.js';
 import { change, insertInto, updateBy } from './queries.js';
+import type { Scope } from './scopes.js';
 import type { Db, Store, Tx } from './store.js';
 import type { JournalTable } from './tables/calls.js';
 
@@ -17,8 +18,13 @@ export interface Attempt {
   recordIntent(intent: unknown): Promise<void>;
 }
 
-export interface ClaimedWork<T> {
+export interface ClaimName {
   key: string;
+  /** Of the claim's writes. It must be the same on every attempt, so that a process makes them in order. */
+  scope?: Scope;
+}
+
+export interface ClaimedWork<T> extends ClaimName {
   /** Looks for the outcome, in the claim's own transaction. If there is one, `work` is not called. */
   recorded(db: Db): Promise<T | undefined>;
   /**
@@ -44,7 +50,7 @@ type Claim<T> =
 const self = toJson(identify(process.pid) as ProcessIdentity);
 const heldHere = new Set<string>();
 /** Claims that `writeAndClaim` has made, and that no work has taken up yet. */
-const madeAhead = new Set<string>();
+const madeAhead = new Map<string, ClaimName>();
 const toRelease = new Set<string>();
 const RELEASE_AGAIN_MS = 500;
 
@@ -52,7 +58,7 @@ export const findEntry = firstRow((db, key: string) =>
   db.selectFrom('journal').selectAll().where('key', '=', key),
 );
 /** Call it in the transaction that stores the work's outcome elsewhere. */
-export const removeEntry = changeRows((db, key: string) => db.deleteFrom('journal').where('key', '=', key));
+export const removeEntry = sendChange((db, key: string) => db.deleteFrom('journal').where('key', '=', key));
 const insertEntry = changeRows((db, entry: Pick<JournalTable, 'key' | 'owner' | 'firstBoot'>) =>
   db
     .insertInto('journal')
@@ -68,11 +74,11 @@ export async function underClaim<T>(store: Store, job: ClaimedWork<T>): Promise<
       try {
         const claim: Claim<T> = madeAhead.delete(job.key)
           ? { state: 'won' }
-          : await store.write((tx) => tryClaim(tx, job));
+          : await store.write((tx) => tryClaim(tx, job), job.scope);
         if (claim.state === 'recorded') return claim.outcome;
         if (claim.state === 'won') return await workThenRelease(store, job, claim.earlier);
       } catch (error) {
-        void releaseWhenPossible(store, job.key);
+        void releaseWhenPossible(store, job);
         throw error;
       } finally {
         heldHere.delete(job.key);
@@ -88,28 +94,29 @@ export async function underClaim<T>(store: Store, job: ClaimedWork<T>): Promise<
  */
 export async function writeAndClaim(
   store: Store,
-  key: string,
+  claim: ClaimName,
   write: (tx: Tx) => Promise<boolean>,
 ): Promise<void> {
+  const { key, scope } = claim;
   try {
-    const isClaimed = await store.write(async (tx) => (await write(tx)) && insertOwnEntry(tx, key));
-    if (isClaimed && !heldHere.has(key)) madeAhead.add(key);
+    const isClaimed = await store.write(async (tx) => (await write(tx)) && insertOwnEntry(tx, key), scope);
+    if (isClaimed && !heldHere.has(key)) madeAhead.set(key, claim);
   } catch (error) {
-    void releaseWhenPossible(store, key);
+    void releaseWhenPossible(store, claim);
     throw error;
   }
 }
 
 /** Of those that `writeAndClaim` has made with keys that begin so. Other processes would wait for them. */
 export async function dropUnusedClaims(store: Store, prefix: string): Promise<void> {
-  for (const key of [...madeAhead].filter((one) => one.startsWith(prefix))) {
+  for (const [key, claim] of [...madeAhead].filter(([one]) => one.startsWith(prefix))) {
     if (!madeAhead.delete(key)) continue;
     await store
       .write(async (tx) => {
         tx.maySyncLater = true;
         if (!heldHere.has(key)) await removeIfOwn(tx, key);
-      })
-      .catch(() => void releaseWhenPossible(store, key));
+      }, claim.scope)
+      .catch(() => void releaseWhenPossible(store, claim));
   }
 }
 
@@ -134,7 +141,8 @@ export async function untilReleased({ db }: Store, key: string): Promise<void> {
  * A store that has failed may have kept the claim and refused its release. The retry may go to another process,
  * which would wait for as long as this one lives.
  */
-async function releaseWhenPossible(store: Store, key: string): Promise<void> {
+async function releaseWhenPossible(store: Store, claim: ClaimName): Promise<void> {
+  const { key, scope } = claim;
   if (toRelease.has(key)) return;
   // Asked in the transaction, since a new attempt in this process has the same owner.
   const releaseIfIdle = async (tx: Tx): Promise<void> => {
@@ -145,9 +153,9 @@ async function releaseWhenPossible(store: Store, key: string): Promise<void> {
   await sleep(RELEASE_AGAIN_MS, undefined, { ref: false });
   toRelease.delete(key);
   try {
-    if ((await findEntry(store.db, key))?.owner === self) await store.write(releaseIfIdle);
+    if ((await findEntry(store.db, key))?.owner === self) await store.write(releaseIfIdle, scope);
   } catch {
-    void releaseWhenPossible(store, key);
+    void releaseWhenPossible(store, claim);
   }
 }
 
@@ -177,7 +185,7 @@ async function workThenRelease<T>(store: Store, job: ClaimedWork<T>, earlier?: J
     begunBeforeReboot: earlier !== undefined && earlier.firstBoot !== bootId(),
     intent: fromJson(earlier?.intent ?? null),
     async recordIntent(intent) {
-      if (!(await changeOwnEntry(store, job.key, { intent: toJson(intent) }))) {
+      if (!(await changeOwnEntry(store, job, { intent: toJson(intent) }))) {
         throw new Error(`Another attempt has taken over ${job.key}`);
       }
       attempt.intent = intent;
@@ -191,12 +199,16 @@ async function workThenRelease<T>(store: Store, job: ClaimedWork<T>, earlier?: J
   } finally {
     // Work that ends well has removed its entry. Otherwise a living owner would keep other processes waiting.
     if (!isRemoved && (await findEntry(store.db, job.key))?.owner === self)
-      await changeOwnEntry(store, job.key, { owner: null });
+      await changeOwnEntry(store, job, { owner: null });
   }
 }
 
-function changeOwnEntry(store: Store, key: string, changes: Partial<JournalTable>): Promise<boolean> {
-  return store.write((tx) => changeIfOwn(tx, key, changes));
+function changeOwnEntry(
+  store: Store,
+  { key, scope }: ClaimName,
+  changes: Partial<JournalTable>,
+): Promise<boolean> {
+  return store.write((tx) => changeIfOwn(tx, key, changes), scope);
 }
 
 const changeIfOwn = changeRows((db, key: string, changes: Partial<JournalTable>) =>
@@ -215,15 +227,16 @@ export async function setCrashes(tx: Tx, key: string, crashes: number): Promise<
 /** Does work whose outcome has no other home, and keeps that outcome in the journal for every later attempt. */
 export async function journaled<T>(
   store: Store,
-  key: string,
+  name: string | ClaimName,
   work: (attempt: Attempt) => Promise<T>,
 ): Promise<T> {
+  const claim = typeof name === 'string' ? { key: name } : name;
   const { value } = await underClaim<{ value: unknown }>(store, {
-    key,
-    recorded: async (db) => fromJson((await findEntry(db, key))?.outcome ?? null),
+    ...claim,
+    recorded: async (db) => fromJson((await findEntry(db, claim.key))?.outcome ?? null),
     async work(attempt) {
       const outcome = { value: (await work(attempt)) as unknown };
-      await changeOwnEntry(store, key, { owner: null, intent: null, outcome: toJson(outcome) });
+      await changeOwnEntry(store, claim, { owner: null, intent: null, outcome: toJson(outcome) });
       return outcome;
     },
   });

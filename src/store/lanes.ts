@@ -55,14 +55,28 @@ export const awaitedLanes = selectMany((db, jobId: string) =>
     .where('status', '=', 'ready'),
 );
 
-function firstItems(db: Db, jobId: string, most: number): SelectQueryBuilder<Tables, 'items', Item> {
-  return db.selectFrom('items').selectAll().where('jobId', '=', jobId).orderBy('position').limit(most);
+/** With `claims`, each row stays locked until the write ends, and those that another write has locked are passed over. */
+function firstItems(
+  db: Db,
+  jobId: string,
+  most: number,
+  claims: boolean,
+): SelectQueryBuilder<Tables, 'items', Item> {
+  const items = db.selectFrom('items').selectAll().where('jobId', '=', jobId).orderBy('position').limit(most);
+  return claims ? items.forUpdate().skipLocked() : items;
 }
 
-export const itemsWithoutLane = selectMany((db, jobId: string, most: number) =>
-  firstItems(db, jobId, most).where('status', '=', 'ready').where('lane', 'is', null),
+export const itemsWithoutLane = selectMany((db, jobId: string, most: number, claims: boolean) =>
+  firstItems(db, jobId, most, claims).where('status', '=', 'ready').where('lane', 'is', null),
 );
 
-export const pendingItems = allRows((db, jobId: string, last: number, most: number) =>
-  firstItems(db, jobId, most).where('status', '=', 'pending').where('position', '<=', last),
-);
+const firstPending = (
+  claims: boolean,
+): ((db: Db, jobId: string, last: number, most: number) => Promise<Item[]>) =>
+  allRows((db, jobId: string, last: number, most: number) =>
+    firstItems(db, jobId, most, claims).where('status', '=', 'pending').where('position', '<=', last),
+  );
+
+export const pendingItems = firstPending(false);
+
+export const claimPendingItems = firstPending(true);

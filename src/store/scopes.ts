@@ -18,7 +18,6 @@ export const TABLES_BY_LOCK = {
     'checkpoints',
     'contexts',
     'descendants',
-    'holds',
     'knownFiles',
     'messages',
     'metadata',

@@ -1,6 +1,6 @@
 // What a script has asked for. A step's queries read only open calls, so they cost the same in a run of any size.
 import type { Insertable, Selectable, Updateable } from 'kysely';
-import { allRows, changeRows, firstRow } from './precompiled.js';
+import { allRows, changeRows, firstRow, sendChange } from './precompiled.js';
 import { change } from './queries.js';
 import type { ScriptCallKind, ScriptCallsTable, ScriptCallStatus } from './tables/scripts.js';
 
@@ -28,7 +28,7 @@ export const saveScriptCall = changeRows((db, call: Insertable<ScriptCallsTable>
     );
 });
 
-export const updateScriptCall = changeRows(
+export const updateScriptCall = sendChange(
   (db, scriptId: string, key: string, changes: Updateable<ScriptCallsTable>) =>
     db.updateTable('scriptCalls').set(changes).where('scriptId', '=', scriptId).where('key', '=', key),
 );
@@ -37,7 +37,7 @@ export const deleteScriptCall = changeRows((db, scriptId: string, key: string) =
   db.deleteFrom('scriptCalls').where('scriptId', '=', scriptId).where('key', '=', key),
 );
 
-export const deleteTimer = changeRows((db, scriptId: string, revision: number, number: number) =>
+export const deleteTimer = sendChange((db, scriptId: string, revision: number, number: number) =>
   db
     .deleteFrom('scriptCalls')
     .where('scriptId', '=', scriptId)

@@ -5,7 +5,7 @@ import { toJson } from './json.js';
 import { idsWithMetadata } from './metadata.js';
 import { post } from './outbox.js';
 import { sessionsOwnedBy } from './owners.js';
-import { changeRows, firstRow, requiredRow } from './precompiled.js';
+import { changeRows, firstRow, requiredRow, sendChange } from './precompiled.js';
 import { findBy, insertInto, selectFirst, selectMany, updateBy } from './queries.js';
 import type { Db, Tx } from './store.js';
 import type { Tables } from './tables.js';
@@ -19,7 +19,7 @@ export const findScript = firstRow((db, id: string) =>
 );
 export const getScript = requiredRow(findScript);
 export const insertScript = insertInto('scripts');
-export const updateScript = changeRows((db, id: string, changes: Updateable<ScriptsTable>) =>
+export const updateScript = sendChange((db, id: string, changes: Updateable<ScriptsTable>) =>
   db.updateTable('scripts').set(changes).where('id', '=', id),
 );
 

@@ -2,8 +2,9 @@ import { sql, type Insertable, type Selectable, type Updateable } from 'kysely';
 import { digest } from '../text/ids.js';
 import { fromJson } from './json.js';
 import { inheritedMetadata } from './metadata.js';
-import { changeRows, firstRow, requiredRow } from './precompiled.js';
+import { changeRows, firstRow, requiredRow, sendChange } from './precompiled.js';
 import { change, upsertBy } from './queries.js';
+import { needLock, ownNew } from './scopes.js';
 import type { Db, Tx } from './store.js';
 import type { SessionsTable } from './tables/sessions.js';
 
@@ -15,9 +16,14 @@ export const findSession = firstRow((db, id: string) =>
 
 export const getSession = requiredRow(findSession);
 
-export const updateSession = changeRows((db, id: string, changes: Updateable<SessionsTable>) =>
+const changeSession = sendChange((db, id: string, changes: Updateable<SessionsTable>) =>
   db.updateTable('sessions').set(changes).where('id', '=', id),
 );
+
+export async function updateSession(tx: Tx, id: string, changes: Updateable<SessionsTable>): Promise<void> {
+  needLock(tx, 'session', id);
+  await changeSession(tx, id, changes);
+}
 
 export const touchSession = requiredRow(
   firstRow((db, id: string, lastActiveAt: number) =>
@@ -59,7 +65,12 @@ export async function rememberFiles(tx: Tx, sessionId: string, files: Record<str
 }
 
 /** It has its parent's metadata, unless it names a set, or null. */
-export const insertSession = changeRows((db, session: Insertable<SessionsTable>) =>
+export async function insertSession(tx: Tx, session: Insertable<SessionsTable>): Promise<void> {
+  ownNew(tx, 'session', session.id);
+  await insertRow(tx, session);
+}
+
+const insertRow = changeRows((db, session: Insertable<SessionsTable>) =>
   db.insertInto('sessions').values({
     ...session,
     lastActiveAt: session.createdAt,

@@ -1,6 +1,7 @@
 // Named tokens, sign-ins, and the answers that are kept for an Idempotency-Key.
 import { inBatches } from './batches.js';
 import { fromJson } from './json.js';
+import { sendChange } from './precompiled.js';
 import { change, deleteBy, findBy, insertInto, updateBy } from './queries.js';
 import type { Db, Tx } from './store.js';
 import type { Voter } from './tables/approvals.js';
@@ -54,8 +55,9 @@ export const deleteExpiredSignIns = change((db, now: number) =>
   db.deleteFrom('signIns').where('expiresAt', '<=', now),
 );
 
-export const deleteKeyedRequestsBefore = change((db, cutoff: number) =>
-  db.deleteFrom('requests').where('createdAt', '<', cutoff),
+export const deleteKeyedRequestsBefore = sendChange(
+  (db, cutoff: number) => db.deleteFrom('requests').where('createdAt', '<', cutoff),
+  'at commit',
 );
 
 /** The tokens in force that belong to any group. */

@@ -9,7 +9,7 @@ import type {
 } from 'kysely';
 import { anyRow, ONE } from './joined.js';
 import { inheritedMetadata } from './metadata.js';
-import { allRows, changeRows, firstRow, requiredRow } from './precompiled.js';
+import { allRows, changeRows, firstRow, requiredRow, sendChange } from './precompiled.js';
 import type { Db, Tx } from './store.js';
 import type { Tables } from './tables.js';
 import type { TurnsTable } from './tables/turns.js';
@@ -72,8 +72,18 @@ export const lastTurn = firstRow((db, sessionId: string) =>
   db.selectFrom('turns').selectAll().where('sessionId', '=', sessionId).orderBy('position', 'desc').limit(1),
 );
 
-export const updateTurn = changeRows((db, id: string, changes: Updateable<TurnsTable>) =>
+export const updateTurn = sendChange((db, id: string, changes: Updateable<TurnsTable>) =>
   db.updateTable('turns').set(changes).where('id', '=', id),
+);
+
+/** Puts a new turn behind the events that its write has emitted so far, though they have no ids until the commit. */
+export const beginAfterOwnEvents = sendChange(
+  (db, id: string) =>
+    db
+      .updateTable('turns')
+      .set({ eventsAfter: db.selectFrom('events').select('id').orderBy('id', 'desc').limit(1) })
+      .where('id', '=', id),
+  'at commit',
 );
 
 function atVersion(

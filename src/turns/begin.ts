@@ -48,7 +48,9 @@ export async function beginTurn(service: Service, turn: Turn, session: Session):
     if (!inherited) request = { ...request, ...(await chooseModels(service, turn, session, settings)) };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    await store.write((tx) => finishTurn(tx, turn, 'failed', { error: error.message }));
+    await store.write((tx) => finishTurn(tx, turn, 'failed', { error: error.message }), {
+      session: turn.sessionId,
+    });
     return;
   }
   const { notices } = settings;

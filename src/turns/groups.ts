@@ -30,7 +30,9 @@ async function advance(
   const state: CourseState = scope.state;
   const ending = fromJson(turn.cancelReason) ?? haltOf(state);
   if (ending !== undefined)
-    await store.write((tx) => cancelQueuedCalls(tx, scope, { ...turn, step }, ending));
+    await store.write((tx) => cancelQueuedCalls(tx, scope, { ...turn, step }, ending), {
+      session: turn.sessionId,
+    });
 
   const sole = outer || ending !== undefined ? null : scope.soleCall;
   const { group, isLast } = sole ? { group: [sole], isLast: true } : await firstGroup(store.db, scope, step);

@@ -52,18 +52,21 @@ export async function withLaterInstructions(
   if (!delivery) return profile;
   const { text, record, notices } = delivery;
   const { id } = scope.session;
-  return service.store.write(async (tx) => {
-    const { profile: hash } = await getSession(tx.db, id);
-    const current = hash === null ? profile : await loadDocument(tx.db, hash);
-    // Another attempt at this step was first.
-    if (JSON.stringify(current.instructions) !== JSON.stringify(profile.instructions)) return current;
-    const arrival = { position: await transcriptLength(tx.db, id), message: userText([text]) };
-    const arrivals = [...(current.arrivals ?? []), ...(text ? [arrival] : [])];
-    const next: Profile = { ...current, arrivals, instructions: record };
-    await updateSession(tx, id, { profile: await savePlainDocument(tx, next) });
-    for (const notice of notices) await emit(tx, scope, { type: 'notice', text: notice });
-    return next;
-  });
+  return service.store.write(
+    async (tx) => {
+      const { profile: hash } = await getSession(tx.db, id);
+      const current = hash === null ? profile : await loadDocument(tx.db, hash);
+      // Another attempt at this step was first.
+      if (JSON.stringify(current.instructions) !== JSON.stringify(profile.instructions)) return current;
+      const arrival = { position: await transcriptLength(tx.db, id), message: userText([text]) };
+      const arrivals = [...(current.arrivals ?? []), ...(text ? [arrival] : [])];
+      const next: Profile = { ...current, arrivals, instructions: record };
+      await updateSession(tx, id, { profile: await savePlainDocument(tx, next) });
+      for (const notice of notices) await emit(tx, scope, { type: 'notice', text: notice });
+      return next;
+    },
+    { session: id },
+  );
 }
 
 async function laterInstructions(

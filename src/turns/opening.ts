@@ -32,8 +32,9 @@ export const openTurn: Phase = async (runtime, scope, signal) => {
   if (signal.aborted) return undefined;
   const rejection = started.stop ?? submitted.stop ?? submitted.block;
   if (rejection !== undefined) {
-    await store.write((tx) =>
-      finishTurn(tx, turn, 'failed', { error: `A hook rejected the turn: ${rejection}` }),
+    await store.write(
+      (tx) => finishTurn(tx, turn, 'failed', { error: `A hook rejected the turn: ${rejection}` }),
+      { session: turn.sessionId },
     );
     return undefined;
   }

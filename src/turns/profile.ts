@@ -55,27 +55,30 @@ async function recordProfile(service: Service, scope: TurnScope, offered: Tool[]
   if (recorded && arrived.length === 0 && isDeepStrictEqual(listing.tools, recorded.tools)) return recorded;
   const first = recorded ? undefined : await firstInstructions(service, scope);
   const system = recorded?.system ?? systemPrompt(scope, first?.text);
-  return store.write(async (tx) => {
-    tx.maySyncLater = true;
-    const { profile: current } = await getSession(tx.db, session.id);
-    if (current !== null && current !== session.profile) return loadDocument(tx.db, current);
-    const arrivals = [...(recorded?.arrivals ?? [])];
-    if (arrived.length > 0) {
-      const message = userText([
-        `More deferred tools are now available through ToolSearch:\n${nameTools(arrived)}`,
-      ]);
-      arrivals.push({ position: await transcriptLength(tx.db, session.id), message });
-    }
-    const profile: Profile = {
-      system,
-      ...listing,
-      arrivals,
-      instructions: recorded?.instructions ?? first?.record,
-    };
-    for (const text of first?.notices ?? []) await emit(tx, scope, { type: 'notice', text });
-    await updateSession(tx, session.id, { profile: await savePlainDocument(tx, profile) });
-    return profile;
-  });
+  return store.write(
+    async (tx) => {
+      tx.maySyncLater = true;
+      const { profile: current } = await getSession(tx.db, session.id);
+      if (current !== null && current !== session.profile) return loadDocument(tx.db, current);
+      const arrivals = [...(recorded?.arrivals ?? [])];
+      if (arrived.length > 0) {
+        const message = userText([
+          `More deferred tools are now available through ToolSearch:\n${nameTools(arrived)}`,
+        ]);
+        arrivals.push({ position: await transcriptLength(tx.db, session.id), message });
+      }
+      const profile: Profile = {
+        system,
+        ...listing,
+        arrivals,
+        instructions: recorded?.instructions ?? first?.record,
+      };
+      for (const text of first?.notices ?? []) await emit(tx, scope, { type: 'notice', text });
+      await updateSession(tx, session.id, { profile: await savePlainDocument(tx, profile) });
+      return profile;
+    },
+    { session: session.id },
+  );
 }
 
 /** The conversation with late tools and instructions in their places. What a summary has covered follows that summary. */

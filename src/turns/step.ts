@@ -56,10 +56,13 @@ async function advanceTurn(runtime: Runtime, turnId: string, cancelled: AbortSig
       await retractWords(store, turn);
     } else if (turn.cancelReason !== null && turn.phase !== 'calls') {
       // In the phase `calls`, every call must get its result first.
-      await store.write(async (tx) => {
-        await forgetRequest(tx, turn);
-        await finishTurn(tx, turn, 'cancelled', { error: fromJson(turn.cancelReason) });
-      });
+      await store.write(
+        async (tx) => {
+          await forgetRequest(tx, turn);
+          await finishTurn(tx, turn, 'cancelled', { error: fromJson(turn.cancelReason) });
+        },
+        { session: turn.sessionId },
+      );
     } else if (turn.phase === 'new') {
       // It lists the tools of MCP servers, which a drain would close under it.
       await finishBeforeExit(beginTurn(runtime, turn, rows.session));

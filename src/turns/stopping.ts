@@ -40,7 +40,9 @@ export const stopTurn: Phase = async (runtime, scope, signal) => {
         });
       });
     }
-    await runtime.store.write((tx) => finishTurn(tx, turn, 'failed', { error }, state));
+    await runtime.store.write((tx) => finishTurn(tx, turn, 'failed', { error }, state), {
+      session: turn.sessionId,
+    });
     return undefined;
   }
   const { stopsRefused = 0, text = '' } = state;
@@ -58,7 +60,9 @@ export const stopTurn: Phase = async (runtime, scope, signal) => {
     const last: CourseState = { ...state, ended, outcome, output };
     // An agent that says how its item went, or gives its output, has not stopped early.
     const stopped = outcome || output ? undefined : describeHalt({ ended });
-    const hasEnded = await runtime.store.write((tx) => finishTurn(tx, turn, 'completed', { stopped }, last));
+    const hasEnded = await runtime.store.write((tx) => finishTurn(tx, turn, 'completed', { stopped }, last), {
+      session: turn.sessionId,
+    });
     return hasEnded ? { next: 'end' } : undefined;
   }
   const move = { phase: 'model', state: { ...state, stopsRefused: stopsRefused + 1 } } as const;

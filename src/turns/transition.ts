@@ -32,7 +32,11 @@ export async function transition(
   { state, asksModel = false, ...move }: Move,
   alongside?: (tx: Tx) => Promise<void>,
 ): Promise<undefined> {
-  await writeAndClaim(store, requestClaimOf({ ...turn, version: turn.version + 1 }), async (tx) => {
+  const claim = {
+    key: requestClaimOf({ ...turn, version: turn.version + 1 }),
+    scope: { session: turn.sessionId },
+  };
+  await writeAndClaim(store, claim, async (tx) => {
     tx.maySyncLater = true;
     if (!(await advanceVersion(tx, turn, { ...move, state: state && toJson(state) }))) return false;
     await alongside?.(tx);

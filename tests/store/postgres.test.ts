@@ -13,7 +13,9 @@ import type { Limits } from '../../src/store/postgres/connection.js';
 import { openPostgres } from '../../src/store/postgres/open.js';
 import { keySource } from '../../src/store/secret-key.js';
 import type { Store, Tx } from '../../src/store/store.js';
+import { PGBOUNCER, startPgBouncer } from '../support/pgbouncer.js';
 import { createDatabase, missingPostgres, psql, startPostgres } from '../support/postgres.js';
+import { missing } from '../support/programs.js';
 
 async function open(url: string, limits: Partial<Limits> = {}) {
   const store = await openPostgres(url, keySource(url, process.env), limits);
@@ -76,6 +78,22 @@ describe.skipIf(missingPostgres())('the PostgreSQL store', () => {
     expect([await added(store), result, mails]).toEqual([['once'], expectedRuns, 1]);
   });
 
+  it('makes a scoped write once, though its commit arrives after it has been made again', async () => {
+    const url = createDatabase();
+    const network = await faultyNetwork(url);
+    const store = await open(network.url);
+    let arrive: (() => Promise<unknown>) | undefined;
+    network.failAt('commit\0', (data, client, server) => {
+      client.removeAllListeners('close');
+      server.unpipe(client).resume();
+      client.destroy();
+      arrive = () => once(server.end(data), 'close');
+    });
+    await store.write((tx) => add(tx, 'once'), { session: 's' });
+    await arrive?.();
+    expect([await added(store), arrive]).toEqual([['once'], expect.any(Function)]);
+  });
+
   it('loses and repeats nothing, and rings again, when the server crashes under two writers', async () => {
     const server = await startPostgres();
     onTestFinished(() => server.dispose());
@@ -85,7 +103,7 @@ describe.skipIf(missingPostgres())('the PostgreSQL store', () => {
     const stop = new AbortController();
     const writing = stores.map(async (store, writer) => {
       for (let number = 0; !stop.signal.aborted; number += 1) {
-        await store.write((tx) => add(tx, `${writer}.${number}`));
+        await store.write((tx) => add(tx, `${writer}.${number}`), number % 2 ? {} : undefined);
         done.push(`${writer}.${number}`);
       }
     });
@@ -169,6 +187,24 @@ describe.skipIf(missingPostgres())('the PostgreSQL store', () => {
     expect(messages[1]).toMatch(
       /at postgres:\/\/holdfast@127\.0\.0\.1:\d+\/absent \(HOLDFAST_DATABASE_URL\)/,
     );
+  });
+});
+
+describe.skipIf(missingPostgres() || missing(PGBOUNCER))('behind PgBouncer', () => {
+  it('the store works in session mode, and is refused in the others', async () => {
+    const url = createDatabase();
+    const pooled = await startPgBouncer(url, 'session');
+    // The second round gets server connections on which the first has prepared statements.
+    for (const id of ['first', 'second']) {
+      const store = await open(pooled);
+      await store.write((tx) => add(tx, id), { session: id });
+      expect((await added(store)).at(-1)).toBe(id);
+      await store.close();
+    }
+    for (const mode of ['transaction', 'statement'] as const)
+      await expect(open(await startPgBouncer(url, mode))).rejects.toThrow(
+        "set PgBouncer's pool_mode to session",
+      );
   });
 });
 

@@ -6,7 +6,7 @@ import { afterAll } from 'vitest';
 
 const home = realpathSync(mkdtempSync(join(tmpdir(), 'holdfast-user-')));
 const kept =
-  /^(PATH|LANG|TMPDIR|CI|NODE_ENV|VITEST.*|TEST_(STORE|POSTGRES_URL)|(CHROMIUM|GITEA|PWSH)_BIN|GIT(HUB|LAB)_OPENAPI|FORCE_TTY)$/;
+  /^(PATH|LANG|TMPDIR|CI|NODE_ENV|VITEST.*|TEST_(STORE|POSTGRES_URL)|(CHROMIUM|GITEA|PGBOUNCER|PWSH)_BIN|GIT(HUB|LAB)_OPENAPI|FORCE_TTY)$/;
 
 for (const name of Object.keys(process.env)) if (!kept.test(name)) delete process.env[name];
 process.env.HOME = home;

@@ -12,11 +12,14 @@ import { hasItems, type Item } from '../../store/items.js';
 import type { Job } from '../../store/jobs.js';
 import { fromJson } from '../../store/json.js';
 import { wakeJob } from '../../store/outbox.js';
+import { needTree } from '../../store/scopes.js';
 import type { Tx } from '../../store/store.js';
 
 /** For an item that has just ended. In a job that is being cancelled, the others are simply not begun. */
 export async function passOn(tx: Tx, job: Job, item: Item, hasFailed: boolean): Promise<void> {
   if (fromJson(job.spec).items?.dependsOn === undefined) return;
+  // Of two items that end together, one must see that the other has.
+  needTree(tx);
   if (hasFailed) {
     if (!job.cancelling) await blockDependants(tx, job.id, item.position, item.key);
     return;

@@ -15,13 +15,16 @@ export function ledgerOf(store: Store, item: Item, host: string): Ledger {
   return {
     offers: async () => fromJson((await findItem(store.db, item.id))?.offers ?? null) ?? [],
     offer: (commit) =>
-      store.write(async (tx) => {
-        const now = await findItem(tx.db, item.id);
-        if (now?.version !== item.version) return false;
-        const offers = new Set(fromJson(now.offers)).add(commit);
-        await updateItem(tx, item.id, { offers: toJson([...offers]) });
-        return true;
-      }),
+      store.write(
+        async (tx) => {
+          const now = await findItem(tx.db, item.id);
+          if (now?.version !== item.version) return false;
+          const offers = new Set(fromJson(now.offers)).add(commit);
+          await updateItem(tx, item.id, { offers: toJson([...offers]) });
+          return true;
+        },
+        { item: item.id },
+      ),
     exclusively: (work) => inLine(store, { jobId: item.jobId, host }, work),
   };
 }
@@ -30,18 +33,24 @@ export function ledgerOf(store: Store, item: Item, host: string): Ledger {
 async function inLine<T>(store: Store, self: MemberKey, work: () => Promise<T>): Promise<T> {
   const line = topic('ticket', self.jobId);
   const leaveLine = (member: MemberKey): Promise<unknown> =>
-    store.write((tx) => {
+    store.write(
+      (tx) => {
+        tx.maySyncLater = true;
+        markChanged(tx, line);
+        return updateMember(tx, member, { ticket: null });
+      },
+      { tickets: self.jobId },
+    );
+  const own = await store.write(
+    async (tx) => {
       tx.maySyncLater = true;
-      markChanged(tx, line);
-      return updateMember(tx, member, { ticket: null });
-    });
-  const own = await store.write(async (tx) => {
-    tx.maySyncLater = true;
-    const tickets = (await membersOf(tx.db, self.jobId)).map(({ ticket }) => ticket ?? 0);
-    const ticket = Math.max(0, ...tickets) + 1;
-    await updateMember(tx, self, { ticket });
-    return ticket;
-  });
+      const tickets = (await membersOf(tx.db, self.jobId)).map(({ ticket }) => ticket ?? 0);
+      const ticket = Math.max(0, ...tickets) + 1;
+      await updateMember(tx, self, { ticket });
+      return ticket;
+    },
+    { tickets: self.jobId },
+  );
   let awaited: { ticket: number | null; since: number } | undefined;
   const isFirst = async (): Promise<true | undefined> => {
     const [first] = (await membersOf(store.db, self.jobId))

@@ -14,6 +14,7 @@ import {
   type RepoItem,
   type RepoItemFilter,
 } from '../../store/repo-items.js';
+import { needTree } from '../../store/scopes.js';
 import type { Db, Tx } from '../../store/store.js';
 import { MAX_REPOS } from './names.js';
 
@@ -100,6 +101,7 @@ export async function inWhole(
 ): Promise<{ job: Job; position: number; key: string }> {
   const key = fromJson(item.key);
   if (job.parentId === null) return { job, position: item.position, key };
+  needTree(tx);
   await numberItems(tx, job.id);
   const position = (await findNumber(tx.db, item.id))?.position ?? 0;
   return { job: await getJob(tx.db, job.parentId), position, key: keyInWhole(job, key) };

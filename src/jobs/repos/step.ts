@@ -16,7 +16,7 @@ const END: JobOutcome = { next: 'end', lanes: [] };
 
 export async function stepAnyJob(service: Service, reconciler: Reconciler, id: string): Promise<JobOutcome> {
   const job = await findJob(service.store.db, id);
-  if (job && isParent(job)) return service.store.write((tx) => stepParent(tx, id));
+  if (job && isParent(job)) return service.store.write((tx) => stepParent(tx, id), { tree: id });
   const step = (): Promise<JobOutcome> => stepJob(service, reconciler, id);
   if (!job || job.parentId === null) return step();
   return stepMember(service, job, job.parentId, step);
@@ -37,14 +37,17 @@ async function stepMember(
       if (isActive(job) && mustOpen(service, job, parent)) await openMember(service, job, parent);
     });
   const outcome = isActive(before) ? await step() : END;
-  const { stage } = await store.write(async (tx) => {
-    await numberItems(tx, id);
-    const job = await getJob(tx.db, id);
-    if (isUnderWay(job)) await wakeJob(tx, { id: parentId });
-    else if (job.stage !== null)
-      await updateJob(tx, id, { stage: 'closing', fault: job.status === 'completed' ? null : undefined });
-    return getJob(tx.db, id);
-  });
+  const { stage } = await store.write(
+    async (tx) => {
+      await numberItems(tx, id);
+      const job = await getJob(tx.db, id);
+      if (isUnderWay(job)) await wakeJob(tx, { id: parentId });
+      else if (job.stage !== null)
+        await updateJob(tx, id, { stage: 'closing', fault: job.status === 'completed' ? null : undefined });
+      return getJob(tx.db, id);
+    },
+    { tree: id },
+  );
   if (stage !== 'closing') return outcome;
   await aloneWithRepo(home, id, async () => {
     const job = await getJob(store.db, id);

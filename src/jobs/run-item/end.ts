@@ -3,9 +3,17 @@ import { originOf, pauseJob } from '../../lifecycle/job-status.js';
 import { emit } from '../../store/events.js';
 import { actionNumber, CANARY_POSITION, isAction, updateItem } from '../../store/items.js';
 import { getAction } from '../../store/job-actions.js';
-import { getJob, nextGeneration, updateJob, type Job } from '../../store/jobs.js';
+import {
+  BREAKER_WINDOW,
+  countSuccess,
+  getJob,
+  nextGeneration,
+  updateJob,
+  type Job,
+} from '../../store/jobs.js';
 import { fromJson, toJson } from '../../store/json.js';
 import { wakeJob } from '../../store/outbox.js';
+import { needTree, sharesTree } from '../../store/scopes.js';
 import type { Tx } from '../../store/store.js';
 import type { ItemFailure } from '../../store/tables/items.js';
 import { startOf } from '../../text/clip.js';
@@ -21,7 +29,6 @@ import { leaveQueue } from './queue.js';
 import { giveWay } from './queue-turns.js';
 import { storeState, type ItemScope, type Move } from './scope.js';
 
-const BREAKER_WINDOW = 50;
 const BREAKER_LEAST = 20;
 
 /** Without a commit, an item in a worktree is `unchanged`. Without a worktree, only an agent's word can say so. */
@@ -150,6 +157,8 @@ async function finish(
 
 /** A circuit breaker: it pauses the job when too many of the latest items have failed. */
 async function feedBreaker(tx: Tx, job: Job, { spec }: ItemScope, failure?: ItemFailure): Promise<void> {
+  if (!failure && sharesTree(tx)) return countSuccess(tx, job.id);
+  needTree(tx);
   const outcomes = (job.outcomes + (failure ? 'f' : 's')).slice(-BREAKER_WINDOW);
   await updateJob(tx, job.id, { outcomes });
   const failures = outcomes.replaceAll('s', '').length;

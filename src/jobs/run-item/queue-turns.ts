@@ -20,19 +20,22 @@ export async function takeTurnInQueue(store: Store, scope: ItemScope): Promise<b
   const { item, state, spec } = scope;
   const wantsRedo = state.phase === 'start' && state.conflicts > 0 && !scope.job.cancelling;
   if (!wantsRedo && item.waitsFor === null && (await isSoonFree(store, scope))) return true;
-  return store.write(async (tx) => {
-    tx.maySyncLater = true;
-    // A stale attempt must not make the item the redoer. It may go on, since `moveItem` will store nothing for it.
-    const now = await findItem(tx.db, item.id);
-    if (now?.version !== item.version) return true;
-    const job = await getJob(tx.db, item.jobId);
-    const waitsFor = wantsRedo
-      ? await askToRedo(tx, job, scope)
-      : await findObstacle(tx.db, { ...scope, job, item: now });
-    const deadline = waitsFor ? null : Date.now() + spec.timeoutMs;
-    await updateItem(tx, item.id, { waitsFor, deadline });
-    return waitsFor === null;
-  });
+  return store.write(
+    async (tx) => {
+      tx.maySyncLater = true;
+      // A stale attempt must not make the item the redoer. It may go on, since `moveItem` will store nothing for it.
+      const now = await findItem(tx.db, item.id);
+      if (now?.version !== item.version) return true;
+      const job = await getJob(tx.db, item.jobId);
+      const waitsFor = wantsRedo
+        ? await askToRedo(tx, job, scope)
+        : await findObstacle(tx.db, { ...scope, job, item: now });
+      const deadline = waitsFor ? null : Date.now() + spec.timeoutMs;
+      await updateItem(tx, item.id, { waitsFor, deadline });
+      return waitsFor === null;
+    },
+    { tree: item.jobId },
+  );
 }
 
 /** Short checks end close together, and a brief wait here costs less than to park and be woken. */

@@ -7,6 +7,7 @@ import { findItem, updateItem, type Item } from '../../store/items.js';
 import { fromJson, toJson } from '../../store/json.js';
 import { queuedItems, waitingItems } from '../../store/merge-queue.js';
 import { wakeItem } from '../../store/outbox.js';
+import { needTree } from '../../store/scopes.js';
 import type { Store, Tx } from '../../store/store.js';
 import { markChanged, topic } from '../../store/topics.js';
 import { getTurn } from '../../store/turns.js';
@@ -25,20 +26,23 @@ export function queueOf(store: Store, item: Item): Queue {
       return fromJson(back?.candidate ?? null);
     },
     join: (candidate, behind) =>
-      store.write(async (tx) => {
-        tx.maySyncLater = true;
-        if ((await findItem(tx.db, item.id))?.version !== item.version) return 'barred';
-        const back = (await queuedItems(tx.db, item.jobId)).at(-1);
-        // If the queue has emptied since, the parent has either landed or dropped out.
-        const parent = back
-          ? fromJson(back.candidate)?.commit
-          : behind && fromJson((await findItem(tx.db, backId ?? ''))?.state ?? null)?.commit;
-        if (parent !== behind?.commit) return 'overtaken';
-        const queuePlace = (back?.queuePlace ?? 0) + 1;
-        await updateItem(tx, item.id, { queuePlace, candidate: toJson(candidate) });
-        await wakeLater(tx, item);
-        return 'joined';
-      }),
+      store.write(
+        async (tx) => {
+          tx.maySyncLater = true;
+          if ((await findItem(tx.db, item.id))?.version !== item.version) return 'barred';
+          const back = (await queuedItems(tx.db, item.jobId)).at(-1);
+          // If the queue has emptied since, the parent has either landed or dropped out.
+          const parent = back
+            ? fromJson(back.candidate)?.commit
+            : behind && fromJson((await findItem(tx.db, backId ?? ''))?.state ?? null)?.commit;
+          if (parent !== behind?.commit) return 'overtaken';
+          const queuePlace = (back?.queuePlace ?? 0) + 1;
+          await updateItem(tx, item.id, { queuePlace, candidate: toJson(candidate) });
+          await wakeLater(tx, item);
+          return 'joined';
+        },
+        { tree: item.jobId },
+      ),
   };
 }
 
@@ -47,6 +51,7 @@ export async function leaveQueue(tx: Tx, item: Pick<Item, 'id' | 'jobId'>, lande
   const queued = await queuedItems(tx.db, item.jobId);
   const at = queued.findIndex(({ id }) => id === item.id);
   if (at < 0) return;
+  needTree(tx);
   markChanged(tx, topic('mergeQueue', item.jobId));
   await updateItem(tx, item.id, { queuePlace: null, candidate: null });
   const behind = queued.slice(at + 1);

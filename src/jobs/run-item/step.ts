@@ -3,10 +3,11 @@ import { existsSync } from 'node:fs';
 import { cancelTurn } from '../../lifecycle/cancel.js';
 import type { Service } from '../../runtime/service.js';
 import { pendingHeads } from '../../store/approvals.js';
-import { findItem, isAction, itemClaim, updateItem } from '../../store/items.js';
+import { findItem, isAction, itemClaim, updateItem, type Item } from '../../store/items.js';
 import { findEntry, removeEntry, underClaim } from '../../store/journal.js';
 import { fromJson } from '../../store/json.js';
 import { runningItemOf } from '../../store/lanes.js';
+import type { Scope } from '../../store/scopes.js';
 import type { Db } from '../../store/store.js';
 import { findTurn, getTurn, isOpen } from '../../store/turns.js';
 import type { StepOutcome } from '../../workflows/protocol.js';
@@ -35,7 +36,7 @@ export async function stepLane(
   for (;;) {
     const item = await runningItemOf(store.db, lane);
     if (!item) {
-      if (await store.write((tx) => fillLane(tx, lane))) continue;
+      if (await store.write((tx) => fillLane(tx, lane), { lane })) continue;
       return { next: 'end' };
     }
     if (await waitForRepo(store, item)) return { next: 'park' };
@@ -93,8 +94,10 @@ async function moveItem({ store }: Service, scope: ItemScope, prepare: () => Pro
     const now = await findItem(db, id);
     return !now || itemClaim(now) !== key;
   };
+  const writeScope = scopeOfMoves(scope.item);
   await underClaim(store, {
     key,
+    scope: writeScope,
     // Every move may be repeated.
     harmless: true,
     recorded: async (db) => (await hasMoved(db)) || undefined,
@@ -114,10 +117,15 @@ async function moveItem({ store }: Service, scope: ItemScope, prepare: () => Pro
         if (await hasMoved(tx.db)) return;
         await updateItem(tx, id, { version: version + 1 });
         await move(tx);
-      });
+      }, writeScope);
       return true;
     },
   });
+}
+
+/** The job's own steps, and the items of a rebuild, decide by what other items do. */
+function scopeOfMoves({ id, jobId, position, replayPlace }: Item): Scope {
+  return position > 0 && replayPlace === null ? { item: id } : { tree: jobId };
 }
 
 /** An open turn is cancelled first, so that its calls get their results. Its worktree is not to be saved again. */

@@ -8,6 +8,7 @@ import { emit } from '../../store/events.js';
 import { itemSession } from '../../store/items.js';
 import { getJob } from '../../store/jobs.js';
 import { fromJson, toJson, type DocumentHash } from '../../store/json.js';
+import { lock } from '../../store/scopes.js';
 import { getSession, saveSession } from '../../store/sessions.js';
 import type { Tx } from '../../store/store.js';
 import type { ItemState } from '../../store/tables/items.js';
@@ -120,6 +121,7 @@ function treeOf({ evidence, base }: ItemState): TurnRequest['tree'] {
 export function startTurn(scope: ItemScope, turn: ItemTurn): Move {
   const { item, job } = scope;
   return async (tx) => {
+    lock(tx, 'session', turn.session);
     const id = newId('t');
     const settings = await saveDocument(tx, turn.adapt(await settingsIn(tx, scope)));
     const session = await placeSession(tx, scope, turn, settings);

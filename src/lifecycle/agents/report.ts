@@ -1,6 +1,7 @@
 // What a parent hears when one of its agents has ended a turn.
 import { fromJson } from '../../store/json.js';
 import { readNotes } from '../../store/notes.js';
+import { lock } from '../../store/scopes.js';
 import { getSession, labelOf, type Session } from '../../store/sessions.js';
 import type { Db, Tx } from '../../store/store.js';
 import type { Turn } from '../../store/turns.js';
@@ -43,6 +44,7 @@ export async function notifyParent(tx: Tx, agent: Session, turn: Turn): Promise<
     return;
   // The end of a cancelled agent must not set its cancelled parent going again.
   const wakes = turn.cancelReason === null;
+  lock(tx, 'session', agent.parentId);
   const unread = await readNotes(tx.db, agent.parentId);
   const text = wordNote(labelOf(agent), await reportOf(tx.db, agent, turn), unread.length);
   if (text === OVERFLOW && unread.some((note) => note.text === text && note.wakes === wakes)) return;

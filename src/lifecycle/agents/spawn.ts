@@ -6,6 +6,7 @@ import { loadDocument, saveDocument } from '../../store/documents.js';
 import { emit } from '../../store/events.js';
 import { fromJson, toJson } from '../../store/json.js';
 import { post } from '../../store/outbox.js';
+import { needTree } from '../../store/scopes.js';
 import { findSession, getSession, insertSession, type Session } from '../../store/sessions.js';
 import type { Tx } from '../../store/store.js';
 import type { WorktreesTable } from '../../store/tables/agents.js';
@@ -53,6 +54,8 @@ export function agentIdsOf(key: string): AgentIds {
  * @throws {InputError} if the name is taken, the tree is too deep, or the parent's turn has been cancelled.
  */
 export async function spawnAgent(tx: Tx, spawn: Spawn): Promise<AgentIds> {
+  // No other agent or team of the tree may take the name meanwhile.
+  if (spawn.name !== undefined) needTree(tx);
   const ids = agentIdsOf(spawn.key);
   if (await findSession(tx.db, ids.session)) return ids;
   const turn = await getTurn(tx.db, spawn.parentTurn);

@@ -38,10 +38,13 @@ export async function startCalls(service: Service, run: Script, scope: TurnScope
   if (calls.length === 0) return false;
   const planned: { call: ScriptCallRow; plan: Plan }[] = [];
   for (const call of calls) planned.push({ call, plan: await planOf(service, scope, call) });
-  const ended = await store.write(async (tx) => {
-    for (const { call, plan } of planned) if (await isStillDue(tx.db, call)) await carryOut(tx, call, plan);
-    return (await getScript(tx.db, run.id)).ended;
-  });
+  const ended = await store.write(
+    async (tx) => {
+      for (const { call, plan } of planned) if (await isStillDue(tx.db, call)) await carryOut(tx, call, plan);
+      return (await getScript(tx.db, run.id)).ended;
+    },
+    { session: run.id, script: run.id },
+  );
   // A call that is refused, even as it is launched, ends here and wakes nobody.
   return calls.length >= STARTED_AT_ONCE || ended > run.ended || planned.some(({ plan }) => 'pause' in plan);
 }

@@ -33,11 +33,14 @@ export const turnRoutes: Route[] = [
       if (id === undefined) {
         const submission = await admitTurn(api, body, caller);
         const write = writerFor(api, once, body.key);
-        id = await write(async (tx) => {
-          // Again, since someone else may have taken the name while the host was asked.
-          await requireOwnOrFree(tx.db, caller, submission.session);
-          return submitTurn(tx, submission.host, submission);
-        });
+        id = await write(
+          async (tx) => {
+            // Again, since someone else may have taken the name while the host was asked.
+            await requireOwnOrFree(tx.db, caller, submission.session);
+            return submitTurn(tx, submission.host, submission);
+          },
+          { session: submission.session },
+        );
       }
       return viewWhenEnded(api, id, wait);
     },

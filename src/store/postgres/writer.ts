@@ -76,9 +76,7 @@ export class Writer {
     for (;;) {
       try {
         if (write.reach === 'store') return await this.#alone(() => retry(attempt));
-        const first = write.locks.find(isInTree);
-        const root = first && (this.#roots.get(keyOf(first)) ?? first.id);
-        return await retry(() => this.#byTree.run(root, attempt));
+        return await retry(() => this.#byTree.run(this.#likelyRoot(write.locks), attempt));
       } catch (error) {
         const wider = reachAfter(error, write);
         if (wider) write.reach = wider;
@@ -127,8 +125,14 @@ export class Writer {
     write.inDoubt = { tx, result, row };
     await row.commit(connection, rest, !tx.maySyncLater || tx.outboxHosts !== undefined);
     this.#freeRows.push(row);
-    if (transaction.root) for (const key of transaction.held) this.#roots.set(key, transaction.root);
+    const root = transaction.root ?? this.#likelyRoot(write.locks);
+    if (root) for (const key of transaction.held) this.#roots.set(key, root);
     return { tx, result };
+  }
+
+  #likelyRoot(locks: Lock[]): string | undefined {
+    const first = locks.find(isInTree);
+    return first && (this.#roots.get(keyOf(first)) ?? first.id);
   }
 }
 

@@ -4,7 +4,7 @@ import { indexedForm } from '../../text/search-terms.js';
 import { titleFrom } from '../../text/title.js';
 import type { CallResult } from '../../tools/call.js';
 import { fromJson, toJson } from '../json.js';
-import { changeRows, firstRow } from '../precompiled.js';
+import { changeRows, firstRow, sendChange } from '../precompiled.js';
 import { updateSession, type Session } from '../sessions.js';
 import type { Tx } from '../store.js';
 import type { MessagesTable, SearchTextsTable } from '../tables/sessions.js';
@@ -20,7 +20,7 @@ type SearchText = Omit<SearchTextsTable, 'id'>;
 
 const insertTexts = changeRows((db, rows: SearchText[]) => db.insertInto('searchTexts').values(rows));
 
-const deleteHeading = changeRows((db, id: string) =>
+const deleteHeading = sendChange((db, id: string) =>
   db.deleteFrom('searchTexts').where('sessionId', '=', id).where('position', '=', HEADING),
 );
 

@@ -49,11 +49,14 @@ export const askModel: Phase = async (runtime, scope, signal) => {
 };
 
 async function announce({ store }: Runtime, scope: TurnScope, unheard: string[]): Promise<undefined> {
-  await store.write(async (tx) => {
-    if (!(await isAtVersion(tx.db, scope.turn))) return;
-    const notices = [...(scope.state.notices ?? []), ...unheard];
-    await goOn(tx, scope, { notices, waitingForKey: undefined }, unheard.join('\n'));
-  });
+  await store.write(
+    async (tx) => {
+      if (!(await isAtVersion(tx.db, scope.turn))) return;
+      const notices = [...(scope.state.notices ?? []), ...unheard];
+      await goOn(tx, scope, { notices, waitingForKey: undefined }, unheard.join('\n'));
+    },
+    { session: scope.session.id },
+  );
 }
 
 async function takeStep(
@@ -104,5 +107,5 @@ function measure(profile: Profile): { fixedTokens: number; toolsDigest: string }
 }
 
 async function end({ store }: Runtime, scope: TurnScope, error: ModelError): Promise<undefined> {
-  await store.write((tx) => fail(tx, scope, error));
+  await store.write((tx) => fail(tx, scope, error), { session: scope.session.id });
 }

@@ -42,10 +42,13 @@ export function attemptRequest(
     const clearance = await clearRequest(runtime, scope, turn.id, attempt.demand);
     if (clearance.next === 'park') return clearance;
     if (clearance.next === 'stop') {
-      await store.write(async (tx) => {
-        await forgetRequest(tx, turn);
-        await finishTurn(tx, turn, 'completed', { stopped: clearance.reason });
-      });
+      await store.write(
+        async (tx) => {
+          await forgetRequest(tx, turn);
+          await finishTurn(tx, turn, 'completed', { stopped: clearance.reason });
+        },
+        { session: turn.sessionId },
+      );
       return undefined;
     }
     const maxOutputTokens = clearance.outputTokens;
@@ -55,15 +58,18 @@ export function attemptRequest(
     });
     attempt.onEnd?.();
     const { reply } = sent;
-    await store.write(async (tx) => {
-      const isCurrent = await endClaim(tx, key, turn);
-      const isStep = reply !== 'cancelled' && !(reply instanceof ModelError) && attempt.isStep(reply);
-      await sent.settle(tx, { isStep, earlierFailures: state.retry?.busy });
-      if (!isCurrent) return attempt.abandon?.(tx, 'the turn has moved on');
-      if (reply !== 'cancelled') return attempt.record(tx, reply, maxOutputTokens);
-      await attempt.abandon?.(tx, 'the turn was cancelled');
-      await advanceVersion(tx, turn, { state: toJson(state) });
-    });
+    await store.write(
+      async (tx) => {
+        const isCurrent = await endClaim(tx, key, turn);
+        const isStep = reply !== 'cancelled' && !(reply instanceof ModelError) && attempt.isStep(reply);
+        await sent.settle(tx, { isStep, earlierFailures: state.retry?.busy });
+        if (!isCurrent) return attempt.abandon?.(tx, 'the turn has moved on');
+        if (reply !== 'cancelled') return attempt.record(tx, reply, maxOutputTokens);
+        await attempt.abandon?.(tx, 'the turn was cancelled');
+        await advanceVersion(tx, turn, { state: toJson(state) });
+      },
+      { session: turn.sessionId },
+    );
     return undefined;
   });
 }
@@ -74,15 +80,18 @@ export function attemptRequest(
  */
 export async function retractWords(store: Store, turn: Turn): Promise<void> {
   await underModelClaim(store, turn, (key) =>
-    store.write(async (tx) => {
-      await removeEntry(tx, key);
-      const state = toJson({ ...fromJson(turn.state), speaking: undefined });
-      if (!(await advanceVersion(tx, turn, { state }))) return undefined;
-      const session = await getSession(tx.db, turn.sessionId);
-      const reason = 'the worker stopped in the middle of the response';
-      await emit(tx, { session, turn }, { type: 'text.discarded', reason });
-      return undefined;
-    }),
+    store.write(
+      async (tx) => {
+        await removeEntry(tx, key);
+        const state = toJson({ ...fromJson(turn.state), speaking: undefined });
+        if (!(await advanceVersion(tx, turn, { state }))) return undefined;
+        const session = await getSession(tx.db, turn.sessionId);
+        const reason = 'the worker stopped in the middle of the response';
+        await emit(tx, { session, turn }, { type: 'text.discarded', reason });
+        return undefined;
+      },
+      { session: turn.sessionId },
+    ),
   );
 }
 
@@ -101,6 +110,7 @@ async function underModelClaim(
   const key = requestClaimOf(turn);
   const { parked } = await underClaim<{ parked?: Parked; hasChanged?: boolean }>(store, {
     key,
+    scope: { session: turn.sessionId },
     harmless: true,
     recorded: async (db) => ((await isAtVersion(db, turn)) ? undefined : {}),
     hasRemovedEntry: ({ parked, hasChanged }) => !parked && !hasChanged,

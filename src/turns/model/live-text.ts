@@ -31,7 +31,7 @@ export class LiveText {
     this.#timer ??= setTimeout(() => {
       let words: Words | undefined;
       this.service.store
-        .write((tx) => this.#show(tx, (words ??= this.#take())))
+        .write((tx) => this.#show(tx, (words ??= this.#take())), { session: this.scope.session.id })
         .catch((error: unknown) => this.service.log.warn({ err: error }, 'text was not logged'));
     }, FLUSH_MS);
   }

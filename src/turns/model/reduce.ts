@@ -32,9 +32,13 @@ export async function reduceContext(
   reduction: Reduction,
 ): Promise<Parked | undefined> {
   if (reduction.how === 'summary') return summarize(runtime, scope, step, reduction.head);
-  await runtime.store.write(async (tx) => {
-    if (await isAtVersion(tx.db, scope.turn)) await recordView(tx, scope, step, 'references', reduction.view);
-  });
+  await runtime.store.write(
+    async (tx) => {
+      if (await isAtVersion(tx.db, scope.turn))
+        await recordView(tx, scope, step, 'references', reduction.view);
+    },
+    { session: scope.session.id },
+  );
   return undefined;
 }
 
