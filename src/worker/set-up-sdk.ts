@@ -2,6 +2,9 @@ import { makeTelemetryFilterString, Runtime, type Logger } from '@temporalio/wor
 import type { Service } from '../runtime/service.js';
 import { listenAddress } from '../telemetry/worker-port.js';
 
+/** The SDK's warning of a workflow task that took over 5 s, as one that waits for a model is meant to. */
+const LONG_TASK = '[TMPRL1104]';
+
 /** Sends the log and metrics of Temporal's SDK where ours go. It can be done once in a process. */
 export function setUpSdk({ log, env }: Service): void {
   const logger: Logger = {
@@ -9,7 +12,7 @@ export function setUpSdk({ log, env }: Service): void {
     trace: () => {},
     debug: () => {},
     info: (message, meta) => log.info(meta ?? {}, message),
-    warn: (message, meta) => log.warn(meta ?? {}, message),
+    warn: (message, meta) => void (message.includes(LONG_TASK) || log.warn(meta ?? {}, message)),
     error: (message, meta) => log.error(meta ?? {}, message),
   };
   const logging = { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} };
