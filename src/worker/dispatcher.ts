@@ -13,7 +13,7 @@ import { derivedId } from '../text/ids.js';
 import { BULK } from '../workflows/protocol.js';
 import { syncSchedule, type StartOptions } from './sync-schedule.js';
 
-const BATCH = 200;
+const BATCH = 64;
 const AT_ONCE = 16;
 const LONGEST_PAUSE_MS = 1000;
 

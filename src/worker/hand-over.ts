@@ -1,16 +1,18 @@
 // With eager start, a worker that starts a workflow gets its first task in the answer. That spares Temporal a write and
 // a round through its queues. So a process leaves another's outbox messages to that worker, and sends only what is
-// still there a moment later. What a dead process has left is sent by the next one to start, or to sweep.
+// stuck there. What a dead process has left is sent by the next one to start, or to sweep.
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Service } from '../runtime/service.js';
 import type { Channel } from '../store/change-feed.js';
 import { isShared } from '../store/clock.js';
 import { fileChannel } from '../store/file-channel.js';
-import { THIS_PROCESS } from '../store/outbox.js';
+import { oldestOutboxMessages, THIS_PROCESS } from '../store/outbox.js';
+import type { Store } from '../store/store.js';
 import { topic } from '../store/topics.js';
 import type { Dispatcher } from './dispatcher.js';
 
-const HEAD_START_MS = 250;
+const HEAD_START_MS = 750;
 
 type Place = Pick<Service, 'home' | 'store'>;
 type Sender = Pick<Dispatcher, 'flush'>;
@@ -19,10 +21,10 @@ type Sender = Pick<Dispatcher, 'flush'>;
 export function handOverDispatch(place: Place, dispatcher: Sender): void {
   if (isShared(place.store.db)) return divideByHost(place, dispatcher, [THIS_PROCESS]);
   const channel = channelOf(place);
-  const sendLater = afterHeadStart({ flush: () => dispatcher.flush() });
+  const sendLater = whenStuck(place.store, dispatcher);
   place.store.onOutboxMessage = () => {
     channel.send('api', []);
-    sendLater([]);
+    sendLater();
   };
 }
 
@@ -40,7 +42,7 @@ export function takeOverDispatch(place: Place & Pick<Service, 'host'>, dispatche
 }
 
 function divideByHost({ store }: Place, dispatcher: Sender, own: string[]): void {
-  const sendLater = afterHeadStart(dispatcher);
+  const sendLater = whenStuck(store, dispatcher);
   store.onOutboxMessage = (hosts) => {
     const others = [...hosts].filter((host) => !own.includes(host));
     if (others.length < hosts.size) dispatcher.flush(own);
@@ -50,16 +52,32 @@ function divideByHost({ store }: Place, dispatcher: Sender, own: string[]): void
   };
 }
 
-function afterHeadStart(dispatcher: Sender): (hosts: string[]) => void {
-  const due = new Set<string>();
-  let timer: NodeJS.Timeout | undefined;
+/** A worker that is only busy gets through its messages, so they are left to it for as long as the oldest changes. */
+function whenStuck({ db }: Store, dispatcher: Sender): (hosts?: string[]) => void {
+  const watched = new Map<string | undefined, { hasMore: boolean }>();
+
+  async function watch(host: string | undefined, news: { hasMore: boolean }): Promise<void> {
+    const hosts = host === undefined ? undefined : [host];
+    const oldest = async (): Promise<number | undefined> =>
+      (await oldestOutboxMessages(db, 1, hosts ?? null))[0]?.id;
+    for (let before: number | undefined; news.hasMore || before !== undefined;) {
+      await sleep(HEAD_START_MS, undefined, { ref: false });
+      news.hasMore = false;
+      // If the store is away, the dispatcher is the one to say so and to try again.
+      const now = await oldest().catch(() => (before = 0));
+      const isStuck = now !== undefined && now === before;
+      if (isStuck) dispatcher.flush(hosts);
+      before = isStuck ? undefined : now;
+    }
+    watched.delete(host);
+  }
+
   return (hosts) => {
-    for (const host of hosts) due.add(host);
-    timer ??= setTimeout(() => {
-      timer = undefined;
-      dispatcher.flush([...due]);
-      due.clear();
-    }, HEAD_START_MS).unref();
+    for (const host of hosts ?? [undefined]) {
+      const news = watched.get(host);
+      if (news) news.hasMore = true;
+      else void watch(host, watched.set(host, { hasMore: true }).get(host)!);
+    }
   };
 }
 
