@@ -43,7 +43,7 @@ export function addServiceCommands(program: Command): void {
     .command('api')
     .description('run only the API and the console, in the foreground')
     .addOption(listenOption())
-    .action(() => import('../../server/main.js'));
+    .action(async () => void (await import('../../server/main.js')));
 
   program
     .command('worker')
