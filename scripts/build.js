@@ -86,11 +86,7 @@ async function compile(root, { checkTypes }) {
   const dist = join(root, 'dist');
   const staging = join(dist, SETUP_STATE, 'compiled');
   rmSync(staging, { recursive: true, force: true });
-  // Comments are a quarter of the package's code. The declarations keep theirs, which editors show.
-  await Promise.all([
-    tsc(root, ['--outDir', staging, '--noCheck', '--removeComments', '--declaration', 'false']),
-    tsc(root, ['--outDir', staging, '--emitDeclarationOnly', ...(checkTypes ? [] : ['--noCheck'])]),
-  ]);
+  await Promise.all([transpile(root, staging), declare(root, staging, { checkTypes })]);
   const copied = listFiles(root, 'src').filter((name) => !name.endsWith('.ts'));
   for (const name of copied) cpSync(join(root, name), join(staging, name));
   await bundleService(realpathSync(staging));
@@ -110,13 +106,39 @@ async function compile(root, { checkTypes }) {
 }
 
 /**
+ * esbuild takes a fifth of tsc's time for this, and drops most comments, which would be a quarter of the package's code.
  * @param {string} root
- * @param {string[]} flags
+ * @param {string} outdir
  * @returns {Promise<void>}
  */
-async function tsc(root, flags) {
-  const program = join(root, 'node_modules', '.bin', 'tsc');
-  const [status] = await once(spawn(program, flags, { cwd: root, stdio: ['ignore', 2, 2] }), 'exit');
+async function transpile(root, outdir) {
+  const { build } = await import('esbuild');
+  await build({
+    absWorkingDir: root,
+    entryPoints: ['worker.ts', ...listFiles(root, 'src').filter((name) => /(?<!\.d)\.ts$/.test(name))],
+    outbase: '.',
+    outdir,
+    target: 'es2023',
+    sourcemap: true,
+    sourcesContent: false,
+  });
+}
+
+/**
+ * @param {string} root
+ * @param {string} outdir
+ * @param {{checkTypes: boolean}} options
+ * @returns {Promise<void>}
+ */
+async function declare(root, outdir, { checkTypes }) {
+  // Each further thread would work out the same types again.
+  const flags = ['--outDir', outdir, '--emitDeclarationOnly', '--singleThreaded'];
+  const tsc = spawn(join(root, 'node_modules', '.bin', 'tsc'), checkTypes ? flags : [...flags, '--noCheck'], {
+    cwd: root,
+    env: { ...process.env, GOGC: '400' },
+    stdio: ['ignore', 2, 2],
+  });
+  const [status] = await once(tsc, 'exit');
   if (status !== 0) throw new Error('tsc failed');
 }
 

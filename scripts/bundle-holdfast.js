@@ -93,12 +93,12 @@ function exportsOf(name) {
  * @returns {string[]}
  */
 function importedNames(file, name) {
-  const statements = readFileSync(file, 'utf8').matchAll(/^(?:import|export) (.*) from '(.*)';$/gm);
+  const statements = readFileSync(file, 'utf8').matchAll(/^(?:import|export) ([^";]*) from "(.*)";$/gm);
   const names = [...statements]
     .filter((statement) => statement[2] === name)
     .flatMap(([, clause]) => {
       if (clause.includes('*')) throw new Error(`${file} must name what it imports from ${name}`);
-      const named = /\{(.*)\}/.exec(clause)?.[1].split(',') ?? [];
+      const named = /\{(.*)\}/s.exec(clause)?.[1].split(',') ?? [];
       return [...(clause.startsWith('{') ? [] : ['default']), ...named.flatMap((it) => /\w+/.exec(it) ?? [])];
     });
   return [...new Set(names)];
