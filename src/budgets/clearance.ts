@@ -3,6 +3,7 @@ import { parseModelName } from '../models/model-name.js';
 import { explainMissingPrice, ratesOf } from '../models/prices.js';
 import type { TurnScope } from '../runtime/scope.js';
 import type { Service } from '../runtime/service.js';
+import { emit } from '../store/events.js';
 import { stopWaiting } from '../store/holds.js';
 import { standingOfRequest, totalsOf } from '../store/models.js';
 import { lock } from '../store/scopes.js';
@@ -11,7 +12,7 @@ import type { Account, Refusal } from './account.js';
 import { accountsOf } from './accounts.js';
 import { amountDemanded, amountSpent, FREE, roomFor, type Demand } from './budget.js';
 import { addHold, liveHolds, releaseHolds, waitFor, type Requester } from './holds.js';
-import { awaitStart, isCalm } from './pace.js';
+import { awaitStart, explainHoldUp, isCalm } from './pace.js';
 import { payerOf } from './payer.js';
 import type { Bill } from './usage.js';
 
@@ -27,6 +28,8 @@ interface Room {
   outputTokens: number;
 }
 
+/** A shorter wait is not worth a word. */
+const NOTICEABLE_MS = 2000;
 const A_PLACE = { steps: 0, tokens: 0, nanos: 0 };
 
 export async function clearRequest(
@@ -65,6 +68,7 @@ export async function clearRequest(
       if (maxInFlight && (await liveHolds(tx, host, provider)).length >= maxInFlight)
         return waitFor(tx, requester, provider);
       const later = isPaced ? await awaitStart(tx, requester, provider, requestsPerMinute) : undefined;
+      if (later && key === scope.turn.id) await reportDelay(tx, scope, provider, later.wakeAfterMs ?? 0);
       if (later) return later;
 
       await stopWaiting(tx, key);
@@ -78,6 +82,13 @@ export async function clearRequest(
     },
     { session: scope.session.id },
   );
+}
+
+async function reportDelay(tx: Tx, scope: TurnScope, provider: string, waitMs: number): Promise<void> {
+  // A turn whose own request failed has said so already.
+  if (waitMs < NOTICEABLE_MS || scope.state.retry) return;
+  const nextTryAt = new Date(Date.now() + waitMs).toISOString();
+  await emit(tx, scope, { type: 'turn.delayed', reason: explainHoldUp(provider), nextTryAt });
 }
 
 function hasLimits({ limits }: Account): boolean {

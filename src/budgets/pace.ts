@@ -19,6 +19,10 @@ const LATE_MS = 5000;
 /** Without a request for this long, a provider counts as recovered. */
 const QUIET_MS = 1000;
 
+export function explainHoldUp(provider: string): string {
+  return `Requests to ${provider} are held back, since it is busy or at its limit.`;
+}
+
 export function isCalm({ nextStart }: ProviderState): boolean {
   return Date.now() > nextStart + QUIET_MS;
 }

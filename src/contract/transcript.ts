@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { approvalView } from './approvals.js';
 import { attachmentSummary } from './attachments.js';
-import { resultView } from './turns.js';
+import { resultView, turnView } from './turns.js';
 
 export const callSummary = z.object({
   key: z.string().describe('Unique everywhere'),
@@ -72,12 +72,7 @@ export const transcriptPage = z.object({
     )
     .describe("Those of the entries, and the session's latest"),
   draft: z.string().describe('What the model has said so far of a response that is not yet an entry'),
-  delay: z
-    .object({ reason: z.string(), nextTryAt: z.string().optional() })
-    .optional()
-    .describe(
-      "Why the open turn cannot go on: its host is away, it lacks a key, or the model's API fails or is busy",
-    ),
+  delay: turnView.shape.delay,
   unread: z.array(z.string()).describe('Messages from people that the model has yet to read'),
   lastEvent: z.int().describe('Later `text.delta` and `call.progress` events add to `draft` and `output`'),
 });

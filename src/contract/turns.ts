@@ -129,6 +129,12 @@ export const turnView = z.object({
     .object({ error: z.string(), failures: z.int(), nextTryAt: z.string() })
     .optional()
     .describe('Present from a failed request to the model until the next answer'),
+  delay: z
+    .object({ reason: z.string(), nextTryAt: z.string().optional() })
+    .optional()
+    .describe(
+      "Why the open turn cannot go on: its host is away, it lacks a key, or the model's API fails or is busy",
+    ),
   text: z.string().optional().describe("The model's last words"),
   wantsOutput: z.boolean().optional().describe('Present if it has an `outputSchema`'),
   output: z.unknown().optional().describe('Of a completed turn with an `outputSchema`'),

@@ -1,7 +1,7 @@
 // From the store's rows to what the API shows.
+import { explainHoldUp } from '../budgets/pace.js';
 import { viewUsage } from '../budgets/view-usage.js';
 import type { ApprovalView, GrantView } from '../contract/approvals.js';
-import type { TranscriptPage } from '../contract/transcript.js';
 import type { ResultView, TurnView } from '../contract/turns.js';
 import { explainAbsence } from '../hosts/labels.js';
 import { outputOf } from '../lifecycle/output.js';
@@ -23,6 +23,8 @@ import { isOpen, type Turn } from '../store/turns.js';
 
 const MOST_RUN_RESULTS = 1000;
 
+type HostOfTurn = Pick<TurnView, 'host' | 'hostAway'>;
+
 export function isoTime(time: number): string {
   return new Date(time).toISOString();
 }
@@ -36,17 +38,19 @@ export async function viewTurn(db: Db, turn: Turn): Promise<TurnView> {
   const request = fromJson(turn.request);
   const kind = request.prompt === undefined ? 'exec' : 'run';
   const waiting = turn.status === 'running' ? await approvalsBelow(db, turn) : [];
+  const host = await viewHostOf(db, turn);
   return {
     session: turn.sessionId,
     turn: turn.id,
     kind,
     format: request.format,
     metadata: await metadataOf(db, turn),
-    ...(await viewHostOf(db, turn)),
+    ...host,
     status: turn.status === 'queued' ? 'running' : turn.status,
     model: kind === 'run' && turn.phase !== 'new' ? (answeredBy ?? request.model) : undefined,
     waitingForKey: isOpen(turn) ? waitingForKey : undefined,
     retrying: viewRetry(turn),
+    delay: await viewDelay(db, turn, host),
     text: kind === 'run' ? (text ?? '') : undefined,
     wantsOutput: request.outputSchema && true,
     output: outputOf(turn),
@@ -66,9 +70,9 @@ function viewRetry(turn: Turn): TurnView['retrying'] {
   return { error, failures: retry.failures + retry.busy, nextTryAt: isoTime(nextTryAt) };
 }
 
-export async function viewDelay(db: Db, turn: Turn): Promise<TranscriptPage['delay']> {
+export async function viewDelay(db: Db, turn: Turn, host?: HostOfTurn): Promise<TurnView['delay']> {
   if (!isOpen(turn)) return undefined;
-  const reason = (await viewHostOf(db, turn)).hostAway ?? fromJson(turn.state).waitingForKey;
+  const reason = (host ?? (await viewHostOf(db, turn))).hostAway ?? fromJson(turn.state).waitingForKey;
   if (reason !== undefined) return { reason };
   const retry = viewRetry(turn);
   if (retry) return { reason: retry.error, nextTryAt: retry.nextTryAt };
@@ -76,13 +80,13 @@ export async function viewDelay(db: Db, turn: Turn): Promise<TranscriptPage['del
   const held = await findLaterStart(db, turn.id, Date.now());
   return (
     held && {
-      reason: `Requests to ${held.resource} are held back, since it is busy or at its limit.`,
+      reason: explainHoldUp(held.resource),
       nextTryAt: isoTimeIfAny(held.startAt),
     }
   );
 }
 
-async function viewHostOf(db: Db, turn: Turn): Promise<Pick<TurnView, 'host' | 'hostAway'>> {
+async function viewHostOf(db: Db, turn: Turn): Promise<HostOfTurn> {
   const known = await findHostOfSession(db, turn.sessionId);
   const host = known && isOpen(turn) ? await findHost(db, known.id) : undefined;
   return {

@@ -65,6 +65,7 @@ export async function startLoneApi(given: Environment = {}) {
     client,
     as,
     send,
+    home: service.home,
     store: service.store,
     cwd: mkdtempSync(join(root, 'project-')),
     token: async (asked: TokenRequest) => (await client.tokens.create(asked)).token,

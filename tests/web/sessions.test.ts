@@ -187,9 +187,18 @@ describe.skipIf(noBrowser())("the console's sessions", () => {
     const busy = world.model([{ status: 429, message: 'Slow down', headers: { 'retry-after': '3000' } }]);
     const { turn } = await world.submit({ cwd, model: busy, prompt: 'First.' });
     await expect.poll(async () => (await world.client.turns.get(turn)).retrying).toBeDefined();
-    const { session } = await world.submit({ cwd, model: world.model([{ text: 'Hi.' }]), prompt: 'Second.' });
+    const { session, turn: held } = await world.submit({
+      cwd,
+      model: world.model([{ text: 'Hi.' }]),
+      prompt: 'Second.',
+    });
     const page = await browser.open(`#/sessions/${session}`);
     await sees(page, /Requests to anthropic are held back.*Next try in \d+ min/);
     expect(await page.getByText('Working…').count()).toBe(0);
+    const delay = { reason: expect.stringContaining('held back'), nextTryAt: expect.any(String) };
+    expect((await world.client.turns.get(held)).delay).toEqual(delay);
+    expect(await world.events(session)).toContainEqual(
+      expect.objectContaining({ type: 'turn.delayed', ...delay }),
+    );
   });
 });

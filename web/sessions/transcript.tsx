@@ -27,8 +27,8 @@ export function Transcript({ session }: { session: SessionDetail }): VNode {
     session.id,
     () => isFollowing.current,
   );
-  // No event says that a request waits for a busy provider.
-  usePulse(resource.reload, 3000, session.status === 'running');
+  // No event says that a delay is over, or that the host has gone away.
+  usePulse(resource.reload, page?.delay ? 3000 : 20_000, session.status === 'running');
   const earlier = useAction();
   const canSend = useCan('operator') && isOwn(session);
   // Earlier entries are put above what is being read, which must not move.

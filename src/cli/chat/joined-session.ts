@@ -5,6 +5,7 @@ import type { HoldfastClient, HoldfastEvent, SessionDetail, TranscriptPage } fro
 import { messageOf } from '../../errors/message-of.js';
 import { textOf } from '../../models/messages.js';
 import { asShellWord } from '../../text/shell-quote.js';
+import { describeDelay } from '../terminal/describe.js';
 import { watchHost } from '../terminal/hosts.js';
 import { isUnreachable, whenReachable } from '../when-reachable.js';
 import { Conversation, type Lookups } from './conversation.js';
@@ -135,8 +136,11 @@ export class JoinedSession {
   async #showWaits({ turns }: TranscriptPage): Promise<void> {
     const running = turns.find(({ status }) => status === 'running');
     const turn = running && (await this.#patiently(() => this.client.turns.get(running.id)));
-    if (turn?.waitingForKey) this.page.say(turn.waitingForKey, 'yellow');
     if (turn?.retrying) this.page.say(`${turn.retrying.error} It is being tried again.`, 'yellow');
+    if (turn?.waitingForKey) this.page.say(turn.waitingForKey, 'yellow');
+    // `watchHost` tells of a host that is away.
+    else if (turn?.delay && !turn.retrying && !turn.hostAway)
+      this.page.say(describeDelay(turn.delay, Date.now()), 'yellow');
     for (const approval of await this.#patiently(() => this.client.approvals.list({ session: this.id })))
       this.requests.open(approval);
   }

@@ -1,4 +1,5 @@
-import type { HoldfastEvent } from '../../client/index.js';
+import type { HoldfastEvent, TurnView } from '../../client/index.js';
+import { formatDuration } from '../../text/duration.js';
 import { singleQuoted } from '../../text/shell-quote.js';
 
 export interface Remark {
@@ -10,6 +11,11 @@ export interface Remark {
 const routine = (text: string): Remark => ({ text, weight: 'routine' });
 const aside = (text: string): Remark => ({ text, weight: 'aside' });
 const because = (reason: string | undefined): string => (reason ? `: ${reason}` : '');
+
+export function describeDelay({ reason, nextTryAt }: NonNullable<TurnView['delay']>, now: number): string {
+  if (nextTryAt === undefined) return reason;
+  return `${reason} Next try in ${formatDuration(Math.max(0, Date.parse(nextTryAt) - now))}.`;
+}
 
 /** One sentence for an event. Undefined for those that have a display of their own. */
 export function describeEvent(event: HoldfastEvent): Remark | undefined {
@@ -24,6 +30,8 @@ export function describeEvent(event: HoldfastEvent): Remark | undefined {
       return routine(`── ${timeOf(event)} turn ${event.turn}${event.prompt ? `\n> ${event.prompt}` : ''}`);
     case 'turn.finished':
       return routine(`── ${timeOf(event)} ${event.status}${because(event.error ?? event.stopped)}`);
+    case 'turn.delayed':
+      return { text: describeDelay(event, Date.parse(event.at)), weight: 'warning' };
     case 'text.discarded':
       return aside(`(That answer was discarded: ${event.reason})`);
     case 'call.decided':

@@ -30,6 +30,8 @@ export const eventView = z.discriminatedUnion('type', [
     error: maybe,
     stopped: maybe,
   }),
+  // A provider that is busy, or at its limit, holds back the turn's next request.
+  event('turn.delayed', { reason: text, nextTryAt: text }),
   event('text.delta', { text, first: z.literal(true).optional().describe('It begins a response') }),
   // The pieces since the last response are void: the request failed, and may be made again.
   event('text.discarded', { reason: text }),

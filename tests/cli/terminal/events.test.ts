@@ -118,6 +118,7 @@ const HOSTILE = 'x\u001b]0;title\u0007\u001b[2J\u009b1A\u202e\bx';
 const EVERY: { [Type in EventBody['type']]: Omit<EventBody & { type: Type }, 'type'> } = {
   'turn.started': { prompt: HOSTILE },
   'turn.finished': { status: 'failed', error: HOSTILE },
+  'turn.delayed': { reason: HOSTILE, nextTryAt: HOSTILE },
   'text.delta': { text: HOSTILE },
   'text.discarded': { reason: HOSTILE },
   'call.decided': {
