@@ -6,7 +6,7 @@ import { fstatSync, readFileSync } from 'node:fs';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { isatty } from 'node:tty';
 import type { AttachmentRequest } from '../client/index.js';
-import { countOf } from '../jobs/report/figures.js';
+import { countOf } from '../text/count.js';
 import { readBytes } from './input.js';
 import { tell } from './terminal/output.js';
 

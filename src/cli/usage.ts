@@ -3,7 +3,7 @@ import type { UsageQuery, UsageReportView, UsageRowView, UsageSplit, UsageSumVie
 import { userHome } from '../config/home.js';
 import { findProject, realPath } from '../config/project.js';
 import { InputError } from '../errors/input-error.js';
-import { countOf, formatCount } from '../jobs/report/figures.js';
+import { countOf, formatCount } from '../text/count.js';
 import { describeCost, NO_JOB, NO_MODEL, usageCaveats } from '../text/usage-wording.js';
 import { connectToApi, isRemote } from './connect.js';
 import { print, printJson, printTable, visible, wantsJson } from './terminal/output.js';

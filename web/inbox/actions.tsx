@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ApprovalView } from '../../src/client/index.js';
+import { formatCount } from '../../src/text/count.js';
 import { useCan, useMe, useSeesOnlyInbox } from '../data/identity.js';
 import { Notice } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
-import { formatCount } from '../ui/format.js';
 import { useShortcuts } from '../ui/shortcuts.js';
 import { Text } from '../ui/text.js';
 import type { Deciding, Reach } from './deciding.js';

@@ -2,10 +2,10 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ApprovalView } from '../../src/client/index.js';
 import { startOf } from '../../src/text/clip.js';
+import { countOf } from '../../src/text/count.js';
 import { Notice } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { Diff } from '../ui/diff.js';
-import { plural } from '../ui/format.js';
 import { Code, Text } from '../ui/text.js';
 
 const CUT_DIFF = /^\\ The rest of this diff|… \[\d+ more characters\]$/m;
@@ -59,12 +59,12 @@ function Field({ name, value }: { name: string; value: unknown }): VNode {
     <div>
       <div class="field-name muted small">
         <Text value={name} />
-        {lines > 1 && ` · ${plural(lines, 'line')}`}
+        {lines > 1 && ` · ${countOf(lines, 'line')}`}
       </div>
       <Code value={startOf(text, most)} />
       {text.length > most && (
         <div class="diff-rest row">
-          Not shown yet: {plural(text.length - most, 'more character')}.
+          Not shown yet: {countOf(text.length - most, 'more character')}.
           <Button onClick={() => setMost(most * 2)}>Show more</Button>
         </div>
       )}

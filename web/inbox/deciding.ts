@@ -5,13 +5,13 @@ import {
   type DecisionRequest,
   type HoldfastClient,
 } from '../../src/client/index.js';
+import { formatCount } from '../../src/text/count.js';
 import { useAction } from '../data/action.js';
 import { useCell } from '../data/cell.js';
 import { messageOf } from '../data/client.js';
 import { setDraft } from '../data/draft.js';
 import { connection } from '../data/events.js';
 import { useMe } from '../data/identity.js';
-import { formatCount } from '../ui/format.js';
 import { toast } from '../ui/toast.js';
 import type { Verdicts } from './verdicts.js';
 import { describeOutcome, describeVerdict } from './wording.js';

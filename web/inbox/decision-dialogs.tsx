@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { countOf, formatCount } from '../../src/text/count.js';
 import { useDraft } from '../data/draft.js';
 import { Notice } from '../ui/badge.js';
-import { formatCount, plural } from '../ui/format.js';
 import { CallInput } from './call-input.js';
 import { draftKey, type Reach } from './deciding.js';
 import { DecisionForm, Tick, type FormProps } from './decision-form.js';
@@ -29,11 +29,11 @@ export function Covered({ reach: { listed, count } }: { reach: Reach }): VNode {
   return (
     <>
       <p class="muted">
-        {plural(different.length, 'different call')} {different.length === 1 ? 'is' : 'are'} listed.
+        {countOf(different.length, 'different call')} {different.length === 1 ? 'is' : 'are'} listed.
       </p>
       {count > listed.length && (
         <Notice tone="warning">
-          This also approves {plural(count - listed.length, 'request')} not shown here, whose input may
+          This also approves {countOf(count - listed.length, 'request')} not shown here, whose input may
           differ.
         </Notice>
       )}

@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { DecisionView } from '../../src/client/index.js';
+import { formatCount } from '../../src/text/count.js';
 import { describeReach } from '../../src/text/grant-wording.js';
 import { HIDDEN } from '../../src/text/hidden-characters.js';
 import { messageOf } from '../data/client.js';
 import { useCan } from '../data/identity.js';
 import { useResource, type Resource } from '../data/resource.js';
 import { Notice } from '../ui/badge.js';
-import { formatCount } from '../ui/format.js';
 import { Code, Text } from '../ui/text.js';
 import type { Reach } from './deciding.js';
 import { Covered } from './decision-dialogs.js';

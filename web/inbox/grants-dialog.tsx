@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { GrantView } from '../../src/client/index.js';
+import { countOf } from '../../src/text/count.js';
 import { gatherGrants, type Gathered } from '../../src/text/grant-wording.js';
 import { useAction } from '../data/action.js';
 import { messageOf } from '../data/client.js';
@@ -10,7 +11,6 @@ import { linkTo } from '../shell/route.js';
 import { Badge, Notice } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { Dialog } from '../ui/dialog.js';
-import { plural } from '../ui/format.js';
 import { Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
@@ -58,7 +58,7 @@ function Row({ id, grants }: Gathered<GrantView>): VNode {
         </code>
         <p class="muted small">
           {isShared ? (
-            plural(grants.length, 'session')
+            countOf(grants.length, 'session')
           ) : (
             <a href={linkTo('sessions', session)}>
               <Text value={session} />

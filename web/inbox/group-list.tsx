@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { ApprovalGroupsPage, ApprovalGroupSummary } from '../../src/contract/approvals.js';
+import { countOf, formatCount } from '../../src/text/count.js';
 import { linkTo } from '../shell/route.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
-import { formatCount, plural } from '../ui/format.js';
 import { Label } from '../ui/path.js';
 import { Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
@@ -33,7 +33,7 @@ export function GroupList({ page: { groups, total, next }, open, onMore }: Props
       {groups.length === 0 && <p class="padded muted">Nothing is waiting.</p>}
       {next !== undefined && (
         <div class="groups-more row muted">
-          and {plural(total.groups - groups.length, 'newer group')}
+          and {countOf(total.groups - groups.length, 'newer group')}
           {onMore && <Button onClick={onMore}>Show more</Button>}
         </div>
       )}

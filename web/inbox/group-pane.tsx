@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { countOf } from '../../src/text/count.js';
 import { useResource } from '../data/resource.js';
 import { Button } from '../ui/button.js';
-import { plural } from '../ui/format.js';
 import { useShortcuts } from '../ui/shortcuts.js';
 import { Loaded } from '../ui/states.js';
 import { changesInbox } from './groups.js';
@@ -80,7 +80,7 @@ function OpenGroup({
       )}
       {later > 0 && (
         <div class="notice row arrivals" data-tone="accent" role="status">
-          {plural(later, 'more request')} joined this group after you opened it. Your decisions leave{' '}
+          {countOf(later, 'more request')} joined this group after you opened it. Your decisions leave{' '}
           {later === 1 ? 'it' : 'them'} out, but a rule that you grant also runs what it covers.
           <Button onClick={onDone}>Refresh</Button>
         </div>

@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { countOf } from '../../src/text/count.js';
 import { useAction } from '../data/action.js';
 import { Cell, useCell } from '../data/cell.js';
 import { useSeesOnlyInbox } from '../data/identity.js';
 import { setQuery } from '../shell/query.js';
 import { linkTo, navigate } from '../shell/route.js';
 import { Button } from '../ui/button.js';
-import { plural } from '../ui/format.js';
 import { Page } from '../ui/page.js';
 import { useShortcuts } from '../ui/shortcuts.js';
 import { Empty, Loaded } from '../ui/states.js';
@@ -60,7 +60,7 @@ export function InboxPage({ group, request }: { group?: string; request?: string
         total &&
         total.requests > 0 && (
           <span class="muted">
-            {plural(total.requests, 'request')} in {plural(total.groups, 'group')}
+            {countOf(total.requests, 'request')} in {countOf(total.groups, 'group')}
           </span>
         )
       }

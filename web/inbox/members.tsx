@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { ApprovalView } from '../../src/client/index.js';
+import { countOf } from '../../src/text/count.js';
 import { Badge } from '../ui/badge.js';
-import { plural } from '../ui/format.js';
 import { Label } from '../ui/path.js';
 import { Brief } from './brief.js';
 import type { Verdicts } from './verdicts.js';
@@ -39,7 +39,7 @@ export function Members({ listed, at, unlisted, verdicts, onOpen }: Props): VNod
           );
         })}
       </ul>
-      {unlisted > 0 && <p class="muted small">and {plural(unlisted, 'more request')}, not listed</p>}
+      {unlisted > 0 && <p class="muted small">and {countOf(unlisted, 'more request')}, not listed</p>}
     </section>
   );
 }

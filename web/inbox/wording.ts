@@ -1,5 +1,5 @@
 import type { ApprovalView, DecisionRequest, DecisionView } from '../../src/client/index.js';
-import { formatCount, plural } from '../ui/format.js';
+import { countOf, formatCount } from '../../src/text/count.js';
 
 export interface Verdict {
   status: ApprovalView['status'];
@@ -27,7 +27,7 @@ export function describeVerdict({ status, by, reason }: Verdict, kind: ApprovalV
 function describeWaiting(waiting: DecisionView['waiting']): string | undefined {
   const [only, ...others] = waiting;
   if (!only) return undefined;
-  if (others.length > 0) return `${plural(waiting.length, 'request')} still wait for others.`;
+  if (others.length > 0) return `${countOf(waiting.length, 'request')} still wait for others.`;
   return `Not approved yet. Still needed: ${only.stillNeeded}.`;
 }
 
@@ -38,7 +38,7 @@ export function describeOutcome(
   const verb = behavior === 'deny' ? 'Denied' : answers ? 'Answered' : 'Approved';
   const count = decided.length - outdated.length;
   return [
-    count > 0 && `${verb} ${plural(count, 'request')}.`,
+    count > 0 && `${verb} ${countOf(count, 'request')}.`,
     describeWaiting(waiting),
     granted.length > 0 && `Granted ${granted.join(', ')}.`,
     released.length > 0 && `That released ${formatCount(released.length)} more.`,

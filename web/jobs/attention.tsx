@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import type { JobView } from '../../src/client/index.js';
+import { countOf } from '../../src/text/count.js';
 import { linkWith } from '../shell/query.js';
 import { linkTo } from '../shell/route.js';
 import { Notice } from '../ui/badge.js';
-import { plural } from '../ui/format.js';
 import { Text } from '../ui/text.js';
 import { readReason } from './reason.js';
 import { JOB_TONES } from './states.js';
@@ -40,7 +40,7 @@ export function Attention({ job: { status, reason, approvals, waitingFor } }: { 
       )}
       {approvals > 0 && (
         <Notice tone="warning">
-          {plural(approvals, 'request')} {approvals === 1 ? 'waits' : 'wait'} for a person.{' '}
+          {countOf(approvals, 'request')} {approvals === 1 ? 'waits' : 'wait'} for a person.{' '}
           <a href={linkTo('inbox')}>Open the inbox</a>
         </Notice>
       )}

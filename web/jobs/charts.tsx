@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import type { JobHistory, JobView } from '../../src/client/index.js';
+import { countOf, formatCount } from '../../src/text/count.js';
 import { usePulse } from '../data/pulse.js';
 import { useResource } from '../data/resource.js';
-import { formatCount, plural } from '../ui/format.js';
 import { describeUsage, formatCost, formatDuration, formatTokens } from '../ui/measures.js';
 import { Loaded } from '../ui/states.js';
 import { Chart } from './chart.js';
@@ -38,7 +38,7 @@ function Throughput({ intervals, intervalMs }: JobHistory): VNode {
   return (
     <Chart
       title="Throughput"
-      summary={`At most ${plural(Math.max(...finished), 'item')} per ${formatDuration(intervalMs)}`}
+      summary={`At most ${countOf(Math.max(...finished), 'item')} per ${formatDuration(intervalMs)}`}
       kind="bars"
       data={[secondsOf(intervals), finished, uncommitted, failed]}
       tones={['success', 'neutral', 'danger']}

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { JobView } from '../../src/client/index.js';
+import { countOf, formatCount } from '../../src/text/count.js';
 import { useResource } from '../data/resource.js';
 import { linkWith } from '../shell/query.js';
 import { Badge } from '../ui/badge.js';
-import { formatCount, plural } from '../ui/format.js';
 import { Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 
@@ -30,7 +30,7 @@ export function Failures({ job: { job, counts } }: { job: JobView }): VNode {
                     )}
                     {description}
                   </strong>
-                  <Badge tone="danger">{plural(count, 'item')}</Badge>
+                  <Badge tone="danger">{countOf(count, 'item')}</Badge>
                 </div>
                 {message && (
                   <p class="mono">
@@ -52,7 +52,7 @@ export function Failures({ job: { job, counts } }: { job: JobView }): VNode {
             {omitted > 0 && (
               <li class="muted">
                 <span>
-                  Not grouped here: {plural(omitted, 'item')}. <code>holdfast job report</code> groups them
+                  Not grouped here: {countOf(omitted, 'item')}. <code>holdfast job report</code> groups them
                   all.
                 </span>
               </li>

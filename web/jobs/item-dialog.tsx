@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { ItemView, JobView } from '../../src/client/index.js';
+import { countOf, formatCount } from '../../src/text/count.js';
 import { useResource } from '../data/resource.js';
 import { linkTo } from '../shell/route.js';
 import { Badge, Notice } from '../ui/badge.js';
 import { Dialog } from '../ui/dialog.js';
 import { Diff } from '../ui/diff.js';
 import { Facts } from '../ui/facts.js';
-import { formatCount, plural } from '../ui/format.js';
 import { formatDuration } from '../ui/measures.js';
 import { Output } from '../ui/output.js';
 import { Loaded } from '../ui/states.js';
@@ -57,7 +57,7 @@ function ItemDetail({ job, item }: { job: JobView; item: ItemView }): VNode {
           Step: step && <Text value={step} />,
           'Blocked by': blockedBy && <Blocker job={job.job} name={blockedBy} />,
           Attempts: item.attempts,
-          Redone: redone && plural(redone.times, 'time'),
+          Redone: redone && countOf(redone.times, 'time'),
           Took: durationMs !== undefined && formatDuration(durationMs),
           Commit: commit && <code>{commit.slice(0, 12)}</code>,
           'Earlier commit': previous && <code>{previous.slice(0, 12)}</code>,
@@ -101,7 +101,7 @@ function ItemDetail({ job, item }: { job: JobView; item: ItemView }): VNode {
       )}
       {beyond && (
         <>
-          <h3>{plural(beyond.count, 'file')} changed beyond the item</h3>
+          <h3>{countOf(beyond.count, 'file')} changed beyond the item</h3>
           <Output
             label="Files"
             value={[...beyond.files, ...(beyond.count > beyond.files.length ? ['…'] : [])].join('\n')}

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { ItemView, JobView } from '../../src/client/index.js';
+import { formatCount } from '../../src/text/count.js';
 import { useResource } from '../data/resource.js';
-import { formatCount } from '../ui/format.js';
 import { formatDuration } from '../ui/measures.js';
 import { Pager, usePaging } from '../ui/pager.js';
 import { Path } from '../ui/path.js';

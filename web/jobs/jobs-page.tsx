@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import type { JobView } from '../../src/client/index.js';
+import { formatCount } from '../../src/text/count.js';
 import { useResource } from '../data/resource.js';
 import { linkTo } from '../shell/route.js';
 import { Badge } from '../ui/badge.js';
-import { formatCount } from '../ui/format.js';
 import { describeUsage } from '../ui/measures.js';
 import { Page } from '../ui/page.js';
 import { Pager, usePaging } from '../ui/pager.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { JobView } from '../../src/client/index.js';
-import { formatCount } from '../ui/format.js';
+import { formatCount } from '../../src/text/count.js';
 import { countsOf, ITEM_STATUSES } from './states.js';
 
 export function ProgressBar({ job }: { job: JobView }): VNode {

@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { JobView, RepoCounts, RepoView } from '../../src/client/index.js';
+import { countOf, formatCount } from '../../src/text/count.js';
 import { useResource } from '../data/resource.js';
 import { linkWith, useQueryValue } from '../shell/query.js';
 import { Badge, type Tone } from '../ui/badge.js';
 import { Filters } from '../ui/filters.js';
-import { formatCount, plural } from '../ui/format.js';
 import { PagedList } from '../ui/paged-list.js';
 import { SearchBox } from '../ui/search-box.js';
 import { Loaded } from '../ui/states.js';
@@ -78,7 +78,7 @@ function RepoRow({
         <Badge tone={TONES[status]}>{status}</Badge>
         {counts.total > 0 && (
           <span class="muted small">
-            {formatCount(counts.succeeded)} of {plural(counts.total, 'item')} succeeded
+            {formatCount(counts.succeeded)} of {countOf(counts.total, 'item')} succeeded
             {counts.unchanged > 0 && `, ${formatCount(counts.unchanged)} unchanged`}
             {counts.failed > 0 && `, ${formatCount(counts.failed)} failed`}
           </span>

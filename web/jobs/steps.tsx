@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { JobView } from '../../src/client/index.js';
-import { formatCount } from '../ui/format.js';
+import { formatCount } from '../../src/text/count.js';
 import { Text } from '../ui/text.js';
 
 export function Steps({ steps }: { steps: NonNullable<JobView['steps']> }): VNode {

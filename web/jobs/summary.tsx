@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { JobView } from '../../src/client/index.js';
-import { formatCount } from '../ui/format.js';
+import { formatCount } from '../../src/text/count.js';
 import { describeUsage, formatCost, formatDuration, formatTokens } from '../ui/measures.js';
 import { describeProgress, finishedIn, ProgressBar } from './progress.js';
 import { countsOf } from './states.js';

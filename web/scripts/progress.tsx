@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { ScriptCounts } from '../../src/client/index.js';
-import { formatCount } from '../ui/format.js';
+import { formatCount } from '../../src/text/count.js';
 import { CALL_STATUSES } from './states.js';
 
 export function AgentsBar({ counts }: { counts: ScriptCounts }): VNode {

@@ -2,11 +2,11 @@ import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { ScriptView } from '../../src/client/index.js';
 import { clip } from '../../src/text/clip.js';
+import { countOf, formatCount } from '../../src/text/count.js';
 import { usePulse } from '../data/pulse.js';
 import { useResource } from '../data/resource.js';
 import { linkTo, useRoute } from '../shell/route.js';
 import { Badge, Notice } from '../ui/badge.js';
-import { formatCount, plural } from '../ui/format.js';
 import { formatDuration } from '../ui/measures.js';
 import { Page } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
@@ -78,7 +78,7 @@ function Origin({ run }: { run: ScriptView }): VNode {
           </a>
         </>
       )}
-      {run.revision > 1 && ` · revision ${run.revision}, with ${plural(run.reused, 'call')} reused`}
+      {run.revision > 1 && ` · revision ${run.revision}, with ${countOf(run.reused, 'call')} reused`}
     </div>
   );
 }
@@ -97,7 +97,7 @@ function Attention({ run }: { run: ScriptView }): VNode {
       )}
       {approvals > 0 && (
         <Notice tone="warning">
-          {plural(approvals, 'request')} {approvals === 1 ? 'waits' : 'wait'} for a person.{' '}
+          {countOf(approvals, 'request')} {approvals === 1 ? 'waits' : 'wait'} for a person.{' '}
           <a href={linkTo('inbox')}>Open the inbox</a>
         </Notice>
       )}
@@ -138,7 +138,7 @@ function Summary({ run }: { run: ScriptView }): VNode {
       {run.failures.map(({ cause, count, example }) => (
         <p key={cause} class="small script-failure">
           <strong>
-            {plural(count, 'agent')} failed ({cause})
+            {countOf(count, 'agent')} failed ({cause})
           </strong>
           , such as: <Text value={clip(example, 300)} lenient />
         </p>

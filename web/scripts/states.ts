@@ -1,6 +1,6 @@
 import type { HoldfastEvent, ScriptCallView, ScriptCounts, ScriptSummary } from '../../src/client/index.js';
+import { countOf, formatCount } from '../../src/text/count.js';
 import type { Tone } from '../ui/badge.js';
-import { formatCount, plural } from '../ui/format.js';
 import { describeUsage } from '../ui/measures.js';
 
 export type CallStatus = ScriptCallView['status'];
@@ -35,7 +35,7 @@ export function isUnderWay(run: ScriptSummary | undefined): boolean {
 
 export function describeProgress({ total, succeeded, failed, waiting }: ScriptCounts): string {
   return [
-    total === 0 ? 'No agents' : `${formatCount(succeeded + failed)} of ${plural(total, 'agent')}`,
+    total === 0 ? 'No agents' : `${formatCount(succeeded + failed)} of ${countOf(total, 'agent')}`,
     failed > 0 && `${formatCount(failed)} failed`,
     waiting > 0 && `${formatCount(waiting)} waiting`,
   ]

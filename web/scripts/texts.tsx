@@ -3,10 +3,10 @@ import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { ScriptView } from '../../src/client/index.js';
 import { startOf } from '../../src/text/clip.js';
+import { countOf, formatCount } from '../../src/text/count.js';
 import { useResource } from '../data/resource.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
-import { formatCount, plural } from '../ui/format.js';
 import { Loaded } from '../ui/states.js';
 import { Code } from '../ui/text.js';
 
@@ -20,7 +20,7 @@ export function Result({ run: { result, counts } }: { run: ScriptView }): VNode 
         <h2>Result</h2>
         {counts.failed > 0 && (
           <Badge tone="warning">
-            {formatCount(counts.failed)} of {plural(counts.total, 'agent')} failed
+            {formatCount(counts.failed)} of {countOf(counts.total, 'agent')} failed
           </Badge>
         )}
       </div>
@@ -64,7 +64,7 @@ function LongValue({ label, value, lenient }: { label: string; value: unknown; l
       </div>
       {text.length > most && (
         <div class="row muted small">
-          Not shown yet: {plural(text.length - most, 'more character')}.
+          Not shown yet: {countOf(text.length - most, 'more character')}.
           <Button onClick={() => setMost(most * 2)}>Show more</Button>
         </div>
       )}

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import type { SessionDetail, SessionView } from '../../src/client/index.js';
+import { countOf } from '../../src/text/count.js';
 import { useResource } from '../data/resource.js';
 import { setQuery } from '../shell/query.js';
 import { linkTo, useRoute } from '../shell/route.js';
 import { Button } from '../ui/button.js';
-import { plural } from '../ui/format.js';
 import { Pager, usePaging } from '../ui/pager.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Label } from '../ui/path.js';
@@ -61,7 +61,7 @@ function Agent({ session, isCurrent = false }: { session: SessionView; isCurrent
         )}
         {agents > 0 && (
           <Button variant="quiet" onClick={toggle}>
-            {isOpen ? 'Hide' : 'Show'} {plural(agents, 'agent')}
+            {isOpen ? 'Hide' : 'Show'} {countOf(agents, 'agent')}
           </Button>
         )}
         <SessionBadge session={session} />

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import type { AttachmentSummary } from '../../src/client/index.js';
+import { countOf } from '../../src/text/count.js';
 import { useAction } from '../data/action.js';
 import { useResource } from '../data/resource.js';
 import { Button } from '../ui/button.js';
-import { plural } from '../ui/format.js';
 import { saveFile } from '../ui/save-file.js';
 import { Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
@@ -25,7 +25,9 @@ export function AttachmentRow({ session, attachment }: Props): VNode {
         <span class="ellipsis">
           <Text value={name} />
         </span>
-        <span class="muted small">{pages === undefined ? plural(bytes, 'byte') : plural(pages, 'page')}</span>
+        <span class="muted small">
+          {pages === undefined ? countOf(bytes, 'byte') : countOf(pages, 'page')}
+        </span>
         <Button disabled={busy} label={`Download ${name}`} onClick={download}>
           Download
         </Button>

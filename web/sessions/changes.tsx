@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import type { ChangedFile, SessionDetail } from '../../src/client/index.js';
+import { countOf, formatCount } from '../../src/text/count.js';
 import { useResource } from '../data/resource.js';
 import { Badge, Notice } from '../ui/badge.js';
 import { Diff } from '../ui/diff.js';
-import { formatCount, plural } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
 import { Pager, usePaging } from '../ui/pager.js';
 import { Empty, Loaded } from '../ui/states.js';
@@ -37,7 +37,7 @@ export function Changes({ session: { id } }: { session: SessionDetail }): VNode 
             </Empty>
           ) : (
             <p class="muted changed-root">
-              {plural(total, 'file')} in <Text value={root ?? ''} />
+              {countOf(total, 'file')} in <Text value={root ?? ''} />
             </p>
           )}
           {files.map((file) => (

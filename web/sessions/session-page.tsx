@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { SessionDetail } from '../../src/client/index.js';
+import { countOf, formatCount } from '../../src/text/count.js';
 import { listLabels } from '../../src/text/labels.js';
 import { useAction } from '../data/action.js';
 import { useCan, useMe } from '../data/identity.js';
@@ -7,7 +8,6 @@ import { useResource } from '../data/resource.js';
 import { linkWith, useQueryValue } from '../shell/query.js';
 import { linkTo, useRoute } from '../shell/route.js';
 import { Button } from '../ui/button.js';
-import { formatCount, plural } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
 import { describeUsage } from '../ui/measures.js';
 import { Page } from '../ui/page.js';
@@ -91,8 +91,8 @@ function backFrom(session: SessionDetail | undefined): { href: string; label: st
 function Particulars({ session }: { session: SessionDetail }): VNode {
   const { id, title, background, model, mode, usage, host, cwd, metadata } = session;
   const text = [
-    background?.tasks && `${plural(background.tasks, 'task')} running`,
-    background?.agents && `${plural(background.agents, 'agent')} running`,
+    background?.tasks && `${countOf(background.tasks, 'task')} running`,
+    background?.agents && `${countOf(background.agents, 'agent')} running`,
     title && id,
     ...listLabels(metadata),
     model,

@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import type { SessionView } from '../../src/client/index.js';
+import { countOf } from '../../src/text/count.js';
 import { useCan } from '../data/identity.js';
 import { useResource } from '../data/resource.js';
 import { useQueryValue } from '../shell/query.js';
 import { linkTo } from '../shell/route.js';
 import { Button } from '../ui/button.js';
-import { plural } from '../ui/format.js';
 import { formatCost } from '../ui/measures.js';
 import { Page } from '../ui/page.js';
 import { Pager, usePaging } from '../ui/pager.js';
@@ -78,7 +78,7 @@ function Nothing({ search }: { search?: string }): VNode {
 function SessionRow({ session }: { session: SessionView }): VNode {
   const { id, model, cwd, agents, cost, costIsPartial, match } = session;
   const spent = cost !== undefined && `cost ${costIsPartial ? 'over ' : ''}${formatCost(cost)}`;
-  const particulars = [spent, agents > 0 && plural(agents, 'agent'), model].filter(Boolean);
+  const particulars = [spent, agents > 0 && countOf(agents, 'agent'), model].filter(Boolean);
   return (
     <li>
       <a class="row-link session-row" href={linkTo('sessions', id)}>

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import type { CallSummary, SessionDetail } from '../../src/client/index.js';
+import { countOf } from '../../src/text/count.js';
 import { usePulse } from '../data/pulse.js';
 import { useResource } from '../data/resource.js';
-import { plural } from '../ui/format.js';
 import { formatDuration } from '../ui/measures.js';
 import { Pager, usePaging } from '../ui/pager.js';
 import { Empty, Loaded } from '../ui/states.js';
@@ -77,7 +77,7 @@ function TurnTimeline({ turn, calls }: { turn: string; calls: CallSummary[] }): 
           Turn <span class="mono muted">{turn}</span>
         </h2>
         <span class="muted small">
-          {plural(calls.length, 'call')} over {formatDuration(length)} · <Time at={start} />
+          {countOf(calls.length, 'call')} over {formatDuration(length)} · <Time at={start} />
         </span>
       </div>
       <ol class="timeline plain-list">

@@ -1,10 +1,10 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { formatCount } from '../../src/text/count.js';
 import { useCell } from '../data/cell.js';
 import { connection } from '../data/events.js';
 import { useMe, useSeesOnlyInbox } from '../data/identity.js';
 import { signOut } from '../data/sign-in.js';
 import { Button } from '../ui/button.js';
-import { formatCount } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
 import { Text } from '../ui/text.js';
 import { Toasts } from '../ui/toast.js';

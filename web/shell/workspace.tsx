@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
+import { formatCount } from '../../src/text/count.js';
 import { useCell } from '../data/cell.js';
 import { useGroups } from '../inbox/groups.js';
-import { formatCount } from '../ui/format.js';
 import { pageTitle } from '../ui/page.js';
 import { GuardedPage } from './guarded-page.js';
 import { Layout } from './layout.js';

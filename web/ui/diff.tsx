@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { countOf } from '../../src/text/count.js';
 import { Button } from './button.js';
 import { readDiff, type DiffLine } from '../../src/text/diff-lines.js';
-import { plural } from './format.js';
 import { Text } from './text.js';
 
 const LINES_AT_ONCE = 2000;
@@ -34,7 +34,7 @@ export function Diff({ value, brief }: { value: string; brief?: boolean }): VNod
       {rows}
       {lines.length > most && (
         <div class="diff-rest row">
-          Not shown yet: {plural(lines.length - most, 'more line')}.
+          Not shown yet: {countOf(lines.length - most, 'more line')}.
           <Button onClick={() => setMost(most + LINES_AT_ONCE)}>Show more</Button>
         </div>
       )}

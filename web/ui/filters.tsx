@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { formatCount } from './format.js';
+import { formatCount } from '../../src/text/count.js';
 
 interface Props<Name> {
   counts: (readonly [Name, number])[];

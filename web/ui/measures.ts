@@ -1,4 +1,4 @@
-import { formatCount } from './format.js';
+import { formatCount } from '../../src/text/count.js';
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 

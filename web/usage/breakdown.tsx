@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import type { UsageReportView, UsageRowView, UsageSplit } from '../../src/client/index.js';
+import { countOf, formatCount } from '../../src/text/count.js';
 import { describeCost, NO_JOB, NO_MODEL } from '../../src/text/usage-wording.js';
 import { linkWith } from '../shell/query.js';
-import { formatCount, plural } from '../ui/format.js';
 import { formatTokens } from '../ui/measures.js';
 import { PagedList } from '../ui/paged-list.js';
 import { Text } from '../ui/text.js';
@@ -34,7 +34,7 @@ export function Breakdown({ split, report }: { split: UsageSplit; report: UsageR
 
 function Row({ row, split, share }: { row: UsageRowView; split: UsageSplit; share: number }): VNode {
   const label = split === 'job' ? (row.jobName ?? NO_JOB) : (row[split] ?? NO_MODEL);
-  const details = [`${formatTokens(row.tokens)} tokens`, plural(row.requests, 'request'), row.job];
+  const details = [`${formatTokens(row.tokens)} tokens`, countOf(row.requests, 'request'), row.job];
   const content = (
     <>
       <Text value={label} />

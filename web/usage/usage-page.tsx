@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import type { UsageReportView, UsageSplit } from '../../src/client/index.js';
+import { formatCount } from '../../src/text/count.js';
 import { describeCost, usageCaveats } from '../../src/text/usage-wording.js';
 import { useResource } from '../data/resource.js';
 import { setQuery, useQueryValue } from '../shell/query.js';
 import { useRoute } from '../shell/route.js';
 import { Notice } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
-import { formatCount } from '../ui/format.js';
 import { formatTokens } from '../ui/measures.js';
 import { Page } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { countOf } from '../../jobs/report/figures.js';
+import { countOf } from '../../text/count.js';
 import { connect } from '../connect.js';
 import { printHosts } from '../terminal/hosts.js';
 import { print, printJson, wantsJson } from '../terminal/output.js';

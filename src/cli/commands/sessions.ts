@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { AttachmentRequest, GcView, InterruptionView } from '../../client/index.js';
 import { InputError } from '../../errors/input-error.js';
-import { countOf, formatCount } from '../../jobs/report/figures.js';
+import { countOf, formatCount } from '../../text/count.js';
 import { parseAge } from '../age.js';
 import { connect } from '../connect.js';
 import { readInput } from '../input.js';

@@ -1,6 +1,6 @@
 import type { HoldfastClient, JobView } from '../../client/index.js';
-import { countOf } from '../../jobs/report/figures.js';
 import { oneLine } from '../../text/clip.js';
+import { countOf } from '../../text/count.js';
 
 const MOST_SHOWN = 3;
 

@@ -1,6 +1,7 @@
 import type { JobDrift } from '../../client/index.js';
 import { shellWord } from '../../jobs/report/commands.js';
-import { countOf, describeBeyond } from '../../jobs/report/figures.js';
+import { describeBeyond } from '../../jobs/report/figures.js';
+import { countOf } from '../../text/count.js';
 
 const MOST_NAMED = 5;
 

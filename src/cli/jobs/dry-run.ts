@@ -2,8 +2,8 @@ import type { JobSpec } from '../../config/job-spec.js';
 import { stepsOf } from '../../config/job-steps.js';
 import { fixedVariables, itemVariables } from '../../jobs/environment/job-variables.js';
 import { shellWord } from '../../jobs/report/commands.js';
-import { countOf, formatCount } from '../../jobs/report/figures.js';
 import { itemEnvironment, renderText, type ItemData } from '../../jobs/template.js';
+import { countOf, formatCount } from '../../text/count.js';
 import { indent, print, printJson, visible, wantsJson } from '../terminal/output.js';
 import { describeWork, renderStep } from './dry-run-steps.js';
 

@@ -8,8 +8,8 @@ import type {
 } from '../../client/index.js';
 import { InputError } from '../../errors/input-error.js';
 import { describeUse, shownPieces, shownValue, someValues } from '../../jobs/patterns/wording.js';
-import { countOf, formatCount } from '../../jobs/report/figures.js';
 import { capped, nameSome } from '../../text/clip.js';
+import { countOf, formatCount } from '../../text/count.js';
 import { connect } from '../connect.js';
 import { colorsFor, indent, print, printJson, tell, visible, wantsJson } from '../terminal/output.js';
 

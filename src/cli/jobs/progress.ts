@@ -1,6 +1,7 @@
 // A job's progress: a bar that redraws itself at a terminal, and a plain line now and then anywhere else.
 import type { JobView } from '../../client/index.js';
-import { countOf, describeFinalVerify, describeSpend, formatCount } from '../../jobs/report/figures.js';
+import { describeFinalVerify, describeSpend } from '../../jobs/report/figures.js';
+import { countOf, formatCount } from '../../text/count.js';
 import { formatDuration } from '../../text/duration.js';
 import { colorsFor, type Colors } from '../terminal/output.js';
 

@@ -1,7 +1,7 @@
 // `job status`: where a job stands, and how its pull requests do.
 import type { PullRequestsView } from '../../client/index.js';
-import { countOf } from '../../jobs/report/figures.js';
 import { nameSome } from '../../text/clip.js';
+import { countOf } from '../../text/count.js';
 import { formatDuration } from '../../text/duration.js';
 import { connect } from '../connect.js';
 import { print, printJson, visible, wantsJson } from '../terminal/output.js';

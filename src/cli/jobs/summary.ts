@@ -2,7 +2,6 @@
 import type { ActionView, HoldfastClient, ItemView, JobView } from '../../client/index.js';
 import { groupFailures } from '../../jobs/report/failures.js';
 import {
-  countOf,
   describeBudget,
   describeCounts,
   describeFinalVerify,
@@ -11,6 +10,7 @@ import {
 import { describeRepeat } from '../../jobs/report/repeat.js';
 import { describeCause, describeStepCount } from '../../jobs/report/steps.js';
 import { describeFailedRepos, describeRepos } from '../../jobs/report/repos.js';
+import { countOf } from '../../text/count.js';
 import { formatDuration } from '../../text/duration.js';
 import { colorsFor, indent, plain, print, printJson, visible, wantsJson } from '../terminal/output.js';
 import { describeBlocked } from './blocked.js';

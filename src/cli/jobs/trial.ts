@@ -7,9 +7,10 @@ import { gitOnce } from '../../git/run.js';
 import { checkRepo } from '../../jobs/file/check-repo.js';
 import type { JobFile } from '../../jobs/file/job-file.js';
 import { inBrief } from '../../jobs/log/brief.js';
-import { countOf, describeCounts, describeSpend } from '../../jobs/report/figures.js';
+import { describeCounts, describeSpend } from '../../jobs/report/figures.js';
 import { describeCause, describeStepCount } from '../../jobs/report/steps.js';
 import { describeFailedRepos } from '../../jobs/report/repos.js';
+import { countOf } from '../../text/count.js';
 import { INTERRUPTED } from '../terminal/interrupt.js';
 import {
   colorDiff,

@@ -1,8 +1,9 @@
 // The commands that only read a run.
 import type { ScriptCallFilter, ScriptCallView, ScriptLogEntry } from '../../client/index.js';
 import type { Metadata } from '../../contract/metadata.js';
-import { describeSpend, formatCount } from '../../jobs/report/figures.js';
+import { describeSpend } from '../../jobs/report/figures.js';
 import { clip } from '../../text/clip.js';
+import { formatCount } from '../../text/count.js';
 import { connect } from '../connect.js';
 import { drained, print, printJson, printTable, visible, wantsJson } from '../terminal/output.js';
 import { LogReader } from './log.js';

@@ -1,6 +1,7 @@
 // A run's progress: a panel under the log that redraws itself at a terminal, and a plain line now and then anywhere else.
 import type { ScriptCallView, ScriptCounts, ScriptPhaseView, ScriptView } from '../../client/index.js';
-import { countOf, describeSpend, formatCount } from '../../jobs/report/figures.js';
+import { describeSpend } from '../../jobs/report/figures.js';
+import { countOf, formatCount } from '../../text/count.js';
 import { formatDuration } from '../../text/duration.js';
 import type { Colors } from '../terminal/output.js';
 import { Screen } from '../terminal/screen.js';

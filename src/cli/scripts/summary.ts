@@ -1,6 +1,6 @@
 import type { HoldfastClient, ScriptView } from '../../client/index.js';
-import { countOf, formatCount } from '../../jobs/report/figures.js';
 import { clip } from '../../text/clip.js';
+import { countOf, formatCount } from '../../text/count.js';
 import { print, printJson, tell, visible, wantsJson } from '../terminal/output.js';
 import { describePhase, describeRun, inOneLine, titleOf } from './wording.js';
 

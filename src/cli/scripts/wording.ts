@@ -1,6 +1,7 @@
 // How a run reads at a terminal. What a script wrote is made visible here, so that it cannot drive the terminal.
 import type { ScriptCounts, ScriptLogEntry, ScriptPhaseView, ScriptSummary } from '../../client/index.js';
-import { countOf, describeSpend, formatCount } from '../../jobs/report/figures.js';
+import { describeSpend } from '../../jobs/report/figures.js';
+import { countOf, formatCount } from '../../text/count.js';
 import { visible } from '../terminal/output.js';
 
 /** `990 of 1,000 agents succeeded, 4 failed, 6 not begun` */

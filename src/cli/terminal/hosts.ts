@@ -1,6 +1,6 @@
 import type { HoldfastClient, HostView } from '../../client/index.js';
 import { explainAbsence, roughly } from '../../hosts/labels.js';
-import { countOf } from '../../jobs/report/figures.js';
+import { countOf } from '../../text/count.js';
 import { printTable, tell } from './output.js';
 
 const LOOK_EVERY_MS = 3000;

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { SessionView } from '../../contract/sessions.js';
-import { countOf } from '../../jobs/report/figures.js';
 import { capped } from '../../text/clip.js';
+import { countOf } from '../../text/count.js';
 import { printTable } from './output.js';
 
 const HEADINGS = ['SESSION', 'STATUS', 'ACTIVE', 'COST', 'FOLDER', 'TURN', 'WAITS FOR', 'TITLE'];

@@ -2,8 +2,8 @@
 import type { JobItem, JobSpec } from '../../config/job-spec.js';
 import { InputError } from '../../errors/input-error.js';
 import { capped } from '../../text/clip.js';
+import { countOf, formatCount } from '../../text/count.js';
 import { nearNames } from '../../text/near-names.js';
-import { countOf, formatCount } from '../report/figures.js';
 import { columnName } from '../sources/rows.js';
 import { readCell } from './cell.js';
 

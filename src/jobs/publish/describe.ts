@@ -5,7 +5,7 @@ import { findItem, itemId } from '../../store/items.js';
 import { fromJson } from '../../store/json.js';
 import { usageOfItems } from '../../store/parts.js';
 import type { PartContents } from '../../store/tables/parts.js';
-import { countOf } from '../report/figures.js';
+import { countOf } from '../../text/count.js';
 import { itemsOf, type Draft } from './progress.js';
 import type { Publisher } from './publisher.js';
 import { markOf } from './survey.js';

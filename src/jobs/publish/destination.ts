@@ -7,7 +7,7 @@ import { isAncestor } from '../../git/refs.js';
 import { git } from '../../git/run.js';
 import { fromJson } from '../../store/json.js';
 import type { Part } from '../../store/parts.js';
-import { countOf } from '../report/figures.js';
+import { countOf } from '../../text/count.js';
 import type { Destination } from './progress.js';
 import type { Publisher } from './publisher.js';
 import { fetchHeads, listHeads, resolveRemote, type Remote } from './remote.js';

@@ -1,6 +1,6 @@
 import { partsOf } from '../../store/parts.js';
 import type { Db } from '../../store/store.js';
-import { countOf } from '../report/figures.js';
+import { countOf } from '../../text/count.js';
 
 /** For the summary of whatever has changed the job's branch: a reviewer could still merge what was replaced. */
 export async function remindToPublish(db: Db, jobId: string): Promise<string | false> {

@@ -4,7 +4,7 @@ import { NANOS } from '../../models/prices.js';
 import type { Totals } from '../../store/tables/models.js';
 import type { PartContents } from '../../store/tables/parts.js';
 import { capped } from '../../text/clip.js';
-import { countOf, formatCount } from '../report/figures.js';
+import { countOf, formatCount } from '../../text/count.js';
 import { span } from '../report/markdown.js';
 import { EVERYTHING } from './groups.js';
 

@@ -1,6 +1,6 @@
 import type { RebuildSummary, SomeKeys } from '../../contract/job-rebuild.js';
 import { capped, oneLine } from '../../text/clip.js';
-import { countOf, formatCount } from '../report/figures.js';
+import { countOf, formatCount } from '../../text/count.js';
 
 const MOST_NAMED = 10;
 

@@ -1,12 +1,5 @@
 import type { ItemView, JobView } from '../../contract/jobs.js';
-
-export function formatCount(count: number): string {
-  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
-}
-
-export function countOf(count: number, noun: string): string {
-  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
-}
+import { formatCount } from '../../text/count.js';
 
 /** `990 of 1,000 succeeded, 4 failed, 6 not begun` */
 export function describeCounts({ counts, waiting, parked }: JobView): string {

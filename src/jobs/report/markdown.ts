@@ -3,18 +3,12 @@ import { stripVTControlCharacters } from 'node:util';
 import type { RepoView } from '../../contract/job-repos.js';
 import type { ItemView, JobView } from '../../contract/jobs.js';
 import { capped, oneLine } from '../../text/clip.js';
+import { countOf, formatCount } from '../../text/count.js';
 import { formatDuration } from '../../text/duration.js';
 import { itemCommand } from './commands.js';
 import { effortOf } from './effort.js';
 import { CAUSES, groupFailures, type FailureGroup } from './failures.js';
-import {
-  countOf,
-  describeBeyond,
-  describeCounts,
-  describeFinalVerify,
-  describeSpend,
-  formatCount,
-} from './figures.js';
+import { describeBeyond, describeCounts, describeFinalVerify, describeSpend } from './figures.js';
 import { describeStepCount } from './steps.js';
 import { describeRepos, repoSections } from './repos.js';
 

@@ -1,8 +1,8 @@
 // The words for the repositories of a job with `repos`.
 import { REPO_STATUSES, type RepoCounts, type RepoView } from '../../contract/job-repos.js';
 import type { JobView } from '../../contract/jobs.js';
+import { formatCount } from '../../text/count.js';
 import { shellWord } from './commands.js';
-import { formatCount } from './figures.js';
 
 const MOST_IN_SUMMARY = 10;
 const MOST_LINES = 4;

@@ -1,5 +1,5 @@
 import type { StepCount } from '../../contract/job-steps.js';
-import { formatCount } from './figures.js';
+import { formatCount } from '../../text/count.js';
 
 export function describeStepCount({ passed, running, failed }: StepCount): string {
   const parts = [

@@ -1,7 +1,7 @@
 import type { SomeKeys } from '../../contract/job-rebuild.js';
 import type { SyncResult } from '../../contract/job-sync.js';
+import { countOf, formatCount } from '../../text/count.js';
 import { nameKeys } from '../rebuild/describe.js';
-import { countOf, formatCount } from '../report/figures.js';
 import type { SyncScope } from './progress.js';
 
 export function describeSync({ job, worktree }: SyncScope, result: SyncResult, fault?: string): string {

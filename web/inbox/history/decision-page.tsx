@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { ApprovalView } from '../../../src/client/index.js';
+import { countOf } from '../../../src/text/count.js';
 import { decidersOf, nameOutcome } from '../../../src/text/decision-wording.js';
 import { useSeesOnlyInbox } from '../../data/identity.js';
 import { useResource, type Resource } from '../../data/resource.js';
 import { linkTo, navigate } from '../../shell/route.js';
 import { Notice } from '../../ui/badge.js';
 import { Facts } from '../../ui/facts.js';
-import { plural } from '../../ui/format.js';
 import { Page } from '../../ui/page.js';
 import { Loaded, Loading } from '../../ui/states.js';
 import { Prose, Text } from '../../ui/text.js';
@@ -65,7 +65,7 @@ function StillWaiting({ group }: { group: string }): VNode | null {
   if (!value?.count) return null;
   return (
     <Notice tone="accent">
-      Still waiting: {plural(value.count, 'request')} like this.{' '}
+      Still waiting: {countOf(value.count, 'request')} like this.{' '}
       <a href={linkTo('inbox', group)}>Open the inbox</a>
     </Notice>
   );

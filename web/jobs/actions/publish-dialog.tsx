@@ -2,10 +2,10 @@
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import type { ActionView, PublishRequest, PublishResult } from '../../../src/client/index.js';
+import { countOf } from '../../../src/text/count.js';
 import { Notice } from '../../ui/badge.js';
 import { Button } from '../../ui/button.js';
 import { Dialog } from '../../ui/dialog.js';
-import { plural } from '../../ui/format.js';
 import { Loaded } from '../../ui/states.js';
 import { Prose, Text } from '../../ui/text.js';
 import { showAction, useAsking } from './asking.js';
@@ -87,7 +87,7 @@ function Preview({
                 <>
                   <PublishedParts parts={parts} notes={result?.notes} isDryRun />
                   <Notice tone="warning">
-                    Publishing verifies {plural(parts.length, 'part')}, <strong>pushes</strong> to{' '}
+                    Publishing verifies {countOf(parts.length, 'part')}, <strong>pushes</strong> to{' '}
                     {remote ? <Text value={remote} /> : "each repository's remote"}, and opens, updates or
                     withdraws pull requests
                     {target && (

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { PublishResult } from '../../../src/client/index.js';
+import { countOf } from '../../../src/text/count.js';
 import { Badge } from '../../ui/badge.js';
-import { plural } from '../../ui/format.js';
 import { OutsideLink } from '../../ui/outside-link.js';
 import { PagedList } from '../../ui/paged-list.js';
 import { Code, Text } from '../../ui/text.js';
@@ -31,7 +31,7 @@ export function PublishedParts({ parts, notes = [], isDryRun }: Props): VNode {
                 {isDryRun && TO_COME.includes(outcome) ? `would be ${outcome}` : outcome}
               </Badge>
               <span class="muted small">
-                {plural(items, 'item')}, {plural(files, 'file')}, on <Text value={branch} />
+                {countOf(items, 'item')}, {countOf(files, 'file')}, on <Text value={branch} />
               </span>
             </div>
             <Remarks problem={problem} notes={own} />

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { JobView } from '../../../src/client/index.js';
-import { formatCount } from '../../ui/format.js';
+import { formatCount } from '../../../src/text/count.js';
 import { ActionForm, DropCommits, droppedCommits, Tick } from './form.js';
 
 export function RedoDialog({ job, onClose }: { job: JobView; onClose: () => void }): VNode {

@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { HoldfastClient, JobDrift, JobView } from '../../../src/client/index.js';
+import { formatCount } from '../../../src/text/count.js';
 import { useAction } from '../../data/action.js';
 import { useCan } from '../../data/identity.js';
 import { Button } from '../../ui/button.js';
 import { Dialog } from '../../ui/dialog.js';
-import { formatCount } from '../../ui/format.js';
 import { toast } from '../../ui/toast.js';
 import { BranchControls } from '../actions/branch-controls.js';
 import { isUnderWay } from '../states.js';

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import type { JobDrift, JobView } from '../../../src/client/index.js';
+import { countOf, formatCount } from '../../../src/text/count.js';
 import { singleQuoted } from '../../../src/text/shell-quote.js';
 import { useResource } from '../../data/resource.js';
 import { Notice } from '../../ui/badge.js';
-import { formatCount, plural } from '../../ui/format.js';
 import { Output } from '../../ui/output.js';
 import { Code, Text } from '../../ui/text.js';
 
@@ -25,7 +25,7 @@ export function DriftNotes({ job, drift }: { job: JobView; drift: JobDrift }): V
         <>
           <p>
             <strong>
-              <Text value={base.name} /> has {plural(base.commits, 'commit')} that the job's branch lacks.
+              <Text value={base.name} /> has {countOf(base.commits, 'commit')} that the job's branch lacks.
             </strong>{' '}
             Items run the code on that branch, so a fix to these files reaches them only after a sync:
           </p>

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { HoldfastClient, JobView } from '../../../src/client/index.js';
+import { formatCount } from '../../../src/text/count.js';
 import { FormDialog } from '../../ui/form-dialog.js';
-import { formatCount } from '../../ui/format.js';
 import { formatCost } from '../../ui/measures.js';
 import { toast } from '../../ui/toast.js';
 

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { formatCount } from '../../../src/text/count.js';
 import { useAction } from '../../data/action.js';
 import { Badge, Notice } from '../../ui/badge.js';
 import { Button } from '../../ui/button.js';
-import { formatCount } from '../../ui/format.js';
 import { isScrolledToEnd } from '../../ui/output.js';
 import { saveFile } from '../../ui/save-file.js';
 import { Text } from '../../ui/text.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { PullRequestsView } from '../../../src/client/index.js';
-import { formatCount, plural } from '../../ui/format.js';
+import { countOf, formatCount } from '../../../src/text/count.js';
 import { Chart } from '../chart.js';
 
 function formatWhole(value: number): string {
@@ -8,7 +8,7 @@ function formatWhole(value: number): string {
 }
 
 function describeItems({ open, merged, closed }: PullRequestsView['items']): string {
-  return `${plural(open, 'item')} open, ${formatCount(merged)} merged${closed > 0 ? `, ${formatCount(closed)} closed` : ''}`;
+  return `${countOf(open, 'item')} open, ${formatCount(merged)} merged${closed > 0 ? `, ${formatCount(closed)} closed` : ''}`;
 }
 
 export function BurnDown({ burnDown, items }: PullRequestsView): VNode {

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import type { PartFollowingView, PartView } from '../../../src/client/index.js';
+import { countOf } from '../../../src/text/count.js';
 import { Badge } from '../../ui/badge.js';
 import { Button } from '../../ui/button.js';
-import { plural } from '../../ui/format.js';
 import { OutsideLink } from '../../ui/outside-link.js';
 import { Text } from '../../ui/text.js';
 import { Time } from '../../ui/time.js';
@@ -40,7 +40,7 @@ export function PartRow({
         )}
       </div>
       <span class="muted small">
-        {plural(items.length, 'item')} · <Text value={branch} /> into <Text value={target} />
+        {countOf(items.length, 'item')} · <Text value={branch} /> into <Text value={target} />
         <Age part={part} />
       </span>
       {state === 'open' &&
@@ -66,9 +66,9 @@ function Figures({ draft, checks, review, conflicts }: PartFollowingView): VNode
   return (
     <>
       {draft && <Badge>draft</Badge>}
-      {failed > 0 && <Badge tone="danger">{plural(failed, 'check')} failed</Badge>}
-      {pending > 0 && <Badge tone="warning">{plural(pending, 'check')} pending</Badge>}
-      {passed > 0 && <Badge tone="success">{plural(passed, 'check')} passed</Badge>}
+      {failed > 0 && <Badge tone="danger">{countOf(failed, 'check')} failed</Badge>}
+      {pending > 0 && <Badge tone="warning">{countOf(pending, 'check')} pending</Badge>}
+      {passed > 0 && <Badge tone="success">{countOf(passed, 'check')} passed</Badge>}
       {checks && failed + pending + passed === 0 && <Badge>no checks</Badge>}
       {review === 'approved' && <Badge tone="success">approved</Badge>}
       {review === 'changes_requested' && <Badge tone="danger">changes requested</Badge>}

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { JobView, PartView, PullRequestsView } from '../../../src/client/index.js';
+import { formatCount } from '../../../src/text/count.js';
 import { useAction } from '../../data/action.js';
 import { useCan } from '../../data/identity.js';
 import { usePulse } from '../../data/pulse.js';
@@ -8,7 +9,6 @@ import { useResource } from '../../data/resource.js';
 import { useQueryValue } from '../../shell/query.js';
 import { Button } from '../../ui/button.js';
 import { Filters } from '../../ui/filters.js';
-import { formatCount } from '../../ui/format.js';
 import { PagedList } from '../../ui/paged-list.js';
 import { Loaded } from '../../ui/states.js';
 import { Time } from '../../ui/time.js';

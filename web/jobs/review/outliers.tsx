@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { Outlier } from '../../../src/client/index.js';
-import { plural } from '../../ui/format.js';
+import { countOf } from '../../../src/text/count.js';
 import { PagedList } from '../../ui/paged-list.js';
 import { linkToItem } from './item-filter.js';
 import { Path } from '../../ui/path.js';
@@ -14,7 +14,7 @@ export function Outliers({ outliers }: { outliers: Outlier[] }): VNode {
     <section class="outliers" aria-label="Outliers">
       <div class="pattern pattern-head row">
         <h3>
-          Outliers <span class="muted">· {plural(outliers.length, 'item')}, the most unusual first</span>
+          Outliers <span class="muted">· {countOf(outliers.length, 'item')}, the most unusual first</span>
         </h3>
         <a class="button" href={linkToItem(outliers[0]?.position ?? 0, OUTLIERS)}>
           Step through

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
+import { countOf } from '../../../src/text/count.js';
 import { Notice } from '../../ui/badge.js';
-import { plural } from '../../ui/format.js';
 import { Output } from '../../ui/output.js';
 import { ActionForm, DropCommits, droppedCommits } from '../actions/form.js';
 
@@ -29,7 +29,7 @@ export function PatternActionDialog({
   return (
     <ActionForm
       title={`${kind} ${name.toLowerCase()}`}
-      submit={`${kind} ${plural(keys.length, 'item')}`}
+      submit={`${kind} ${countOf(keys.length, 'item')}`}
       onClose={onClose}
       request={(fields) => (jobs) => {
         const request = { items: keys, dropCommits: droppedCommits(fields) };

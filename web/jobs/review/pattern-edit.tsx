@@ -2,8 +2,8 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { PatternEdit, PatternPiece, PatternVariation } from '../../../src/client/index.js';
 import { describeUse, shownPieces, shownValue, someValues } from '../../../src/jobs/patterns/wording.js';
+import { formatCount } from '../../../src/text/count.js';
 import { Button } from '../../ui/button.js';
-import { formatCount } from '../../ui/format.js';
 import { Text } from '../../ui/text.js';
 import { linkToItem } from './item-filter.js';
 

@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { JobPatterns, JobView, Pattern } from '../../../src/client/index.js';
+import { countOf } from '../../../src/text/count.js';
 import { useCan } from '../../data/identity.js';
 import type { Resource } from '../../data/resource.js';
 import { setQuery } from '../../shell/query.js';
 import { Button } from '../../ui/button.js';
-import { plural } from '../../ui/format.js';
 import { Pager, type Paging } from '../../ui/pager.js';
 import { Loaded } from '../../ui/states.js';
 import { takesActions } from '../actions/asking.js';
@@ -32,7 +32,7 @@ export function Patterns({ job, isGrouped, resource, paging }: Props): VNode {
           <h2>Patterns</h2>
           <p class="muted small">
             {found
-              ? `${plural(found.items, 'change')}: ${plural(found.patterns.length, 'pattern')} and ${plural(found.outliers.length, 'outlier')}.`
+              ? `${countOf(found.items, 'change')}: ${countOf(found.patterns.length, 'pattern')} and ${countOf(found.outliers.length, 'outlier')}.`
               : 'Review like changes together, and look closely at the rest.'}
             {found && job.status === 'running' && ' Items that have landed since are not among them.'}
           </p>
@@ -87,7 +87,7 @@ function PatternRow({
         <h3>
           {name}{' '}
           <span class="muted">
-            · {plural(items.length, 'item')}
+            · {countOf(items.length, 'item')}
             {mixed && ', each with some of these edits'}
           </span>
         </h3>

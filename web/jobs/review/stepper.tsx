@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { HoldfastClient, JobView } from '../../../src/client/index.js';
+import { formatCount } from '../../../src/text/count.js';
 import { api } from '../../data/client.js';
 import { useResource } from '../../data/resource.js';
 import { setQuery } from '../../shell/query.js';
 import { currentRoute } from '../../shell/route.js';
 import { Button } from '../../ui/button.js';
-import { formatCount } from '../../ui/format.js';
 import { useShortcuts } from '../../ui/shortcuts.js';
 import { Text } from '../../ui/text.js';
 import { useItemFilter } from './item-filter.js';

@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ArtifactSummary, HoldfastClient } from '../../../src/client/index.js';
+import { countOf } from '../../../src/text/count.js';
 import { useAction } from '../../data/action.js';
 import { useResource } from '../../data/resource.js';
 import { linkTo } from '../../shell/route.js';
 import { Notice } from '../../ui/badge.js';
 import { Button } from '../../ui/button.js';
-import { plural } from '../../ui/format.js';
 import { Icon } from '../../ui/icon.js';
 import { Markdown } from '../../ui/markdown.js';
 import { saveFile } from '../../ui/save-file.js';
@@ -51,7 +51,7 @@ export function ArtifactRow({ artifact, isBelow, startsOpen }: Props): VNode {
       {isOpen && (
         <>
           <p class="muted small">
-            {plural(bytes, 'byte')}
+            {countOf(bytes, 'byte')}
             {isBelow && (
               <>
                 , from{' '}

@@ -1,10 +1,10 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { HoldfastClient, RestorationView, UndoRequest } from '../../../src/client/index.js';
+import { countOf } from '../../../src/text/count.js';
 import { useResource } from '../../data/resource.js';
 import { Notice } from '../../ui/badge.js';
 import { FormDialog } from '../../ui/form-dialog.js';
-import { plural } from '../../ui/format.js';
 import { Loaded } from '../../ui/states.js';
 import { Text } from '../../ui/text.js';
 
@@ -87,12 +87,12 @@ function Preview({ view, children }: { view: RestorationView; children: Componen
     <>
       {fileCount + conflictCount === 0 && <p>No file changes.</p>}
       <Paths
-        heading={`${plural(fileCount, 'file')} to change`}
+        heading={`${countOf(fileCount, 'file')} to change`}
         rows={files.map(({ path, action }) => [path, action])}
         count={fileCount}
       />
       <Paths
-        heading={`${plural(conflictCount, 'file')} that someone else has changed`}
+        heading={`${countOf(conflictCount, 'file')} that someone else has changed`}
         rows={conflicts.map(({ path, reason }) => [path, reason])}
         count={conflictCount}
       />
@@ -135,7 +135,7 @@ function Paths({
             </span>
           </li>
         ))}
-        {count > rows.length && <li class="muted">and {plural(count - rows.length, 'more file')}</li>}
+        {count > rows.length && <li class="muted">and {countOf(count - rows.length, 'more file')}</li>}
       </ul>
     </section>
   );

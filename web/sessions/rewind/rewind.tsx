@@ -2,11 +2,11 @@
 import type { VNode } from 'preact';
 import type { RewindPoint, SessionDetail } from '../../../src/client/index.js';
 import { startOf } from '../../../src/text/clip.js';
+import { countOf } from '../../../src/text/count.js';
 import { useResource } from '../../data/resource.js';
 import { useQueryValue } from '../../shell/query.js';
 import { linkTo, navigate } from '../../shell/route.js';
 import { Button } from '../../ui/button.js';
-import { plural } from '../../ui/format.js';
 import { toast } from '../../ui/toast.js';
 import { draftMessage } from '../composer.js';
 import { RestoreDialog } from './restore-dialog.js';
@@ -47,7 +47,7 @@ function RewindDialog({ session, points, turn, onChoose }: RewindProps): VNode {
         draftMessage(fork, prompt);
         onChoose(undefined);
         navigate(linkTo('sessions', fork));
-        toast(`Put back ${plural(fileCount, 'file')}. This is the fork, with that prompt ready to edit.`);
+        toast(`Put back ${countOf(fileCount, 'file')}. This is the fork, with that prompt ready to edit.`);
       }}
     >
       <label class="field">
@@ -75,7 +75,7 @@ function UndoDialog({ rewind, onClose }: { rewind: string; onClose: () => void }
       onDone={({ session, fileCount }) => {
         onClose();
         navigate(linkTo('sessions', session));
-        toast(`Put back ${plural(fileCount, 'file')}, to fit this session again.`);
+        toast(`Put back ${countOf(fileCount, 'file')}, to fit this session again.`);
       }}
     >
       <p class="muted small">The files go back to how they were before the rewind. The fork stays.</p>
