@@ -11,7 +11,8 @@ import { NOTE_USE_EVERY_MS, type FixedTokens } from './identify.js';
 interface Open {
   /** The rows that the caller's rights rest on. */
   hashes: string[];
-  check(): Promise<void>;
+  response: ServerResponse;
+  identifyAgain(): Promise<Caller | undefined>;
 }
 
 export type CutWhenLapsed = (
@@ -27,16 +28,23 @@ export function watchLapses(store: Store, fixed: FixedTokens): CutWhenLapsed {
     const hashes = [...new Set(all.flatMap((open) => open.hashes))];
     // A token whose use is due to be noted gets the whole check too, which notes it.
     const good = await inForceAmong(store.db, hashes, now, now - NOTE_USE_EVERY_MS).catch(() => undefined);
-    for (const open of all) if (!open.hashes.every((hash) => good?.has(hash))) await open.check();
+    const callers = new Map<string, Promise<Caller | undefined>>();
+    const check = async (open: Open): Promise<void> => {
+      const key = open.hashes.join();
+      if (!callers.has(key))
+        callers.set(
+          key,
+          open.identifyAgain().catch(() => undefined),
+        );
+      if (!(await callers.get(key))) open.response.destroy();
+    };
+    await Promise.all(all.filter((open) => !open.hashes.every((hash) => good?.has(hash))).map(check));
   });
   return (response, { hash, signIn, expiresAt }, identifyAgain) => {
     if (response.destroyed) return;
-    const check = async (): Promise<void> => {
-      if (!(await identifyAgain().catch(() => undefined))) response.destroy();
-    };
     const hashes = [...(fixed.has(hash) ? [] : [hash]), ...(signIn ? [signIn.hash] : [])];
     if (hashes.length === 0) return;
-    const stopWatching = watch.add({ hashes, check });
+    const stopWatching = watch.add({ hashes, response, identifyAgain });
     const leftMs = Math.min(expiresAt ?? Infinity, signIn?.expiresAt ?? Infinity) - Date.now();
     const expiry = leftMs < LONGEST_TIMER_MS ? setTimeout(() => response.destroy(), leftMs) : undefined;
     response.once('close', () => {
