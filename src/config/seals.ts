@@ -13,9 +13,11 @@ import {
   rmSync,
   statSync,
   writeFileSync,
+  type Stats,
 } from 'node:fs';
 import { uptime } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import { InputError } from '../errors/input-error.js';
 import { isAbsent, isInside } from './project.js';
 import { replaceFile } from './replace-file.js';
@@ -33,6 +35,9 @@ interface Sealed extends Watched {
 /** The end time that a broken seal is given, so that a later edit, which an agent could make, does not clear it. */
 const AFTER_ALL_CHANGES = Number.MAX_SAFE_INTEGER;
 const ACCEPTED = 'accepted.json';
+
+/** Each new turn examines the seal of every command that is running, and there may be hundreds. */
+const openSeals = new LRUCache<string, { sealed: Sealed[]; version: string }>({ max: 2000 });
 
 /** Call it before the command may start. Of overlapping attempts, the first one's seal stands. */
 export function seal(holdfastHome: string, spool: string, watched: readonly Watched[]): void {
@@ -137,18 +142,29 @@ function wasTouched({ was }: Sealed, now: Stamp, endedAt: number): boolean {
 
 function readSeal(file: string): { sealed: Sealed[]; endedAt?: number } | undefined {
   try {
+    const known = openSeals.get(file);
+    if (known && known.version === versionOf(statSync(file))) return known;
     const text = readFileSync(file, 'utf8');
-    const { mtimeMs } = statSync(file);
+    const stats = statSync(file);
+    const { mtimeMs } = stats;
     const bootedAt = Date.now() - uptime() * 1000;
     const closedAt = text.endsWith('\n') ? mtimeMs : mtimeMs < bootedAt ? bootedAt : undefined;
     const endedAt = text.endsWith('!\n') ? AFTER_ALL_CHANGES : closedAt;
     const json = text.replace(/[!\n]+$/, '');
     // It is cut short only before its command has started, or by a power cut.
-    return { sealed: json.endsWith('}]') ? (JSON.parse(json) as Sealed[]) : [], endedAt };
+    const sealed = json.endsWith('}]') ? (JSON.parse(json) as Sealed[]) : [];
+    if (endedAt === undefined && stats.size === Buffer.byteLength(text))
+      openSeals.set(file, { sealed, version: versionOf(stats) });
+    else openSeals.delete(file);
+    return { sealed, endedAt };
   } catch (error) {
     if (isAbsent(error)) return undefined;
     throw error;
   }
+}
+
+function versionOf({ ino, size, mtimeMs }: Stats): string {
+  return `${ino} ${size} ${mtimeMs}`;
 }
 
 function isSame(one: Stamp, other: Stamp | undefined): boolean {

@@ -107,7 +107,13 @@ export async function startCommand(
     if (readState(spec.spool).claimed) return;
     createSpool(spec.spool);
     const leave = (reason: unknown): void => gone.abort(reason);
-    launched = launchSupervisor(spec).then(leave, leave);
+    launched = launchSupervisor(spec)
+      .then((reason) => {
+        // If the supervisor was killed, this records it, which wakes whoever waits.
+        commandState(spec.spool);
+        return reason;
+      })
+      .then(leave, leave);
   } catch (error) {
     throw asMachineryError(error);
   }

@@ -5,7 +5,7 @@ import { statePath } from './state.js';
 const FIRST_POLL_MS = 10;
 const LAST_POLL_MS = 250;
 const GLANCE_MS = 250;
-const RARE_POLL_MS = 2000;
+const RARE_POLL_MS = 5000;
 
 const underWay = new Set<Sleeper>();
 
@@ -33,14 +33,14 @@ export async function watchSpool<Result>(
 ): Promise<Result> {
   const sleeper = new Sleeper(signal);
   let watcher: FSWatcher | undefined;
-  let glances: NodeJS.Timeout | undefined;
+  let stopGlancing: (() => void) | undefined;
   try {
     // Many waits are over before they begin, and need no watch.
     const atOnce = await check();
     if (atOnce !== undefined) return atOnce;
     watcher = tryToWatch(statePath(spool), sleeper.wake);
-    if (watcher && hasNews) glances = setInterval(() => hasNews() && sleeper.wake(), GLANCE_MS);
-    const [first, last] = glances ? [RARE_POLL_MS, RARE_POLL_MS] : [FIRST_POLL_MS, lastPollMs];
+    if (watcher && hasNews) stopGlancing = glanceOften(() => hasNews() && sleeper.wake());
+    const [first, last] = stopGlancing ? [RARE_POLL_MS, RARE_POLL_MS] : [FIRST_POLL_MS, lastPollMs];
     for (let pause = first; ; pause = Math.min(last, pause * 1.5)) {
       const result = await check();
       if (result !== undefined) return result;
@@ -48,7 +48,7 @@ export async function watchSpool<Result>(
       await sleeper.sleep(pause);
     }
   } finally {
-    clearInterval(glances);
+    stopGlancing?.();
     watcher?.close();
     sleeper.close();
   }
@@ -103,6 +103,21 @@ class Sleeper {
     underWay.delete(this);
     this.signal?.removeEventListener('abort', this.wake);
   }
+}
+
+const glances = new Set<() => void>();
+let ticker: NodeJS.Timeout | undefined;
+
+/** All share one timer, since waking up costs more than a glance. Returns what stops it. */
+function glanceOften(glance: () => void): () => void {
+  glances.add(glance);
+  ticker ??= setInterval(() => glances.forEach((one) => one()), GLANCE_MS);
+  return () => {
+    glances.delete(glance);
+    if (glances.size > 0) return;
+    clearInterval(ticker);
+    ticker = undefined;
+  };
 }
 
 function tryToWatch(path: string, onChange: () => void): FSWatcher | undefined {
