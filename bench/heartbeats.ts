@@ -13,8 +13,8 @@ import { runAgents, runSession, slowly } from './support/three-steps.js';
 const LATENCY_MS = 2000;
 const AGENTS = Math.ceil(100 * SCALE);
 const AT_ONCE = Math.min(10, AGENTS);
-/** A command may run in the foreground for ten minutes. */
-const WATCH_MS = Math.min(300_000 * SCALE, 540_000);
+/** Long enough for a few heartbeats. A command may run in the foreground for ten minutes. */
+const WATCH_MS = Math.min(Math.max(100_000, 300_000 * SCALE), 540_000);
 const HOUR_MS = 3_600_000;
 /** For the server's metrics and its list of workflows to catch up. */
 const SETTLE_MS = 3000;

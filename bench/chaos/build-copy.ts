@@ -14,18 +14,17 @@ const tokens = (pattern: string): RegExp => new RegExp(pattern.replaceAll(' ', S
 
 export const BREAKAGES = {
   claims: [
-    // In the journal, every attempt takes itself for the first.
-    {
-      folder: 'service',
-      find: tokens(String.raw`await (job\d*) \. recorded \( tx \. db \) ; if [^;]* outcome \} ;`),
-      put: '$& await removeEntry(tx, $1.key);',
-    },
+    // In the journal, no attempt waits for another, and each takes itself for the first.
+    { folder: 'service', find: tokens(String.raw`return \{ state : "held" \}`), put: ';' },
+    { folder: 'service', find: tokens(String.raw`state : "won" , earlier`), put: 'state: "won"' },
     // A worker starts a supervisor for a command that has one, and that supervisor runs it.
     {
       folder: 'service',
       find: tokens(String.raw`if \( readState\d* \( spec \. spool \) \. claimed \) return ;`),
       put: '',
     },
+    { folder: 'src/processes', find: String.raw`return if index(read_state(), "\n$claim\n") != 0;`, put: '' },
+    { folder: 'src/processes', find: " && !noted('end')", put: '' },
     { folder: 'src/processes', find: '[[ $winner == "$claim" ]] || exit 0', put: '' },
     { folder: 'src/processes', find: ' && ! noted end || exit', put: '' },
   ],

@@ -18,7 +18,7 @@ import { judgeLeftovers, processesOf } from './judge/leftovers.js';
 import { Ledger } from './ledger.js';
 import { answerApprovals } from './load/approver.js';
 import { follow } from './load/follower.js';
-import { createRepositories } from './load/git.js';
+import { createRepositories } from './load/repositories.js';
 import { startLoad } from './load/load.js';
 import { Model } from './load/model.js';
 import type { Stage } from './load/world.js';

@@ -11,6 +11,8 @@ const RATIOS = [
   { workload: 'slow', figure: 'agents a second', beside: 'plain' },
   { workload: 'steps', figure: 'ms a step', beside: 'dbos' },
   { workload: 'large', figure: 'ms a step', beside: 'dbos' },
+  { workload: 'writes', figure: 'agents a second', beside: 'dbos' },
+  { workload: 'writes', figure: 'agents a second', beside: 'plain' },
   { workload: 'slow', figure: 'agents a second', beside: 'plugin' },
   { workload: 'slow', figure: 'agents a second', beside: 'langgraph' },
   { workload: 'steps', figure: 'ms a step', beside: 'plugin' },

@@ -1,11 +1,12 @@
 // The workloads. A figure counts only if the model was shown the real result of every command.
 import { randomUUID } from 'node:crypto';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { freemem } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { until } from '../../tests/support/until.js';
+import { git } from '../support/git.js';
 import { cpuSince } from '../support/parts.js';
 import { cpuMilliseconds, proportionalMegabytes } from '../support/processes.js';
 import { SCALE } from '../support/rig.js';
@@ -19,6 +20,7 @@ const SLOW = { count: Math.ceil(1000 * SCALE), atOnce: Math.ceil(MOST_AT_ONCE * 
 const FAN_OUT = { count: Math.ceil(200 * SCALE), atOnce: 20 };
 /** The share of free memory that a contender may be expected to need. */
 const USABLE_MEMORY = 0.8;
+const FILES = 100;
 const RESULT_BYTES = 20_000;
 const SAMPLE_EVERY_MS = 500;
 const ECHO = { command: 'echo result $N', expect: 'result $N' };
@@ -52,17 +54,18 @@ interface Crowd {
   count: number;
   atOnce: number;
   latencyMs?: number;
+  command?: string;
 }
 
 /** Two commands, then the last words. */
 async function manyAgents(
   contender: Contender,
   model: Model,
-  { count, atOnce, latencyMs }: Crowd,
+  { count, atOnce, latencyMs, command = ECHO.command }: Crowd,
 ): Promise<void> {
   const limit = pLimit(atOnce);
   const agents = Array.from({ length: count }, () =>
-    limit(() => runAgent(contender, model, { ...ECHO, calls: 2, latencyMs })),
+    limit(() => runAgent(contender, model, { ...ECHO, command, calls: 2, latencyMs })),
   );
   // What is left of a failed round must not run into the next contender's.
   await Promise.allSettled(agents);
@@ -121,14 +124,40 @@ async function megabytesAnAgent(contender: Contender, model: Model): Promise<num
   return ((await heldWith(2 * few)) - (await heldWith(few))) / few;
 }
 
-const slow: Workload = async (contender, model) => {
+async function measureSlow(contender: Contender, model: Model, command?: string): Promise<Outcome> {
   if (contender.loopsInChildren) {
     const needed = (await megabytesAnAgent(contender, model)) * MOST_AT_ONCE;
     const free = freemem() / 2 ** 20;
     if (needed > free * USABLE_MEMORY)
       return `left out: it starts a process for each agent, and ${MOST_AT_ONCE} would need about ${Math.round(needed)} MB of the ${Math.round(free)} that are free`;
   }
-  return measureCrowd(contender, model, SLOW);
+  return measureCrowd(contender, model, { ...SLOW, command });
+}
+
+const slow: Workload = (contender, model) => measureSlow(contender, model);
+
+/** Holdfast takes checkpoints only in a git repository, and only around a command that may write. */
+const writes: Workload = async (contender, model) => {
+  const [files, repository] = [join(contender.folder, 'files'), join(contender.folder, '.git')];
+  mkdirSync(files);
+  for (let index = 0; index < FILES; index += 1) writeFileSync(join(files, `${index}.txt`), randomUUID());
+  await git(contender.folder, 'init', '-q');
+  await git(contender.folder, 'add', 'files');
+  await git(
+    contender.folder,
+    '-c',
+    'user.name=bench',
+    '-c',
+    'user.email=bench@example.com',
+    'commit',
+    '-qm',
+    'Begin',
+  );
+  try {
+    return await measureSlow(contender, model, 'echo $$ > files/$N.txt; echo result $N');
+  } finally {
+    for (const path of [files, repository]) rmSync(path, { recursive: true });
+  }
 };
 
 const fanOut: Workload = (contender, model) => measureCrowd(contender, model, FAN_OUT);
@@ -170,4 +199,4 @@ const kill: Workload = async (contender, model) => {
   return `ran ${['once', 'twice'][count - 1] ?? `${count} times`}; ${output}`;
 };
 
-export const WORKLOADS = { slow, steps, 'fan-out': fanOut, large, kill };
+export const WORKLOADS = { slow, writes, steps, 'fan-out': fanOut, large, kill };

@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { identify, type ProcessIdentity } from '../../../src/processes/identity.js';
+import { git } from '../../support/git.js';
 import { commandLineOf, describeProcess } from '../../support/processes.js';
-import { git } from '../load/git.js';
 import type { Stage } from '../load/world.js';
 
 /** Longer than the service's sweep takes to come round. */

@@ -1,8 +1,8 @@
 // A worktree job, judged by its branch: one commit for each item, with what that item's one command printed.
 import type { JobRequest } from '../../../src/client/index.js';
+import { git } from '../../support/git.js';
 import type { Run } from '../run.js';
 import { command, recordResult, type Batch, type Setting } from './calls.js';
-import { git } from './git.js';
 import { anyModel } from './turns.js';
 import { insist, type Scenario, type World } from './world.js';
 

@@ -8,6 +8,7 @@ const agent = DBOS.registerWorkflow(
   { name: 'agent' },
 );
 
+// Its docs advise no other pool for many workflows than the default of 10, since a step holds no connection while it runs.
 DBOS.setConfig({ name: 'peers', systemDatabaseUrl: process.env.DBOS_SYSTEM_DATABASE_URL, logLevel: 'error' });
 await DBOS.launch();
 

@@ -1,11 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { execa } from 'execa';
-
-export async function git(repo: string, ...args: string[]): Promise<string> {
-  const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' };
-  return (await execa('git', args, { cwd: repo, env, extendEnv: false })).stdout;
-}
+import { git } from '../../support/git.js';
 
 /** A checkout and its bare `origin`, which notes in the ledger each time that a branch moves. */
 export async function createRepositories(
