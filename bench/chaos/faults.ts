@@ -24,10 +24,10 @@ const FREEZE_MS = [4500, 6500] as const;
 /** Past PostgreSQL's patience with a silent writer (15 s). */
 const LONG_FREEZE_MS = [16_000, 18_000] as const;
 const DATABASE_DOWN_MS = [0, 1500] as const;
-const BURST = [4, 22] as const;
+const BURST = [6, 27] as const;
 const GAP_MS = [0, 350] as const;
-/** Between two bursts this many calls must begin. */
-const CALLS_BETWEEN = 15;
+/** Between two bursts this many calls must begin, and more if the faults would otherwise outnumber the calls. */
+const CALLS_BETWEEN = 12;
 const PATIENCE_FOR_CALLS_MS = 30_000;
 
 export class Faults {
@@ -45,7 +45,8 @@ export class Faults {
     const { run } = this;
     const { ledger, signal } = run;
     for (let done = 0; done < count && !signal.aborted;) {
-      const [wanted, patience] = [ledger.callsBegun() + CALLS_BETWEEN, Date.now() + PATIENCE_FOR_CALLS_MS];
+      const wanted = Math.max(ledger.callsBegun(), done) + CALLS_BETWEEN;
+      const patience = Date.now() + PATIENCE_FOR_CALLS_MS;
       while (ledger.callsBegun() < wanted && Date.now() < patience && !signal.aborted) await sleep(100);
       const last = Math.min(count, done + Math.floor(random.between(...BURST)));
       for (; done < last; done += 1) {

@@ -31,7 +31,7 @@ const options = new Command('npm run chaos --')
   .option('--postgres', 'three hosts that share a throwaway PostgreSQL')
   .addOption(new Option('--timeouts <kind>', 'use only one kind of timeouts').choices(['short', 'shipped']))
   .addOption(
-    new Option('--break <what>', 'break a copy of the build; the run should then fail').choices(
+    new Option('--break <what...>', 'break a copy of the build; the run should then fail').choices(
       Object.keys(BREAKAGES),
     ),
   )

@@ -32,7 +32,7 @@ export interface Phase {
   /** Several need PostgreSQL. */
   hosts: HostPlan[];
   postgres?: boolean;
-  break?: Breakage;
+  break?: Breakage[];
 }
 
 /** How long the work that is open at the last fault may take to end. A lost task may wait out a shipped timeout. */
@@ -41,7 +41,7 @@ const RECOVERY_MS = 240_000;
 /** Leaves the evidence in `folder`, the hosts' homes included, and no process. */
 export async function storm(folder: string, phase: Phase, interrupted: AbortSignal): Promise<Run> {
   const dist = copyBuild(join(folder, 'build'));
-  if (phase.break) breakBuild(dist, phase.break);
+  for (const what of phase.break ?? []) breakBuild(dist, what);
   const over = new AbortController();
   const run = new Run(new Ledger(join(folder, 'ledger')), AbortSignal.any([over.signal, interrupted]));
   setMaxListeners(0, run.signal);
