@@ -18,6 +18,8 @@ export type Stamp = [inode: number, changedAt: number, digest: string];
 /** How many entries of a folder are stamped. Those nearest the top come first. */
 const MOST_ENTRIES = { markdown: 2000, skills: 2000, all: 300 };
 const MOST_BYTES = 4 * 1024 * 1024;
+/** Compiled code, which Python and Holdfast's own programs save whenever they run. See processes/code-cache.ts. */
+const COMPILED = /^__pycache__$|^(holdfast|temporal)\.bundle\.js\..+\.cache(\.\d+\.draft)?$/;
 
 const digests = new LRUCache<string, string>({ max: 2000 });
 
@@ -59,7 +61,7 @@ function matters(entry: Dirent, depth: number, only: Stamped['only']): boolean {
   if (only === 'skills')
     return depth === 1 ? !entry.isFile() : depth === 2 && /^skill\.md$/i.test(entry.name);
   if (only === 'markdown') return !entry.isFile() || /\.md$/i.test(entry.name);
-  return entry.name !== '__pycache__';
+  return !COMPILED.test(entry.name);
 }
 
 function digestOf(files: readonly string[], links: readonly string[]): string {

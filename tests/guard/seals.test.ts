@@ -1,9 +1,11 @@
 // What a seal takes for a change, where the kernel holds nothing of the project.
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
+import { appendFileSync, mkdirSync, mkdtempSync, readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { createHome } from '../../src/config/home.js';
+import { builtFile } from '../../src/config/installation.js';
 import { loadSettings } from '../../src/config/load-settings.js';
 import { acceptChanges, checkSeal, findBrokenSeals, seal } from '../../src/config/seals.js';
 import { trust } from '../../src/config/trust.js';
@@ -56,6 +58,19 @@ test.each([
 ])('`%s` breaks the seal', (text, name) => {
   const { cwd, run } = underLandlock();
   expect(run(text)).toContain(join(cwd, '.claude', name));
+});
+
+test("the code cache that Holdfast saves while a command runs does not break its installation's seal", () => {
+  const bundle = 'dist/service/holdfast.bundle.js';
+  const { cwd, home, sh } = underLandlock(`mkdir -p dist/service; echo 1 > ${bundle}`);
+  const spool = join(home.spools, 'command');
+  seal(home.root, spool, [{ path: join(cwd, 'dist') }]);
+  const codeCache = pathToFileURL(builtFile('src/processes/code-cache.js')).href;
+  const program = `import { compileCached } from '${codeCache}'; compileCached('${bundle}', 'worker');`;
+  execFileSync(process.execPath, ['--input-type=module', '-e', program], { cwd });
+  expect([readdirSync(join(cwd, 'dist/service')).length, checkSeal(home.root, spool)]).toEqual([2, []]);
+  sh(`echo 22 > ${bundle}`);
+  expect(checkSeal(home.root, spool)).toEqual([join(cwd, 'dist')]);
 });
 
 test('a second command cannot hide a change by touching the file', () => {
