@@ -28,12 +28,23 @@ export class InFlight {
   /** How many activities each workflow has here. */
   readonly #activities = new Map<string, number>();
   readonly #lately = new LRUCache<string, true>({ max: 10_000, ttl: BETWEEN_STAGES_MS });
+  /**
+   * The workflows that were last at work, each with its lone stage's part of `#local`. A full cache of the SDK's drops its oldest
+   * workflow even in a local activity, and leaves that task to time out. So one is promoted before it is the oldest.
+   */
+  readonly #recent: LRUCache<string, Set<() => void>>;
   #isClosed = false;
 
   constructor(
     private readonly tuning: Tuning,
     private readonly log: Logger,
-  ) {}
+  ) {
+    this.#recent = new LRUCache({
+      maxSize: Math.max(1, withoutSpare(tuning.maxCachedWorkflows)),
+      sizeCalculation: () => 1,
+      dispose: (local) => local.forEach((promote) => promote()),
+    });
+  }
 
   /** Makes an activity of a stage. */
   activity<T>(name: string, stage: (id: string) => Promise<T>): Activity<T> {
@@ -45,10 +56,12 @@ export class InFlight {
       if (this.#isClosed) return context.info.isLocal ? Promise.resolve('slow') : Promise.reject(dropped());
       const start = (): Promise<T> =>
         this.#start(key, () => this.#admission.run(setting.bulk === true, () => stage(id)));
+      const workflowId = context.info.workflowExecution?.workflowId ?? id;
+      const ownLocal = this.#touch(workflowId);
       const outcome = context.info.isLocal
-        ? this.#briefly(start(), this.#holdMs(name, setting))
+        ? this.#briefly(start(), this.#holdMs(name, setting), setting.alone ? ownLocal : undefined)
         : this.#heartbeating((this.#running.get(key) as Promise<T> | undefined) ?? start(), context);
-      return this.#noting(context.info.workflowExecution?.workflowId ?? id, outcome);
+      return this.#noting(workflowId, outcome);
     };
   }
 
@@ -101,7 +114,14 @@ export class InFlight {
       if (left > 0) this.#activities.set(workflowId, left);
       else this.#activities.delete(workflowId);
       this.#lately.set(workflowId, true);
+      this.#touch(workflowId);
     }
+  }
+
+  #touch(workflowId: string): Set<() => void> {
+    const local = this.#recent.get(workflowId) ?? new Set();
+    if (!this.#recent.has(workflowId)) this.#recent.set(workflowId, local);
+    return local;
   }
 
   /**
@@ -111,13 +131,12 @@ export class InFlight {
   #holdMs(name: string, { alone }: Setting): number {
     const { tuning } = this;
     const slots = Math.min(tuning.maxWorkflowTasks, tuning.maxCachedWorkflows, tuning.maxActivities);
-    const spare = Math.max(SPARE_SLOTS.least, slots * SPARE_SLOTS.share);
-    if (!alone || this.#local.size >= slots - spare) return tuning.promoteAfterMs;
+    if (!alone || this.#local.size >= withoutSpare(slots)) return tuning.promoteAfterMs;
     return STEPS.has(name) ? tuning.promoteStepAfterMs : tuning.promoteLoneCallAfterMs;
   }
 
   /** On a saturated worker everything is slow, and promoting it all would only add to the load. */
-  async #briefly<T>(work: Promise<T>, holdMs: number): Promise<T | 'slow'> {
+  async #briefly<T>(work: Promise<T>, holdMs: number, ownLocal?: Set<() => void>): Promise<T | 'slow'> {
     let promote = (): void => {};
     const slow = new Promise<'slow'>((resolve) => (promote = () => resolve('slow')));
     const began = performance.eventLoopUtilization();
@@ -127,10 +146,12 @@ export class InFlight {
       if (!isSaturated || (rounds += 1) > MOST_EXTRA_ROUNDS) promote();
     }, holdMs);
     this.#local.add(promote);
+    ownLocal?.add(promote);
     try {
       return await Promise.race([work, slow]);
     } finally {
       this.#local.delete(promote);
+      ownLocal?.delete(promote);
       clearInterval(timer);
     }
   }
@@ -147,6 +168,10 @@ export class InFlight {
       clearInterval(timer);
     }
   }
+}
+
+function withoutSpare(slots: number): number {
+  return slots - Math.max(SPARE_SLOTS.least, Math.floor(slots * SPARE_SLOTS.share));
 }
 
 function dropped(): ApplicationFailure {

@@ -75,15 +75,18 @@ export class Rescue {
     const turns = await runningTurnsOn(store.db, host);
     const idsOf = (some: typeof turns): string[] => some.map(({ id }) => id);
     const busy = turns.filter(({ isParked }) => !isParked);
+    const others = (await workflowsBesideTurns(this.service)).ids;
     yield [
       ...idsOf(busy.filter(({ parentId }) => parentId === null)),
-      ...(await workflowsBesideTurns(this.service)).ids,
+      ...others,
       ...idsOf(busy.filter(({ parentId }) => parentId !== null)),
     ];
-    const query = `ExecutionStatus = "Running" AND TaskQueue = ${JSON.stringify(host)} AND WorkflowType IN ("session", "firing", "errand")`;
+    // Sessions, firings and host requests. Also a turn that has ended only in the store, for which its session waits.
+    const query = `ExecutionStatus = "Running" AND TaskQueue = ${JSON.stringify(host)}`;
+    const stored = new Set([...idsOf(turns), ...others]);
     const unstored: string[] = [];
-    for await (const { workflowId } of this.clients.client.workflow.list({ query }))
-      unstored.push(workflowId);
+    for await (const { workflowId } of this.clients.client.workflow.list({ query, pageSize: 1000 }))
+      if (!stored.has(workflowId)) unstored.push(workflowId);
     yield [...unstored, ...idsOf(turns.filter(({ isParked }) => isParked))];
   }
 

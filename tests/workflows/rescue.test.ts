@@ -1,7 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { updateTurn } from '../../src/store/turns.js';
 import { bash, finishItem, runningService, untilFile } from '../support/running-service.js';
+import { withStoreOf } from '../support/store.js';
 
 // No timeout can end while a test runs, so whatever goes on after a kill was taken over.
 const world = runningService({
@@ -11,6 +13,7 @@ const world = runningService({
     HOLDFAST_PROMOTE_STEP_AFTER_MS: '3600000',
     HOLDFAST_PROMOTE_LONE_CALL_AFTER_MS: '1',
     HOLDFAST_MAX_WORKFLOW_TASKS: '24',
+    HOLDFAST_MAX_CACHED_WORKFLOWS: '30',
   },
 });
 
@@ -52,6 +55,20 @@ test('steps that wait for a model stay local while there are slots, and never ke
   expect(model.asked).toBe(12);
 });
 
+test('a step that waits is promoted before a full cache drops its workflow, and its task with it', async () => {
+  const model = slowModel();
+  const turns = [];
+  for (let count = 1; count <= 31; count += 1) {
+    turns.push(await ask(model.name));
+    await expect.poll(() => model.asked).toBe(count);
+  }
+  model.release();
+  const oldest = await workflowOf(turns[0]!);
+  await expect.poll(async () => (await oldest.describe()).status.name).toBe('COMPLETED');
+  for (const turn of turns) await (await workflowOf(turn)).result();
+  expect(model.asked).toBe(31);
+});
+
 test('the next worker takes over a turn, a command, a sub-agent, an item and a script, and leaves a parked turn', async () => {
   const cwd = world.service.project();
   const parked = await world.submit({ cwd, calls: [bash('touch asked')] });
@@ -91,6 +108,19 @@ test('the next worker takes over a turn, a command, a sub-agent, an item and a s
   expect(await world.client.scripts.wait(script)).toMatchObject({ status: 'completed' });
   expect(readFileSync(join(cwd, 'runs'), 'utf8')).toBe('ran\n');
   expect(await runOf(parked.turn)).toBe(parkedRun);
+});
+
+test('a turn that had ended only in the store when its worker died loses its workflow too', async () => {
+  const model = slowModel();
+  const turn = await ask(model.name);
+  await expect.poll(() => model.asked).toBe(1);
+  await withStoreOf(world.service, (store) =>
+    store.write((tx) => updateTurn(tx, turn, { status: 'completed', finishedAt: Date.now() })),
+  );
+  await world.service.crash('worker');
+  const workflow = await workflowOf(turn);
+  await expect.poll(async () => (await workflow.describe()).status.name).toBe('COMPLETED');
+  model.release();
 });
 
 test("a second worker leaves the first one's work alone, and takes it over when that dies", async () => {
