@@ -29,8 +29,8 @@ export class InFlight {
   readonly #activities = new Map<string, number>();
   readonly #lately = new LRUCache<string, true>({ max: 10_000, ttl: BETWEEN_STAGES_MS });
   /**
-   * The workflows that were last at work, each with its lone stage's part of `#local`. A full cache of the SDK's drops its oldest
-   * workflow even in a local activity, and leaves that task to time out. So one is promoted before it is the oldest.
+   * The workflows that were last at work, with what promotes their lone stages. When the SDK's cache is full, it drops
+   * its oldest workflow even in a local activity, whose task then times out. So that stage is promoted beforehand.
    */
   readonly #recent: LRUCache<string, Set<() => void>>;
   #isClosed = false;
