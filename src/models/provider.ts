@@ -6,6 +6,8 @@ import type { ModelRequest, ModelResponse } from './model.js';
 export interface Link {
   endpoint: Endpoint;
   fetch: typeof fetch;
+  /** As `fetch`, but it sends these bytes in place of the body that it is given. */
+  fetchWith(body: readonly Uint8Array[]): typeof fetch;
   signal: AbortSignal;
 }
 

@@ -22,7 +22,7 @@ interface SdkOptions {
 }
 
 /** What Anthropic's and OpenAI's clients share. Retries and timeouts are left to Holdfast, whose timers are durable. */
-export function sdkOptions({ endpoint, fetch }: Link): SdkOptions {
+export function sdkOptions({ endpoint, fetch }: Pick<Link, 'endpoint' | 'fetch'>): SdkOptions {
   const { url: baseURL, headers: defaultHeaders } = endpoint;
   return { baseURL, defaultHeaders, fetch, maxRetries: 0, timeout: LONGEST_TIMER_MS, logLevel: 'off' };
 }

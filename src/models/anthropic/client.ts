@@ -1,6 +1,9 @@
 import { Anthropic } from '@anthropic-ai/sdk';
+import { LRUCache } from 'lru-cache';
 import { EFFORTS } from '../../config/options/model-names.js';
+import type { Endpoint } from '../endpoint.js';
 import type { Link, ListedModel, Provider } from '../provider.js';
+import { encodeBody } from '../request/body.js';
 import { isolated, sdkOptions } from '../sdk-options.js';
 import { writeMessagesRequest } from './request.js';
 import { assembleMessage } from './response.js';
@@ -12,11 +15,13 @@ interface MessagesClient {
 /** Holdfast watches for stalls and writes spans itself, in the same way for every provider. */
 const OWN_MONITORING = { streamIdleTimeout: null, openTelemetry: false } as const;
 
-export function clientOptions(link: Link): ReturnType<typeof sdkOptions> & typeof OWN_MONITORING {
+export function clientOptions(
+  link: Pick<Link, 'endpoint' | 'fetch'>,
+): ReturnType<typeof sdkOptions> & typeof OWN_MONITORING {
   return { ...sdkOptions(link), ...OWN_MONITORING };
 }
 
-/** Claude speaks the same API on every cloud. Only the client differs. */
+/** Claude speaks the same API on every cloud. Only the client differs, which may rewrite or sign the body. */
 export function streamWith(connect: (link: Link, name: string) => MessagesClient): Provider['stream'] {
   return async (link, name, request) => {
     const client = isolated(() => connect(link, name));
@@ -25,12 +30,30 @@ export function streamWith(connect: (link: Link, name: string) => MessagesClient
   };
 }
 
-function connect(link: Link): Anthropic {
-  const { key, keyVariable, headers, official } = link.endpoint;
+/** A request's own `fetch`, which the SDK passes on among its options. */
+type Routed = RequestInit & { through: typeof fetch };
+
+/** To make a client costs as much as a request does, so requests with the same address and credentials share one. */
+const clients = new LRUCache<string, Anthropic, Endpoint>({
+  max: 64,
+  memoMethod: (_key, _stale, { context }) => isolated(() => connect(context)),
+});
+
+function clientOf(endpoint: Endpoint): Anthropic {
+  const { url, key, keyVariable, headers, official } = endpoint;
+  return clients.memo(JSON.stringify([url, key, keyVariable, headers, official]), { context: endpoint });
+}
+
+function optionsOf({ signal }: Link, through: typeof fetch): Anthropic.RequestOptions {
+  return { signal, fetchOptions: { through } as Anthropic.RequestOptions['fetchOptions'] };
+}
+
+function connect(endpoint: Endpoint): Anthropic {
+  const { key, keyVariable, headers, official } = endpoint;
   // A gateway may want a key in either header. An auth token goes only in `Authorization`.
   const needsKeyHeader = key !== undefined && !official && keyVariable !== 'ANTHROPIC_AUTH_TOKEN';
   return new Anthropic({
-    ...clientOptions(link),
+    ...clientOptions({ endpoint, fetch: (url, init) => (init as Routed).through(url, init) }),
     apiKey: key ?? 'none',
     defaultHeaders: {
       ...(needsKeyHeader && { 'x-api-key': key }),
@@ -41,9 +64,16 @@ function connect(link: Link): Anthropic {
 }
 
 export const provider: Provider = {
-  stream: streamWith(connect),
+  async stream(link, name, request) {
+    const { outline, parts } = encodeBody(writeMessagesRequest(name, request));
+    const events = await clientOf(link.endpoint).messages.create(
+      outline,
+      optionsOf(link, link.fetchWith(parts)),
+    );
+    return { events, assembler: assembleMessage(request) };
+  },
   async list(link) {
-    const page = await isolated(() => connect(link)).models.list({ limit: 1000 }, { signal: link.signal });
+    const page = await clientOf(link.endpoint).models.list({ limit: 1000 }, optionsOf(link, link.fetch));
     return page.data.map(describe);
   },
 };

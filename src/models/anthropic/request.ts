@@ -1,4 +1,5 @@
 import type { Anthropic } from '@anthropic-ai/sdk';
+import { remembered } from '../../text/remembered.js';
 import type { AssistantBlock } from '../messages.js';
 import type { ModelRequest } from '../model.js';
 import { callsOf, type Exchange, NO_CONTENT, type Said } from '../request/exchange.js';
@@ -72,10 +73,12 @@ function mark({ role, content }: Turn): Turn {
   };
 }
 
+const markTool = remembered((tool: Anthropic.Tool) => ({ ...tool, ...BREAKPOINT }));
+
 function defineTools({ tools, messages }: ModelRequest): Pick<Fields, 'tools' | 'tool_choice'> {
   const defined = repairTools(tools, MAX_NAME_LENGTH) as Anthropic.Tool[];
   const last = defined.pop();
-  if (last) return { tools: [...defined, { ...last, ...BREAKPOINT }] };
+  if (last) return { tools: [...defined, markTool(last)] };
   if (!messages.some((message) => callsOf(message).length > 0)) return {};
   // The API refuses earlier calls unless some tool is defined.
   return { tools: [{ name: 'none', input_schema: { type: 'object' } }], tool_choice: { type: 'none' } };

@@ -2,6 +2,7 @@
 import { OpenAI } from 'openai';
 import type { Endpoint } from '../endpoint.js';
 import type { Link, ListedModel, Provider } from '../provider.js';
+import { encodeBody } from '../request/body.js';
 import { isolated, sdkOptions } from '../sdk-options.js';
 import { read } from '../sources.js';
 import { asCount } from '../tokens.js';
@@ -23,14 +24,15 @@ export function apiOf({ api, official }: Endpoint, name: string): 'chat' | 'resp
 export const provider: Provider = {
   async stream(link, name, request) {
     const { endpoint, signal } = link;
-    const client = await connect(link);
+    const sending = (parts: Uint8Array[]): Promise<OpenAI> =>
+      connect({ endpoint, fetch: link.fetchWith(parts) });
     if (apiOf(endpoint, name) === 'responses') {
-      const events = await client.responses.create(writeResponsesRequest(name, request), { signal });
+      const { outline, parts } = encodeBody(writeResponsesRequest(name, request));
+      const events = await (await sending(parts)).responses.create(outline, { signal });
       return { events, assembler: assembleResponse(request) };
     }
-    const events = await client.chat.completions.create(writeChatRequest(endpoint, name, request), {
-      signal,
-    });
+    const { outline, parts } = encodeBody(writeChatRequest(endpoint, name, request));
+    const events = await (await sending(parts)).chat.completions.create(outline, { signal });
     return { events, assembler: assembleCompletion(request) };
   },
   async list(link) {
@@ -39,7 +41,7 @@ export const provider: Provider = {
   },
 };
 
-async function connect(link: Link): Promise<OpenAI> {
+async function connect(link: Pick<Link, 'endpoint' | 'fetch'>): Promise<OpenAI> {
   const { endpoint } = link;
   const account = endpoint.provider === 'openai' ? endpoint.env : {};
   const credential = await credentialOf(endpoint);

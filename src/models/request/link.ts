@@ -1,7 +1,8 @@
 // The connection for one model request. The SDKs differ in how they time out and what they keep of a failure, so both are
 // handled below them, in the `fetch` that they are given.
+import type { Readable } from 'node:stream';
 import { InputError } from '../../errors/input-error.js';
-import { fetchFor } from '../../network/fetch.js';
+import { send, type Sending } from '../../network/send.js';
 import { parseObject } from '../../text/json.js';
 import type { Endpoint } from '../endpoint.js';
 import { ModelError } from '../model.js';
@@ -11,6 +12,7 @@ import { toModelError } from '../response/errors.js';
 /** Enough of a body to tell what it is, or to hold an error. */
 const MOST_KEPT_BYTES = 64 * 1024;
 const DONE = '[DONE]';
+const WITHOUT_BODY = new Set([204, 205]);
 
 export class WatchedLink implements Link {
   /** The host that was asked, which an SDK may have chosen itself. */
@@ -48,26 +50,47 @@ export class WatchedLink implements Link {
     return Buffer.from(this.#end).includes(DONE);
   }
 
-  /** No redirect is followed, since it would carry the key and the transcript to a host that nobody named. */
-  readonly fetch: typeof fetch = async (input, init) => {
-    this.host = new URL(input instanceof Request ? input.url : input).host;
-    const response = await fetchFor(this.endpoint.env)(input, { ...init, redirect: 'manual' });
-    if (response.ok) return new Response(response.body?.pipeThrough(this.#watch()), response);
-    const { status, statusText, headers } = response;
-    const said = await readStart(response);
-    this.#refusal = toModelError({ status, body: said || statusText, headers }, this.endpoint, this.host);
-    throw this.#refusal;
+  readonly fetch: typeof fetch = async (input, init = {}) => {
+    if (!(input instanceof Request) && typeof init.body === 'string')
+      return this.fetchWith([Buffer.from(init.body)])(input, init);
+    const request = new Request(input, init);
+    const { method, headers } = request;
+    const body = [new Uint8Array(await request.arrayBuffer())];
+    return this.#send(new URL(request.url), { method, headers, body, signal: init.signal ?? this.signal });
   };
 
+  fetchWith(body: readonly Uint8Array[]): typeof fetch {
+    return (url, { method = 'GET', headers, signal } = {}) =>
+      this.#send(new URL(url as string | URL), { method, headers: new Headers(headers), body, signal });
+  }
+
+  /** No redirect is followed, since it would carry the key and the transcript to a host that nobody named. */
+  async #send(url: URL, sending: Sending): Promise<Response> {
+    this.host = url.host;
+    const { statusCode: status, statusText, body, ...answer } = await send(this.endpoint.env, url, sending);
+    const headers = new Headers(
+      Object.entries(answer.headers).map(([name, value]) => [name, String(value)] as [string, string]),
+    );
+    if (status < 300)
+      return new Response(WITHOUT_BODY.has(status) ? null : this.#watch(body), { status, headers });
+    const said = await readStart(body);
+    this.#refusal = toModelError({ status, body: said || statusText, headers }, this.endpoint, this.host);
+    throw this.#refusal;
+  }
+
   // Pings count, since they are the only sign of life while a model thinks.
-  #watch(): TransformStream<Uint8Array, Uint8Array> {
-    return new TransformStream({
-      transform: (bytes, stream) => {
+  #watch(body: Readable): ReadableStream<Uint8Array> {
+    const chunks: AsyncIterator<Buffer, undefined> = body[Symbol.asyncIterator]();
+    return new ReadableStream({
+      pull: async (stream) => {
+        const { value: bytes } = await chunks.next();
+        if (!bytes) return stream.close();
         this.#stall.refresh();
         this.#start ??= bytes.subarray(0, MOST_KEPT_BYTES);
         this.#end = Buffer.concat([this.#end, bytes.subarray(-32)]).subarray(-32);
         stream.enqueue(bytes);
       },
+      cancel: () => void body.on('error', () => undefined).destroy(),
     });
   }
 
@@ -99,10 +122,10 @@ export class WatchedLink implements Link {
   }
 }
 
-async function readStart({ body }: Response): Promise<string> {
+async function readStart(body: AsyncIterable<Buffer>): Promise<string> {
   let bytes = Buffer.alloc(0);
   try {
-    for await (const chunk of body ?? []) {
+    for await (const chunk of body) {
       bytes = Buffer.concat([bytes, chunk]);
       if (bytes.length > MOST_KEPT_BYTES) break;
     }

@@ -1,18 +1,37 @@
 import { isObject, wellFormed } from '../../text/json.js';
+import { remembered } from '../../text/remembered.js';
 import type { ToolDefinition } from '../model.js';
 import { aliasOf } from './names.js';
 
 type Schema = Record<string, unknown>;
 
-/** Definitions that the API accepts, in the given order. Of two with one name, the first stays. */
+/** By the longest name that the API takes. */
+const repairsOf = remembered((_tool: ToolDefinition) => new Map<number, ToolDefinition>());
+
+/**
+ * Definitions that the API accepts, in the given order. Of two with one name, the first stays. They are shared between
+ * requests, so never change them.
+ */
 export function repairTools(tools: readonly ToolDefinition[], maxNameLength: number): ToolDefinition[] {
-  const repaired = new Map<string, ToolDefinition>();
-  for (const { name: original, description, input_schema } of tools) {
-    const name = aliasOf(original, maxNameLength);
-    if (!repaired.has(name))
-      repaired.set(name, { name, description, input_schema: flattenRoot(input_schema) });
+  const byName = new Map<string, ToolDefinition>();
+  for (const tool of tools) {
+    const repairs = repairsOf(tool);
+    const repaired = repairs.get(maxNameLength) ?? repairTool(tool, maxNameLength);
+    repairs.set(maxNameLength, repaired);
+    if (!byName.has(repaired.name)) byName.set(repaired.name, repaired);
   }
-  return wellFormed([...repaired.values()]);
+  return [...byName.values()];
+}
+
+function repairTool(
+  { name, description, input_schema }: ToolDefinition,
+  maxNameLength: number,
+): ToolDefinition {
+  return wellFormed({
+    name: aliasOf(name, maxNameLength),
+    description,
+    input_schema: flattenRoot(input_schema),
+  });
 }
 
 /** The APIs want a plain object at the root. The tool still checks its input against the real schema. */
