@@ -6,8 +6,8 @@ import { fromJson } from '../store/json.js';
 import { getSession } from '../store/sessions.js';
 import type { Db } from '../store/store.js';
 import type { TurnLimits } from '../store/tables/turns.js';
-import { findCaller } from '../store/turn-lookups.js';
-import { firstOpenTurn, getTurn, lastTurn, type Turn } from '../store/turns.js';
+import { findCaller, findCurrentTurn } from '../store/turn-lookups.js';
+import { getTurn, type Turn } from '../store/turns.js';
 import type { Account } from './account.js';
 import { jobAccount } from './job-account.js';
 import { underScripts } from './script-account.js';
@@ -65,6 +65,5 @@ async function turnAbove(db: Db, turn: Turn, parentId: string): Promise<Placed |
   const caller = turn.parentCall === null ? undefined : await findCaller(db, turn.parentCall, parentId);
   if (caller) return caller;
   // An agent that a message or a hook has set to work is still its parent's to pay for.
-  const current = (await firstOpenTurn(db, parentId)) ?? (await lastTurn(db, parentId));
-  return current && { turn: current, parentId: (await getSession(db, parentId)).parentId };
+  return findCurrentTurn(db, parentId);
 }

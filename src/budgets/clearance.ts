@@ -3,6 +3,7 @@ import { parseModelName } from '../models/model-name.js';
 import { explainMissingPrice, ratesOf } from '../models/prices.js';
 import type { TurnScope } from '../runtime/scope.js';
 import type { Service } from '../runtime/service.js';
+import { isShared } from '../store/clock.js';
 import { emit } from '../store/events.js';
 import { stopWaiting } from '../store/holds.js';
 import { standingOfRequest, totalsOf } from '../store/models.js';
@@ -58,7 +59,7 @@ export async function clearRequest(
   const requester = { key, turnId: scope.turn.id };
   return store.write(
     async (tx) => {
-      await releaseHolds(tx, key);
+      if (hasLeftovers) await releaseHolds(tx, key);
       // Read the limits again inside the transaction. With stale ones, a job that was just resumed with a higher budget
       // would pause at once.
       const budgets = hasBudget ? (await accountsOf(tx.db, scope)).filter(hasLimits) : [];
@@ -71,7 +72,9 @@ export async function clearRequest(
       if (later && key === scope.turn.id) await reportDelay(tx, scope, provider, later.wakeAfterMs ?? 0);
       if (later) return later;
 
-      await stopWaiting(tx, key);
+      if (hasLeftovers) await stopWaiting(tx, key);
+      // A hold ends with its process, and so with a power cut. But a database server can fail while the process lives on.
+      tx.maySyncLater = !isShared(tx.db);
       if (maxInFlight) await addHold(tx, host, key, provider, A_PLACE);
       const amount = amountDemanded(
         { ...demand, outputTokens: cleared.outputTokens },

@@ -1,8 +1,9 @@
 // The YAML at the top of a Markdown file. People write it by hand, so it is often not valid YAML.
+import { LRUCache } from 'lru-cache';
 import { parseDocument } from 'yaml';
 import { isTooDeep } from './yaml-depth.js';
 
-/** By key, in lower case and without `-` or `_`: `maxTurns` and `max-turns` are both `maxturns`. */
+/** By key, in lower case and without `-` or `_`: `maxTurns` and `max-turns` are both `maxturns`. Never change a value. */
 export type Fields = Map<string, unknown>;
 
 export interface FrontMatter {
@@ -13,13 +14,22 @@ export interface FrontMatter {
 const FENCED = /^\s*---+[^\S\n]*\n(.*?\n)??(?:---+|\.\.\.)[^\S\n]*(?:\n|$)/s;
 const KEY = /^["']?([A-Za-z][\w-]*)["']?[ \t]*:/;
 
+/** Each turn reads every skill and agent file again, and YAML is slow to parse. */
+const mappings = new LRUCache<string, Record<string, unknown>>({
+  max: 2000,
+  maxSize: 16_000_000,
+});
+
 /** Undefined if the text does not begin with a block between two `---` lines. */
 export function parseFrontMatter(text: string): FrontMatter | undefined {
   const plain = withPlainLineEnds(text);
   const match = FENCED.exec(plain);
   if (!match) return undefined;
   const head = (match[1] ?? '').replaceAll('\u00a0', ' ');
-  const entries = Object.entries(parseMapping(head) ?? parseEachKey(head));
+  const mapping = mappings.get(head) ?? parseMapping(head) ?? parseEachKey(head);
+  // The strings that were parsed are slices, which keep the whole text in memory.
+  mappings.set(head, mapping, { size: plain.length });
+  const entries = Object.entries(mapping);
   return {
     fields: new Map(entries.map(([key, value]) => [key.toLowerCase().replace(/[-_]/g, ''), value])),
     body: plain.slice(match[0].length).trim(),

@@ -26,8 +26,8 @@ export function missingRepoReason(job: Job): string {
 }
 
 /** True if the item is to wait. Its clock stops meanwhile, and starts afresh once the repository is back. */
-export async function waitForRepo(store: Store, item: Item): Promise<boolean> {
-  if (!lacksRepo(await getJob(store.db, item.jobId)) && !hasNoClock(item)) return false;
+export async function waitForRepo(store: Store, item: Item, asRead: Job): Promise<boolean> {
+  if (!lacksRepo(asRead) && !hasNoClock(item)) return false;
   return store.write(async (tx) => {
     const job = await getJob(tx.db, item.jobId);
     if (lacksRepo(job)) {

@@ -129,6 +129,8 @@ export interface NewTurn extends Pick<Submission, 'idempotencyKey' | 'env' | 're
   isOldSession?: boolean;
   /** Its session was made in this transaction, and has no turns. */
   isNewSession?: boolean;
+  /** For an item's turn, whose settings its job has fixed. */
+  begun?: Pick<Turn, 'itemId' | 'settings'>;
 }
 
 /** Puts a turn at the end of its session. True if nothing is ahead of it; the caller must then start it. */
@@ -145,7 +147,8 @@ export async function addTurn(tx: Tx, turn: NewTurn): Promise<boolean> {
     metadataId: turn.metadataId,
     position: (last?.position ?? 0) + 1,
     status: isFirst ? 'running' : 'queued',
-    phase: 'new',
+    phase: turn.begun ? 'opening' : 'new',
+    ...turn.begun,
     eventsAfter: await lastEventId(tx.db),
     createdAt: Date.now(),
     environment: await saveDocument(tx, turn.env),

@@ -1,11 +1,12 @@
 // Activities get ids. These load what an id stands for.
 import { toolsOf } from '../catalog/assemble.js';
 import { withClientTools } from '../catalog/client/tool.js';
-import { variablesOf } from '../catalog/custom/environment.js';
+import { variablesOf, type Variables } from '../catalog/custom/environment.js';
 import { unloadedIn } from '../catalog/deferral/unloaded.js';
 import { ensureRecord } from '../catalog/late-record.js';
 import { withOutputTool } from '../catalog/output/tool.js';
-import { sessionFolder } from '../config/home.js';
+import { sessionFolder, type Environment } from '../config/home.js';
+import type { Settings } from '../config/settings.js';
 import { withoutKeys } from '../models/keys/pins.js';
 import { UNATTENDED } from '../processes/unattended.js';
 import { currentMode } from '../runtime/mode.js';
@@ -25,7 +26,8 @@ import { fromJson } from '../store/json.js';
 import { requiredRow } from '../store/precompiled.js';
 import { findTurnRows, type CallRows, type TurnRows } from '../store/scope-rows.js';
 import { getSession } from '../store/sessions.js';
-import { type Turn } from '../store/turns.js';
+import type { Turn } from '../store/turns.js';
+import { remembered } from '../text/remembered.js';
 
 export async function loadTurnScope(service: Service, turn: Turn): Promise<TurnScope> {
   const session = await getSession(service.store.db, turn.sessionId);
@@ -35,10 +37,10 @@ export async function loadTurnScope(service: Service, turn: Turn): Promise<TurnS
 export async function turnScopeOf(service: Service, rows: TurnRows): Promise<TurnScope> {
   const { turn: stored, session, parent } = rows;
   const { db } = service.store;
-  const env = await submitterEnvironment(service, stored);
+  const request = fromJson(stored.request);
+  const env = await submitterEnvironment(service, stored, request);
   const turn = await ensureRecord(service, stored, env);
   if (turn.settings === null) throw new Error(`Turn ${turn.id} has not begun`);
-  const request = fromJson(turn.request);
   const fixed =
     (await loaderFor(turn)(db, turn.settings)) ??
     readSettings(service, session.workspace, request.flags, env);
@@ -61,11 +63,23 @@ export async function turnScopeOf(service: Service, rows: TurnRows): Promise<Tur
     mode,
     place: placeOf(service.home, { session, settings, mode, outputs }, env),
     submitted: env,
-    env: withoutKeys({ ...env, ...UNATTENDED, ...ofSettings, ...request.env }, settings),
-    passed: await passedTo(db, service.env, turn, settings),
+    env:
+      request.env || request.job !== undefined
+        ? environmentOf(env, { ...ofSettings, ...request.env }, settings)
+        : usualEnvironment(env)(settings),
+    passed: await passedTo(db, service.env, turn, settings, request),
     outputs,
   };
 }
+
+function environmentOf(submitted: Environment, added: Variables, settings: Settings): Record<string, string> {
+  return withoutKeys({ ...submitted, ...UNATTENDED, ...added }, settings);
+}
+
+/** Of a turn that has no variables of its own. */
+const usualEnvironment = remembered((submitted: Environment) =>
+  remembered((settings: Settings) => environmentOf(submitted, settings.env, settings)),
+);
 
 export async function loadTurnScopeById(service: Service, id: string): Promise<TurnScope> {
   return turnScopeOf(service, await requiredRow(findTurnRows)(service.store.db, id));

@@ -9,7 +9,7 @@ import { findPassed, type Passed } from '../models/keys/passed.js';
 import type { PermissionContext } from '../permissions/decision.js';
 import type { Place } from '../permissions/judged-tool.js';
 import { planSandbox } from '../permissions/sandbox-plan.js';
-import { submittedOrOwn } from '../processes/command-environment.js';
+import { commandEnvironment } from '../processes/command-environment.js';
 import type { Call } from '../store/calls.js';
 import { findDocument, loadDocument } from '../store/documents.js';
 import { grantedRules } from '../store/grants.js';
@@ -18,6 +18,7 @@ import type { Session } from '../store/sessions.js';
 import type { Db } from '../store/store.js';
 import type { TurnRequest, TurnState } from '../store/tables/turns.js';
 import { isOpen, type Turn } from '../store/turns.js';
+import { remembered } from '../text/remembered.js';
 import type { CallRequest } from '../tools/call.js';
 import type { Tool } from '../tools/tool.js';
 import type { CatalogSnapshot } from './catalog-record.js';
@@ -51,15 +52,29 @@ export function loaderFor(turn: Turn): typeof findDocument {
   return isOpen(turn) && turn.cancelReason === null ? loadDocument : findDocument;
 }
 
+// Every stage asks for these, and most turns have the same.
+const ofService = remembered(commandEnvironment);
+const ofJob = remembered((submitted: Environment) => withoutForgeTokens(submitted));
+
 /** The environment of the shell that submitted the turn, or the harmless part of this process's for a remote one. */
-export async function submitterEnvironment({ store, env }: Service, turn: Turn): Promise<Environment> {
-  const submitted = submittedOrOwn((await loaderFor(turn)(store.db, turn.environment)) ?? {}, env);
-  return fromJson(turn.request).job === undefined ? submitted : withoutForgeTokens(submitted);
+export async function submitterEnvironment(
+  { store, env }: Service,
+  turn: Turn,
+  { job }: TurnRequest = fromJson(turn.request),
+): Promise<Environment> {
+  const stored = (await loaderFor(turn)(store.db, turn.environment)) ?? {};
+  const submitted = Object.keys(stored).length > 0 ? stored : ofService(env);
+  return job === undefined ? submitted : ofJob(submitted);
 }
 
 /** The values of the turn's `passEnv`, as far as this process has them. `host` is its own environment. */
-export async function passedTo(db: Db, host: Environment, turn: Turn, settings: Settings): Promise<Passed> {
-  const { passEnv = [] } = fromJson(turn.request);
+export async function passedTo(
+  db: Db,
+  host: Environment,
+  turn: Turn,
+  settings: Settings,
+  { passEnv = [] }: TurnRequest = fromJson(turn.request),
+): Promise<Passed> {
   const stored = passEnv.length > 0 ? await loaderFor(turn)(db, turn.environment) : undefined;
   return findPassed(passEnv, stored ?? {}, settings, host);
 }

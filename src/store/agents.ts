@@ -1,6 +1,6 @@
 import type { Approval } from './approvals.js';
 import { fromJson } from './json.js';
-import { requiredRow } from './precompiled.js';
+import { allRows, requiredRow } from './precompiled.js';
 import { change, findBy, selectMany, updateBy } from './queries.js';
 import type { Session } from './sessions.js';
 import type { Db, Tx } from './store.js';
@@ -31,7 +31,7 @@ export async function addDescendant({ db }: Tx, parent: Turn, sessionId: string)
 }
 
 /** The open turns of the agents that a turn started, at any depth. */
-export const openTurnsBelow = selectMany((db, turnId: string) =>
+export const openTurnsBelow = allRows((db, turnId: string) =>
   db
     .selectFrom('descendants')
     .innerJoin('turns', 'turns.sessionId', 'descendants.sessionId')

@@ -10,8 +10,11 @@ import { changeRows, firstRow, requiredRow, sendChange } from './precompiled.js'
 import type { Db, Tx } from './store.js';
 import { ERASED, type DocumentsTable } from './tables/documents.js';
 
+const LONG_CHARS = 8000;
+const MOST_KEPT_CHARS = 32_000_000;
+
 // One hash always gives the same object, so what is compiled from a document can be cached beside it.
-const parsed = new LRUCache<string, object>({ max: 200 });
+const parsed = new LRUCache<string, object>({ max: 5000, maxSize: MOST_KEPT_CHARS });
 
 const upsertDocument = changeRows((db, document: DocumentsTable) =>
   db
@@ -43,6 +46,19 @@ async function insertDocument(tx: Tx, document: DocumentsTable): Promise<unknown
   return fillIfErased(tx, document);
 }
 
+const findWhole = firstRow((db, hash: string) =>
+  db
+    .selectFrom('documents')
+    .select('hash')
+    .where('hash', '=', hash)
+    .where((row) => row('encrypted', 'is', null).or('encrypted', '!=', ERASED)),
+);
+
+/** To look for a long document that this process has met costs less than to encrypt it and send it again. */
+async function needsSaving({ db }: Tx, hash: string, text: string): Promise<boolean> {
+  return text.length < LONG_CHARS || !parsed.has(hash) || !(await findWhole(db, hash));
+}
+
 const getRow = requiredRow(
   firstRow((db, hash: string) => db.selectFrom('documents').selectAll().where('hash', '=', hash)),
 );
@@ -57,17 +73,18 @@ export function encryptedDocument(db: Db, hash: string, value: object): Document
 
 export async function saveDocument<T extends object>(tx: Tx, value: T): Promise<DocumentHash<T>> {
   const text = JSON.stringify(value);
-  if (text === '{}') return savePlainDocument(tx, value);
+  if (text === '{}') return savePlainDocument(tx, {} as T);
   const hash = keyOf(tx.db).digest(text);
-  await insertDocument(tx, encryptedDocument(tx.db, hash, value));
+  if (await needsSaving(tx, hash, text)) await insertDocument(tx, encryptedDocument(tx.db, hash, value));
   return hash as DocumentHash<T>;
 }
 
-/** For what belongs to a transcript, such as a system prompt. It is never erased, and needs no key. */
+/** For what belongs to a transcript, such as a system prompt. It is never erased, and needs no key. Never change `value` afterwards. */
 export async function savePlainDocument<T extends object>(tx: Tx, value: T): Promise<DocumentHash<T>> {
   const body = JSON.stringify(value);
   const hash = digest(body);
-  await insertDocument(tx, { hash, body, encrypted: null });
+  if (await needsSaving(tx, hash, body)) await insertDocument(tx, { hash, body, encrypted: null });
+  keep(hash, value, body);
   return hash as DocumentHash<T>;
 }
 
@@ -76,21 +93,29 @@ export async function savePlainDocument<T extends object>(tx: Tx, value: T): Pro
  * @throws {ConflictError} if it was erased even so, or encrypted with another key.
  */
 export async function loadDocument<T extends object>(db: Db, hash: DocumentHash<T>): Promise<T> {
-  if (!parsed.has(hash)) {
-    const { body, encrypted } = await getRow(db, hash);
-    if (encrypted === ERASED)
-      throw new ConflictError('The stored settings of this work were erased after it ended. Start it anew.');
-    parsed.set(hash, encrypted === null ? (JSON.parse(body) as T) : decrypt(db, placeOf(hash), encrypted));
-  }
-  return parsed.get(hash) as T;
+  const known = parsed.get(hash);
+  if (known) return known as T;
+  const { body, encrypted } = await getRow(db, hash);
+  if (encrypted === ERASED)
+    throw new ConflictError('The stored settings of this work were erased after it ended. Start it anew.');
+  const value = encrypted === null ? (JSON.parse(body) as T) : (decrypt(db, placeOf(hash), encrypted) as T);
+  return keep(hash, value, encrypted ?? body);
+}
+
+/** Gives the object that is kept for this hash already, if there is one. */
+function keep<T extends object>(hash: string, value: T, text: string): T {
+  const known = parsed.get(hash);
+  if (!known) parsed.set(hash, value, { size: text.length });
+  return (known ?? value) as T;
 }
 
 /** For work that may have ended. Undefined if the document was erased, or encrypted with another key. */
 export async function findDocument<T extends object>(db: Db, hash: DocumentHash<T>): Promise<T | undefined> {
   const { encrypted } = await getRow(db, hash);
   if (encrypted === ERASED) return undefined;
-  if (encrypted !== null && !tryDecrypt(db, placeOf(hash), encrypted)) return undefined;
-  return loadDocument(db, hash);
+  if (encrypted === null) return loadDocument(db, hash);
+  const value = tryDecrypt(db, placeOf(hash), encrypted) as T | undefined;
+  return value && keep(hash, value, encrypted);
 }
 
 /** The part of a document that is never erased. */

@@ -1,19 +1,12 @@
 // What model requests in flight have reserved, and the requests that wait for room.
 import { allRows, sendChange } from './precompiled.js';
-import {
-  change,
-  changeReturning,
-  insertInto,
-  listBy,
-  selectFirst,
-  selectMany,
-  selectOne,
-  upsertBy,
-} from './queries.js';
-import type { ProviderState } from './tables/models.js';
+import { change, changeReturning, selectFirst, selectMany, selectOne, upsertBy } from './queries.js';
+import type { Hold, ProviderState } from './tables/models.js';
 
-export const insertHold = insertInto('holds');
-export const holdsOn = listBy('holds', 'resource');
+export const insertHold = sendChange((db, hold: Hold) => db.insertInto('holds').values(hold));
+export const holdsOn = allRows((db, resource: string) =>
+  db.selectFrom('holds').selectAll().where('resource', '=', resource),
+);
 
 export const renewHolds = change((db, requests: string[], expiresAt: number) =>
   db.updateTable('holds').set({ expiresAt }).where('request', 'in', requests),

@@ -1,6 +1,8 @@
 // A job's lanes, and the items that are in line for them.
 import type { SelectQueryBuilder } from 'kysely';
 import type { Item } from './items.js';
+import type { Job } from './jobs.js';
+import { part } from './joined.js';
 import { allRows, firstRow } from './precompiled.js';
 import { change, changeReturning, deleteBy, insertInto, listBy, selectMany } from './queries.js';
 import type { Db } from './store.js';
@@ -40,9 +42,14 @@ export const runningItemOf = firstRow((db, laneId: string) =>
     .innerJoin('items', (join) =>
       join.onRef('items.jobId', '=', 'lanes.jobId').onRef('items.lane', '=', 'lanes.slot'),
     )
+    .innerJoin('jobs', 'jobs.id', 'lanes.jobId')
+    .select(part('item', 'items.id'))
     .selectAll('items')
+    .select(part('job', 'jobs.id'))
+    .selectAll('jobs')
     .where('lanes.id', '=', laneId)
-    .where('items.status', '=', 'running'),
+    .where('items.status', '=', 'running')
+    .$castTo<{ item: Item; job: Job }>(),
 );
 
 /** The lanes that items want back. */

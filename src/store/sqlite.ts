@@ -49,16 +49,10 @@ export class SqliteQueries extends Kysely<Tables> {
 
 /** One connection. It does not queue transactions: the store does. */
 export class SqliteConnection {
-  readonly #statements = new LRUCache<string, { statement: Database.Statement<unknown[]>; fields: string[] }>(
-    {
-      max: 500,
-      memoMethod: (sql) => {
-        const statement = this.database.prepare<unknown[]>(sql);
-        const fields = statement.columns().map(({ name }) => toFieldName(name));
-        return { statement: fields.length > 0 ? statement.raw() : statement, fields };
-      },
-    },
-  );
+  readonly #statements = this.#cacheOfStatements();
+  // In libsql, a `get` that follows an `all` on one statement ignores its parameters and uses those of the `all`.
+  // So the two never share a statement, even for the same query.
+  readonly #firstOnlyStatements = this.#cacheOfStatements();
 
   private constructor(
     private readonly database: Database.Database,
@@ -114,18 +108,16 @@ export class SqliteConnection {
   /** @throws if another connection holds a lock that it needs. See `whenUnlocked`. */
   query<Row>({ sql, parameters, firstOnly }: Statement): QueryResult<Row> {
     this.#requireOpen();
-    // In libsql, a `get` that follows an `all` on one statement ignores its parameters and uses those of the `all`.
-    // So the two never share a statement, even for the same query.
-    const text = firstOnly ? `${sql} -- first` : sql;
+    const statements = firstOnly ? this.#firstOnlyStatements : this.#statements;
     try {
-      const { statement, fields } = this.#statements.memo(text);
+      const { statement, fields } = statements.memo(sql);
       if (fields.length === 0)
         return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
       // `all` makes a native cursor, which doubles the cost of reading one row.
       const rows = firstOnly ? [statement.get(parameters)].filter(Boolean) : statement.all(parameters);
       return { rows: rows.map((values) => toRow(fields, values as unknown[]) as Row) };
     } catch (error) {
-      this.#statements.delete(text);
+      statements.delete(sql);
       throw explainSqlite(error, this.file);
     }
   }
@@ -141,6 +133,17 @@ export class SqliteConnection {
 
   close(): void {
     if (this.database.open) this.database.close();
+  }
+
+  #cacheOfStatements(): LRUCache<string, { statement: Database.Statement<unknown[]>; fields: string[] }> {
+    return new LRUCache({
+      max: 500,
+      memoMethod: (sql) => {
+        const statement = this.database.prepare<unknown[]>(sql);
+        const fields = statement.columns().map(({ name }) => toFieldName(name));
+        return { statement: fields.length > 0 ? statement.raw() : statement, fields };
+      },
+    });
   }
 
   #exec(sql: string, timeoutMs?: number): Promise<void> {

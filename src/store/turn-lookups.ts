@@ -57,6 +57,21 @@ export const findCaller = firstRow((db, callKey: string, sessionId: string) =>
     .$castTo<{ parentId: string | null; turn: Turn }>(),
 );
 
+/** A session's first open turn, or else its latest, with the session's parent. */
+export const findCurrentTurn = firstRow((db, sessionId: string) => {
+  const own = db.selectFrom('turns').where('sessionId', '=', sessionId);
+  const firstOpen = own.select('position').where('finishedAt', 'is', null).orderBy('position').limit(1);
+  const latest = own.select('position').orderBy('position', 'desc').limit(1);
+  return db
+    .selectFrom('turns')
+    .innerJoin('sessions', 'sessions.id', 'turns.sessionId')
+    .select(['sessions.parentId', part('turn', 'turns.id')])
+    .selectAll('turns')
+    .where('turns.sessionId', '=', sessionId)
+    .where('turns.position', '=', db.fn.coalesce(firstOpen, latest))
+    .$castTo<{ parentId: string | null; turn: Turn }>();
+});
+
 /** Of the latest earlier turn that got as far as its prompt or calls. */
 export const settingsBefore = selectFirst((db, turn: Turn) =>
   db

@@ -1,7 +1,9 @@
 // Where bytes become text. The library tells their encoding; a caller only says which encodings it accepts.
 import { isUtf8 } from 'node:buffer';
+import { createHash } from 'node:crypto';
 import { createRequire } from 'node:module';
 import type { chardet } from 'jschardet';
+import { LRUCache } from 'lru-cache';
 
 /** The detector's names for some encodings. Bytes that fit none of them are taken for the first. */
 type Candidates = readonly [string, ...string[]];
@@ -25,8 +27,18 @@ export type Encoding = (typeof LABELS)[keyof typeof LABELS];
 // The detector takes about 90 ms to start, which a process that reads only plain UTF-8 is spared.
 const load = createRequire(import.meta.url);
 
+/** By content. Each turn reads the same settings, skills and instructions again, and the detector is slow. */
+const detected = new LRUCache<string, Encoding>({ max: 2000 });
+
 /** Bytes that are not text at all count as UTF-8. */
 export function detectEncoding(bytes: Uint8Array, among: Candidates = UNICODE): Encoding {
+  const key = createHash('sha256').update(`${among.join()}\n`).update(bytes).digest('base64');
+  const encoding = detected.get(key) ?? askDetector(bytes, among);
+  detected.set(key, encoding);
+  return encoding;
+}
+
+function askDetector(bytes: Uint8Array, among: Candidates): Encoding {
   // UTF-16 without a mark can be valid UTF-8 too, and is told by its NULs.
   if (isUtf8(bytes) && !bytes.includes(0)) return 'utf-8';
   const { encoding } = (load('jschardet') as { chardet: typeof chardet }).chardet.detect(bytes, {

@@ -3,12 +3,7 @@
 import { compose, roomOf, type InstructionRecord } from '../instructions/compose.js';
 import { loadFileInstructions, loadStartInstructions, type Instructions } from '../instructions/load.js';
 import { describeSkips, type Skip } from '../instructions/skips.js';
-import {
-  contextWithoutGrants,
-  settingsRequest,
-  submitterEnvironment,
-  type TurnScope,
-} from '../runtime/scope.js';
+import { contextWithoutGrants, settingsRequest, type TurnScope } from '../runtime/scope.js';
 import type { Service } from '../runtime/service.js';
 import { loadDocument, savePlainDocument } from '../store/documents.js';
 import { emit } from '../store/events.js';
@@ -30,7 +25,7 @@ export interface Delivery {
 /** For a session's first request. */
 export async function firstInstructions(service: Service, scope: TurnScope): Promise<Delivery> {
   const { session, settings } = scope;
-  const { files, skips } = loadStartInstructions(...(await circumstances(service, scope)));
+  const { files, skips } = loadStartInstructions(...circumstances(service, scope));
   const { sections, given, cuts } = compose(files, [], roomOf(settings.options));
   const { told, notices } = tellOnce([...skips, ...cuts], await toldAbove(service.store.db, scope));
   return {
@@ -48,7 +43,7 @@ export async function withLaterInstructions(
 ): Promise<Profile> {
   // At a session's first request, the profile has only just been made.
   if (scope.session.profile === null) return profile;
-  const delivery = await laterInstructions(service, scope, profile.instructions);
+  const delivery = laterInstructions(service, scope, profile.instructions);
   if (!delivery) return profile;
   const { text, record, notices } = delivery;
   const { id } = scope.session;
@@ -69,13 +64,13 @@ export async function withLaterInstructions(
   );
 }
 
-async function laterInstructions(
+function laterInstructions(
   service: Service,
   scope: TurnScope,
   record: InstructionRecord = { workspace: '', given: [], laterChars: 0, told: [] },
-): Promise<Delivery | undefined> {
+): Delivery | undefined {
   const { workspace } = scope.session;
-  const { files, skips } = await loadDue(service, scope, record);
+  const { files, skips } = loadDue(service, scope, record);
   const room = roomOf(scope.settings.options) - record.laterChars;
   const { sections, given, cuts } = compose(files, record.given, room);
   const { told, notices } = tellOnce([...skips, ...cuts], record.told);
@@ -89,16 +84,16 @@ async function laterInstructions(
 }
 
 /** The files for the start are read again when a turn begins and when the session moves, so edits and trust count. */
-async function loadDue(
+function loadDue(
   service: Service,
   scope: TurnScope,
   record: InstructionRecord,
-): Promise<Pick<Instructions, 'files' | 'skips'>> {
+): Pick<Instructions, 'files' | 'skips'> {
   const { opened } = scope.state;
   const isStart = opened === undefined || record.workspace !== scope.session.workspace;
   const paths = opened?.paths ?? [];
   if (!isStart && paths.length === 0) return { files: [], skips: [] };
-  const [permissionContext, env] = await circumstances(service, scope);
+  const [permissionContext, env] = circumstances(service, scope);
   const start = isStart ? loadStartInstructions(permissionContext, env) : undefined;
   const forFiles = paths.length > 0 ? loadFileInstructions(permissionContext, env, paths) : undefined;
   // An agent that edits such a file would otherwise be sent it again after every edit.
@@ -109,12 +104,8 @@ async function loadDue(
   };
 }
 
-async function circumstances(
-  service: Service,
-  scope: TurnScope,
-): Promise<Parameters<typeof loadStartInstructions>> {
-  const submitted = await submitterEnvironment(service, scope.turn);
-  const { env } = settingsRequest(service, scope.session.workspace, scope.request.flags, submitted);
+function circumstances(service: Service, scope: TurnScope): Parameters<typeof loadStartInstructions> {
+  const { env } = settingsRequest(service, scope.session.workspace, scope.request.flags, scope.submitted);
   return [contextWithoutGrants(service.home, scope), env];
 }
 

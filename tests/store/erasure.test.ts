@@ -48,7 +48,7 @@ test("a sub-agent's settings stay for the retention, and without them it does no
 
   const request = { prompt: '', flags: {} };
   await store.write((tx) => addTurn(tx, { id: 't_late', sessionId: 'agent', env: {}, request, calls: [] }));
-  await beginTurn(service, await getTurn(store.db, 't_late'));
+  await beginTurn(service, await getTurn(store.db, 't_late'), await getSession(store.db, 'agent'));
   expect(await getTurn(store.db, 't_late')).toMatchObject({
     status: 'failed',
     ending: expect.stringContaining('Start a new agent'),

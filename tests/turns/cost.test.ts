@@ -4,9 +4,14 @@ import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createActivities } from '../../src/activities/index.js';
 import { createHome } from '../../src/config/home.js';
+import { jobSpec } from '../../src/config/job-spec.js';
+import { loadSettings } from '../../src/config/load-settings.js';
+import { openLanes } from '../../src/jobs/lanes.js';
+import { submitJob } from '../../src/jobs/submit.js';
 import { submitTurn } from '../../src/lifecycle/submit.js';
 import { Keyring } from '../../src/models/keys/keyring.js';
 import { builtinTools } from '../../src/registry/builtin.js';
+import { getJob } from '../../src/store/jobs.js';
 import { openStore } from '../../src/store/open.js';
 import { Connection } from '../../src/store/postgres/connection.js';
 import { SqliteConnection } from '../../src/store/sqlite.js';
@@ -19,8 +24,70 @@ const { signal } = new AbortController();
 /** Leaves out what begins and ends a transaction, which names no table. */
 const OF_A_TABLE = /^(select|insert|update|delete|with) .*"/s;
 
-/** Runs a turn to its end, and returns what had been asked of the store by each model request, and by the end. */
-async function measure(script) {
+const UNGUARDED = { '.holdfast/settings.json': '{"guard": {"allowUnguarded": true}}' };
+const flags = { allow: ['Bash', 'Agent'], trust: true };
+
+async function drive(activities, takeStep, id) {
+  for (let step; (step = await takeStep(id)).next === 'calls';) {
+    for (const { key, stage } of step.calls) {
+      for (let next = stage; next !== 'settled';) {
+        const outcome = await activities[next](key);
+        // A call that parks has stored what it waits for.
+        if (outcome.next !== 'park') next = outcome.next;
+        else for (const child of outcome.children) await drive(activities, activities.step, child.id);
+      }
+    }
+  }
+}
+
+async function runPrompt({ store, env }, activities) {
+  const request = { prompt: 'Begin', model: 'anthropic/test', flags };
+  const submission = {
+    submitter: 'owner',
+    defaultCwd: scratch(UNGUARDED),
+    env: { PATH: env.PATH },
+    request,
+    calls: [],
+  };
+  const turn = await store.write((tx) => submitTurn(tx, 'here', submission));
+  await drive(activities, activities.step, turn);
+  expect(await getTurn(store.db, turn)).toMatchObject({ status: 'completed' });
+}
+
+/** Two items in one lane. */
+async function runJob(runtime, activities) {
+  const { store, env, home } = runtime;
+  const cwd = scratch(UNGUARDED);
+  const host = { id: 'here', name: 'here', pool: 'default', engine: '' };
+  await store.write(({ db }) => db.insertInto('hosts').values(host).execute());
+  const task = { prompt: 'Do {{item}}' };
+  await submitJob(runtime, {
+    id: 'job',
+    spec: jobSpec.parse({
+      name: 'x',
+      repo: cwd,
+      isolation: 'none',
+      model: 'anthropic/test',
+      concurrency: 1,
+      task,
+      verify: 'true',
+    }),
+    items: [{ key: 'a' }, { key: 'b' }],
+    shell: { env: { PATH: env.PATH } },
+    flags,
+    settings: loadSettings({ cwd, flags, env, holdfastHome: home.root }),
+  });
+  const job = await getJob(store.db, 'job');
+  const { unbegun } = await store.write((tx) => openLanes(tx, job));
+  await drive(activities, activities.laneStep, unbegun[0]);
+  expect(await store.db.selectFrom('items').selectAll().execute()).toMatchObject([
+    { status: 'succeeded' },
+    { status: 'succeeded' },
+  ]);
+}
+
+/** Runs the work to its end, and returns what had been asked of the store by each model request, and by the end. */
+async function measure(script, run = runPrompt) {
   const log = [];
   const marks = [];
   const model = await startMockModel((request) => (marks.push(log.length), script(request)));
@@ -45,30 +112,6 @@ async function measure(script) {
   const inFlight = { activity: (_name, stage) => stage };
   const activities = createActivities(runtime, inFlight, { during: (_subject, work) => work(signal) });
 
-  async function runTurn(id) {
-    for (let step; (step = await activities.step(id)).next === 'calls';) {
-      for (const { key, stage } of step.calls) {
-        for (let next = stage; next !== 'settled';) {
-          const outcome = await activities[next](key);
-          const children = outcome.children ?? [];
-          // A call that parks has stored what it waits for.
-          if (outcome.next === 'park') for (const child of children) await runTurn(child.id);
-          else next = outcome.next;
-        }
-      }
-    }
-  }
-
-  const settingsFile = `${scratch({ 'settings.json': '{"guard": {"allowUnguarded": true}}' })}/settings.json`;
-  const flags = { allow: ['Bash', 'Agent'], settingsFile };
-  const request = { prompt: 'Begin', model: 'anthropic/test', flags };
-  const submission = {
-    submitter: 'owner',
-    defaultCwd: scratch(),
-    env: { PATH: env.PATH },
-    request,
-    calls: [],
-  };
   const [prototype, method] = ON_POSTGRES
     ? [Connection.prototype, 'send']
     : [SqliteConnection.prototype, 'query'];
@@ -79,10 +122,8 @@ async function measure(script) {
     return original.call(this, statements, ...rest);
   });
   onTestFinished(() => spy.mockRestore());
-  const turn = await store.write((tx) => submitTurn(tx, 'here', submission));
-  await runTurn(turn);
+  await run(runtime, activities);
   const whole = [...log];
-  expect(await getTurn(store.db, turn)).toMatchObject({ status: 'completed' });
   expect(model.requests.flatMap(({ lastResults }) => lastResults).filter(({ isError }) => isError)).toEqual(
     [],
   );
@@ -116,4 +157,10 @@ test('so does a sub-agent that only answers, with the step that starts it', asyn
     prompt === 'Begin' && step === 0 ? { calls: [call] } : { text: 'Done' },
   );
   expectAtMost(between(0, 2), { statements: 106, writes: 16 });
+});
+
+test("so does a job's item, whose agent only answers and whose work is verified", async () => {
+  const call = { name: 'FinishItem', input: { outcome: 'done', summary: 'Done' } };
+  const { between } = await measure(() => ({ calls: [call] }), runJob);
+  expectAtMost(between(0, 1), { statements: ON_POSTGRES ? 155 : 149, writes: 21 });
 });

@@ -5,7 +5,7 @@ import type { Snapshot } from '../../config/turn-settings.js';
 import type { Service } from '../../runtime/service.js';
 import { FINAL_POSITION, isAction, updateItem, type Item } from '../../store/items.js';
 import { findMember, memberSettings } from '../../store/job-hosts.js';
-import { getJob, type Job } from '../../store/jobs.js';
+import type { Job } from '../../store/jobs.js';
 import { fromJson, toJson } from '../../store/json.js';
 import type { Tx } from '../../store/store.js';
 import type { ItemState } from '../../store/tables/items.js';
@@ -35,9 +35,8 @@ export interface ItemScope {
 /** What is to be stored once a step's git work is done. It runs in the transaction that moves the item on. */
 export type Move = (tx: Tx) => Promise<void>;
 
-export async function loadItemScope(service: Service, item: Item): Promise<ItemScope> {
+export async function loadItemScope(service: Service, item: Item, job: Job): Promise<ItemScope> {
   const { db } = service.store;
-  const job = await getJob(db, item.jobId);
   const scope = storedScope(job, item);
   const member = item.host === null ? undefined : await findMember(db, { jobId: job.id, host: item.host });
   const settings = member && memberSettings(service.store.db, member);

@@ -34,12 +34,13 @@ export async function stepLane(
 ): Promise<StepOutcome> {
   const { store } = service;
   for (;;) {
-    const item = await runningItemOf(store.db, lane);
-    if (!item) {
+    const running = await runningItemOf(store.db, lane);
+    if (!running) {
       if (await store.write((tx) => fillLane(tx, lane), { lane })) continue;
       return { next: 'end' };
     }
-    if (await waitForRepo(store, item)) return { next: 'park' };
+    const { item, job } = running;
+    if (await waitForRepo(store, item, job)) return { next: 'park' };
     const { turn: turnId, away } = fromJson(item.state);
     const turn = turnId === undefined ? undefined : await findTurn(store.db, turnId);
     // Someone has sent its agent a message, whose turn is ahead.
@@ -52,7 +53,7 @@ export async function stepLane(
       return outcome;
     }
 
-    const scope = await loadItemScope(service, item);
+    const scope = await loadItemScope(service, item, job);
     if (!(await takeTurnInQueue(store, scope))) return { next: 'park' };
     await moveItem(service, scope, async () => {
       if (away) return comeBack(scope);
@@ -64,9 +65,10 @@ export async function stepLane(
 
 /** The item's turn waits for a person. Unless an answer has come meanwhile, it saves its work and frees its lane. */
 export async function leaveLane(service: Service, lane: string): Promise<void> {
-  const item = await runningItemOf(service.store.db, lane);
-  if (!item || fromJson(item.state).away) return;
-  const scope = await loadItemScope(service, item);
+  const running = await runningItemOf(service.store.db, lane);
+  if (!running || fromJson(running.item.state).away) return;
+  const { item, job } = running;
+  const scope = await loadItemScope(service, item, job);
   await moveItem(service, scope, async () => {
     const stay: Move = (tx) => updateItem(tx, item.id, { woken: 0 });
     if (!(await stillWaits(service.store.db, scope))) {

@@ -13,7 +13,7 @@ import { getSession, saveSession } from '../../store/sessions.js';
 import type { Tx } from '../../store/store.js';
 import type { ItemState } from '../../store/tables/items.js';
 import type { TurnRequest } from '../../store/tables/turns.js';
-import { getTurn, updateTurn } from '../../store/turns.js';
+import { getTurn } from '../../store/turns.js';
 import { startOf } from '../../text/clip.js';
 import { newId } from '../../text/ids.js';
 import { finishItemTool } from '../../tools/builtin/finish-item.js';
@@ -148,8 +148,8 @@ export function startTurn(scope: ItemScope, turn: ItemTurn): Move {
       request,
       calls: turn.calls ?? [],
       env: environmentOfTurn(stored, scope.spec, passEnv),
+      begun: { itemId: item.id, settings },
     });
-    await updateTurn(tx, id, { itemId: item.id, phase: 'opening', settings });
     const prompt = request.prompt && startOf(request.prompt, 1000).toWellFormed();
     await emit(tx, { session, turn: { id } }, { type: 'turn.started', prompt });
     await storeState(scope, { phase: turn.phase, turn: id })(tx);
