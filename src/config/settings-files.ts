@@ -103,7 +103,9 @@ export function managedSettingsPaths(env: Environment): string[] {
 function managedFiles(env: Environment): Candidate[] {
   return managedSettingsPaths(env).flatMap((main) => {
     const folder = join(dirname(main), 'managed-settings.d');
-    const dropIns = (unlessAbsent(folder, () => readdirSync(folder)) ?? [])
+    // It is seldom there, and an error costs far more than asking.
+    const list = (): string[] => (statSync(folder, { throwIfNoEntry: false }) ? readdirSync(folder) : []);
+    const dropIns = (unlessAbsent(folder, list) ?? [])
       .filter((name) => name.endsWith('.json') && !name.startsWith('.'))
       .sort()
       .map((name) => join(folder, name));

@@ -1,6 +1,6 @@
 // The CLI loads this on every command, so it imports nothing heavy.
 import { existsSync, readdirSync, rmSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import type { Home } from '../config/home.js';
 import { identify, isAlive, type ProcessIdentity } from './identity.js';
 import { installedBuild, installedVersion } from '../config/installation.js';
@@ -47,10 +47,12 @@ function recordPath(home: Home, { part, identity }: Pick<ProcessRecord, 'part' |
   return join(home.run, `${part}-${identity.pid}.json`);
 }
 
-function recordPaths(home: Home): string[] {
+/** Only those of `parts`, if any are given. */
+function recordPaths(home: Home, parts: Part[] = []): string[] {
   if (!existsSync(home.run)) return [];
   return readdirSync(home.run)
     .filter((name) => RECORD_NAME.test(name))
+    .filter((name) => parts.length === 0 || parts.some((part) => name.startsWith(`${part}-`)))
     .map((name) => join(home.run, name));
 }
 
@@ -61,9 +63,7 @@ function readIfAlive(path: string): ProcessRecord | undefined {
 
 /** The home's processes that are alive now, ready or not; only those of `parts`, if any are given. */
 export function liveRecords(home: Home, ...parts: Part[]): ProcessRecord[] {
-  return recordPaths(home)
-    .flatMap((path) => readIfAlive(path) ?? [])
-    .filter((record) => parts.length === 0 || parts.includes(record.part));
+  return recordPaths(home, parts).flatMap((path) => readIfAlive(path) ?? []);
 }
 
 export function readyRecord(home: Home, part: Part): ProcessRecord | undefined {
@@ -103,7 +103,7 @@ export function ownRecord(home: Home, part: Part): ProcessRecord | undefined {
 
 /** Whether the last supervisor was killed. One that is stopped takes its record with it. */
 export function hasLostSupervisor(home: Home): boolean {
-  const paths = recordPaths(home).filter((path) => basename(path).startsWith('supervisor-'));
+  const paths = recordPaths(home, ['supervisor']);
   return paths.length > 0 && !paths.some(readIfAlive);
 }
 

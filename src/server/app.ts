@@ -71,8 +71,9 @@ export function createApp(api: Api, homeToken: string): Hono {
 /** The role is checked first, so that no body is read from someone who may not send it. */
 function admit(api: Api, route: Route): MiddlewareHandler {
   const { maxBytes: maxRequestBytes = api.tuning.maxRequestBytes } = route;
+  const maxSize = maxRequestBytes + ENVELOPE_BYTES;
   const limit = bodyLimit({
-    maxSize: maxRequestBytes + ENVELOPE_BYTES,
+    maxSize,
     onError: (http) =>
       refuse(http, new Refusal('too_large', tooLarge('The request', { ...api.tuning, maxRequestBytes }))),
   });
@@ -82,6 +83,9 @@ function admit(api: Api, route: Route): MiddlewareHandler {
     authorize(caller, route);
     if (agents && agents !== 'open' && agents !== 'scoped')
       await requireOwn(api.store.db, caller, agents, http.req.param('id') ?? '');
-    return route.body ? limit(http, next) : next();
+    // Node holds a body to its stated length. To look at the body itself would turn it into a web stream, which is slow.
+    const isSmall =
+      Number(http.req.header('content-length')) <= maxSize && !http.req.header('transfer-encoding');
+    return route.body && !isSmall ? limit(http, next) : next();
   };
 }

@@ -22,7 +22,8 @@ import { listen } from './listen.js';
 await serve('api', async () => {
   const tuning = readTuning();
   const exposure = readExposure(process.env);
-  const service = await openService('api', process.env);
+  // A copy, since each request goes through it, and to read the process's own is slow.
+  const service = await openService('api', { ...process.env });
   const { home, log } = service;
   const token = readOrCreate(home.token, () => randomBytes(32).toString('base64url'));
   chmodSync(home.token, 0o600);

@@ -76,6 +76,9 @@ export interface Route extends Omit<RouteSpec<string, Shape, Shape, Shape, unkno
 /** A request wraps the user's JSON in an object and a list. */
 const WRAPPING = 2;
 
+const NOTHING = z.object({});
+const NO_QUERY = NOTHING.strict();
+
 /** One description of a route gives its validation and its types. */
 export function route<
   Path extends string,
@@ -86,7 +89,7 @@ export function route<
 >(spec: RouteSpec<Path, Params, Query, Body, Answer>): Route {
   const params = (spec.params ?? (spec.path.includes('/:id') ? byId : undefined)) as Params | undefined;
   // A misspelt filter that was passed over would answer another question than the one asked.
-  const query = spec.documentedQuery ? undefined : ((spec.query ?? z.object({})).strict() as Query);
+  const query = spec.documentedQuery ? undefined : ((spec.query ? spec.query.strict() : NO_QUERY) as Query);
   return {
     ...spec,
     params,
@@ -113,7 +116,7 @@ export function route<
 }
 
 function validate<Schema extends Shape>(schema: Schema | undefined, raw: unknown): z.output<Schema> {
-  const parsed = (schema ?? z.object({})).safeParse(raw);
+  const parsed = (schema ?? NOTHING).safeParse(raw);
   if (parsed.success) return parsed.data as z.output<Schema>;
   throw new InputError(`${describeIssues(parsed.error, raw, Object.keys(schema?.shape ?? {})).join('; ')}.`);
 }

@@ -27,7 +27,8 @@ export async function awaitTurnEnd(store: Store, id: string, timeoutMs: number):
     clearTimeout(timer);
     if ((watch.waiters -= 1) === 0) {
       watches.delete(id);
-      watch.stop.abort();
+      // Without a reason, Node makes an error with a stack trace.
+      watch.stop.abort('nobody waits');
     }
   }
 }

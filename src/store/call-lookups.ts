@@ -66,7 +66,7 @@ function settledCalls(db: Db, turnId: string): SelectQueryBuilder<Tables, 'calls
     .where('status', 'in', ['completed', 'yielded']);
 }
 
-export const latestResults = selectMany((db, turnId: string, most: number) =>
+export const latestResults = allRows((db, turnId: string, most: number) =>
   settledCalls(db, turnId)
     .select(['id', 'name', 'result'])
     .orderBy('step', 'desc')

@@ -1,7 +1,8 @@
 // Which hosts there are, and which of them are there now. All times are the store's own.
 import { storeTime } from './clock.js';
 import { fromJson } from './json.js';
-import { change, deleteBy, listBy, selectFirst, updateBy, upsertBy } from './queries.js';
+import { firstRow } from './precompiled.js';
+import { change, deleteBy, listBy, updateBy, upsertBy } from './queries.js';
 import type { Db } from './store.js';
 import type { HostsTable, WorkersTable } from './tables/hosts.js';
 
@@ -67,11 +68,11 @@ export const reinstateHost = change((db, host: string) =>
   db.updateTable('hosts').set({ retiredAt: null }).where('id', '=', host).where('retiredAt', 'is not', null),
 );
 
-export const findRetiredHost = selectFirst((db, id: string) =>
+export const findRetiredHost = firstRow((db, id: string) =>
   db.selectFrom('hosts').select('name').where('id', '=', id).where('retiredAt', 'is not', null),
 );
 
-export const findHostOfSession = selectFirst((db, sessionId: string) =>
+export const findHostOfSession = firstRow((db, sessionId: string) =>
   db
     .selectFrom('sessions')
     .innerJoin('hosts', 'hosts.id', 'sessions.host')

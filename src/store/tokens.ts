@@ -1,9 +1,10 @@
 // Named tokens, sign-ins, and the answers that are kept for an Idempotency-Key.
 import { inBatches } from './batches.js';
 import { fromJson } from './json.js';
-import { sendChange } from './precompiled.js';
+import { changeRows, firstRow, sendChange } from './precompiled.js';
 import { change, deleteBy, findBy, insertInto, updateBy } from './queries.js';
 import type { Db, Tx } from './store.js';
+import type { Tables } from './tables.js';
 import type { Voter } from './tables/approvals.js';
 import { markChanged, topic } from './topics.js';
 
@@ -15,8 +16,12 @@ export const deleteToken = endingAccess(deleteBy('tokens', 'name'));
 export const findSignIn = findBy('signIns', 'hash');
 export const insertSignIn = insertInto('signIns');
 export const deleteSignIn = endingAccess(deleteBy('signIns', 'hash'));
-export const findKeyedRequest = findBy('requests', 'key');
-export const insertKeyedRequest = insertInto('requests');
+export const findKeyedRequest = firstRow((db, key: string) =>
+  db.selectFrom('requests').selectAll().where('key', '=', key),
+);
+export const insertKeyedRequest = changeRows((db, row: Tables['requests']) =>
+  db.insertInto('requests').values(row),
+);
 
 type Deletion = (tx: Tx, value: string) => Promise<boolean>;
 
