@@ -65,6 +65,8 @@ export default defineConfig({
     exclude,
     globalSetup: ['tests/support/postgres-setup.ts'],
     setupFiles: ['tests/support/isolate.ts'],
+    // Each test file loads these anew, and as hundreds of modules they take ten times as long.
+    deps: { optimizer: { ssr: { enabled: true, include: ['execa', 'kysely', 'unbash', 'yaml'] } } },
     testTimeout: 180_000,
     hookTimeout: 180_000,
     // Two system tests fill two cores with their services. The others leave room for a third.

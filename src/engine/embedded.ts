@@ -7,6 +7,7 @@ import { recordedEngine, recordEngine, writeRecord, type ProcessRecord } from '.
 import { isDiskFull } from '../store/storage-faults.js';
 import { databaseVersion, engineFiles, hasDatabase, markDatabaseServed } from './engine-database.js';
 import { requireRecentServer, serverVersionIn } from './engine-version.js';
+import { serverCommand } from './server-command.js';
 
 export interface EnginePorts {
   port: number;
@@ -47,7 +48,7 @@ export function launchEngine(
   const inherited = Object.entries(env).filter(([name]) => !name.startsWith('TEMPORAL_'));
   return launch(home, {
     part: 'engine',
-    command: [binary, ...serverArguments(home, { port, uiPort })],
+    command: [...serverCommand(binary), ...serverArguments(home, { port, uiPort })],
     env: { ...Object.fromEntries(inherited), GOGC: '400' },
     details: { address: `${LOOPBACK}:${port}`, url: `http://${LOOPBACK}:${uiPort}` },
   });
