@@ -16,7 +16,7 @@ import {
   waitersForRelease,
 } from '../store/holds.js';
 import { fromJson, toJson } from '../store/json.js';
-import { wake } from '../store/outbox.js';
+import { wake, wakeInPlace } from '../store/outbox.js';
 import { lock } from '../store/scopes.js';
 import type { Store, Tx } from '../store/store.js';
 import type { Hold } from '../store/tables/models.js';
@@ -96,23 +96,25 @@ export async function releaseHolds(tx: Tx, request: string): Promise<void> {
   for (const { resource, tokens } of holds) {
     // A freed place among the requests in flight serves one waiter. A change in a budget may concern all of them.
     const waiters = await waitersForRelease(tx.db, resource, tokens === 0);
-    for (const { requester, turnId } of waiters) {
-      await stopWaiting(tx, requester);
-      await wakeWaiter(tx, { requester, turnId });
-    }
+    for (const { requester } of waiters) await stopWaiting(tx, requester);
+    await Promise.all(waiters.map((waiter) => wakeWaiter(tx, waiter, wakeInPlace)));
   }
 }
 
 /** For waiters that have no timer of their own. */
 export async function wakeAll(tx: Tx, resource: string): Promise<void> {
   const waiters = await takeWaiters(tx, resource);
-  for (const waiter of waiters) await wakeWaiter(tx, waiter);
+  for (const waiter of waiters) await wakeWaiter(tx, waiter, wake);
 }
 
 /** A step's request is parked in its turn's workflow, and a side request waits in place. */
-function wakeWaiter(tx: Tx, { requester, turnId }: { requester: string; turnId: string }): Promise<unknown> {
+function wakeWaiter(
+  tx: Tx,
+  { requester, turnId }: { requester: string; turnId: string },
+  wakeTurn: typeof wakeInPlace,
+): Promise<void> {
   markChanged(tx, topic('hold', requester));
-  return wake(tx, turnId);
+  return wakeTurn(tx, turnId);
 }
 
 /** Parks until `startAt`, or without it until a hold on the resource is released. */

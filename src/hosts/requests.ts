@@ -63,8 +63,9 @@ export async function askHost<Input, Answer>(
   const { store } = service;
   const { timeoutMs = readTuning(service.env).hostAnswerMs, signal } = options;
   const { name } = await requirePresent(store.db, host);
-  const id = await store.write(async (tx) =>
-    send(tx, host, request.kind, input, (await storeTime(tx.db)) + timeoutMs),
+  const id = await store.write(
+    async (tx) => send(tx, host, request.kind, input, (await storeTime(tx.db)) + timeoutMs),
+    {},
   );
   const look = async (): Promise<HostRequestOutcome | undefined> => {
     const row = await findHostRequest(store.db, id);
@@ -86,7 +87,7 @@ export async function askHost<Input, Answer>(
     await store.write((tx) => {
       tx.maySyncLater = true;
       return deleteHostRequest(tx, id);
-    });
+    }, {});
   }
 }
 

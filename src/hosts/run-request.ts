@@ -35,7 +35,7 @@ export async function runHostRequest(
     }
     await updateHostRequest(tx, id, { outcome: encrypt(tx.db, hostRequestPlace(id, 'outcome'), outcome) });
     markChanged(tx, topic('hostRequest', id));
-  });
+  }, {});
 }
 
 async function attempt(
@@ -68,6 +68,7 @@ export async function catchUpOnHostRequests(
   const rows = await hostRequestsFor(store.db, host);
   for (const { id, expiresAt } of rows) {
     if (expiresAt === null) await runHostRequest(service, known, id);
-    else if (expiresAt < (await storeTime(store.db))) await store.write((tx) => deleteHostRequest(tx, id));
+    else if (expiresAt < (await storeTime(store.db)))
+      await store.write((tx) => deleteHostRequest(tx, id), {});
   }
 }

@@ -14,7 +14,7 @@ const PAGE = 500;
 /** Events that bring no news cost no write, until this many would have to be read again after a restart. */
 const MOST_UNSAVED = 10_000;
 
-/** Reads the events after `from`, at least up to `last`. Returns how far it has read. */
+/** Reads the events after `from`, up to `last`. Returns how far it has read. */
 export async function collect(
   store: Store,
   webhook: Webhook,
@@ -23,7 +23,7 @@ export async function collect(
   const types = [...new Set(fromJson(webhook.events).map((type) => SOURCES[type]))];
   let [after, saved] = [Math.max(from, webhook.eventsAfter), webhook.eventsAfter];
   while (after < last) {
-    const events = await readEvents(store.db, { types, after, limit: PAGE });
+    const events = await readEvents(store.db, { types, after, upTo: last, limit: PAGE });
     const upTo = Math.max(events.at(-1)?.id ?? 0, events.length < PAGE ? last : 0);
     const news = await newsIn(store.db, webhook, events);
     if (news.length > 0 || upTo - saved > MOST_UNSAVED) {

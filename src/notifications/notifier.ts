@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Service } from '../runtime/service.js';
 import { pruneDeliveries, timeUntilDue } from '../store/deliveries.js';
 import { lastEventId } from '../store/events.js';
+import { lastSyncedEventId } from '../store/synced-events.js';
 import { topic } from '../store/topics.js';
 import { listWebhooks, type Webhook } from '../store/webhooks.js';
 import { collect } from './collect.js';
@@ -64,7 +65,7 @@ export function startNotifier(service: Pick<Service, 'store' | 'log'>, timing: T
     const webhooks = all.filter(({ status }) => status === 'active');
     if (webhooks.length === 0 || isStopped) return rest();
     stopListening ??= store.changeFeed.listen([topic('event')], () => want('if there are new events'));
-    const last = await lastEventId(store.db);
+    const last = await lastSyncedEventId(store);
     const read = new Map<string, number>();
     let soonest = PRUNE_EVERY_MS;
     for (const webhook of webhooks) {

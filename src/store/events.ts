@@ -23,6 +23,8 @@ export interface EventFilter {
   owner?: string;
   types?: readonly string[];
   after: number;
+  /** The last id to read. */
+  upTo?: number;
   limit: number;
 }
 
@@ -42,10 +44,11 @@ export async function emit(tx: Tx, { session, turn }: Origin, { type, ...rest }:
 
 function matching(
   db: Db,
-  { session, owner, types, after }: Omit<EventFilter, 'limit'>,
+  { session, owner, types, after, upTo }: Omit<EventFilter, 'limit'>,
 ): SelectQueryBuilder<Tables, 'events', object> {
   let query = db.selectFrom('events').where('id', '>', after);
   if (session) query = query.where(session.id === session.rootId ? 'rootId' : 'sessionId', '=', session.id);
+  if (upTo !== undefined) query = query.where('id', '<=', upTo);
   if (owner) query = query.where('rootId', 'in', rootsOwnedBy(db, owner));
   if (!types) return query;
   const openings = types.map((type) => `{"type":${JSON.stringify(type)}%` as Json<EventBody>);

@@ -6,7 +6,7 @@ import { findItem, updateItem } from './items.js';
 import { jobWorkflow } from './jobs.js';
 import { toJson } from './json.js';
 import { laneAt } from './lanes.js';
-import { allRows, changeRows, sendChange } from './precompiled.js';
+import { allRows, changeRows, firstRow, sendChange } from './precompiled.js';
 import { lock } from './scopes.js';
 import type { Tx } from './store.js';
 import type { OutboxMessage, OutboxTable } from './tables/outbox.js';
@@ -30,6 +30,26 @@ export async function post(tx: Tx, to: string, message: OutboxMessage): Promise<
 export async function wake(tx: Tx, id: string, call?: string): Promise<void> {
   const turn = await tx.db.selectFrom('turns').select('itemId').where('id', '=', id).executeTakeFirst();
   await (turn?.itemId ? wakeItem(tx, turn.itemId, call) : post(tx, '', { action: 'wake', id, call }));
+}
+
+const placeOfTurn = firstRow((db, id: string) =>
+  db
+    .selectFrom('turns')
+    .leftJoin('items', (join) =>
+      join.onRef('items.id', '=', 'turns.itemId').on('items.status', '=', 'running'),
+    )
+    .leftJoin('lanes', (join) =>
+      join.onRef('lanes.jobId', '=', 'items.jobId').onRef('lanes.slot', '=', 'items.lane'),
+    )
+    .select(['turns.itemId', 'lanes.id as lane'])
+    .where('turns.id', '=', id),
+);
+
+/** For a wait that does not make an item leave its lane. So unlike `wake`, it changes no item, and takes no lock. */
+export async function wakeInPlace(tx: Tx, turnId: string): Promise<void> {
+  const place = await placeOfTurn(tx.db, turnId);
+  const id = place?.itemId ? place.lane : turnId;
+  if (id) await post(tx, '', { action: 'wake', id });
 }
 
 /** An item that waits for a person has no lane, so it is put back in line for the one that it had. */

@@ -60,9 +60,8 @@ export const deleteExpiredSignIns = change((db, now: number) =>
   db.deleteFrom('signIns').where('expiresAt', '<=', now),
 );
 
-export const deleteKeyedRequestsBefore = sendChange(
-  (db, cutoff: number) => db.deleteFrom('requests').where('createdAt', '<', cutoff),
-  'at commit',
+export const deleteKeyedRequestsBefore = sendChange((db, cutoff: number) =>
+  db.deleteFrom('requests').where('createdAt', '<', cutoff),
 );
 
 /** The tokens in force that belong to any group. */

@@ -25,22 +25,21 @@ export async function sweep(service: Service, client: Client): Promise<void> {
   for (const { id } of tasks) if (!listed.has(id)) await reviveTask(service, client, id);
   for (const { id } of scripts) if (!listed.has(id)) await reviveScript(service, client, id);
   // Starting either of these twice is harmless, and a lane starts its own item again.
-  for (const job of jobs) if (!listed.has(jobWorkflow(job))) await store.write((tx) => wakeJob(tx, job));
+  for (const job of jobs)
+    if (!listed.has(jobWorkflow(job))) await store.write((tx) => wakeJob(tx, job), { session: job.id });
   for (const { id } of lanes) {
-    if (!listed.has(id)) await store.write((tx) => post(tx, host, { action: 'start', workflow: 'lane', id }));
+    if (!listed.has(id))
+      await store.write((tx) => post(tx, host, { action: 'start', workflow: 'lane', id }), {});
   }
 
   const busy = new Set(running.map(({ sessionId }) => sessionId));
   for (const session of new Set(open.map(({ sessionId }) => sessionId))) {
-    if (!busy.has(session)) await store.write((tx) => post(tx, host, { action: 'drain', session }));
+    if (!busy.has(session)) await store.write((tx) => post(tx, host, { action: 'drain', session }), {});
   }
 }
 
 /** What else the store says should have a workflow on this host, and the `ids` of all those workflows. */
-export async function workflowsBesideTurns({
-  store,
-  host,
-}: Service): Promise<
+export async function workflowsBesideTurns({ store, host }: Service): Promise<
   Record<'tasks' | 'lanes' | 'scripts', { id: string }[]> & {
     jobs: Parameters<typeof jobWorkflow>[0][];
     ids: string[];

@@ -5,7 +5,7 @@ import { sql } from 'kysely';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { choosePort } from '../../src/engine/ports.js';
 import { createSession } from '../../src/lifecycle/submit.js';
-import { emit } from '../../src/store/events.js';
+import { emit, lastEventId } from '../../src/store/events.js';
 import { databaseUrl } from '../../src/store/location.js';
 import { openStore } from '../../src/store/open.js';
 import { post } from '../../src/store/outbox.js';
@@ -13,6 +13,7 @@ import type { Limits } from '../../src/store/postgres/connection.js';
 import { openPostgres } from '../../src/store/postgres/open.js';
 import { keySource } from '../../src/store/secret-key.js';
 import type { Store, Tx } from '../../src/store/store.js';
+import { lastSyncedEventId } from '../../src/store/synced-events.js';
 import { PGBOUNCER, startPgBouncer } from '../support/pgbouncer.js';
 import { createDatabase, missingPostgres, psql, startPostgres } from '../support/postgres.js';
 import { missing } from '../support/programs.js';
@@ -116,6 +117,34 @@ describe.skipIf(missingPostgres())('the PostgreSQL store', () => {
     expect((await added(stores[0])).sort()).toEqual(done.sort());
     const listeners = "select count(*) from pg_stat_activity where query like 'listen %'";
     await expect.poll(() => psql(server.url, listeners)).toBe('1');
+  });
+
+  it('keeps through a crash every event that may have been passed on, and every write that has returned', async () => {
+    // Nothing is written out unless a commit asks for it.
+    const server = await startPostgres({ wal_writer_delay: '10s' });
+    onTestFinished(() => server.dispose());
+    const store = await open(server.url);
+    await store.write((tx) => createSession(tx, { id: 's', host: 'h', workspace: '/' }));
+    const say = (maySyncLater: boolean) =>
+      store.write(
+        (tx) =>
+          emit(
+            Object.assign(tx, { maySyncLater }),
+            { session: { id: 's', rootId: 's' } },
+            { type: 'notice', text: '' },
+          ),
+        { session: 's' },
+      );
+    const afterCrash = async () => {
+      await server.stop('crash');
+      await server.start();
+      return lastEventId(store.db);
+    };
+    await say(true);
+    const passedOn = await lastSyncedEventId(store);
+    expect([passedOn, await afterCrash()]).toEqual([1, 1]);
+    await say(false);
+    expect(await afterCrash()).toBeGreaterThan(1);
   });
 
   it('rings in another process without its polling', async () => {

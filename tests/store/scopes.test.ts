@@ -324,6 +324,11 @@ describe.skipIf(missingPostgres())('scoped writes', () => {
       };
       const { result } = await race(await holdOpen(a, settle, { session: settling }), clear(late));
       expect(result).toBe('request');
+
+      const waiter = turns[outcomes.indexOf('park')];
+      expect(await clear(waiter)).toBe('park');
+      await a.write((tx) => releaseHolds(tx, late), { session: late });
+      expect(await wakes(waiter)).toHaveLength(1);
     });
   });
 

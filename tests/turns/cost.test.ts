@@ -156,7 +156,8 @@ test('so does a sub-agent that only answers, with the step that starts it', asyn
   const { between } = await measure(({ prompt, step }) =>
     prompt === 'Begin' && step === 0 ? { calls: [call] } : { text: 'Done' },
   );
-  expectAtMost(between(0, 2), { statements: 106, writes: 16 });
+  // On PostgreSQL, each of three documents is saved by two statements, which take no round trip of their own.
+  expectAtMost(between(0, 2), { statements: ON_POSTGRES ? 109 : 106, writes: 16 });
 });
 
 test("so does a job's item, whose agent only answers and whose work is verified", async () => {

@@ -6,9 +6,10 @@ import { name } from '../../contract/basics.js';
 import { ForbiddenError, InputError } from '../../errors/input-error.js';
 import { approvalsFor } from '../../store/approvals.js';
 import { found } from '../../store/errors.js';
-import { lastEventId, readEvents, startOfTail, type EventFilter } from '../../store/events.js';
+import { readEvents, startOfTail, type EventFilter } from '../../store/events.js';
 import { findSession } from '../../store/sessions.js';
 import type { Db, Store } from '../../store/store.js';
+import { lastSyncedEventId } from '../../store/synced-events.js';
 import { eventView, type EventBody, type HoldfastEvent } from '../../store/tables/events.js';
 import { topic } from '../../store/topics.js';
 import { findTurn, isOpen } from '../../store/turns.js';
@@ -74,7 +75,7 @@ export const eventRoutes: Route[] = [
         if (isTail) await stream.write(`: after ${filter.after}\nid: ${filter.after}\n\n`);
         const sendNew = async (): Promise<true | undefined> => {
           for (let isFull = true; isFull && !signal.aborted;) {
-            const events = await nextPage(db, filter);
+            const events = await nextPage(store, filter);
             const ending = events.findIndex(
               (event) => event.type === 'turn.finished' && event.turn === turn?.id,
             );
@@ -155,10 +156,10 @@ async function followLog(
 }
 
 /** Moves the filter on. */
-async function nextPage(db: Db, filter: EventFilter): Promise<HoldfastEvent[]> {
-  const head = await lastEventId(db);
+async function nextPage(store: Store, filter: EventFilter): Promise<HoldfastEvent[]> {
+  const head = await lastSyncedEventId(store);
   if (head <= filter.after) return [];
-  const events = await readEvents(db, filter);
+  const events = await readEvents(store.db, { ...filter, upTo: head });
   // What the filter passed over is never scanned again.
   filter.after = Math.max(events.at(-1)?.id ?? filter.after, events.length < PAGE ? head : 0);
   return events;

@@ -21,7 +21,7 @@ export const SUMS: Names = ['usage', 'spending', 'jobSpending'];
 const ADDED_AT_COMMIT: Names = ['events', ...SUMS];
 
 /** Each row has one owner, or is the same whoever writes it. */
-const OPEN_TO_ALL: Names = ['documents', 'holds', 'journal', 'outbox', 'requests'];
+const OPEN_TO_ALL: Names = ['documents', 'errands', 'holds', 'journal', 'outbox', 'requests'];
 
 /** A table that is named nowhere here, as a new one is, may be changed only by a write that runs alone. */
 const OF_A_TREE: Names = [

@@ -1,5 +1,6 @@
 // A commit leaves its number in a row of `commits`, which settles whether one whose answer was lost took effect.
 import { randomUUID } from 'node:crypto';
+import type { Tx } from '../store.js';
 import type { Command } from './batch.js';
 import type { Connection } from './connection.js';
 import { frequent, LOCK_COMMIT } from './locks.js';
@@ -28,22 +29,24 @@ export class CommitRow {
   #number = 0;
 
   /**
-   * One round trip. `last` run under a lock that all scoped writes share. To hold it until the disk has synced would
+   * One round trip. `last` run under a lock that scoped writes take in turn. To hold it until the disk has synced would
    * keep them from sharing a sync, so such a write commits first and waits for the sync afterwards, as on SQLite.
+   * Not so with outbox messages: a workflow must not be woken for a write that a crash of the server can take back.
    */
   async commit(
     connection: Connection,
     { first, last }: { first: Command[]; last: Command[] },
-    mustSync: boolean,
+    { maySyncLater, outboxHosts }: Pick<Tx, 'maySyncLater' | 'outboxHosts'>,
   ): Promise<void> {
     const isOrdered = last.length > 0;
+    const commitsFirst = !outboxHosts && (isOrdered || maySyncLater);
     await connection.send([
       ...first,
       frequent(RECORD, this.#id, (this.#number += 1)),
-      ...(isOrdered || !mustSync ? [SYNC_LATER] : []),
+      ...(commitsFirst ? [SYNC_LATER] : []),
       ...(isOrdered ? [LOCK_COMMIT, ...last] : []),
       COMMIT,
-      ...(isOrdered && mustSync ? [frequent(SYNC, this.#id)] : []),
+      ...(commitsFirst && !maySyncLater ? [frequent(SYNC, this.#id)] : []),
     ]);
   }
 

@@ -123,7 +123,7 @@ export class Writer {
     const rest = transaction.rest();
     const row = this.#freeRows.pop() ?? new CommitRow();
     write.inDoubt = { tx, result, row };
-    await row.commit(connection, rest, !tx.maySyncLater || tx.outboxHosts !== undefined);
+    await row.commit(connection, rest, tx);
     this.#freeRows.push(row);
     const root = transaction.root ?? this.#likelyRoot(write.locks);
     if (root) for (const key of transaction.held) this.#roots.set(key, root);

@@ -36,9 +36,14 @@ export class LiveText {
     }, FLUSH_MS);
   }
 
+  /** The stream is over, so what is left goes with the response's own write, however long that has to wait. */
+  close(): void {
+    clearTimeout(this.#timer);
+  }
+
   /** The response enters the transcript. */
   async keep(tx: Tx): Promise<void> {
-    clearTimeout(this.#timer);
+    this.close();
     const first = this.#shown ? undefined : true;
     if (this.#pending) await emit(tx, this.scope, { type: 'text.delta', text: this.#pending, first });
   }

@@ -67,7 +67,10 @@ export async function requestResponse(
       onText: (text) => live.add(text),
       onToolUse: (call) => early.offer(call),
     },
-    onEnd: () => early.close(),
+    onEnd() {
+      live.close();
+      early.close();
+    },
     isStep: isUsable,
     abandon: (tx, reason) => live.discard(tx, reason),
     async record(tx, reply, outputTokens) {
