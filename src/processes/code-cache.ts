@@ -1,5 +1,6 @@
 // V8's compiled form of a bundle, kept so that the next start need not compile it again. To run it is to trust it, so
-// it lies beside the bundle: whoever can write the one can write the other, and the guard protects both.
+// it lies beside the bundle: whoever can write the one can write the other. Where the kernel holds the installation, it
+// holds both. A seal does not notice a change to a cache: see docs/security.md.
 import { createHash } from 'node:crypto';
 import { closeSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { Script } from 'node:vm';
