@@ -21,6 +21,14 @@ export type CutWhenLapsed = (
   identifyAgain: () => Promise<Caller | undefined>,
 ) => void;
 
+const OWN_ANSWER_MS = 1000;
+
+/** A request that changes something may be the one that ended the token, as a sign-out is. It is let answer. */
+function cut(response: ServerResponse): void {
+  if (response.req.method === 'GET') response.destroy();
+  else setTimeout(() => response.writableEnded || response.destroy(), OWN_ANSWER_MS).unref();
+}
+
 /** If the store cannot say, the response is cut too, and the client has to come again. */
 export function watchLapses(store: Store, fixed: FixedTokens): CutWhenLapsed {
   const watch = new SharedWatch<Open>(store, topic('token'), async (all) => {
@@ -36,7 +44,7 @@ export function watchLapses(store: Store, fixed: FixedTokens): CutWhenLapsed {
           key,
           open.identifyAgain().catch(() => undefined),
         );
-      if (!(await callers.get(key))) open.response.destroy();
+      if (!(await callers.get(key))) cut(open.response);
     };
     await Promise.all(all.filter((open) => !open.hashes.every((hash) => good?.has(hash))).map(check));
   });
