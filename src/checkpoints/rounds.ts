@@ -121,7 +121,9 @@ export class Round {
       this.#whole = { snapshot, wantedBy: 0, unwanted };
     }
     const whole = this.#whole;
-    const leave = (): void => void (--whole.wantedBy === 0 && whole.unwanted.abort());
+    const leave = (): void => {
+      if ((whole.wantedBy -= 1) === 0) whole.unwanted.abort();
+    };
     whole.wantedBy += 1;
     signal?.addEventListener('abort', leave);
     return whole.snapshot.finally(() => signal?.removeEventListener('abort', leave));

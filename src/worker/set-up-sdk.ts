@@ -12,7 +12,9 @@ export function setUpSdk({ log, env }: Service): void {
     trace: () => {},
     debug: () => {},
     info: (message, meta) => log.info(meta ?? {}, message),
-    warn: (message, meta) => void (message.includes(LONG_TASK) || log.warn(meta ?? {}, message)),
+    warn(message, meta) {
+      if (!message.includes(LONG_TASK)) log.warn(meta ?? {}, message);
+    },
     error: (message, meta) => log.error(meta ?? {}, message),
   };
   const logging = { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} };

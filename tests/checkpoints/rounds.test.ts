@@ -11,11 +11,14 @@ import { scratch } from '../support/scratch.js';
 function folder() {
   const [home, root] = [homeAt(scratch()), scratch({ a: 'one' })];
   commitAll(root);
-  async function look(sessionId: string, { signal, then }: { signal?: AbortSignal; then?: () => void } = {}) {
+  async function look(
+    sessionId: string,
+    { signal, meanwhile }: { signal?: AbortSignal; meanwhile?: () => void } = {},
+  ) {
     let seen: Snapshot | undefined;
     await inNextRound(home, { sessionId, root }, async (round) => {
       seen = (await round.lookAtAll(undefined, signal)).now;
-      then?.();
+      meanwhile?.();
     });
     return seen!;
   }
@@ -26,9 +29,9 @@ test('sessions that wait together share one look, which is later than each reque
   const { root, look } = folder();
   let waiting: Promise<Snapshot>[] = [];
   const first = await look('first', {
-    then() {
+    meanwhile() {
       writeFileSync(join(root, 'b'), 'new');
-      waiting = [look('1', { then: () => writeFileSync(join(root, 'c'), 'new') }), look('2'), look('1')];
+      waiting = [look('1', { meanwhile: () => writeFileSync(join(root, 'c'), 'new') }), look('2'), look('1')];
     },
   });
   const names = [first, ...(await Promise.all(waiting))].map(({ files }) =>

@@ -43,7 +43,10 @@ function countReads({ db }: Store) {
 }
 
 describe.for(['SQLite', 'PostgreSQL'])('on %s', (kind) => {
-  if (kind === 'PostgreSQL' && missingPostgres()) return void it.skip('needs PostgreSQL');
+  if (kind === 'PostgreSQL' && missingPostgres()) {
+    it.skip('needs PostgreSQL');
+    return;
+  }
   let api: LoneApi;
   /** As another process has it open. */
   let other: Store;

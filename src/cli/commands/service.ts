@@ -43,7 +43,9 @@ export function addServiceCommands(program: Command): void {
     .command('api')
     .description('run only the API and the console, in the foreground')
     .addOption(listenOption())
-    .action(async () => void (await import('../../server/main.js')));
+    .action(async () => {
+      await import('../../server/main.js');
+    });
 
   program
     .command('worker')

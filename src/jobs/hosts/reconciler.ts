@@ -41,7 +41,7 @@ export class Reconciler {
   /** Whether `trigger` was called during the latest round, which may then have missed a job. */
   #wasTriggered = false;
   #idleTimer: NodeJS.Timeout | undefined;
-  #running: Promise<void> | undefined;
+  #isInRound = false;
   #isStopped = false;
   readonly #stopListening: () => void;
   readonly #chores = new Map<string, { notBefore: number; pauseMs: number }>();
@@ -70,11 +70,13 @@ export class Reconciler {
   }
 
   #beginRound(): void {
-    this.#running ??= this.#round()
+    if (this.#isInRound) return;
+    this.#isInRound = true;
+    void this.#round()
       .catch((error: unknown) =>
         this.service.log.warn({ err: error }, "could not look after the pool's jobs"),
       )
-      .finally(() => (this.#running = undefined));
+      .finally(() => (this.#isInRound = false));
   }
 
   #rest(): void {
