@@ -18,6 +18,8 @@ import type { Model } from './model/server.js';
 const STEPS = Math.ceil(100 * SCALE);
 const SLOW = { count: Math.ceil(1000 * SCALE), atOnce: Math.ceil(MOST_AT_ONCE * SCALE), latencyMs: 2000 };
 const FAN_OUT = { count: Math.ceil(200 * SCALE), atOnce: 20 };
+/** Long enough for a few processes to start, and then wait together. */
+const HELD_MS = 15_000;
 /** The share of free memory that a contender may be expected to need. */
 const USABLE_MEMORY = 0.8;
 const FILES = 100;
@@ -114,10 +116,11 @@ async function megabytesAnAgent(contender: Contender, model: Model): Promise<num
   const few = 4;
   const pids = await contender.pids();
   const heldWith = async (count: number): Promise<number> => {
-    const ending = manyAgents(contender, model, { count, atOnce: count, latencyMs: SLOW.latencyMs });
+    const held = { ...ECHO, calls: 0, latencyMs: HELD_MS };
+    const endings = Array.from({ length: count }, () => runAgent(contender, model, held));
     const [megabytes] = await Promise.all([
       until(() => model.open() === count && proportionalMegabytes(pids)),
-      ending,
+      ...endings,
     ]);
     return megabytes;
   };
