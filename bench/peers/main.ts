@@ -41,6 +41,7 @@ const results: Results = {};
 const cleanUp = (): Promise<unknown> => Promise.all([...contenders.values()].map((it) => it.dispose()));
 await withCleanUp(cleanUp, async () => {
   for (const [name, start] of chosen(CONTENDERS)) {
+    console.error(`Starting ${name}`);
     const contender = await start(model.env);
     contenders.set(name, contender);
     await warmUp(contender, model);
@@ -52,6 +53,7 @@ await withCleanUp(cleanUp, async () => {
       for (const [name, contender] of contenders) {
         const rounds = (outcomes[name] ??= []);
         if (typeof rounds[0] === 'string') continue;
+        console.error(`${workload}, round ${round + 1}: ${name}`);
         rounds.push(await measure(contender, model).catch((error: Error) => error.message));
       }
     }

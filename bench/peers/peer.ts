@@ -3,12 +3,11 @@ import { fork, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { startParts } from '../../src/cli/service/start.js';
 import { createHome, type Environment } from '../../src/config/home.js';
-import { chooseEnginePorts, launchEngine, markEngineIfServing } from '../../src/engine/embedded.js';
 import { readyRecord } from '../../src/processes/records.js';
 import { createDatabase, psql, startPostgres } from '../../tests/support/postgres.js';
-import { createTestService, TEMPORAL_BIN, type TestService } from '../../tests/support/service.js';
+import { createTestService, type TestService } from '../../tests/support/service.js';
 import { SYNCED } from '../support/distant-database.js';
 import { bytesUnder, childrenOf } from '../support/processes.js';
 import type { Order, Report } from './agents/serve.js';
@@ -42,8 +41,8 @@ export interface Peer {
 /** The same server, with the same flags, as Holdfast's own. */
 export async function temporalServer({ env }: TestService): Promise<Server> {
   const home = createHome(env);
-  const engine = await launchEngine(home, env, TEMPORAL_BIN, await chooseEnginePorts(home));
-  for (; !readyRecord(home, 'engine'); await sleep(50)) markEngineIfServing(home, engine);
+  await startParts(home, env, ['engine']);
+  const engine = readyRecord(home, 'engine')!;
   return {
     env: { TEMPORAL_ADDRESS: engine.address },
     pid: engine.identity.pid,
