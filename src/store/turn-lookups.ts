@@ -1,11 +1,9 @@
 // Turns that are found by something other than their id.
-import type { SelectQueryBuilder } from 'kysely';
 import { part } from './joined.js';
 import { fromJson } from './json.js';
-import { allRows, firstRow } from './precompiled.js';
+import { firstRow } from './precompiled.js';
 import { listBy, selectFirst, selectMany } from './queries.js';
 import type { Db } from './store.js';
-import type { Tables } from './tables.js';
 import type { Turn } from './turns.js';
 
 type Brief = Pick<Turn, 'id' | 'status'>;
