@@ -34,7 +34,10 @@ export async function bundleScript(folder, modules, options) {
   const own = warnings.find(({ location }) => !location?.file.includes('node_modules'));
   if (own) throw new Error(`${own.location?.file} cannot be bundled: ${own.text}`);
   // A long line may be broken anywhere, also inside a string.
-  const marker = new RegExp(String.raw`\bimport\(\s*"${[...INSTALLED].join(String.raw`(?:\\\n)?`)}`, 'g');
+  const marker = new RegExp(
+    String.raw`\bimport\(\s*"${INSTALLED.split('').join(String.raw`(?:\\\n)?`)}`,
+    'g',
+  );
   const body = outputFiles[0].text.replace(marker, '__host.import("');
   return {
     code: `(function (__host) { 'use strict'; const { require } = __host; let __modules;\n${toAscii(body)}return __modules; })\n`,
