@@ -5,7 +5,6 @@ import { freemem } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { until } from '../../tests/support/until.js';
 import { git } from '../support/git.js';
 import { cpuSince } from '../support/parts.js';
 import { cpuMilliseconds, proportionalMegabytes } from '../support/processes.js';
@@ -117,12 +116,13 @@ async function megabytesAnAgent(contender: Contender, model: Model): Promise<num
   const pids = await contender.pids();
   const heldWith = async (count: number): Promise<number> => {
     const held = { ...ECHO, calls: 0, latencyMs: HELD_MS };
-    const endings = Array.from({ length: count }, () => runAgent(contender, model, held));
-    const [megabytes] = await Promise.all([
-      until(() => model.open() === count && proportionalMegabytes(pids)),
-      ...endings,
-    ]);
-    return megabytes;
+    const ended = Promise.all(Array.from({ length: count }, () => runAgent(contender, model, held)));
+    let peak = 0;
+    while (!(await Promise.race([ended, sleep(SAMPLE_EVERY_MS)]))) {
+      if (model.open() >= count) peak = Math.max(peak, proportionalMegabytes(pids));
+    }
+    if (peak === 0) throw new Error(`left out: ${count} of its agents never waited for the model at once`);
+    return peak;
   };
   return ((await heldWith(2 * few)) - (await heldWith(few))) / few;
 }
