@@ -1,8 +1,9 @@
 import type { StepOutcome, WorkflowInput } from './protocol.js';
 import { runRegularStage, runStage } from './stage.js';
 
-/** With their calls' stages, this many make a few hundred events: far below what one workflow task may carry. */
-const STEPS_AND_CALLS_IN_A_TASK = 200;
+/** Far below what one workflow task may carry, even if hooks double it. */
+const STAGES_IN_A_TASK = 400;
+const STAGES_OF_A_CALL = 2;
 
 /**
  * Returns the function that takes the next step. Local activities reach the history only when their workflow task
@@ -14,11 +15,11 @@ export function stepper(
 ): () => Promise<StepOutcome> {
   let count = 0;
   return async () => {
-    const endsTask = count >= Math.min(STEPS_AND_CALLS_IN_A_TASK, timing.historyEvents);
+    const endsTask = count >= Math.min(STAGES_IN_A_TASK, timing.historyEvents);
     const step = await (endsTask
       ? runRegularStage(stage, id, timing)
       : runStage(stage, id, timing, { alone: true }));
-    count = (endsTask ? 0 : count) + 1 + (step.next === 'calls' ? step.calls.length : 0);
+    count = (endsTask ? 0 : count) + 1 + (step.next === 'calls' ? step.calls.length * STAGES_OF_A_CALL : 0);
     return step;
   };
 }

@@ -262,7 +262,7 @@ it('keeps NUL and other odd text whole', async () => {
 
 it('continues as new, and lets no content into Temporal', async () => {
   const cwd = world.service.project();
-  const calls = Array.from({ length: 12 }, (_, n) => bash(`sleep 0.4; echo CONFIDENTIAL ${n} | tee -a runs`));
+  const calls = Array.from({ length: 30 }, (_, n) => bash(`echo CONFIDENTIAL ${n} | tee -a runs`));
   const turn = await exec(cwd, calls);
   expect(readFileSync(join(cwd, 'runs'), 'utf8')).toBe(
     turn.results.map(({ content }) => textOf(content)).join(''),
