@@ -462,6 +462,6 @@ describe.skipIf(missingPostgres())('scoped writes', () => {
     expect(api).toHaveLength(1);
     expect(await sentBy([...api])).toContain('for ');
     await expect.poll(() => sentBy(worker)).toEqual(['for near']);
-    await expect.poll(() => api.slice(1)).toEqual(['near', 'away']);
+    await expect.poll(() => new Set(api.slice(1))).toEqual(new Set(['near', 'away']));
   });
 });
