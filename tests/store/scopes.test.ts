@@ -7,7 +7,7 @@ import { pino } from 'pino';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { createActivities } from '../../src/activities/index.js';
 import { clearRequest } from '../../src/budgets/clearance.js';
-import { releaseHolds } from '../../src/budgets/holds.js';
+import { addHold, releaseHolds, waitFor } from '../../src/budgets/holds.js';
 import { createHome } from '../../src/config/home.js';
 import { jobSpec } from '../../src/config/job-spec.js';
 import { loadSettings } from '../../src/config/load-settings.js';
@@ -48,7 +48,13 @@ const addSessions = (...ids) =>
   });
 const addChild = (tx, id, parentId, agent = {}) =>
   insertSession(tx, {
-    ...{ id, parentId, rootId: parentId, host: 'here', workspace: '/', cwd: '/', createdAt: 0 },
+    id,
+    parentId,
+    rootId: parentId,
+    host: 'here',
+    workspace: '/',
+    cwd: '/',
+    createdAt: 0,
     agent: toJson(agent),
   });
 const startTurn = (tx, id, sessionId, request = {}, calls = []) =>
@@ -185,10 +191,11 @@ describe.skipIf(missingPostgres())('scoped writes', () => {
     const arrived = new Set();
     await Promise.all([crossing('one', 'two'), crossing('two', 'one')]);
     expect(reaches).toEqual(['scope', 'scope', 'store']);
-    expect((await readEvents(a.db, { after, limit: 9 })).map(({ text }) => text).sort()).toEqual([
-      'one',
-      'two',
-    ]);
+    expect(
+      (await readEvents(a.db, { after, limit: 9 }))
+        .map(({ text }) => text)
+        .sort((x, y) => x.localeCompare(y)),
+    ).toEqual(['one', 'two']);
   });
 
   it('of a locked tree leave connections to other sessions', async () => {
@@ -254,7 +261,7 @@ describe.skipIf(missingPostgres())('scoped writes', () => {
       false,
     ]);
     const running = await itemsWith(a.db, 'claims', ['running']);
-    expect(running.map(({ lane, version }) => [lane, version]).sort()).toEqual(
+    expect(running.map(({ lane, version }) => [lane, version]).sort(([x], [y]) => x - y)).toEqual(
       [0, 1, 2, 3, 4].map((n) => [n, 1]),
     );
   });
@@ -302,12 +309,10 @@ describe.skipIf(missingPostgres())('scoped writes', () => {
       });
       const clear = async (turn, index = 1) => {
         const scope = {
-          ...{
-            turn: await getTurn(a.db, turn),
-            session: await getSession(a.db, turn),
-            request: { job: id },
-            state: {},
-          },
+          turn: await getTurn(a.db, turn),
+          session: await getSession(a.db, turn),
+          request: { job: id },
+          state: {},
           settings: { ...settings, options: { ...settings.options, providerLimits } },
         };
         return (await clearRequest(runtimes[index % 2], scope, turn, demand)).next;
@@ -330,6 +335,22 @@ describe.skipIf(missingPostgres())('scoped writes', () => {
       await a.write((tx) => releaseHolds(tx, late), { session: late });
       expect(await wakes(waiter)).toHaveLength(1);
     });
+  });
+
+  it("pass a place in flight to another job's item without waiting for that job", async () => {
+    const { lanes } = await addJob(runtimeOn(a).runtime, 'in-line', {}, named(1));
+    await a.write(async (tx) => {
+      await fillLane(tx, lanes[0]);
+      await addChild(tx, 'in-line-agent', 'in-line');
+      await startTurn(tx, 'in-line-turn', 'in-line-agent');
+      await updateTurn(tx, 'in-line-turn', { itemId: 'in-line-1' });
+      await addHold(tx, 'here', 'ahead', 'busy-provider', { steps: 0, tokens: 0, nanos: 0 });
+      await waitFor(tx, { key: 'in-line-turn', turnId: 'in-line-turn' }, 'busy-provider');
+    });
+    const held = await holdOpen(a, async () => {}, { tree: 'in-line' });
+    const settling = b.write((tx) => releaseHolds(tx, 'ahead'), { session: 'one' });
+    expect((await race(held, settling)).waited).toBe(false);
+    expect(await wakes(lanes[0])).toHaveLength(1);
   });
 
   it('cancel an agent that a step is starting at that moment', async () => {
@@ -402,7 +423,8 @@ describe.skipIf(missingPostgres())('scoped writes', () => {
     );
     async function drive(stage, id) {
       for (let step; (step = await stages[stage](id)).next === 'calls';) {
-        for (let { key, stage: next } of step.calls) {
+        for (const { key, stage: first } of step.calls) {
+          let next = first;
           while (next !== 'settled') {
             const outcome = await stages[next](key);
             if (outcome.next === 'park') for (const child of outcome.children) await drive('step', child.id);

@@ -130,5 +130,6 @@ export class Batch implements pg.Submittable {
 
 /** Stored text is JSON, which has no NUL. An id with one must find nothing, rather than fail. */
 function asText(value: unknown): string | null {
-  return value === null || value === undefined ? null : String(value).replaceAll('\0', '\uFFFD');
+  if (typeof value === 'string') return value.replaceAll('\0', '\uFFFD');
+  return (value as number | bigint | boolean | null | undefined)?.toString() ?? null;
 }
