@@ -19,8 +19,8 @@ const SLOW = { count: Math.ceil(1000 * SCALE), atOnce: Math.ceil(MOST_AT_ONCE * 
 const FAN_OUT = { count: Math.ceil(200 * SCALE), atOnce: 20 };
 /** Long enough for a few processes to start, and then wait together. */
 const HELD_MS = 15_000;
-/** The share of free memory that a contender may be expected to need. */
-const USABLE_MEMORY = 0.8;
+/** The share of free memory that waiting agents may need. They grow as they work, and the other contenders run too. */
+const USABLE_MEMORY = 0.5;
 const FILES = 100;
 const RESULT_BYTES = 20_000;
 const SAMPLE_EVERY_MS = 500;
@@ -132,7 +132,7 @@ async function measureSlow(contender: Contender, model: Model, command?: string)
     const needed = (await megabytesAnAgent(contender, model)) * MOST_AT_ONCE;
     const free = freemem() / 2 ** 20;
     if (needed > free * USABLE_MEMORY)
-      return `left out: it starts a process for each agent, and ${MOST_AT_ONCE} would need about ${Math.round(needed)} MB of the ${Math.round(free)} that are free`;
+      return `left out: it starts a process for each agent, and ${MOST_AT_ONCE} would need about ${Math.round(needed)} MB while they only wait, over half of the ${Math.round(free)} that are free`;
   }
   return measureCrowd(contender, model, { ...SLOW, command });
 }
