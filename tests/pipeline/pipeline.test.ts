@@ -6,10 +6,7 @@ import type { TurnRequest, TurnView } from '../../src/client/index.js';
 import { textOf } from '../../src/models/messages.js';
 import { bash, edit, read, runningService, untilFile, write } from '../support/running-service.js';
 
-// A call adds to its workflow's history only once it is promoted.
-const world = runningService({
-  env: { HOLDFAST_HISTORY_EVENTS: '60', HOLDFAST_PROMOTE_LONE_CALL_AFTER_MS: '300' },
-});
+const world = runningService({ env: { HOLDFAST_HISTORY_EVENTS: '60' } });
 const exec = (cwd: string, calls: unknown, more: Partial<TurnRequest> = {}) =>
   world.turn({ cwd, calls, mode: 'bypassPermissions', ...more });
 const kinds = (turn: TurnView) => turn.results.map(({ errorKind }) => errorKind ?? 'ok');
