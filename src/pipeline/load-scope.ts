@@ -23,8 +23,7 @@ import type { Service } from '../runtime/service.js';
 import { followIntoWorktree } from '../runtime/worktree-rules.js';
 import type { Call } from '../store/calls.js';
 import { fromJson } from '../store/json.js';
-import { requiredRow } from '../store/precompiled.js';
-import { findTurnRows, type CallRows, type TurnRows } from '../store/scope-rows.js';
+import { getTurnRows, type CallRows, type TurnRows } from '../store/scope-rows.js';
 import { getSession } from '../store/sessions.js';
 import type { Turn } from '../store/turns.js';
 import { remembered } from '../text/remembered.js';
@@ -82,7 +81,7 @@ const usualEnvironment = remembered((submitted: Environment) =>
 );
 
 export async function loadTurnScopeById(service: Service, id: string): Promise<TurnScope> {
-  return turnScopeOf(service, await requiredRow(findTurnRows)(service.store.db, id));
+  return turnScopeOf(service, await getTurnRows(service.store.db, id));
 }
 
 export async function loadCallScope(service: Service, call: Call): Promise<CallScope> {

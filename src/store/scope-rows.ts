@@ -3,7 +3,7 @@ import { sql, type SelectQueryBuilder } from 'kysely';
 import type { Call } from './calls.js';
 import { anyRow, ONE, part } from './joined.js';
 import type { Json } from './json.js';
-import { firstRow } from './precompiled.js';
+import { firstRow, requiredRow } from './precompiled.js';
 import type { Session } from './sessions.js';
 import type { Db } from './store.js';
 import type { Tables } from './tables.js';
@@ -48,8 +48,10 @@ function withTurnRows(query: TurnQuery): TurnQuery {
     .select([part('parent', 'parent.id'), 'parent.parentId', 'parent.mode']) as TurnQuery;
 }
 
-export const findTurnRows = firstRow((db, turnId: string) =>
-  withTurnRows(turnsWithSessions(db)).where('turns.id', '=', turnId).$castTo<TurnRows>(),
+export const getTurnRows = requiredRow(
+  firstRow((db, turnId: string) =>
+    withTurnRows(turnsWithSessions(db)).where('turns.id', '=', turnId).$castTo<TurnRows>(),
+  ),
 );
 
 export const findStepRows = firstRow((db, turnId: string) => {
