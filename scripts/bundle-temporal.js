@@ -12,7 +12,13 @@ export const WORKFLOW_THREAD = 'workflow-thread';
 /** A `require` that finds what the installed SDK depends on. package.json pins it to the version that is bundled. */
 const SDK_REQUIRE = `require('node:module').createRequire(__host.require.resolve('@temporalio/worker'))`;
 
-/** The places where the SDK looks for a file beside its own. The build fails if an update changes one. */
+/** Keeps a value only until the function first waits, which is all that src/activities/in-flight.ts needs. */
+const BRIEF_STORAGE = `{
+  getStore() { return this.store; },
+  run(store, work) { this.store = store; try { return work(); } finally { this.store = undefined; } },
+}`;
+
+/** Most are places where the SDK looks for a file beside its own. The build fails if an update changes one. */
 const EDITS = {
   'worker/lib/workflow/threaded-vm.js': [
     `require.resolve('./workflow-worker-thread')`,
@@ -20,6 +26,10 @@ const EDITS = {
   ],
   // Only the SDK's own bundler of workflows would open it.
   'worker/lib/worker.js': [`require.resolve('./workflow-log-interceptor')`, `'workflow-log-interceptor'`],
+  // Once an AsyncLocalStorage is in use, Node 20 runs three hooks for every promise of the process.
+  'activity/lib/index.js': ['new node_async_hooks_1.AsyncLocalStorage()', BRIEF_STORAGE],
+  // The same for the one that would abort an activity's own requests to Temporal. Holdfast's make none.
+  'worker/lib/activity.js': ['if (this._client) {', 'if (false) {'],
   // The native code.
   'core-bridge/index.js': [
     `require('./common')`,

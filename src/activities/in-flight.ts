@@ -49,6 +49,7 @@ export class InFlight {
   /** Makes an activity of a stage. */
   activity<T>(name: string, stage: (id: string) => Promise<T>): Activity<T> {
     return (id, setting = {}) => {
+      // In the service's bundle it is there only before the first await.
       const context = Context.current();
       const key = `${name} ${id}`;
       // Answering `slow` makes the workflow schedule a regular activity, which waits in the host's task queue for the
