@@ -13,7 +13,7 @@ export async function inspectPostgres(url: string, folder: string, env: Environm
   try {
     const open = (connection = await Connection.open(url, LIMITS));
     const rows = async <Row>(text: string, values: string[] = []): Promise<Row[]> =>
-      (await open.query(text, values)).rows as Row[];
+      (await open.queryArrays(text, values)).rows as Row[];
     const [[server, fsync, commits, size, migrations, hasKeys] = []] = await rows<string[]>(POSTGRES.facts);
     const risks: Verdict[] = [fsync, commits].includes('off')
       ? [

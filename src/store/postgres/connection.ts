@@ -81,11 +81,20 @@ export class Connection {
 
   /** Without values, `text` may hold several statements, and the answer is the last one's. */
   async query(text: string, values: readonly unknown[] = [], { mayBeSlow = false } = {}): Promise<Answer> {
-    const request = { text, values: [...values], rowMode: 'array' } as const;
-    const answers = await this.ask(() => this.client.query<unknown[]>(request), mayBeSlow);
-    const { fields, rows, rowCount } = [answers].flat().at(-1) as pg.QueryArrayResult<unknown[]>;
+    const { fields, rows, rowCount } = await this.queryArrays(text, values, { mayBeSlow });
     const names = fields.map(({ name }) => toFieldName(name));
     return { rows: rows.map((row) => toRow(names, row)), count: rowCount ?? 0 };
+  }
+
+  /** The same, with each row as a list of its values. */
+  async queryArrays(
+    text: string,
+    values: readonly unknown[],
+    { mayBeSlow = false } = {},
+  ): Promise<pg.QueryArrayResult<unknown[]>> {
+    const request = { text, values: [...values], rowMode: 'array' } as const;
+    const answers = await this.ask(() => this.client.query<unknown[]>(request), mayBeSlow);
+    return [answers].flat().at(-1) as pg.QueryArrayResult<unknown[]>;
   }
 
   async close(): Promise<void> {
