@@ -2,8 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { deflateSync } from 'node:zlib';
 import { execa } from 'execa';
+import { pathToFileURL } from 'node:url';
 import { expect, it } from 'vitest';
-import { builtUrl } from '../../src/config/installation.js';
+import { builtFile } from '../../src/config/installation.js';
 import { checkRule } from '../../src/config/rules/check-rule.js';
 import { validatorFor } from '../../src/mcp/tools/validate.js';
 import { isPermanent } from '../../src/pipeline/permanent-fault.js';
@@ -31,7 +32,7 @@ it.each(['utf8', 'latin1'] as const)(
     const program = `
     import { createHash } from 'node:crypto';
     import { readFileSync } from 'node:fs';
-    import { editTool } from '${builtUrl('src/tools/builtin/edit/edit.js')}';
+    import { editTool } from '${pathToFileURL(builtFile('src/tools/builtin/edit/edit.js')).href}';
     const file_path = process.argv[1];
     const { data } = await editTool.call({ file_path, old_string: ',', new_string: ';', replace_all: true }, {
       idempotencyKey: 'k',
