@@ -192,7 +192,12 @@ sub run_command {
   become_command($stdout, $stderr, @_) unless $group;
   setpgrp $group, $group;
   close $_ for $stdout, $stderr;
-  attend($timeout_ms / 1000, sub { $is_stopped || defined $status });
+  my ($until, $is_over) = (now() + $timeout_ms / 1000, sub { $is_stopped || defined $status });
+  until ($is_over->() || (my $left = $until - now()) <= 0) {
+    attend($left < 2 ? $left : 2, $is_over);
+    # Once the spool is deleted, as with the home, nobody could stop the command.
+    $is_stopped ||= !defined $status && (stat $state)[3] == 0;
+  }
   return 'exited ' . ($status & 127 ? 128 + ($status & 127) : $status >> 8) if defined $status && !$is_stopped;
   my $end = $is_stopped ? 'stopped' : 'timeout';
   terminate($is_subreaper);

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import {
@@ -9,6 +9,7 @@ import {
   stopCommand,
   waitForCommand,
 } from '../../src/processes/command.js';
+import { isAlive } from '../../src/processes/identity.js';
 import { outputPath, readOutput } from '../../src/processes/output.js';
 import { findProgram } from '../../src/processes/programs.js';
 import { readState } from '../../src/processes/state.js';
@@ -31,6 +32,15 @@ function session({ spool }: { spool: string }) {
     .filter(([sid, , state]) => Number(sid) === pid && state !== 'Z')
     .map(([, member, , ...args]) => ({ pid: Number(member), args: args.join(' ') }));
 }
+
+it.runIf(isPerl)('ends a command whose spool is deleted while nobody watches it', async () => {
+  const spec = command('sleep 600');
+  await startCommand(spec);
+  await expect.poll(() => readState(spec.spool).group).toBeDefined();
+  const { supervisor, group } = readState(spec.spool);
+  rmSync(spec.spool, { recursive: true });
+  await expect.poll(() => [supervisor!, group!].filter(isAlive)).toEqual([]);
+});
 
 describe('what the command gets', () => {
   it('is exactly the given environment, however odd', async () => {
