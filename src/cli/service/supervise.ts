@@ -18,8 +18,8 @@ import { wantedTarget, type Target } from './upgrade.js';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** Each look at a whole service only asks whether its processes live. Every so many, the rest is checked too. */
-const LOOK_EVERY_MS = 500;
-const LOOKS_PER_CHECK = 4;
+const LOOK_EVERY_MS = 100;
+const LOOKS_PER_CHECK = 20;
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 30_000;
 /** A part that starts well and then dies is started again at once, this many times a minute. */
