@@ -1,5 +1,6 @@
 // What 5,000 agents cost while each waits for its model, and whether a person's turn notices them.
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { MockRequest, Reply } from '../tests/support/mock-model/index.js';
@@ -69,6 +70,8 @@ export async function run(): Promise<void> {
 async function measure(rig: Rig, model: HeldModel, start: Start): Promise<void> {
   const { service, mock } = rig;
   const folder = service.project({ file: 'text' });
+  // On a slow machine the first agents wait for longer than the five minutes after which a silent request is sent again.
+  writeFileSync(join(service.home.root, 'settings.json'), JSON.stringify({ modelStallMs: 3_600_000 }));
   const megabytes = (...parts: Parameters<typeof pidsOf>[1][]): number =>
     Math.round(pidsOf([service], ...parts).reduce((sum, pid) => sum + residentMegabytes(pid), 0));
   const alone = await timeTurns(rig, folder);
