@@ -190,10 +190,11 @@ export async function startWorker({
     await endsWithin(Promise.all([heartbeat.left(), notifier.stop(), telemetry.stop()]), FAREWELL_MS);
     port?.close();
     closeKeyPort();
-    withdraw(home, 'worker');
     // While a stage runs here it may hold a claim, which no other worker could take if the store were closed first.
     const closed = inFlight.drained().then(close);
     await endsWithin(closed, FAREWELL_MS);
+    // Last, since a process that finds its record gone takes its home for deleted, and ends with a failure.
+    withdraw(home, 'worker');
   }
   async function close(): Promise<void> {
     dropAllProcesses();

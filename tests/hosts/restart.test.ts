@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { HoldfastClient } from '../../src/client/index.js';
 import { builtFile } from '../../src/config/installation.js';
 import { lockFreeHome } from '../../src/engine/lock-home.js';
 import { identify } from '../../src/processes/identity.js';
@@ -12,6 +13,7 @@ import { createDatabase, missingPostgres } from '../support/postgres.js';
 import { missing } from '../support/programs.js';
 import { bash, runningService, untilFile } from '../support/running-service.js';
 import { scratch } from '../support/scratch.js';
+import { createTestService } from '../support/service.js';
 
 /** So long that only the end of the work ends a drain, however busy the machine is. */
 const DRAIN = { HOLDFAST_DRAIN_MS: '600000' };
@@ -71,6 +73,30 @@ describe('a worker that gets SIGTERM', () => {
     expect((await world.client.turns.wait(command.turn)).results).toMatchObject([{ content: 'real\n' }]);
     expect(readFileSync(join(cwd, 'runs'), 'utf8')).toBe('ran\n');
   });
+});
+
+it('a worker that leaves a call behind exits with 0, however long it waits for it', async ({
+  onTestFinished,
+}) => {
+  const service = createTestService();
+  onTestFinished(() => service.dispose());
+  const client = new HoldfastClient(await service.endpoint());
+  await service.kill('worker');
+  const worker = service.spawnCli(['worker'], { env: { HOLDFAST_DRAIN_MS: '1' } });
+  const server = { command: process.execPath, args: [resolve('tests/catalog/server.mjs')] };
+  const cwd = service.project({
+    '.mcp.json': JSON.stringify({ mcpServers: { s: server } }),
+    '.holdfast/settings.json': JSON.stringify({ mcpWaitMs: 60_000 }),
+  });
+  const input = { text: 'said', touch: join(cwd, 'asked'), after: join(cwd, 'never') };
+  const calls = [{ name: 'mcp__s__say', input }];
+  await client.turns.submit({ cwd, trust: true, mode: 'bypassPermissions', calls });
+  await expect.poll(() => existsSync(join(cwd, 'asked'))).toBe(true);
+
+  worker.child.kill('SIGTERM');
+  const [exitCode] = await once(worker.child, 'exit');
+  expect(worker.output.stderr).not.toContain('deleted or moved');
+  expect(exitCode).toBe(0);
 });
 
 it('gives each replica the first home that is free', () => {
