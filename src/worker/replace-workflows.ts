@@ -5,6 +5,7 @@ import type { Tuning } from '../config/tuning.js';
 import type { Service } from '../runtime/service.js';
 import type * as workflows from '../workflows/index.js';
 import { replaceWorkflow } from './replace-workflow.js';
+import { listWorkflows, runningOn } from './running-workflows.js';
 
 /** Temporal adds one such entry to a workflow's `BuildIds` for each build of a worker that has run it. */
 const BUILD_ENTRY = 'unversioned:';
@@ -30,14 +31,13 @@ export function workflowReplacer(
   tuning: Tuning,
   ownBuild: string | undefined,
 ): () => Promise<void> {
-  const query = `ExecutionStatus = "Running" AND TaskQueue = ${JSON.stringify(host)}`;
   const isOtherBuild = (entry: unknown): boolean =>
     String(entry).startsWith(BUILD_ENTRY) && entry !== `${BUILD_ENTRY}${ownBuild}`;
   let isDue = true;
 
   async function replaceAll(): Promise<number> {
     let count = 0;
-    for await (const workflow of client.workflow.list({ query, pageSize: 1000 })) {
+    for await (const workflow of listWorkflows(client, runningOn(host))) {
       if (!workflow.searchAttributes.BuildIds?.some(isOtherBuild)) continue;
       await replace(workflow).catch((error: unknown) => {
         if (!(error instanceof WorkflowNotFoundError)) throw error;

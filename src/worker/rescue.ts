@@ -12,6 +12,7 @@ import type { Service } from '../runtime/service.js';
 import { runningTurnsOn } from '../store/open-work.js';
 import type { Clients } from './dispatcher.js';
 import { replaceWorkflow } from './replace-workflow.js';
+import { listWorkflows, runningOn } from './running-workflows.js';
 import { workflowsBesideTurns } from './sweep.js';
 
 const AT_ONCE = 8;
@@ -82,10 +83,9 @@ export class Rescue {
       ...idsOf(busy.filter(({ parentId }) => parentId !== null)),
     ];
     // Sessions, firings and host requests. Also a turn that has ended only in the store, for which its session waits.
-    const query = `ExecutionStatus = "Running" AND TaskQueue = ${JSON.stringify(host)}`;
     const stored = new Set([...idsOf(turns), ...others]);
     const unstored: string[] = [];
-    for await (const { workflowId } of this.clients.client.workflow.list({ query, pageSize: 1000 }))
+    for await (const { workflowId } of listWorkflows(this.clients.client, runningOn(host)))
       if (!stored.has(workflowId)) unstored.push(workflowId);
     yield [...unstored, ...idsOf(turns.filter(({ isParked }) => isParked))];
   }

@@ -12,6 +12,7 @@ import { post, wakeJob } from '../store/outbox.js';
 import { findScript, rouseScript, scriptsOn } from '../store/scripts.js';
 import { findTask, requestStop, runningTasks } from '../store/tasks.js';
 import { findTurn } from '../store/turns.js';
+import { listWorkflows, runningOn } from './running-workflows.js';
 
 export async function sweep(service: Service, client: Client): Promise<void> {
   const { store, host } = service;
@@ -53,14 +54,14 @@ export async function workflowsBesideTurns({ store, host }: Service): Promise<
   return { tasks, jobs, lanes, scripts, ids };
 }
 
-/** One request for a thousand workflows. The list may lag, so whatever it leaves out is asked about by id. */
+/** The list may lag, so whatever it leaves out is asked about by id. */
 async function listRunning(client: Client, host: string, expected: string[]): Promise<Set<string>> {
   const ids = new Set<string>();
-  const query = `ExecutionStatus = "Running" AND TaskQueue = ${JSON.stringify(host)} AND WorkflowType IN ("turn", "task", "job", "lane", "script")`;
+  const query = `${runningOn(host)} AND WorkflowType IN ("turn", "task", "job", "lane", "script")`;
   // Counting workflows is far cheaper than listing thousands of parked ones. If the counts agree only by chance, the
   // next sweep finds the difference.
   if ((await client.workflow.count(query)).count === expected.length) return new Set(expected);
-  for await (const { workflowId } of client.workflow.list({ query, pageSize: 1000 })) ids.add(workflowId);
+  for await (const { workflowId } of listWorkflows(client, query)) ids.add(workflowId);
   return ids;
 }
 
