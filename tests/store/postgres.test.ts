@@ -3,13 +3,14 @@ import { once } from 'node:events';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { sql } from 'kysely';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { inspectPostgres } from '../../src/cli/doctor/postgres.js';
 import { choosePort } from '../../src/engine/ports.js';
 import { createSession } from '../../src/lifecycle/submit.js';
 import { emit, lastEventId } from '../../src/store/events.js';
 import { databaseUrl } from '../../src/store/location.js';
 import { openStore } from '../../src/store/open.js';
 import { post } from '../../src/store/outbox.js';
-import type { Limits } from '../../src/store/postgres/connection.js';
+import { Connection, LIMITS, type Limits } from '../../src/store/postgres/connection.js';
 import { openPostgres } from '../../src/store/postgres/open.js';
 import { keySource } from '../../src/store/secret-key.js';
 import type { Store, Tx } from '../../src/store/store.js';
@@ -234,6 +235,21 @@ describe.skipIf(missingPostgres() || missing(PGBOUNCER))('behind PgBouncer', () 
       await expect(open(await startPgBouncer(url, mode))).rejects.toThrow(
         "set PgBouncer's pool_mode to session",
       );
+  });
+
+  it('the doctor refuses transaction mode too', async () => {
+    const url = createDatabase();
+    const inspect = async (mode: 'session' | 'transaction') =>
+      JSON.stringify((await inspectPostgres(await startPgBouncer(url, mode), '/', process.env)).verdicts);
+    expect(await inspect('session')).toContain('is empty');
+    expect(await inspect('transaction')).toContain("set PgBouncer's pool_mode to session");
+  });
+
+  it('a full pool is named as the cause', async () => {
+    const pooled = await startPgBouncer(createDatabase(), 'session', 1);
+    const first = await Connection.open(pooled, LIMITS);
+    onTestFinished(() => first.close());
+    await expect(Connection.open(pooled, LIMITS)).rejects.toThrow('Raise its pool_size');
   });
 });
 

@@ -10,7 +10,11 @@ import { choosePort } from '../../src/engine/ports.js';
 export const PGBOUNCER = process.env.PGBOUNCER_BIN ?? 'pgbouncer';
 
 /** Returns the database's URL through it. It stops with the test. */
-export async function startPgBouncer(target: string, mode: 'session' | 'transaction' | 'statement') {
+export async function startPgBouncer(
+  target: string,
+  mode: 'session' | 'transaction' | 'statement',
+  poolSize = 20,
+) {
   const url = new URL(target);
   const [folder, port] = [mkdtempSync(join(tmpdir(), 'holdfast-pgbouncer-')), await choosePort()];
   const settings = [
@@ -18,7 +22,7 @@ export async function startPgBouncer(target: string, mode: 'session' | 'transact
     `* = host=127.0.0.1 port=${url.port}`,
     '[pgbouncer]',
     `listen_addr = 127.0.0.1\nlisten_port = ${port}\nunix_socket_dir =`,
-    `auth_type = scram-sha-256\nauth_file = users\npool_mode = ${mode}`,
+    `auth_type = scram-sha-256\nauth_file = users\npool_mode = ${mode}\ndefault_pool_size = ${poolSize}`,
   ];
   writeFileSync(join(folder, 'pgbouncer.ini'), `${settings.join('\n')}\n`);
   writeFileSync(join(folder, 'users'), `"${url.username}" "${url.password}"\n`);

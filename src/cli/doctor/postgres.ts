@@ -4,6 +4,7 @@ import { messageOf } from '../../errors/message-of.js';
 import { POSTGRES } from '../../store/inspection.js';
 import { describeDatabase } from '../../store/location.js';
 import { Connection, LIMITS } from '../../store/postgres/connection.js';
+import { requireOwnSessions } from '../../store/postgres/pooler.js';
 import { broken, ok, warning, type Verdict } from './finding.js';
 import { judgeKey, judgeVersion, NO_HISTORY, toHistory, type Inspection } from './history.js';
 
@@ -12,6 +13,7 @@ export async function inspectPostgres(url: string, folder: string, env: Environm
   let connection: Connection | undefined;
   try {
     const open = (connection = await Connection.open(url, LIMITS));
+    await requireOwnSessions(open, url, LIMITS);
     const rows = async <Row>(text: string, values: string[] = []): Promise<Row[]> =>
       (await open.queryArrays(text, values)).rows as Row[];
     const [[server, fsync, commits, size, migrations, hasKeys] = []] = await rows<string[]>(POSTGRES.facts);

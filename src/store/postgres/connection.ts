@@ -16,6 +16,8 @@ const { storeStallMs, databaseConnections } = readTuning({});
 export const LIMITS: Limits = { timeoutMs: 60_000, stallMs: storeStallMs, connections: databaseConnections };
 
 const CONNECT_MS = 10_000;
+const NO_SESSION =
+  'it accepted a connection and then kept silent, as a pooler does whose pool is full. Raise its pool_size, or lower HOLDFAST_DATABASE_CONNECTIONS';
 
 /** The server could not be reached, or the connection ended. Trying again on a new one may work. */
 export class ConnectionLost extends Error {
@@ -58,6 +60,7 @@ export class Connection {
       const lost = connection.drop(error as Error);
       throw isRefusal(error as Error) ? error : lost;
     }
+    const timer = setTimeout(() => connection.drop(new Error(NO_SESSION)), CONNECT_MS);
     // The server's side of the keepalives frees the lock of a machine that has vanished.
     await connection
       .query(
@@ -67,7 +70,8 @@ export class Connection {
       .catch((error: Error) => {
         connection.drop(error);
         throw error;
-      });
+      })
+      .finally(() => clearTimeout(timer));
     return connection;
   }
 
