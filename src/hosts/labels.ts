@@ -21,7 +21,7 @@ export function roughly(ms: number): string {
 
 export function explainAbsence({ name, status, awayMs }: Pick<Host, 'name' | 'status' | 'awayMs'>): string {
   if (status === 'retired') return `Host ${name} has been retired.`;
-  return status === 'leaving'
-    ? `Host ${name} is shutting down.`
-    : `Host ${name} is away (last seen ${roughly(awayMs)} ago).`;
+  if (status === 'leaving') return `Host ${name} is shutting down.`;
+  const since = awayMs < 1000 ? 'its worker has just stopped' : `last seen ${roughly(awayMs)} ago`;
+  return `Host ${name} is away (${since}).`;
 }

@@ -95,10 +95,13 @@ export class Supervisor {
   }
 
   #findNeed({ root }: Target): string | undefined {
+    const ended = this.#parts.filter(({ identity }) => !isAlive(identity));
     const live = this.#findParts();
     const workers = live.filter(({ part, ready }) => part === 'worker' && ready);
-    if (!servingUrl(this.home, live) || workers.length < this.#workers)
-      return 'A part of the service stopped';
+    if (!servingUrl(this.home, live) || workers.length < this.#workers) {
+      const names = ended.map(({ part, identity }) => `${part} ${identity.pid}`);
+      return `A part of the service stopped${names.length > 0 ? ` (${names.join(', ')})` : ''}`;
+    }
     if (live.some((record) => runsOtherBuild(record, root))) return 'The service was upgraded';
     return engineReportsDamage(this.home) ? "The engine's database is damaged" : undefined;
   }
