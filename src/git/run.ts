@@ -12,6 +12,14 @@ export class GitError extends Error {
   override readonly name: string = 'GitError';
 }
 
+/** Git or its launcher was ended from outside, which says nothing of the repository or its remote. */
+export class GitKilled extends Error {
+  override readonly name: string = 'GitKilled';
+}
+
+/** As a shell reports SIGKILL and SIGTERM. */
+export const KILLED_EXIT_CODES: readonly number[] = [137, 143];
+
 /** Where and how git runs. */
 export interface Place {
   cwd: string;
@@ -101,7 +109,9 @@ export async function run(
   if (!wasKilled) recorder?.ended();
   if (exitCode === 0 || stdout.length > maxBytes) return stdout;
   const said = renderScreen(maskFor(env).text(stderr));
-  if (wasKilled || TRANSIENT.test(said)) throw new Error(`git was interrupted. ${failure ?? said}`.trim());
+  const interruption = `git was interrupted. ${failure ?? said}`.trim();
+  if (exitCode === undefined || KILLED_EXIT_CODES.includes(exitCode)) throw new GitKilled(interruption);
+  if (wasKilled || TRANSIENT.test(said)) throw new Error(interruption);
   throw new GitError(said.trim() || `git exited with ${exitCode}.`);
 }
 

@@ -2,7 +2,7 @@
 import { PROTOCOLS } from '../../config/remote-url.js';
 import { withGitLock, type Repository } from '../../git/lock.js';
 import { resolveAll, unlockRefs } from '../../git/refs.js';
-import { GitError, run, withEnv, type Place } from '../../git/run.js';
+import { GitError, GitKilled, KILLED_EXIT_CODES, run, withEnv, type Place } from '../../git/run.js';
 import { startOf } from '../../text/clip.js';
 import { newLfsObjects } from './lfs.js';
 import { branchRefs, jobRef } from './refs.js';
@@ -45,6 +45,7 @@ export interface RemoteRefs {
   gate?: string;
 }
 
+/** @throws {RemoteError}, or {@link GitKilled}, on which the stage is tried again. */
 export async function talk(
   place: Place,
   { url, timeoutMs }: Clone['remote'],
@@ -56,6 +57,7 @@ export async function talk(
       await run(withEnv(place, { GIT_ALLOW_PROTOCOL: PROTOCOLS.join(':') }), script, args, { timeoutMs })
     ).toString();
   } catch (cause) {
+    if (cause instanceof GitKilled) throw new GitKilled(gist(cause.message));
     throw new RemoteError(`Cannot use the remote ${url}: ${gist((cause as Error).message)}`, { cause });
   }
 }
@@ -98,7 +100,9 @@ export async function push(place: Repository, clone: Clone, updates: Update[]): 
   );
   const specs = updates.map(({ ref, to, from }) => `${from === undefined && to ? '+' : ''}${to}:${ref}`);
   const said = await talk(place, remote, PUSH, ['--atomic', ...leases, '--', remote.url, ...specs]);
-  if (!/^exit \d+\n$(?![^])/m.test(said))
+  const exitCode = /^exit (\d+)\n$(?![^])/m.exec(said)?.[1];
+  if (KILLED_EXIT_CODES.includes(Number(exitCode))) throw new GitKilled('git was interrupted in a push.');
+  if (exitCode === undefined)
     return { kind: 'pushed', unchanged: [...said.matchAll(/^=\t.*:(.*)\t/gm)].map(([, ref = '']) => ref) };
   const refusals = [...said.matchAll(/^!\t.*\t(.*)$/gm)].map(([, why = '']) => why);
   if (refusals.length === 0)
@@ -130,7 +134,8 @@ async function pushLfsObjects(
       await talk(place, remote, 'git lfs push --object-id origin "$@"', ids.splice(0, LFS_IDS_AT_ONCE));
     return undefined;
   } catch (error) {
-    const { message } = (error as RemoteError).cause as Error;
+    if (!(error instanceof RemoteError)) throw error;
+    const { message } = error.cause as Error;
     if (LFS_DECLINED.test(message)) return gist(message);
     throw error;
   }

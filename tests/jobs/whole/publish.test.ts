@@ -80,6 +80,23 @@ it("changes nothing in a dry run, and refuses unpushed work and others' branches
   );
 }, 60_000);
 
+it('publishes a part whose git is killed after the push has arrived', async () => {
+  const { folder, lines } = signs(world);
+  const { remote, run } = withRemote(world, old('a/1', 'b/1'));
+  const { job } = await run({ task }, ['a/1', 'b/1']);
+  // For one part it kills the whole group, as a lost launcher seems to. For the other, only the git that pushes.
+  const hook = `#!/bin/sh
+    read -r _ _ ref; echo "$ref" >> ${folder}/pushes
+    test "$ref" = refs/heads/out-a && kill -9 0
+    pid=$$; until ps -o args= -p $pid | grep -q ' push --porcelain '; do pid=$(($(ps -o ppid= -p $pid))); done
+    kill -9 $pid`;
+  writeFileSync(join(remote, 'hooks/post-receive'), hook, { mode: 0o755 });
+  const flags = ['--split-by', 'dir', '--with', `echo $PR_BRANCH >> ${folder}/opened`];
+  expect((await publish(world, job, flags)).outcomes).toEqual({ a: 'created', b: 'created' });
+  expect(lines('pushes').sort()).toEqual(['refs/heads/out-a', 'refs/heads/out-b']);
+  expect(lines('opened').sort()).toEqual(['out-a', 'out-b']);
+});
+
 it('runs --with once for each part through crashes, and gives its token to nothing else', async () => {
   const { folder, lines, give, until, see } = signs(world);
   const { remote, run, there } = withRemote(world, { ...old('a/1', 'b/1'), 'open.sh': '' });
