@@ -1,4 +1,5 @@
 // The processes of all hosts. The run starts each host once, as a user would, and from then on only harms and watches it.
+import { readFileSync } from 'node:fs';
 import type { Environment } from '../../src/config/home.js';
 import { liveRecords, readyRecord, type Part } from '../../src/processes/records.js';
 import { identify, isAlive, type ProcessIdentity } from '../../src/processes/identity.js';
@@ -58,7 +59,10 @@ export class Fleet {
     const healers = (['supervisor', 'worker', 'api'] as const).flatMap((part) => this.ready(part));
     return healers.some(
       (healer) =>
-        healer.host === victim.host && healer.pid !== victim.pid && !this.#killed.has(nameOf(healer)),
+        healer.host === victim.host &&
+        healer.pid !== victim.pid &&
+        !this.#killed.has(nameOf(healer)) &&
+        hasBegun(healer),
     );
   }
 
@@ -123,4 +127,13 @@ export function toolProcessesOf(parents: ProcessIdentity[]): ProcessIdentity[] {
 
 function nameOf({ pid, startedAt }: ProcessIdentity): string {
   return `${pid} ${startedAt}`;
+}
+
+/** A part is recorded while it is still a shell that waits for its starter's word, and ends if that starter dies. */
+function hasBegun({ pid }: ProcessIdentity): boolean {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, 'utf8').startsWith(`${process.execPath}\0`);
+  } catch {
+    return false;
+  }
 }
