@@ -1,5 +1,4 @@
 // The processes of all hosts. The run starts each host once, as a user would, and from then on only harms and watches it.
-import { readFileSync } from 'node:fs';
 import type { Environment } from '../../src/config/home.js';
 import { liveRecords, readyRecord, type Part } from '../../src/processes/records.js';
 import { identify, isAlive, type ProcessIdentity } from '../../src/processes/identity.js';
@@ -131,9 +130,5 @@ function nameOf({ pid, startedAt }: ProcessIdentity): string {
 
 /** A part is recorded while it is still a shell that waits for its starter's word, and ends if that starter dies. */
 function hasBegun({ pid }: ProcessIdentity): boolean {
-  try {
-    return readFileSync(`/proc/${pid}/cmdline`, 'utf8').startsWith(`${process.execPath}\0`);
-  } catch {
-    return false;
-  }
+  return commandLineOf(pid).startsWith(`${process.execPath} `);
 }
