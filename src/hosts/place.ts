@@ -16,9 +16,15 @@ export interface Wish {
   host?: string;
 }
 
-export type Candidate = Pick<Host, 'id' | 'name'>;
+export interface Candidate extends Pick<Host, 'id' | 'name'> {
+  /** Present if there is a choice. */
+  openTurns?: number;
+}
 
-/** The hosts that may have a session, best first. There is at least one, and if it is the only one it may be away. */
+/** By host: the requests of this process that it has yet to answer. Their turns are not in the store until then. */
+const unanswered = new Map<string, number>();
+
+/** The hosts that may have a session. There is at least one, and if it is the only one it may be away. */
 export async function candidatesFor(
   { store: { db }, host: own }: Service,
   wish: Wish,
@@ -41,7 +47,10 @@ export async function candidatesFor(
   }
   if (usable.length === 1) return usable;
   const present = usable.filter(({ status }) => status === 'present');
-  if (present.length > 0) return leastBusyFirst(db, present, own);
+  if (present.length > 0) {
+    const open = await countByHost(db, 'turns');
+    return present.map(({ id, name }) => ({ id, name, openTurns: open.get(id) ?? 0 }));
+  }
   throw new HostAwayError(
     `No host of the pool ${pool} is there. ${usable.map(explainAbsence).join(' ')} To wait for one of them, pass --host NAME.`,
   );
@@ -87,18 +96,17 @@ function hostOfSession(
   );
 }
 
-async function leastBusyFirst(db: Db, hosts: Host[], own: string): Promise<Host[]> {
-  const open = await countByHost(db, 'turns');
-  // Chance breaks ties, or requests that come together would all choose the same host.
+function leastBusyFirst(hosts: readonly Candidate[], own: string): Candidate[] {
+  // Chance breaks ties, or several APIs would all choose the same host.
   const ranked = hosts.map((host) => ({
     host,
-    rank: host.id === own ? -1 : (open.get(host.id) ?? 0) + Math.random(),
+    rank: host.id === own ? -1 : (host.openTurns ?? 0) + (unanswered.get(host.id) ?? 0) + Math.random(),
   }));
   return ranked.sort((a, b) => a.rank - b.rank).map(({ host }) => host);
 }
 
 /**
- * Returns the answer of the first host that does not refuse, as one does that lacks the directory.
+ * Returns the answer of the least busy host that does not refuse, as one does that lacks the directory.
  * @throws {HostAwayError} if none could be asked.
  */
 export async function askInTurn<Answer>(
@@ -109,7 +117,8 @@ export async function askInTurn<Answer>(
   const refusals = new Map<string, string[]>();
   const absences: string[] = [];
   let Refusal = InputError;
-  for (const { id, name } of candidates) {
+  for (const { id, name } of leastBusyFirst(candidates, service.host)) {
+    unanswered.set(id, (unanswered.get(id) ?? 0) + 1);
     try {
       return await ask(id);
     } catch (error) {
@@ -117,6 +126,8 @@ export async function askInTurn<Answer>(
       if (error instanceof ForbiddenError) Refusal = ForbiddenError;
       if (error instanceof HostAwayError) absences.push(error.message);
       else refusals.set(error.message, [...(refusals.get(error.message) ?? []), name]);
+    } finally {
+      unanswered.set(id, unanswered.get(id)! - 1);
     }
   }
   const reasons = [...refusals].map(([message, names]) => `On ${names.sort().join(', ')}: ${message}`);
