@@ -6,7 +6,8 @@ import { withCleanUp } from './support/clean-up.js';
 import type { DelayLine } from './support/delay-line.js';
 import { describeTraffic, setDistance, withDistantDatabase } from './support/distant-database.js';
 import { cpuByPart, describeCpu } from './support/parts.js';
-import { SCALE } from './support/rig.js';
+import { idleMilliseconds } from './support/processes.js';
+import { isChosen, SCALE } from './support/rig.js';
 import { runAgents, runSession, threeSteps } from './support/three-steps.js';
 
 const DELAY_MS = 10;
@@ -17,20 +18,24 @@ const AT_ONCE = Math.min(80, AGENTS);
 /** The hosts share this machine's cores. So few connections make the database the limit, as it is for real hosts. */
 const CONNECTIONS = process.env.HOLDFAST_DATABASE_CONNECTIONS ?? '2';
 
-/** Runs agents, and resolves with the names of the hosts that did some. */
-type Workload = (fleet: Fleet, folder: string, count: number) => Promise<(string | undefined)[]>;
+/** Runs agents, and resolves with how many each host did. */
+type Workload = (fleet: Fleet, folder: string, count: number) => Promise<number[]>;
 
 const WORKLOADS: Record<string, Workload> = {
   async 'One job'({ client }, repo, count) {
     const { hosts = [] } = await runAgents(client, { repo, count, concurrency: AT_ONCE, pool: POOL });
-    return hosts.filter(({ finished }) => finished > 0).map(({ host }) => host);
+    return hosts.map(({ finished }) => finished);
   },
-  'Separate sessions': ({ client }, cwd, count) =>
-    pLimit(AT_ONCE).map(
-      Array.from({ length: count }),
-      async () => (await runSession(client, { cwd, pool: POOL })).host,
-    ),
+  async 'Separate sessions'({ client }, cwd, count) {
+    const done = new Map<string | undefined, number>();
+    await pLimit(AT_ONCE).map(Array.from({ length: count }), async () => {
+      const { host } = await runSession(client, { cwd, pool: POOL });
+      done.set(host, (done.get(host) ?? 0) + 1);
+    });
+    return [...done.values()];
+  },
 };
+const CHOSEN = Object.entries(WORKLOADS).filter(([name]) => isChosen(name));
 
 export function run(): Promise<void> {
   return withDistantDatabase(async (line) => {
@@ -61,20 +66,22 @@ async function measure(fleet: Fleet, line: DelayLine, hosts: TestHost[]): Promis
   const folder = fleet.api.project({ file: 'text' });
   const services = [fleet.api, ...hosts];
   const rates = new Map<string, number>();
-  for (const work of Object.values(WORKLOADS))
-    await work(fleet, folder, Math.ceil(AGENTS / 20) * hosts.length);
+  for (const [, work] of CHOSEN) await work(fleet, folder, Math.ceil(AGENTS / 20) * hosts.length);
   const pingMs = await setDistance(line, DELAY_MS);
-  for (const [name, work] of Object.entries(WORKLOADS)) {
+  for (const [name, work] of CHOSEN) {
     await line.order();
-    const [cpu, started] = [cpuByPart(services), performance.now()];
-    const used = new Set(await work(fleet, folder, AGENTS));
-    const rate = AGENTS / ((performance.now() - started) / 1000);
+    const [cpu, idle, started] = [cpuByPart(services), idleMilliseconds(), performance.now()];
+    const shares = await work(fleet, folder, AGENTS);
+    const ms = performance.now() - started;
+    const rate = AGENTS / (ms / 1000);
+    const busy = 1 - (idleMilliseconds() - idle) / ms;
     rates.set(name, rate);
     console.log(
-      `${name} on ${used.size} of ${hosts.length} hosts (an idle query takes ${pingMs.toFixed(2)} ms): ${rate.toFixed(2)} agents a second`,
+      `${name}, ${shares.join(' + ')} on ${hosts.length} of ${HOSTS} hosts (an idle query takes ${pingMs.toFixed(2)} ms): ${rate.toFixed(2)} agents a second`,
     );
     console.log(`  ${describeTraffic(await line.order(), AGENTS)}`);
     console.log(`  ${describeCpu(cpu, cpuByPart(services), AGENTS)}`);
+    console.log(`  The machine's cores were ${Math.round(100 * busy)}% busy`);
   }
   await line.order({ delayMs: 0 });
   return rates;

@@ -1,6 +1,6 @@
 // What distance to PostgreSQL costs: a job with 2 ms added to each round trip, beside the same proxy adding none.
 import { describeTraffic, setDistance, withDistantDatabase } from './support/distant-database.js';
-import { cpuByPart, describeCpu } from './support/parts.js';
+import { cpuByPart, describeCpu, type CpuByPart } from './support/parts.js';
 import { median, ROUNDS, SCALE, withRig } from './support/rig.js';
 import { runAgents, threeSteps } from './support/three-steps.js';
 
@@ -9,22 +9,23 @@ const AT_ONCE = Math.min(200, AGENTS);
 const DELAY_MS = 2;
 
 export function run(): Promise<void> {
-  return withDistantDatabase((line) =>
+  return withDistantDatabase((line, databaseCpu) =>
     withRig(
       threeSteps,
       async ({ service, client }) => {
         const crowd = { repo: service.project({ file: 'text' }), count: AGENTS, concurrency: AT_ONCE };
+        const spent = (): CpuByPart => ({ ...cpuByPart([service]), ...databaseCpu() });
         async function rateAt(delayMs: number): Promise<number> {
           const pingMs = await setDistance(line, delayMs);
           await line.order();
-          const [cpu, started] = [cpuByPart([service]), performance.now()];
+          const [cpu, started] = [spent(), performance.now()];
           await runAgents(client, crowd);
           const rate = AGENTS / ((performance.now() - started) / 1000);
           console.log(
             `${delayMs} ms added (an idle query takes ${pingMs.toFixed(2)}): ${rate.toFixed(1)} agents a second`,
           );
           console.log(`  ${describeTraffic(await line.order(), AGENTS)}`);
-          console.log(`  ${describeCpu(cpu, cpuByPart([service]), AGENTS)}`);
+          console.log(`  ${describeCpu(cpu, spent(), AGENTS)}`);
           return rate;
         }
 

@@ -1,8 +1,6 @@
 // Starts a peer's process from agents/, with the server that it needs.
 import { fork, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { startParts } from '../../src/cli/service/start.js';
 import { createHome, type Environment } from '../../src/config/home.js';
 import { readyRecord } from '../../src/processes/records.js';
@@ -56,7 +54,7 @@ export async function postgresServer(): Promise<Server> {
   const url = createDatabase(postgres.url);
   return {
     env: { DBOS_SYSTEM_DATABASE_URL: url },
-    pid: Number.parseInt(readFileSync(join(psql(url, 'show data_directory'), 'postmaster.pid'), 'utf8')),
+    pid: postgres.pid(),
     stored: () => Number(psql(url, 'select pg_database_size(current_database())')),
     dispose: () => postgres.dispose(),
   };

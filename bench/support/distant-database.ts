@@ -2,16 +2,20 @@
 import pg from 'pg';
 import { createDatabase, startPostgres } from '../../tests/support/postgres.js';
 import { startDelayLine, type DelayLine, type Traffic } from './delay-line.js';
+import type { CpuByPart } from './parts.js';
+import { cpuMilliseconds } from './processes.js';
 import { median } from './rig.js';
 
 export const SYNCED = { fsync: 'on', synchronous_commit: 'on', full_page_writes: 'on' };
 const PINGS = 101;
 
-export async function withDistantDatabase(work: (line: DelayLine) => Promise<void>): Promise<void> {
+export async function withDistantDatabase(
+  work: (line: DelayLine, databaseCpu: () => CpuByPart) => Promise<void>,
+): Promise<void> {
   const postgres = await startPostgres(SYNCED);
   const line = await startDelayLine(createDatabase(postgres.url));
   try {
-    await work(line);
+    await work(line, () => ({ PostgreSQL: cpuMilliseconds([postgres.pid()]) }));
   } finally {
     line.close();
     await postgres.dispose();

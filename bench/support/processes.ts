@@ -9,6 +9,12 @@ export function describeMachine(): string {
   return `${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`;
 }
 
+/** The milliseconds for which this machine's cores have been idle, on average. */
+export function idleMilliseconds(): number {
+  const cores = cpus();
+  return cores.reduce((sum, { times }) => sum + times.idle, 0) / cores.length;
+}
+
 /** A process may end at any moment. */
 function unlessGone<T>(read: () => T, instead: T): T {
   try {

@@ -22,6 +22,8 @@ const DEBIAN = '/usr/lib/postgresql';
 export interface TestPostgres {
   /** The superuser's URL. */
   url: string;
+  /** The process of which all its others are children. */
+  pid(): number;
   /** `crash` leaves it to recover from its log at the next start. */
   stop(how?: 'clean' | 'crash'): Promise<void>;
   start(): Promise<void>;
@@ -91,6 +93,7 @@ export async function startPostgres(settings: Record<string, string> = {}): Prom
   };
   const server: TestPostgres = {
     url: `postgres://holdfast:${password}@127.0.0.1:${port}/postgres`,
+    pid: () => Number.parseInt(readFileSync(join(data, 'postmaster.pid'), 'utf8')),
     async start() {
       await run('pg_ctl', ['start', '-D', data, '-l', log]).catch((cause: unknown) => {
         throw new Error(`PostgreSQL did not start: ${readFileSync(log, 'utf8')}`, { cause });
